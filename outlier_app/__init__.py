@@ -1,0 +1,1 @@
+"""Understand outlier detectors, and find what is odd in your own data."""

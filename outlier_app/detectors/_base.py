@@ -1,0 +1,268 @@
+"""The base class: everything that the detectors have in common."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cache
+from typing import Annotated, Any, ClassVar, Self, dataclass_transform, get_origin, get_type_hints
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, OutlierMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from outlier_app import progress
+from outlier_app.arrays import Floats, Ints
+from outlier_app.kernels.hashing import hash_rows
+
+from ._declaration import Info, Param, Parameter
+
+REGISTRY: dict[str, type["Detector"]] = {}
+
+SCORING_CHUNK = 1 << 17
+# Squares of values up to this size, and their ratios to tiny floors, stay finite.
+LARGEST_VALUE = 1e70
+
+
+@dataclass(frozen=True)
+class Mechanism:
+    """What a detector looked at to score one row, as points in the space it was fitted in."""
+
+    neighbours: Floats | None = None
+    centre: Floats | None = None
+    covariance: Floats | None = None  # the ellipse is where the distance under it equals 1
+    reconstruction: Floats | None = None
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+class _Declared(BaseEstimator):
+    """Makes each subclass a keyword-only dataclass, which gives scikit-learn its `__init__`."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        dataclass(cls, kw_only=True, repr=False, eq=False)  # type: ignore[call-overload]
+
+
+class Detector(OutlierMixin, _Declared):
+    """A scikit-learn outlier estimator whose own scores are higher for more outlying rows.
+
+    A subclass declares `info` and its parameters, and writes `_fit` and `_score`. Both get finite,
+    C-ordered float64 rows without constant columns; `_fit` gets at least three. Whatever `_score`
+    needs goes in attributes ending in `_` that hold arrays, numbers or strings: they are what a
+    saved model stores.
+    """
+
+    info: ClassVar[Info]
+
+    contamination: Annotated[float, Param("Share that `predict` flags.", gt=0, le=0.5)] = 0.1
+    random_state: int | np.random.RandomState | None = 0
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "info" in vars(cls):
+            REGISTRY.setdefault(cls.info.key, cls)
+
+    def _fit(self, X: Floats) -> Floats | None:
+        """Fit. Return the training scores only where `_score(X)` would not give them."""
+        raise NotImplementedError
+
+    def _score(self, X: Floats) -> Floats:
+        """Score new rows, each on its own."""
+        raise NotImplementedError
+
+    def _rebuild(self) -> None:
+        """After loading, remake what is derived from the stored arrays, such as an index."""
+
+    def _centres(self) -> Floats | None:
+        return None
+
+    def _clusters(self, X: Floats) -> Ints | None:
+        return None
+
+    def _mechanism(self, row: Floats) -> Mechanism:
+        return Mechanism()
+
+    @classmethod
+    def summary(cls) -> str:
+        return (cls.__doc__ or cls.info.name).strip().splitlines()[0]
+
+    @classmethod
+    def parameters(cls) -> dict[str, Parameter]:
+        """The detector's own parameters: those that become controls and `--set` options."""
+        return {name: each for name, each in _declared(cls).items() if name != "contamination"}
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        for name, parameter in _declared(type(self)).items():
+            parameter.check(getattr(self, name))
+        rows = validate_data(self, X, dtype=np.float64)
+        progress.report(f"Fitting {self.info.name}")
+        self.notes_: list[str] = []
+        self.unit_ = _unit(rows)
+        self.varying_ = _varying_columns(rows, self.unit_) & (len(rows) >= 3)
+        self.constants_ = np.where(self.varying_, 0.0, rows[0])
+        self.known_hashes_ = np.empty(0, np.uint64)
+        self.known_scores_ = np.empty(0)
+        self.decision_scores_ = (
+            self._fit_and_score(self._inward(rows)) if self.varying_.any() else np.zeros(len(rows))
+        )
+        self.threshold_ = float(np.quantile(self.decision_scores_, 1 - self.contamination))
+        self.offset_ = -self.threshold_
+        self.labels_ = (self.decision_scores_ > self.threshold_).astype(np.int64)
+        return self
+
+    def outlier_score(self, X: ArrayLike) -> Floats:
+        """Higher is more outlying. A row equal to a training row gets its training score."""
+        rows = self._checked(X)
+        return self._score_all(rows) if self.varying_.any() else np.zeros(len(rows))
+
+    def score_samples(self, X: ArrayLike) -> Floats:
+        return -self.outlier_score(X)
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        return self.score_samples(X) - self.offset_
+
+    def predict(self, X: ArrayLike) -> Ints:
+        return np.where(self.decision_function(X) < 0, -1, 1)
+
+    def fit_predict(self, X: ArrayLike, y: object = None) -> Ints:
+        return 1 - 2 * self.fit(X).labels_
+
+    def centres(self) -> Floats | None:
+        """The cluster centres, if the detector has any."""
+        return self._outward(self._centres()) if self.varying_.any() else None
+
+    def clusters(self, X: ArrayLike) -> Ints | None:
+        """Each row's position in `centres()`, if the detector has any."""
+        return self._clusters(self._checked(X)) if self.varying_.any() else None
+
+    def mechanism(self, row: ArrayLike) -> Mechanism:
+        if not self.varying_.any():
+            return Mechanism()
+        found = self._mechanism(self._checked(np.atleast_2d(row))[0])
+        covariance = None
+        if found.covariance is not None:
+            covariance = np.zeros((len(self.varying_),) * 2)
+            covariance[np.ix_(self.varying_, self.varying_)] = found.covariance * self.unit_**2
+        return replace(
+            found,
+            neighbours=self._outward(found.neighbours),
+            centre=self._outward(found.centre),
+            reconstruction=self._outward(found.reconstruction),
+            covariance=covariance,
+        )
+
+    def state(self) -> dict[str, Any]:
+        """What scoring new rows needs, as plain arrays and numbers."""
+        check_is_fitted(self)
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if name.endswith("_") and name not in ("decision_scores_", "labels_")
+        }
+
+    def restore(self, state: dict[str, Any]) -> Self:
+        """The reverse of `state`."""
+        vars(self).update(state)
+        if self.varying_.any():
+            self._rebuild()
+        return self
+
+    def _generator(self) -> np.random.Generator:
+        return np.random.default_rng(self.random_state)
+
+    def _cap(self, name: str, most: int) -> int:
+        """A parameter's value, lowered with a note if the table is too small for it."""
+        value: int = getattr(self, name)
+        if value > most:
+            self.notes_.append(f"{name} was lowered from {value:,} to {most:,} to fit the table.")
+        return min(value, most)
+
+    def _fit_and_score(self, X: Floats) -> Floats:
+        training = self._training_rows(X)
+        scores = self._fit(training)
+        if scores is not None:
+            self.known_hashes_, group = np.unique(hash_rows(training), return_inverse=True)
+            self.known_scores_ = np.bincount(group, scores) / np.bincount(group)
+            if training is X:
+                return self.known_scores_[group]
+        return self._score_all(X)
+
+    def _training_rows(self, X: Floats) -> Floats:
+        if self.info.exact_rows is None or len(X) <= self.info.exact_rows:
+            return X
+        size = self.info.sample_rows or self.info.exact_rows
+        chosen = self._generator().choice(len(X), size, replace=False)
+        sample = X[chosen]
+        # A column that is constant only in the sample must still count: add a row that differs.
+        flat = np.flatnonzero(sample.min(axis=0) == sample.max(axis=0))
+        witnesses = [np.abs(X[:, column] - sample[0, column]).argmax() for column in flat]
+        chosen = np.union1d(chosen, np.array(witnesses, dtype=np.int64))
+        self.notes_.append(
+            f"{self.info.name} is exact up to {self.info.exact_rows:,} rows: it was fitted on a "
+            f"random sample of {len(chosen):,}, and then scored all {len(X):,}."
+        )
+        return X[chosen]
+
+    def _score_all(self, X: Floats) -> Floats:
+        scores = np.empty(len(X))
+        for start in range(0, len(X), SCORING_CHUNK):
+            if len(X) > SCORING_CHUNK:
+                progress.report("Scoring rows", start / len(X))
+            chunk = slice(start, start + SCORING_CHUNK)
+            scores[chunk] = self._score_chunk(X[chunk])
+        return scores
+
+    def _score_chunk(self, X: Floats) -> Floats:
+        if not len(self.known_hashes_):
+            return self._score(X)
+        hashes = hash_rows(X)
+        places = np.searchsorted(self.known_hashes_, hashes).clip(max=len(self.known_hashes_) - 1)
+        scores = self.known_scores_[places]
+        new = self.known_hashes_[places] != hashes
+        if new.any():
+            scores[new] = self._score(X[new])
+        return scores
+
+    def _checked(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        return self._inward(validate_data(self, X, dtype=np.float64, reset=False))
+
+    def _inward(self, X: Floats) -> Floats:
+        """A private copy of the rows in the form that `_fit` and `_score` are promised."""
+        return _bounded(X if self.varying_.all() else X[:, self.varying_], self.unit_)
+
+    def _outward(self, points: Floats | None) -> Floats | None:
+        if points is None:
+            return None
+        full = np.tile(self.constants_, (*points.shape[:-1], 1))
+        full[..., self.varying_] = points * self.unit_
+        return full
+
+
+@cache
+def _declared(detector: type[Detector]) -> dict[str, Parameter]:
+    hints = get_type_hints(detector, include_extras=True)
+    return {
+        field.name: Parameter.from_annotation(field.name, hints[field.name], field.default)
+        for field in fields(detector)
+        if get_origin(hints[field.name]) is Annotated
+    }
+
+
+def _unit(X: Floats) -> float:
+    """1, unless typical values are so large or small that their squares leave float64's range."""
+    sizes = np.abs(X[:: max(1, len(X) // 1000)]).max(axis=1)
+    sizes = np.sort(sizes[sizes > 0])
+    typical = float(sizes[len(sizes) // 2]) if len(sizes) else 1.0
+    return 1.0 if 1e-40 < typical < 1e40 else typical
+
+
+def _bounded(X: Floats, unit: float) -> Floats:
+    with np.errstate(over="ignore"):
+        rows = np.divide(X, unit, order="C")
+    return rows.clip(-LARGEST_VALUE, LARGEST_VALUE, out=rows)
+
+
+def _varying_columns(X: Floats, unit: float) -> Any:
+    # Most columns show that they vary in their first rows, which spares a pass over a large table.
+    varying = np.ptp(_bounded(X[:1000], unit), axis=0) > 0
+    varying[~varying] = np.ptp(_bounded(X[:, ~varying], unit), axis=0) > 0
+    return varying

@@ -1,0 +1,127 @@
+"""What a detector says about itself. Controls, options, docs and tests all read it from here."""
+
+import math
+import operator
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Literal, get_args, get_origin
+
+from outlier_app.errors import InputError
+
+Family = Literal[
+    "Automatic",
+    "Neighbours",
+    "Trees",
+    "Clusters",
+    "Fuzzy clusters",
+    "Statistical",
+    "Density",
+    "Boundary and reconstruction",
+    "Your own",
+]
+
+
+@dataclass(frozen=True)
+class Paper:
+    citation: str
+    title: str = ""
+    doi: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Info:
+    """A detector's facts. Its one-line summary is the first line of its docstring."""
+
+    key: str
+    name: str
+    family: Family
+    paper: Paper | None = None
+    thinks: str = ""  # a few plain sentences for the Learn page
+    fails: str = ""
+    sample: str = "stars"  # a bundled dataset that shows its character
+    score_range: tuple[float, float] = (0, math.inf)
+    exact_rows: int | None = None  # above this it fits on a sample; None: exact at any size
+    sample_rows: int | None = None  # the size of that sample, if smaller than exact_rows
+    keeps_rows: bool = False  # whether a saved model contains training rows
+
+
+@dataclass(frozen=True)
+class Param:
+    """The bounds say what is valid; `slider` only what is convenient."""
+
+    help: str
+    ge: float | None = None
+    gt: float | None = None
+    le: float | None = None
+    lt: float | None = None
+    slider: tuple[float, float] | None = None
+    log: bool = False  # whether the slider is logarithmic
+
+
+_BOUNDS = (
+    ("ge", operator.ge, "at least"),
+    ("gt", operator.gt, "above"),
+    ("le", operator.le, "at most"),
+    ("lt", operator.lt, "below"),
+)
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One annotated field of a detector: a number, a choice of words, or either."""
+
+    name: str
+    default: Any
+    param: Param
+    number: type[int] | type[float] | None
+    words: tuple[str, ...]
+
+    @classmethod
+    def from_annotation(cls, name: str, annotation: Any, default: Any) -> "Parameter":
+        kind, param = get_args(annotation)
+        members = (kind,) if get_origin(kind) in (None, Literal) else get_args(kind)
+        number = next((member for member in members if member in (int, float)), None)
+        words = tuple(word for member in members for word in get_args(member))
+        return cls(name, default, param, number, words)
+
+    @property
+    def allowed(self) -> str:
+        """The valid values, in words."""
+        options = [f'"{word}"' for word in self.words]
+        if self.number:
+            limits = " and ".join(
+                f"{words} {limit:,.12g}"
+                for side, _, words in _BOUNDS
+                if (limit := getattr(self.param, side)) is not None
+            )
+            noun = "a whole number" if self.number is int else "a number"
+            options.append(f"{noun}, {limits}" if limits else noun)
+        return " or ".join(options)
+
+    def check(self, value: Any) -> None:
+        valid = value in self.words if isinstance(value, str) else self._is_valid_number(value)
+        if not valid:
+            raise InputError(f"{self.name} must be {self.allowed}; got {value!r}.")
+
+    def parse(self, value: Any) -> Any:
+        """The checked value of what was typed, or of a number of another type."""
+        if self.number and value not in self.words and not isinstance(value, bool):
+            try:
+                number = float(value)
+            except (TypeError, ValueError, OverflowError):
+                pass  # check() words the error
+            else:
+                value = int(number) if self.number is int and number.is_integer() else number
+        self.check(value)
+        return value
+
+    def _is_valid_number(self, value: Any) -> bool:
+        if not self.number or isinstance(value, bool) or not isinstance(value, Real):
+            return False
+        if not math.isfinite(value) or (self.number is int and not hasattr(value, "__index__")):
+            return False
+        return all(
+            holds(value, limit)
+            for side, holds, _ in _BOUNDS
+            if (limit := getattr(self.param, side)) is not None
+        )

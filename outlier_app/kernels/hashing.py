@@ -1,0 +1,28 @@
+"""Recognise equal rows by a 64-bit hash."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from outlier_app.arrays import Floats
+
+from .threads import kernel
+
+
+def hash_rows(X: Floats) -> NDArray[np.uint64]:
+    """Saved models store these hashes, so the function must never change."""
+    return _mix(np.ascontiguousarray(X + 0.0).view(np.uint64))  # adding 0.0 turns -0.0 into 0.0
+
+
+@kernel()
+def _mix(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    hashes = np.empty(len(bits), np.uint64)
+    for row in range(len(bits)):
+        state = np.uint64(0)
+        for column in range(bits.shape[1]):
+            # The SplitMix64 finaliser: every input bit reaches every output bit.
+            state = (state ^ bits[row, column]) + np.uint64(0x9E3779B97F4A7C15)
+            state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+            state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+            state ^= state >> np.uint64(31)
+        hashes[row] = state
+    return hashes

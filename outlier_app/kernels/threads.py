@@ -1,0 +1,44 @@
+"""Compile a kernel, and run it on all cores.
+
+Kernels release the GIL and run on plain threads. Numba's own parallel back ends would abort when
+two requests enter them at once, or after a fork, and they compile several times more slowly.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numba
+
+from outlier_app import progress
+
+T = TypeVar("T")
+
+CORES: int = numba.config.NUMBA_NUM_THREADS
+
+
+def kernel(**options: Any) -> Callable[[Callable[..., T]], Callable[..., T]]:
+    """`numba.njit`, cached on disk and free of the GIL."""
+    return numba.njit(cache=True, nogil=True, error_model="numpy", **options)
+
+
+def in_blocks(
+    work: Callable[[int, int], T], total: int, block: int, stage: str | None = None
+) -> list[T]:
+    """Call `work(start, stop)` over `range(total)` on all cores; the results keep their order.
+
+    Blocks do not depend on the number of cores, so neither do sums over them.
+    """
+    if total <= block:
+        return [work(0, total)]
+    starts = range(0, total, block)
+    pool = ThreadPoolExecutor(CORES)
+    try:
+        results = []
+        for result in pool.map(lambda start: work(start, min(start + block, total)), starts):
+            results.append(result)
+            if stage:
+                progress.report(stage, len(results) / len(starts))
+        return results
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,1 @@
+"""Files and datasets to tables, and tables to the matrix that detectors see."""

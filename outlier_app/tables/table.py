@@ -1,0 +1,52 @@
+"""A table, with what is known about where it came from."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+
+from outlier_app.arrays import Bools
+
+Role = Literal["number", "category", "date", "identifier", "text", "label", "ignored"]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read a file. What is None is detected."""
+
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None  # "." or ","
+    header_row: int | None = None  # counted from 1; 0 if there is no header
+    sheet: str | None = None
+    date_order: str | None = None  # "dmy" or "mdy"
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    frame: pd.DataFrame  # typed values under unique text names, rows numbered from 0
+    name: str = "table"
+    notes: tuple[str, ...] = ()
+    original: pd.DataFrame | None = None  # the same cells as they came, where `frame` differs
+    path: Path | None = None
+    options: ReadOptions = field(default_factory=ReadOptions)  # as given or detected
+    sheets: tuple[str, ...] = ()
+    # What a bundled dataset, or an array, knows about itself.
+    roles: Mapping[str, Role] = field(default_factory=dict)
+    log: tuple[str, ...] = ()
+    known_outliers: Bools | None = None
+    image_shape: tuple[int, int] | None = None  # each row's numbers are the pixels of a picture
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Names the content: equal values under equal names give the same fingerprint."""
+        digest = hashlib.sha256(repr(list(self.frame.columns)).encode())
+        digest.update(pd.util.hash_pandas_object(self.frame, index=False).to_numpy().tobytes())
+        return digest.hexdigest()[:32]
