@@ -1,0 +1,1 @@
+"""From a table and settings to a `Result`, and what is derived from results."""
