@@ -1,0 +1,153 @@
+"""The user's verdicts on rows, kept in SQLite so that they outlive the process.
+
+Marks belong to an owner (one browser on a shared server) and to a table's fingerprint. Every
+change is one transaction that also records what it replaced, which is what `undo` puts back.
+"""
+
+import os
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from outlier_app.errors import InputError
+
+FORMAT_VERSION = 1
+APPLICATION_ID = int.from_bytes(b"Outl")
+LOCK_WAIT_SECONDS = 30
+
+_SCHEMA = (
+    """CREATE TABLE marks (
+        owner TEXT, fingerprint TEXT, row INTEGER, outlier INTEGER NOT NULL, note TEXT NOT NULL,
+        PRIMARY KEY (owner, fingerprint, row))""",
+    # What each step replaced; `outlier` is NULL where the row had no mark.
+    """CREATE TABLE history (
+        owner TEXT, fingerprint TEXT, step INTEGER, row INTEGER, outlier INTEGER, note TEXT,
+        PRIMARY KEY (owner, fingerprint, step, row))""",
+    f"PRAGMA application_id = {APPLICATION_ID}",
+    f"PRAGMA user_version = {FORMAT_VERSION}",
+)
+_OF_TABLE = "owner = ? AND fingerprint = ?"
+
+
+@dataclass(frozen=True)
+class Mark:
+    outlier: bool  # True: a real outlier; False: fine
+    note: str = ""
+
+
+class MarkStore:
+    """Safe across threads and processes. A file it cannot use raises InputError and is kept."""
+
+    def __init__(self, path: Path | str | None = None) -> None:
+        folder = os.environ.get("OUTLIER_APP_DATA") or platformdirs.user_data_dir(
+            "outlier-app", appauthor=False
+        )
+        self.path = Path(path) if path else Path(folder) / "marks.sqlite"
+
+    def marks(self, owner: str, fingerprint: str) -> dict[int, Mark]:
+        """The marks by row position."""
+        if not self.path.exists():
+            return {}
+        with self._ledger(owner, fingerprint) as ledger:
+            return ledger.marks()
+
+    def set(self, owner: str, fingerprint: str, row: int, mark: Mark | None) -> None:
+        """Mark a row, or with None take its mark away."""
+        with self._ledger(owner, fingerprint) as ledger:
+            ledger.change({int(row): mark})
+
+    def clear(self, owner: str, fingerprint: str) -> None:
+        """Take every mark away, in one step that can be undone."""
+        with self._ledger(owner, fingerprint) as ledger:
+            ledger.change(dict.fromkeys(ledger.marks()))
+
+    def undo(self, owner: str, fingerprint: str) -> bool:
+        """Take back the latest change; False if there is none."""
+        with self._ledger(owner, fingerprint) as ledger:
+            return ledger.undo()
+
+    @contextmanager
+    def _ledger(self, owner: str, fingerprint: str) -> Iterator["_Ledger"]:
+        try:
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with closing(sqlite3.connect(self.path, LOCK_WAIT_SECONDS)) as database, database:
+                database.execute("BEGIN IMMEDIATE")
+                self._ensure_format(database)
+                yield _Ledger(database, (owner, fingerprint))
+        except (sqlite3.OperationalError, OSError) as error:
+            raise InputError(f"The marks in {self.path} cannot be used: {error}.") from error
+        except sqlite3.DatabaseError as error:
+            raise self._unreadable() from error
+
+    def _ensure_format(self, database: sqlite3.Connection) -> None:
+        if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
+            for statement in _SCHEMA:
+                database.execute(statement)
+        if database.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
+            raise self._unreadable()
+        (version,) = database.execute("PRAGMA user_version").fetchone()
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"The marks in {self.path} are in format {version}, from a newer Outlier App; "
+                "upgrade to use them."
+            )
+
+    def _unreadable(self) -> InputError:
+        return InputError(
+            f"{self.path} is damaged or is not a file of marks. It was left as it is: "
+            "restore it from a backup, or move it away to start afresh."
+        )
+
+
+@dataclass(frozen=True)
+class _Ledger:
+    """One owner's marks on one table, inside a transaction."""
+
+    database: sqlite3.Connection
+    key: tuple[str, str]
+
+    def marks(self) -> dict[int, Mark]:
+        found = self.database.execute(
+            f"SELECT row, outlier, note FROM marks WHERE {_OF_TABLE} ORDER BY row", self.key
+        )
+        return {row: Mark(bool(outlier), note) for row, outlier, note in found}
+
+    def change(self, marks: Mapping[int, Mark | None]) -> None:
+        before, step = self.marks(), self._latest_step() + 1
+        for row, mark in marks.items():
+            old = before.get(row)
+            if mark != old:
+                replaced = (old.outlier, old.note) if old else (None, None)
+                self.database.execute(
+                    "INSERT INTO history VALUES (?, ?, ?, ?, ?, ?)",
+                    (*self.key, step, row, *replaced),
+                )
+                self._write(row, mark)
+
+    def undo(self) -> bool:
+        replaced = self.database.execute(
+            f"SELECT row, outlier, note FROM history WHERE {_OF_TABLE} AND step = ?",
+            latest := (*self.key, self._latest_step()),
+        ).fetchall()
+        for row, outlier, note in replaced:
+            self._write(row, None if outlier is None else Mark(bool(outlier), note))
+        self.database.execute(f"DELETE FROM history WHERE {_OF_TABLE} AND step = ?", latest)
+        return bool(replaced)
+
+    def _latest_step(self) -> int:
+        query = f"SELECT max(step) FROM history WHERE {_OF_TABLE}"
+        return self.database.execute(query, self.key).fetchone()[0] or 0
+
+    def _write(self, row: int, mark: Mark | None) -> None:
+        if mark is None:
+            query = f"DELETE FROM marks WHERE {_OF_TABLE} AND row = ?"
+            self.database.execute(query, (*self.key, row))
+        else:
+            self.database.execute(
+                "INSERT OR REPLACE INTO marks VALUES (?, ?, ?, ?, ?)",
+                (*self.key, row, bool(mark.outlier), mark.note),
+            )
