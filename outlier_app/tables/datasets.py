@@ -60,7 +60,7 @@ def _drawn(shape: Callable[[np.random.Generator], Floats]) -> Callable[[int], pd
 
 
 def _stored(name: str) -> Callable[[int], pd.DataFrame]:
-    return lambda _: pd.read_csv(resources.DATASETS / name, float_precision="round_trip")
+    return lambda _: pd.read_csv(resources.DATASETS / name)
 
 
 def _numbered(rows: Sequence[int]) -> Callable[[pd.DataFrame], Any]:
