@@ -10,8 +10,23 @@ from typing import Literal
 import pandas as pd
 
 from outlier_app.arrays import Bools
+from outlier_app.errors import InputError
 
 Role = Literal["number", "category", "date", "identifier", "text", "label", "ignored"]
+Kind = Literal["number", "date", "text"]
+
+RESULT_PREFIX = "outlier_"  # begins the name of every column that an export adds
+
+
+class AmbiguousFile(InputError):
+    """The file can be read in several ways. `option` is the ReadOptions field that settles it."""
+
+    def __init__(self, message: str, option: str) -> None:
+        super().__init__(message, option)
+        self.option = option
+
+    def __str__(self) -> str:
+        return str(self.args[0])
 
 
 @dataclass(frozen=True)
@@ -32,6 +47,7 @@ class Table:
     name: str = "table"
     notes: tuple[str, ...] = ()
     original: pd.DataFrame | None = None  # the same cells as they came, where `frame` differs
+    retyped: frozenset[str] = frozenset()  # a file's text columns that lose nothing as typed values
     path: Path | None = None
     options: ReadOptions = field(default_factory=ReadOptions)  # as given or detected
     sheets: tuple[str, ...] = ()
