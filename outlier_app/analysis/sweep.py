@@ -1,0 +1,72 @@
+"""One parameter across its slider's range: does the choice matter, and where is it best?"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from outlier_app import progress
+from outlier_app.arrays import Bools, Floats
+from outlier_app.detectors import Detector, Parameter
+from outlier_app.errors import InputError
+
+from .agreement import overlap
+from .cut import choose_cut
+from .evaluation import evaluate
+from .pipeline import fit_detector
+from .settings import Settings
+
+STEPS = 12
+
+
+def sweepable(detector: Detector | type[Detector]) -> dict[str, Parameter]:
+    return {name: each for name, each in detector.parameters().items() if each.param.slider}
+
+
+def sweep(matrix: Floats, labels: Bools | None, settings: Settings, name: str) -> pd.DataFrame:
+    """A row for each value: the rows flagged, their stability and, with labels, the measures.
+
+    `stability` is the mean overlap of a value's flagged rows with those of the values beside it.
+    """
+    current = settings.new_detector()
+    parameter = sweepable(current).get(name)
+    if parameter is None or parameter.param.slider is None:
+        raise InputError(f"{current.info.name} has no slider {name!r} to sweep.")
+    low, high = parameter.param.slider
+
+    def fit(value: Any) -> Detector:
+        with progress.listening(None):
+            params = {**settings.params, name: value}
+            return fit_detector(matrix, replace(settings, params=params))
+
+    # From the top down: the first fit shows how far the table lets the value go, and its
+    # neighbour search is the widest, so it serves all the others.
+    progress.report(f"Sweeping {name}", 0)
+    highest = fit(high)
+    if parameter.number is int:
+        high = max(low, min(high, getattr(highest, f"{name}_", high)))
+    values = _values(parameter, low, high, getattr(current, name))
+    rows, flags = [], []
+    for value in values:
+        detector = highest if value == high else fit(value)
+        scores = detector.decision_scores_
+        flags.append(scores > choose_cut(scores, settings.top, detector, matrix).threshold)
+        evaluation = evaluate(scores, labels)
+        rows.append({"flagged": flags[-1].sum(), **(evaluation.measures if evaluation else {})})
+        progress.report(f"Sweeping {name}", len(rows) / len(values))
+
+    steps = list(map(overlap, flags, flags[1:]))
+    frame = pd.DataFrame(rows, index=pd.Index(values, name=name))
+    frame["stability"] = pd.DataFrame([[np.nan, *steps], [*steps, np.nan]]).mean().to_numpy()
+    return frame.sort_index()
+
+
+def _values(parameter: Parameter, low: float, high: float, current: Any) -> list[Any]:
+    """Falling, and with the current value among them if it is in range."""
+    between = (np.geomspace if parameter.param.log else np.linspace)(low, high, STEPS)[1:-1]
+    rounded = [round(each) if parameter.number is int else f"{each:.3g}" for each in between]
+    values = {parameter.parse(each) for each in (low, *rounded, high)}
+    if current not in parameter.words and low <= current <= high:
+        values.add(current)
+    return sorted(values, reverse=True)
