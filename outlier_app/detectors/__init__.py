@@ -1,29 +1,46 @@
 """The detectors, by key: `create("lof", n_neighbors=20).fit(X).decision_scores_`."""
 
 import importlib
+import logging
 import pkgutil
+from collections.abc import Mapping
 from functools import cache
+from importlib.metadata import EntryPoint, entry_points
 from typing import Any, get_args
+
+from sklearn.base import clone
 
 from outlier_app.errors import InputError
 
-from ._base import REGISTRY, Detector, Mechanism
+from ._adopted import adopted_class
+from ._base import REGISTRY, Detector, Mechanism, is_built_in, register
 from ._declaration import Family, Info, Paper, Param, Parameter
 
-__all__ = ["Detector", "Info", "Mechanism", "Paper", "Param", "Parameter", "create", "get", "keys"]
+__all__ = [
+    "Detector",
+    "Info",
+    "Mechanism",
+    "Paper",
+    "Param",
+    "Parameter",
+    "adopt",
+    "built_in",
+    "create",
+    "get",
+    "keys",
+]
 
-
-@cache
-def _discover() -> None:
-    for module in pkgutil.iter_modules(__path__):
-        if not module.name.startswith("_"):
-            importlib.import_module(f"{__name__}.{module.name}")
+ENTRY_POINT_GROUP = "outlier_app.detectors"
 
 
 def keys() -> list[str]:
     """Every detector's key, family by family."""
     _discover()
-    return sorted(REGISTRY, key=lambda key: get_args(Family).index(REGISTRY[key].info.family))
+    families = get_args(Family)
+    return sorted(
+        REGISTRY,
+        key=lambda key: (families.index(REGISTRY[key].info.family), REGISTRY[key].__module__),
+    )
 
 
 def get(key: str) -> type[Detector]:
@@ -33,13 +50,50 @@ def get(key: str) -> type[Detector]:
 
 
 def create(key: str, /, **params: Any) -> Detector:
-    """An unfitted detector. Its own parameters may be given as text, as a user typed them."""
+    """An unfitted detector. Parameters may be given as text, as a user typed them."""
     detector = get(key)
-    own = detector.parameters()
-    for name, value in params.items():
-        if name in own:
-            params[name] = own[name].parse(value)
-        elif name not in ("contamination", "random_state"):
-            known = f"Its parameters are: {', '.join(own)}." if own else "It has none."
-            raise InputError(f"{key} has no parameter {name!r}. {known}")
-    return detector(**params)
+    return detector(**detector.parse(params))
+
+
+def adopt(detector: str | object, params: Mapping[str, Any], seed: int) -> Detector:
+    """An unfitted detector from a key, one of ours, or one of PyOD's or scikit-learn's.
+
+    The object given is left as it is, and a seed of its own wins over `seed`.
+    """
+    if isinstance(detector, str):
+        detector = get(detector)
+    if isinstance(detector, type) and issubclass(detector, Detector):
+        detector = detector()
+    if not isinstance(detector, Detector):
+        return adopted_class(detector, params=params)(random_state=seed)
+    own_seed = detector.random_state or seed
+    return clone(detector).set_params(**{"random_state": own_seed, **detector.parse(params)})
+
+
+def built_in(detector: str | object) -> bool:
+    """Whether a key, class or instance is one of this package's own detectors."""
+    if isinstance(detector, str):
+        return detector in keys() and is_built_in(get(detector))
+    return is_built_in(detector if isinstance(detector, type) else type(detector))
+
+
+@cache
+def _discover() -> None:
+    for module in pkgutil.iter_modules(__path__):
+        if not module.name.startswith("_"):
+            importlib.import_module(f"{__name__}.{module.name}")
+    for entry_point in entry_points(group=ENTRY_POINT_GROUP):
+        try:
+            _load_plug_in(entry_point)
+        except (Exception, SystemExit) as error:
+            logging.getLogger(__name__).warning(
+                "The detector plug-in %r was left out: %s", entry_point.name, error
+            )
+
+
+def _load_plug_in(entry_point: EntryPoint) -> None:
+    found = entry_point.load()
+    if not (isinstance(found, type) and issubclass(found, Detector) and "info" in vars(found)):
+        found = adopted_class(found, entry_point.name)
+    if not register(found):
+        raise InputError(f"{found.info.key!r} is the key of a built-in detector.")

@@ -1,7 +1,8 @@
 """The base class: everything that the detectors have in common."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from functools import cache
+from functools import lru_cache
 from typing import Annotated, Any, ClassVar, Self, dataclass_transform, get_origin, get_type_hints
 
 import numpy as np
@@ -10,7 +11,8 @@ from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from outlier_app import progress
-from outlier_app.arrays import Floats, Ints
+from outlier_app.arrays import Bools, Floats, Ints
+from outlier_app.errors import InputError
 from outlier_app.kernels.hashing import hash_rows
 
 from ._declaration import Info, Param, Parameter
@@ -20,6 +22,8 @@ REGISTRY: dict[str, type["Detector"]] = {}
 SCORING_CHUNK = 1 << 17
 # Squares of values up to this size, and their ratios to tiny floors, stay finite.
 LARGEST_VALUE = 1e70
+
+SEED = Parameter("random_state", 0, Param("Seed.", ge=0), int, ())
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ class Detector(OutlierMixin, _Declared):
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if "info" in vars(cls):
-            REGISTRY.setdefault(cls.info.key, cls)
+            register(cls)
 
     def _fit(self, X: Floats) -> Floats | None:
         """Fit. Return the training scores only where `_score(X)` would not give them."""
@@ -88,6 +92,20 @@ class Detector(OutlierMixin, _Declared):
     def parameters(cls) -> dict[str, Parameter]:
         """The detector's own parameters: those that become controls and `--set` options."""
         return {name: each for name, each in _declared(cls).items() if name != "contamination"}
+
+    @classmethod
+    def parse(cls, params: Mapping[str, Any]) -> dict[str, Any]:
+        """The checked values of parameters, which may be text."""
+        known = {**_declared(cls), SEED.name: SEED}
+        for name in params:
+            if name not in known:
+                own = ", ".join(cls.parameters())
+                hint = f"Its parameters are: {own}." if own else "It has none."
+                raise InputError(f"{cls.info.key} has no parameter {name!r}. {hint}")
+        return {
+            name: value if _is_open_seed(name, value) else known[name].parse(value)
+            for name, value in params.items()
+        }
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         for name, parameter in _declared(type(self)).items():
@@ -237,7 +255,22 @@ class Detector(OutlierMixin, _Declared):
         return full
 
 
-@cache
+def is_built_in(detector: type) -> bool:
+    package, _, module = detector.__module__.rpartition(".")
+    return package == __package__ and not module.startswith("_")
+
+
+def register(detector: type[Detector]) -> bool:
+    """List a detector under its key, unless a built-in one has it."""
+    _declared(detector)  # a faulty declaration fails here, not later in a page that lists it
+    holder = REGISTRY.get(detector.info.key)
+    if holder is not None and is_built_in(holder):
+        return holder is detector
+    REGISTRY[detector.info.key] = detector
+    return True
+
+
+@lru_cache
 def _declared(detector: type[Detector]) -> dict[str, Parameter]:
     hints = get_type_hints(detector, include_extras=True)
     return {
@@ -245,6 +278,13 @@ def _declared(detector: type[Detector]) -> dict[str, Parameter]:
         for field in fields(detector)
         if get_origin(hints[field.name]) is Annotated
     }
+
+
+def _is_open_seed(name: str, value: object) -> bool:
+    """scikit-learn also takes None or a generator for a seed."""
+    return name == SEED.name and isinstance(
+        value, np.random.RandomState | np.random.Generator | None
+    )
 
 
 def _unit(X: Floats) -> float:
@@ -261,7 +301,7 @@ def _bounded(X: Floats, unit: float) -> Floats:
     return rows.clip(-LARGEST_VALUE, LARGEST_VALUE, out=rows)
 
 
-def _varying_columns(X: Floats, unit: float) -> Any:
+def _varying_columns(X: Floats, unit: float) -> Bools:
     # Most columns show that they vary in their first rows, which spares a pass over a large table.
     varying = np.ptp(_bounded(X[:1000], unit), axis=0) > 0
     varying[~varying] = np.ptp(_bounded(X[:, ~varying], unit), axis=0) > 0

@@ -44,6 +44,10 @@ class Info:
     sample_rows: int | None = None  # the size of that sample, if smaller than exact_rows
     keeps_rows: bool = False  # whether a saved model contains training rows
 
+    def __post_init__(self) -> None:
+        if self.family not in get_args(Family):
+            raise ValueError(f"family must be one of {get_args(Family)}; got {self.family!r}.")
+
 
 @dataclass(frozen=True)
 class Param:
@@ -105,7 +109,7 @@ class Parameter:
 
     def parse(self, value: Any) -> Any:
         """The checked value of what was typed, or of a number of another type."""
-        if self.number and value not in self.words and not isinstance(value, bool):
+        if self.number and not self._is_valid_number(value) and not isinstance(value, bool):
             try:
                 number = float(value)
             except (TypeError, ValueError, OverflowError):
@@ -113,7 +117,7 @@ class Parameter:
             else:
                 value = int(number) if self.number is int and number.is_integer() else number
         self.check(value)
-        return value
+        return self.number(value) if self.number and not isinstance(value, str) else value
 
     def _is_valid_number(self, value: Any) -> bool:
         if not self.number or isinstance(value, bool) or not isinstance(value, Real):
