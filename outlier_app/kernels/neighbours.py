@@ -1,0 +1,148 @@
+"""Exact nearest neighbours under Euclidean distance.
+
+The tree holds each distinct row once, as a *point*, so a pile of duplicates costs no more than one
+row. Points are numbered in the order in which they first appear.
+"""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from outlier_app.arrays import Floats, Ints
+
+from .hashing import hash_rows
+from .neighbours_search import NOBODY, offer, search
+from .neighbours_tree import Tree, build_tree
+from .threads import kernel
+
+# The most neighbours, over all rows, worth holding at once; each takes 16 bytes.
+MOST_NEIGHBOURS = 25_000_000
+
+
+@dataclass(frozen=True)
+class Index:
+    points: Floats
+    tree: Tree
+    counts: Ints  # how many rows each point stands for
+    first_rows: Ints  # the lowest row of each point
+    next_rows: Ints  # for each row, the next one equal to it, or -1
+    point_of_row: Ints
+
+
+def build_index(X: Floats) -> Index:
+    X = np.ascontiguousarray(X, np.float64)
+    first_rows, next_rows, point_of_row = _group_equal(hash_rows(X))
+    points = X[first_rows]
+    counts = np.bincount(point_of_row)
+    return Index(points, build_tree(points), counts, first_rows, next_rows, point_of_row)
+
+
+def nearest(index: Index, k: int, queries: Floats | None = None) -> tuple[Floats, Ints]:
+    """Distances, ascending, and numbers of each query's k nearest rows; ties go to the lower row.
+
+    Without `queries`, each indexed row is a query and is not its own neighbour.
+    """
+    n_rows, own = len(index.point_of_row), queries is None
+    if not 1 <= k <= n_rows - own:
+        raise ValueError(f"Cannot find {k} neighbours among {n_rows - own} rows.")
+    squares, rows = nearest_points(index, k + own, queries)
+    if len(index.points) < n_rows:
+        squares, rows = _rows_of_points(squares, rows, index.first_rows, index.next_rows, k + own)
+    if own:
+        squares, rows = _without_self(squares, rows, index.point_of_row)
+    return np.sqrt(squares, out=squares), rows
+
+
+def nearest_points(index: Index, k: int, queries: Floats | None = None) -> tuple[Floats, Ints]:
+    """Squared distances and numbers of each query's k nearest points, or of all if there are fewer.
+
+    Without `queries`, each point is a query and finds itself too.
+    """
+    k = int(min(k, len(index.points)))
+    if queries is not None:
+        queries = np.require(queries, np.float64, ["C", "W"])
+        if queries.shape[1:] != index.points.shape[1:]:
+            raise ValueError("The queries must have the columns of the indexed rows.")
+        return search(index.tree, k, queries, own=False)
+    if shared := _shared.get():
+        return shared.search(index, k)
+    return search(index.tree, k, index.points, own=True)
+
+
+@contextmanager
+def shared_searches(k_max: int) -> Iterator[None]:
+    """Inside the block, fits on the same rows with up to `k_max` neighbours share one search."""
+    # One more for the row itself, and one for LOF to see whether the last neighbour is tied.
+    token = _shared.set(_SharedSearches(int(k_max) + 2))
+    try:
+        yield
+    finally:
+        _shared.reset(token)
+
+
+@dataclass
+class _SharedSearches:
+    k: int
+    results: dict[tuple[bytes, int], tuple[Floats, Ints]] = field(default_factory=dict)
+
+    def search(self, index: Index, k: int) -> tuple[Floats, Ints]:
+        points = index.points
+        key = hashlib.sha256(points.data).digest(), len(points)
+        widest = min(self.k, len(points))
+        room = MOST_NEIGHBOURS - sum(found.size for _, found in self.results.values())
+        if k > widest or (key not in self.results and widest * len(points) > room):
+            return search(index.tree, k, points, own=True)
+        if key not in self.results:
+            self.results[key] = search(index.tree, widest, points, own=True)
+        squares, found = self.results[key]
+        return squares[:, :k].copy(), found[:, :k].copy()
+
+
+_shared: ContextVar[_SharedSearches | None] = ContextVar("shared_searches", default=None)
+
+
+def _group_equal(hashes: NDArray[np.uint64]) -> tuple[Ints, Ints, Ints]:
+    """`first_rows`, `next_rows` and `point_of_row`, as in `Index`."""
+    rows = np.arange(len(hashes))
+    by_hash = np.argsort(hashes, kind="stable")
+    repeats = hashes[by_hash[1:]] == hashes[by_hash[:-1]]
+    next_rows = np.full(len(hashes), -1)
+    next_rows[by_hash[:-1][repeats]] = by_hash[1:][repeats]
+    opens = np.concatenate([[True], ~repeats])
+    leaders = np.empty_like(rows)
+    leaders[by_hash] = by_hash[opens][np.cumsum(opens) - 1]
+    is_first = leaders == rows
+    return rows[is_first], next_rows, (np.cumsum(is_first) - 1)[leaders]
+
+
+@kernel()
+def _rows_of_points(
+    squares: Floats, points: Ints, first_rows: Ints, next_rows: Ints, k: int
+) -> tuple[Floats, Ints]:
+    """Turn lists of nearest points into lists of the k nearest rows."""
+    row_squares, rows = np.full((len(points), k), np.inf), np.full((len(points), k), NOBODY)
+    for query in range(len(points)):
+        for place in range(points.shape[1]):
+            row = first_rows[points[query, place]]
+            while row >= 0 and offer(row_squares, rows, query, squares[query, place], row):
+                row = next_rows[row]
+    return row_squares, rows
+
+
+@kernel()
+def _without_self(squares: Floats, rows: Ints, point_of_row: Ints) -> tuple[Floats, Ints]:
+    """Give each row its point's list, less the row itself or else the last entry."""
+    shape = len(point_of_row), rows.shape[1] - 1
+    other_squares, others = np.empty(shape), np.empty(shape, np.int64)
+    for row, point in enumerate(point_of_row):
+        skipped = 0
+        for place in range(shape[1]):
+            skipped |= rows[point, place] == row
+            other_squares[row, place] = squares[point, place + skipped]
+            others[row, place] = rows[point, place + skipped]
+    return other_squares, others
