@@ -1,0 +1,25 @@
+"""Compile the kernels, or load them from disk, before a click needs them."""
+
+import numpy as np
+import pandas as pd
+
+from outlier_app import detectors
+from outlier_app.analysis.pipeline import run
+from outlier_app.analysis.settings import Settings
+
+
+def warm_default() -> None:
+    _exercise(Settings().detector)
+
+
+def warm_all() -> None:
+    for key in filter(detectors.built_in, detectors.keys()):
+        _exercise(key)
+
+
+def _exercise(key: str) -> None:
+    points = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 2)), columns=["x", "y"])
+    result = run(points, Settings(detector=key, top=1))
+    result.explain(int(result.order[0]))
+    result.detector.mechanism(result.matrix[0])
+    result.detector.clusters(result.matrix)

@@ -1,0 +1,119 @@
+"""One worker process: the server's handle on it, and the loop that runs inside it.
+
+A plain child process rather than `multiprocessing`, whose children import the main script again:
+`show()` must work from a script that has no `__main__` guard.
+"""
+
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, Any
+
+from outlier_app import progress
+from outlier_app.errors import InputError
+
+SECONDS_BETWEEN_REPORTS = 0.1
+
+
+class WorkerLost(Exception):
+    """The process ended before it answered."""
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            start_new_session=True,  # Ctrl-C is for the server, which then ends its workers
+        )
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def call(self, work: Callable[[], Any], listener: progress.Listener | None = None) -> Any:
+        """Run `work` in the process. Whatever it raises arrives as an `InputError`."""
+        assert self._process.stdin and self._process.stdout
+        try:
+            _send(work, self._process.stdin)
+            while isinstance(answer := pickle.load(self._process.stdout), progress.Progress):
+                if listener:
+                    listener(answer)
+        except (OSError, EOFError, MemoryError, pickle.UnpicklingError) as error:
+            self.kill()
+            raise WorkerLost from error
+        if isinstance(answer, InputError):
+            raise answer
+        return answer
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def close(self) -> None:
+        self.kill()
+        for pipe in filter(None, (self._process.stdin, self._process.stdout)):
+            with suppress(OSError):
+                pipe.close()
+
+
+def _send(message: object, pipe: IO[bytes]) -> None:
+    pickle.dump(message, pipe, protocol=5)
+    pipe.flush()
+
+
+def _answer(work: Callable[[], Any], pipe: IO[bytes]) -> object:
+    last_stage, last_time = "", 0.0
+
+    def forward(report: progress.Progress) -> None:
+        nonlocal last_stage, last_time
+        due = time.monotonic() - last_time > SECONDS_BETWEEN_REPORTS
+        if due or report.stage != last_stage or report.preview is not None:
+            last_stage, last_time = report.stage, time.monotonic()
+            _send(report, pipe)
+
+    try:
+        with progress.listening(forward):
+            return work()
+    except InputError as error:
+        return error
+    except MemoryError:
+        return InputError("This needs more memory than the machine has free.")
+    except Exception as error:
+        traceback.print_exc()
+        return InputError(f"That failed unexpectedly ({type(error).__name__}: {error}).")
+
+
+def _receive(jobs: queue.Queue[Callable[[], Any]]) -> None:
+    """Reads while a job runs, so that the process ends with the server, however that ends."""
+    try:
+        while True:
+            jobs.put(pickle.load(sys.stdin.buffer))
+    except EOFError:
+        pass
+    except Exception:
+        traceback.print_exc()
+    finally:
+        os._exit(0)
+
+
+def _serve() -> None:
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a library prints must stay out of the answers
+    jobs: queue.Queue[Callable[[], Any]] = queue.Queue()
+    threading.Thread(target=_receive, args=(jobs,), daemon=True).start()
+    while True:
+        _send(_answer(jobs.get(), answers), answers)
+
+
+if __name__ == "__main__":
+    _serve()
