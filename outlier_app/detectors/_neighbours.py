@@ -1,0 +1,56 @@
+"""What the detectors that look at nearest neighbours have in common."""
+
+import numpy as np
+
+from outlier_app.arrays import Floats, Ints
+from outlier_app.kernels.neighbours import MOST_NEIGHBOURS, build_index, nearest
+
+from ._base import Detector, Mechanism
+
+# Search time grows faster than the table, so past the first size a sample is searched instead.
+EXACT_ROWS = 200_000
+SAMPLE_ROWS = 50_000
+
+
+class NeighbourDetector(Detector):
+    """Keeps the training rows. A subclass declares `n_neighbors` and writes `_score_batch`."""
+
+    def _score_batch(self, X: Floats) -> Floats:
+        """Score new rows, few enough that all their neighbours fit in memory."""
+        raise NotImplementedError
+
+    def _keep(self, X: Floats) -> None:
+        self.rows_ = X
+        self.n_neighbors_ = int(
+            self._cap("n_neighbors", min(len(X) - 1, MOST_NEIGHBOURS // len(X)))
+        )
+
+    def _score(self, X: Floats) -> Floats:
+        size = MOST_NEIGHBOURS // self.n_neighbors_
+        batches = (X[start : start + size] for start in range(0, len(X), size))
+        return np.concatenate([self._score_batch(batch) for batch in batches])
+
+
+class IndexedDetector(NeighbourDetector):
+    """Looks for neighbours in all the columns at once, so one index serves every search."""
+
+    def _keep(self, X: Floats) -> None:
+        super()._keep(X)
+        self._index = build_index(X)
+
+    def _rebuild(self) -> None:
+        self._index = build_index(self.rows_)
+
+    def _mechanism(self, row: Floats) -> Mechanism:
+        return Mechanism(neighbours=self.rows_[self._neighbours_of(row)])
+
+    def _position_of(self, row: Floats) -> int | None:
+        """The first training row equal to this one, if there is any."""
+        equal = np.flatnonzero((self.rows_ == row).all(axis=1))
+        return int(equal[0]) if len(equal) else None
+
+    def _neighbours_of(self, row: Floats) -> Ints:
+        """The nearest training rows; a training row is not its own neighbour."""
+        itself = self._position_of(row) is not None
+        _, rows = nearest(self._index, self.n_neighbors_ + itself, row[np.newaxis])
+        return rows[0, int(itself) :]

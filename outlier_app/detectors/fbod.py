@@ -1,0 +1,93 @@
+"""Feature bagging: the local outlier factor, averaged over subsets of the columns."""
+
+import math
+from itertools import combinations
+from typing import Annotated
+
+import numpy as np
+
+from outlier_app import progress
+from outlier_app.arrays import Bools, Floats
+from outlier_app.kernels.neighbours import build_index
+from outlier_app.kernels.neighbours_density import fit_densities, outlier_factors
+
+from ._declaration import Info, Paper, Param
+from ._neighbours import NeighbourDetector
+
+
+class FeatureBagging(NeighbourDetector):
+    """A row is outlying when its local outlier factor is high in many subsets of the columns."""
+
+    info = Info(
+        key="fbod",
+        name="Feature bagging (FBOD)",
+        family="Neighbours",
+        paper=Paper(
+            "Lazarevic and Kumar, 2005",
+            "Feature bagging for outlier detection",
+            "10.1145/1081870.1081891",
+        ),
+        thinks=(
+            "It computes the local outlier factor many times, each time on a random half or more "
+            "of the columns, and averages the results. A row that is odd in a few columns shows "
+            "clearly in the subsets that keep those and drop the noisy ones."
+        ),
+        fails=(
+            "It never looks at all columns together. With two, it sees each alone, and misses a "
+            "row whose values are ordinary but whose combination is not."
+        ),
+        sample="subspace",
+        exact_rows=30_000,
+        sample_rows=4_000,
+        keeps_rows=True,
+    )
+    n_neighbors: Annotated[
+        int, Param("How many nearby rows a row is compared with.", ge=1, slider=(2, 100))
+    ] = 10
+    n_subspaces: Annotated[
+        int, Param("How many subsets of the columns to average.", ge=1, le=1000, slider=(1, 100))
+    ] = 30
+
+    def _fit(self, X: Floats) -> Floats:
+        self._keep(X)
+        self.subspaces_, self.weights_ = self._choose_subspaces(X.shape[1])
+        # Kept by row: each subspace has its own number of distinct points.
+        self.densities_ = np.empty((len(self.subspaces_), 3, len(X)))
+        scores = np.zeros(len(X))
+        for number, columns in enumerate(self.subspaces_):
+            progress.report("Searching subspaces", number / len(self.subspaces_))
+            with progress.listening(None):
+                index = build_index(X[:, columns])
+                fitted = fit_densities(index, self.n_neighbors_)
+            self.densities_[number] = fitted[:, index.point_of_row]
+            scores += self.weights_[number] * self.densities_[number, -1]
+        return scores
+
+    def _score_batch(self, X: Floats) -> Floats:
+        scores = np.zeros(len(X))
+        for number, columns in enumerate(self.subspaces_):
+            # Built afresh: that is quick, and keeping them all would multiply the table's memory.
+            index = build_index(self.rows_[:, columns])
+            fitted = self.densities_[number][:, index.first_rows]
+            factors = outlier_factors(index, self.n_neighbors_, fitted, X.compress(columns, axis=1))
+            scores += self.weights_[number] * factors
+        return scores
+
+    def _choose_subspaces(self, width: int) -> tuple[Bools, Floats]:
+        """A mask of columns for each subspace, and its weight in the mean."""
+        if width == 1:
+            return np.ones((1, 1), bool), np.ones(1)
+        sizes = range(width // 2, width)
+        if width <= self.n_subspaces and _count_subsets(width, sizes) <= self.n_subspaces:
+            subsets = [subset for size in sizes for subset in combinations(range(width), size)]
+            weights = [1 / len(sizes) / math.comb(width, len(subset)) for subset in subsets]
+            return np.array([np.isin(range(width), each) for each in subsets]), np.array(weights)
+        random = self._generator()
+        masks = [
+            random.permutation(width) < size for size in random.choice(sizes, self.n_subspaces)
+        ]
+        return np.array(masks), np.full(self.n_subspaces, 1 / self.n_subspaces)
+
+
+def _count_subsets(width: int, sizes: range) -> int:
+    return sum(math.comb(width, size) for size in sizes)
