@@ -195,11 +195,12 @@ class Detector(OutlierMixin, _Declared):
 
     def _fit_and_score(self, X: Floats) -> Floats:
         training = self._training_rows(X)
+        self.sampled_ = training is not X
         scores = self._fit(training)
         if scores is not None:
             self.known_hashes_, group = np.unique(hash_rows(training), return_inverse=True)
             self.known_scores_ = np.bincount(group, scores) / np.bincount(group)
-            if training is X:
+            if not self.sampled_:
                 return self.known_scores_[group]
         return self._score_all(X)
 

@@ -1,0 +1,117 @@
+from typing import Annotated
+
+import numpy as np
+from scipy.optimize import minimize
+
+from outlier_app import progress
+from outlier_app.arrays import Floats
+from outlier_app.kernels.linear import project
+from outlier_app.kernels.threads import in_blocks
+
+from ._base import Detector, Mechanism
+from ._declaration import Info, Paper, Param
+
+_LARGEST_INPUT = 0.8  # the output is a tanh, which cannot reach 1
+_STOPPING = {"ftol": 1e-13, "gtol": 1e-9, "maxiter": 2000}
+_ROWS_PER_BLOCK = 1 << 12
+
+
+class Autoencoder(Detector):
+    """A row is outlying when a small neural network fails to reproduce it."""
+
+    info = Info(
+        key="autoencoder",
+        name="Autoencoder",
+        family="Boundary and reconstruction",
+        paper=Paper(
+            "Hawkins, He, Williams and Baxter, 2002",
+            "Outlier detection using replicator neural networks",
+            doi="10.1007/3-540-46145-0_17",
+        ),
+        thinks="A small network learns to copy each row through a few hidden units. It spends its "
+        "limited means on the patterns that most rows share. The score is the squared error of "
+        "the copy.",
+        fails="With fewer units than columns it is blind to outliers that follow the main "
+        "pattern. With more, it copies nearly anything, and only the edges of the data score high.",
+        sample="stars",
+        exact_rows=10_000,
+        sample_rows=5_000,
+    )
+    n_hidden: Annotated[int, Param("Hidden units.", ge=1, le=256, slider=(1, 32))] = 8
+    weight_decay: Annotated[
+        float, Param("Penalty on large weights.", ge=0, le=100, slider=(1e-6, 0.1), log=True)
+    ] = 2e-4
+    n_init: Annotated[int, Param("Random starts; the best wins.", ge=1, le=100, slider=(1, 10))] = 1
+
+    def _fit(self, X: Floats) -> None:
+        self.mean_ = X.mean(axis=0)
+        self.scale_ = float(np.abs(X - self.mean_).max() / _LARGEST_INPUT)
+        training = _Training((X - self.mean_) / self.scale_, self.n_hidden, self.weight_decay)
+        generator = self._generator()
+        fits = [training.run(generator) for _ in range(self.n_init)]
+        _, weights = min(fits, key=lambda fit: fit[0])
+        encoder, decoder = training.layers(weights)
+        self.encoder_, self.hidden_bias_ = encoder[:, :-1].T.copy(), encoder[:, -1].copy()
+        self.decoder_, self.output_bias_ = decoder[:, :-1].T.copy(), decoder[:, -1].copy()
+
+    def _score(self, X: Floats) -> Floats:
+        def errors(start: int, stop: int) -> Floats:
+            rows = X[start:stop]
+            return ((self._copied_offsets(rows) - (rows - self.mean_)) ** 2).mean(axis=1)
+
+        return np.concatenate(in_blocks(errors, len(X), _ROWS_PER_BLOCK))
+
+    def _mechanism(self, row: Floats) -> Mechanism:
+        return Mechanism(reconstruction=self.mean_ + self._copied_offsets(row[None])[0])
+
+    def _copied_offsets(self, X: Floats) -> Floats:
+        """The network's copy of each row, measured from the mean."""
+        with np.errstate(over="ignore"):
+            hidden = np.tanh(
+                project(X, self.mean_, self.encoder_) / self.scale_ + self.hidden_bias_
+            )
+        output = project(hidden, np.zeros(self.n_hidden), self.decoder_) + self.output_bias_
+        return self.scale_ * np.tanh(output)
+
+
+class _Training:
+    """The loss and its gradient. Rows run across; a row of ones carries each layer's bias."""
+
+    def __init__(self, Z: Floats, n_hidden: int, weight_decay: float) -> None:
+        n_rows, n_columns = Z.shape
+        self.inputs = np.ones((n_columns + 1, n_rows))
+        self.inputs[:-1] = Z.T
+        self.hidden = np.ones((n_hidden + 1, n_rows))
+        self.is_weight = np.ones(n_hidden * (n_columns + 1) + n_columns * (n_hidden + 1))
+        for layer in self.layers(self.is_weight):
+            layer[:, -1] = 0
+        self.decay = weight_decay * self.is_weight
+
+    def layers(self, weights: Floats) -> tuple[Floats, Floats]:
+        """The encoder and the decoder, as views of one vector."""
+        split = (len(self.hidden) - 1) * len(self.inputs)
+        return (
+            weights[:split].reshape(-1, len(self.inputs)),
+            weights[split:].reshape(-1, len(self.hidden)),
+        )
+
+    def run(self, generator: np.random.Generator) -> tuple[float, Floats]:
+        """The loss and the weights that one random start leads to."""
+        progress.report("Training the network")
+        start = generator.normal(0, 0.1, len(self.is_weight)) * self.is_weight
+        found = minimize(self.loss, start, jac=True, method="L-BFGS-B", options=_STOPPING)
+        return found.fun, found.x
+
+    def loss(self, weights: Floats) -> tuple[float, Floats]:
+        encoder, decoder = self.layers(weights)
+        n_rows = self.inputs.shape[1]
+        hidden = np.tanh(encoder @ self.inputs, out=self.hidden[:-1])
+        output = np.tanh(decoder @ self.hidden)
+        errors = output - self.inputs[:-1]
+        output_slopes = errors * (1 - output * output)
+        hidden_slopes = (decoder[:, :-1].T @ output_slopes) * (1 - hidden * hidden)
+        gradient = np.concatenate(
+            [hidden_slopes @ self.inputs.T, output_slopes @ self.hidden.T], axis=None
+        )
+        pull = self.decay * weights
+        return (np.vdot(errors, errors) / n_rows + pull @ weights) / 2, gradient / n_rows + pull

@@ -1,0 +1,125 @@
+"""Scores that compare each row with every one of a fixed set of points.
+
+Rows are taken a tile at a time and the inner loops run across the tile. They vectorise without
+reordering any sum, so a row's result does not depend on the rows beside it.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from outlier_app.arrays import Floats, Ints
+
+from .threads import in_blocks, kernel
+
+_TILE = 64
+_TERMS_PER_BLOCK = 1 << 23
+_TAYLOR = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
+_NEGLIGIBLE_EXPONENT = -45.0  # e^-45 is lost beside a term of 1, even thousands of times over
+_FARTHEST_EXPONENT = 1e150
+
+
+def log_kernel_sums(
+    X: Floats, points: Floats, weights: Floats, width: float, leave_out: bool = False
+) -> Floats:
+    """For each row x, the log of the sum of `weight * exp(-|x - point|² / width²)`.
+
+    With `leave_out`, a row that equals some of the points ignores one of them.
+    """
+    return _by_blocks(_log_kernel_sums, X, points, weights, float(width), leave_out)
+
+
+def sphere_scores(
+    X: Floats, points: Floats, centres: Ints, radii: Floats, scores: Floats
+) -> Floats:
+    """The mean, over sets of spheres, of the score of the last one that holds a row, or else 1.
+
+    The last three arguments have a row per set: positions in `points`, squared radii and scores.
+    """
+    return _by_blocks(_sphere_scores, X, points, centres, radii, scores)
+
+
+def _by_blocks(work: Callable[..., Floats], X: Floats, points: Floats, *rest: object) -> Floats:
+    X = np.require(X, np.float64, ["C", "W"])
+    block = _TILE * max(1, _TERMS_PER_BLOCK // (_TILE * points.size))
+    return np.concatenate(in_blocks(lambda a, b: work(X[a:b], points, *rest), len(X), block))
+
+
+@kernel()
+def _squared_distances(tile: Floats, points: Floats, squares: Floats) -> None:
+    n_rows, n_columns = tile.shape
+    columns = np.empty((n_columns, n_rows))
+    for row in range(n_rows):
+        for column in range(n_columns):
+            columns[column, row] = tile[row, column]
+    for point in range(len(points)):
+        for row in range(n_rows):
+            squares[point, row] = 0.0
+        for column in range(n_columns):
+            value = points[point, column]
+            for row in range(n_rows):
+                squares[point, row] += (columns[column, row] - value) ** 2
+
+
+@kernel(inline="always")
+def _exp(exponent: float) -> float:
+    """e to a power of at most 0, to 12 digits. Unlike the C library's, it vectorises."""
+    reduced = max(exponent, _NEGLIGIBLE_EXPONENT) / 64
+    value = 0.0
+    for coefficient in _TAYLOR:
+        value = value * reduced + coefficient
+    for _ in range(6):
+        value *= value
+    return value
+
+
+@kernel()
+def _log_kernel_sums(
+    X: Floats, points: Floats, weights: Floats, width: float, leave_out: bool
+) -> Floats:
+    result = np.empty(len(X))
+    squares = np.empty((len(points), _TILE))
+    rate = min(1 / width / width, 1e300)
+    for start in range(0, len(X), _TILE):
+        tile = X[start : start + _TILE]
+        _squared_distances(tile, points, squares)
+        nearest = np.full(_TILE, np.inf)
+        for point in range(len(points)):
+            for row in range(len(tile)):
+                nearest[row] = min(nearest[row], squares[point, row])
+        for row in range(len(tile)):
+            if leave_out and nearest[row] == 0:
+                squares[squares[:, row].argmin(), row] = np.inf
+                nearest[row] = squares[:, row].min()
+        # Terms are taken relative to the largest, so that a far row's sum does not round to 0.
+        sums = np.zeros(_TILE)
+        for point in range(len(points)):
+            weight = weights[point]
+            for row in range(len(tile)):
+                sums[row] += weight * _exp((nearest[row] - squares[point, row]) * rate)
+        for row in range(len(tile)):
+            result[start + row] = math.log(sums[row]) - min(nearest[row] * rate, _FARTHEST_EXPONENT)
+    return result
+
+
+@kernel()
+def _sphere_scores(
+    X: Floats, points: Floats, centres: Ints, radii: Floats, scores: Floats
+) -> Floats:
+    result = np.zeros(len(X))
+    squares = np.empty((len(points), _TILE))
+    found = np.empty(_TILE)
+    for start in range(0, len(X), _TILE):
+        tile = X[start : start + _TILE]
+        _squared_distances(tile, points, squares)
+        for group in range(len(centres)):
+            found[:] = 1.0
+            for sphere in range(centres.shape[1]):
+                distances = squares[centres[group, sphere]]
+                radius, score = radii[group, sphere], scores[group, sphere]
+                for row in range(len(tile)):
+                    found[row] = score if distances[row] <= radius else found[row]
+            for row in range(len(tile)):
+                result[start + row] += found[row]
+    return result / len(centres)
