@@ -1,0 +1,210 @@
+"""A fitted preparation, detector and cut, to be saved and applied to other tables."""
+
+import io
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, Self
+
+import numpy as np
+
+from outlier_app import detectors
+from outlier_app.arrays import Floats
+from outlier_app.errors import InputError
+from outlier_app.tables.preparation import Preparation
+from outlier_app.tables.sources import load_table
+from outlier_app.tables.writing import atomic_path
+
+from . import model_file
+from .cut import Cut
+from .reasons import Background
+from .result import Result
+from .settings import Settings
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Counts that add up over chunks and files."""
+
+    rows: int = 0
+    flagged: int = 0
+    out_of_range: int = 0
+
+    @classmethod
+    def of(cls, result: Result) -> Self:
+        return cls(len(result), int(result.flags.sum()), len(result.fixed_reasons))
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(
+            self.rows + other.rows,
+            self.flagged + other.flagged,
+            self.out_of_range + other.out_of_range,
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Model:
+    """Scores new rows with the stored preparation and cut. Nothing is fitted again."""
+
+    settings: Settings
+    preparation: Preparation
+    detector: detectors.Detector
+    background: Background
+    threshold: float
+    score_range: tuple[float, float]  # of the training rows
+    training: Tally
+    before_marks: bool = False
+    source: Path | None = None  # the training file, which `save` must not replace
+
+    @classmethod
+    def of(cls, result: Result) -> Self:
+        """Marks re-rank one table only, so a refined result gives its model from before them."""
+        if result.stored_background is not None:
+            raise InputError("These rows were scored by a model that is saved already.")
+        first = result if result.unrefined is None else result.unrefined
+        return cls(
+            settings=first.settings,
+            preparation=first.preparation,
+            detector=first.detector,
+            background=first.background.anonymous(),
+            threshold=first.cut.threshold,
+            score_range=(float(first.scores.min()), float(first.scores.max())),
+            training=Tally.of(first),
+            before_marks=first is not result,
+            source=first.table.path,
+        )
+
+    def __repr__(self) -> str:
+        return f"<Model: {self.detector.info.name}, fitted on {self.training.rows:,} rows>"
+
+    def apply(self, data: Any) -> Result:
+        """`data` is what `analyze` takes. Columns are found by name, and others carried along."""
+        table = load_table(data, kinds=self.preparation.kinds)
+        if not len(table):
+            raise InputError(f"{table.name} has no rows to score.")
+        matrix = self.preparation.transform(table.frame)
+        excess, reasons = self.preparation.out_of_range(table.frame)
+        scores = self._lifted(self.detector.outlier_score(matrix), excess)
+        tally = Tally(len(table), int((scores > self.threshold).sum()), len(reasons))
+        return Result(
+            table=table,
+            settings=self.settings,
+            preparation=self.preparation,
+            matrix=matrix,
+            detector=self.detector,
+            scores=scores,
+            cut=Cut(self.threshold),
+            own_notes=tuple(self.notes_on(tally)),
+            stored_background=self.background,
+            fixed_reasons=reasons,
+        )
+
+    def notes_on(self, scored: Tally) -> list[str]:
+        """What a reader should know about rows that this model scored."""
+        notes = [
+            f"Scored with the preparation and cut of a model ({self.detector.info.name}) fitted "
+            f"on {self.training.rows:,} rows."
+        ]
+        if self.before_marks:
+            notes.append("The model holds the ranking from before the marks.")
+        if scored.out_of_range:
+            notes.append(
+                f"Flagged for a value far outside the training range: {scored.out_of_range:,} of "
+                f"{scored.rows:,} rows."
+            )
+        if self._far_more_than_in_training(scored):
+            notes.append(
+                f"Far more rows are flagged than in training: {scored.flagged / scored.rows:.1%} "
+                f"against {self.training.flagged / self.training.rows:.1%}. The data may have "
+                "changed since the model was fitted."
+            )
+        return notes
+
+    def save(self, path: Path | str) -> None:
+        content = self.to_bytes()
+        with atomic_path(path, [self.source] if self.source else []) as temporary:
+            temporary.write_bytes(content)
+
+    def to_bytes(self) -> bytes:
+        """The content of the model's file; the same model always gives the same bytes."""
+        detector = self.detector
+        if not detectors.built_in(detector):
+            raise InputError(
+                f"Only built-in detectors can be saved, and {detector.info.name} is not one: "
+                "storing it would take pickle, which runs code when a file is opened."
+            )
+        return model_file.pack(
+            {
+                "detector": {
+                    "key": detector.info.key,
+                    "params": {name: getattr(detector, name) for name in detector.parameters()},
+                    "state": detector.state(),
+                },
+                "settings": {
+                    "scale": self.settings.scale,
+                    "top": str(self.settings.top),
+                    "seed": self.settings.seed,
+                },
+                "preparation": self.preparation.state(),
+                "background": self.background.state(),
+                "threshold": self.threshold,
+                "score_range": self.score_range,
+                "training": {"rows": self.training.rows, "flagged": self.training.flagged},
+                "before_marks": self.before_marks,
+            }
+        )
+
+    @classmethod
+    def from_bytes(cls, content: bytes, name: str = "The file") -> Self:
+        return cls._read(io.BytesIO(content), name)
+
+    @classmethod
+    def load(cls, path: Path | str) -> Self:
+        try:
+            with Path(path).expanduser().open("rb") as file:
+                return cls._read(file, str(path))
+        except OSError as error:
+            raise InputError(f"Cannot open the model {path}: {error.strerror}.") from error
+
+    @classmethod
+    def _read(cls, file: IO[bytes], name: str) -> Self:
+        stored = model_file.unpack(file, name)
+        with model_file.refusing_damage(name):
+            key, params = stored["detector"]["key"], stored["detector"]["params"]
+            if not detectors.built_in(key):
+                raise InputError(f"{name} needs the detector {key!r}, which this release lacks.")
+            settings = Settings(detector=key, params=params, **stored["settings"])
+            return cls(
+                settings=settings,
+                preparation=Preparation.from_state(stored["preparation"]),
+                detector=settings.new_detector().restore(stored["detector"]["state"]),
+                background=Background.from_state(stored["background"]),
+                threshold=stored["threshold"],
+                score_range=tuple(stored["score_range"]),
+                training=Tally(**stored["training"]),
+                before_marks=stored["before_marks"],
+            )
+
+    def _lifted(self, scores: Floats, excess: Floats) -> Floats:
+        """Put far-out rows above the cut and every training row, the farthest highest.
+
+        A tree's score stops rising at the edge of its data, and no detector sees a column that
+        was constant.
+        """
+        lowest, highest = self.score_range
+        ceiling = np.nextafter(max(highest, self.threshold), np.inf)
+        steps = np.log1p(np.nan_to_num(excess))
+        floors = ceiling + (highest - lowest or 1.0) * steps
+        return np.where(excess > 0, np.maximum(scores, floors), scores)
+
+    def _far_more_than_in_training(self, scored: Tally) -> bool:
+        """Twice the training rate, with room for chance in a small table."""
+        # One is added to both counts so that a model that flagged nothing still expects a few.
+        rate = (self.training.flagged + 1) / (self.training.rows + 1)
+        expected = rate * scored.rows
+        return scored.flagged > 2 * expected + 3 * math.sqrt(expected) + 1
+
+
+def load_model(path: Path | str) -> Model:
+    """Open what `result.save` or `--save` wrote. No code in the file is run."""
+    return Model.load(path)

@@ -1,0 +1,110 @@
+"""Run tasks on Dask distributed. Only this module needs the `dask` extra."""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from typing import Any
+
+import dask
+from distributed import Client, Future, KilledWorker, LocalCluster
+
+from outlier_app.errors import InputError
+
+CONNECT_SECONDS = 5
+WAIT_FOR_WORKERS_SECONDS = 30
+
+_LOOPBACK = "127.0.0.1"
+
+
+@contextmanager
+def connect(scheduler: str) -> Iterator[Callable[..., Iterator[Any]]]:
+    with ExitStack() as stack:
+        stack.enter_context(_quietly())
+        target = stack.enter_context(_local_cluster()) if scheduler == "local" else scheduler
+        try:
+            client = Client(target, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, AssertionError) as error:
+            raise InputError(
+                f"No Dask scheduler answers at {scheduler!r}. Give the address that "
+                "`dask scheduler` prints, such as tcp://127.0.0.1:8786, or `local`."
+            ) from error
+        stack.callback(client.close)
+        yield partial(_run, client)
+
+
+def _local_cluster() -> LocalCluster:
+    # Unless given a host, the scheduler's status pages listen on every interface.
+    return LocalCluster(
+        host=_LOOPBACK,
+        dashboard_address=f"{_LOOPBACK}:0",
+        scheduler_kwargs={"dashboard": False},
+        threads_per_worker=1,
+        silence_logs=logging.CRITICAL,
+    )
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Dask logs tracebacks for what it recovers from, and for what we report in one line."""
+    logger = logging.getLogger("distributed")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "4GB"}):
+            yield
+    finally:
+        logger.setLevel(level)
+
+
+def _run(
+    client: Client, work: Callable[..., Any], shared: Any, tasks: Sequence[Any]
+) -> Iterator[Any]:
+    # As a task of its own, `shared` is sent once and outlives any worker; scattered data would not.
+    held = client.submit(_identity, shared, pure=False)
+    waiting = deque(tasks)
+    running: deque[Future] = deque()
+    try:
+        while waiting or running:
+            # Results are taken in order, so running far ahead would pile them up on the workers.
+            ahead = 4 * max(_threads(client), 1)
+            while waiting and len(running) < ahead:
+                running.append(client.submit(work, held, waiting.popleft(), pure=False))
+            yield _result(client, running[0])
+            running.popleft()
+    except KilledWorker as error:
+        raise InputError(
+            "One part ended every Dask worker that tried it; they may have too little memory."
+        ) from error
+    except CancelledError as error:
+        raise InputError("The connection to the Dask scheduler was lost.") from error
+    except ImportError as error:
+        raise InputError(f"Install this release of Outlier App on the cluster: {error}.") from error
+    finally:
+        if client.status == "running":
+            client.cancel(list(running))
+
+
+def _identity(value: Any) -> Any:
+    return value
+
+
+def _threads(client: Client) -> int:
+    return sum(client.nthreads().values())
+
+
+def _result(client: Client, future: Future) -> Any:
+    """Dask would wait for ever on a cluster that has no workers."""
+    last_seen = time.monotonic()
+    while time.monotonic() - last_seen < WAIT_FOR_WORKERS_SECONDS:
+        with suppress(TimeoutError):
+            return future.result(timeout=1)
+        if _threads(client):
+            last_seen = time.monotonic()
+    raise InputError(
+        f"The Dask scheduler has had no workers for {WAIT_FOR_WORKERS_SECONDS} seconds. "
+        "Start some with `dask worker ADDRESS`."
+    )

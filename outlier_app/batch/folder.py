@@ -1,0 +1,137 @@
+"""Score each part into a file of its own, and let a rerun skip those that are finished."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from outlier_app import progress
+from outlier_app.analysis.model import Model, Tally
+from outlier_app.tables.writing import atomic_path
+
+from .parts import Part
+from .runners import Runner, run_here
+from .scoring import Summary
+from .stream import Stream
+
+BOOKKEEPING = ".outlier-app"  # readers of a folder of parts pass over names that start with a dot
+
+
+@dataclass(frozen=True)
+class Output:
+    """Where one part's scored rows go."""
+
+    part: Part
+    folder: Path
+    name: Path  # within the folder
+
+    @property
+    def path(self) -> Path:
+        return self.folder / self.name
+
+    @property
+    def receipt(self) -> Path:
+        """Says what the output was made from, and what it held when it was finished."""
+        return self.folder / BOOKKEEPING / f"{self.name}.receipt"
+
+    @property
+    def drafts(self) -> Path:
+        return self.folder / BOOKKEEPING / f"{self.name}.unfinished"
+
+
+@dataclass(frozen=True)
+class _Job:
+    model: Model
+    model_digest: str
+    flagged_only: bool
+
+
+def without_outputs(parts: Sequence[Part], folder: Path) -> list[Part]:
+    """An output folder may lie among the inputs; what earlier runs wrote there is no input."""
+    receipts = folder / BOOKKEEPING
+    written = {
+        (folder / receipt.relative_to(receipts).with_suffix("")).resolve()
+        for receipt in receipts.rglob("*.receipt")
+    }
+    others = [part for part in parts if part.path is None or part.path.resolve() not in written]
+    return others or list(parts)
+
+
+def plan_outputs(parts: Sequence[Part], folder: Path) -> list[Output]:
+    """Outputs keep their inputs' names and sub-folders. Parquet stays so; the rest becomes CSV."""
+    paths = [Path(os.path.normpath(part.path or Path.cwd() / part.name)) for part in parts]
+    root = os.path.commonpath([path.parent for path in paths])
+    names = [path.relative_to(root) for path in paths]
+    short = [_output_name(name, Path(name.name.removesuffix(".gz")).stem) for name in names]
+    takers = Counter(short)
+    chosen = [
+        own if takers[own] == 1 else _output_name(name, name.name)
+        for name, own in zip(names, short, strict=True)
+    ]
+    return [Output(part, folder.absolute(), name) for part, name in zip(parts, chosen, strict=True)]
+
+
+def score_into_folder(
+    model: Model, outputs: Sequence[Output], runner: Runner, flagged_only: bool
+) -> tuple[Summary, int]:
+    """The summary of all the parts, and how many of them an earlier run had finished."""
+    job = _Job(model, hashlib.sha256(model.to_bytes()).hexdigest(), flagged_only)
+    total, skipped = Summary(), 0
+    progress.report("Scoring parts", 0)
+    try:
+        for done, (summary, was_finished) in enumerate(runner(_finish, job, outputs), 1):
+            total += summary
+            skipped += was_finished
+            progress.report("Scoring parts", done / len(outputs))
+    finally:
+        for output in outputs:  # a worker that was killed could not clear up after itself
+            shutil.rmtree(output.drafts, ignore_errors=True)
+    return total, skipped
+
+
+def _output_name(name: Path, stem: str) -> Path:
+    return name.with_name(stem + (".parquet" if name.suffix in (".parquet", ".pq") else ".csv"))
+
+
+def _finish(job: _Job, output: Output) -> tuple[Summary, bool]:
+    part = output.part
+    # By content: sizes and times can stay the same when a file is replaced.
+    made_from = {
+        "model": job.model_digest,
+        "input": _digest(part.path) if part.path else part.name,
+        "options": asdict(part.options),
+        "flagged_only": job.flagged_only,
+    }
+    if summary := _finished_earlier(output, made_from):
+        return summary, True
+    for folder in (output.drafts, output.path.parent):
+        folder.mkdir(parents=True, exist_ok=True)
+    draft = output.drafts / output.name.name
+    stream = Stream(job.model, [part], run_here, job.flagged_only)
+    with progress.listening(None):
+        stream.write(draft)
+    receipt = {"made_from": made_from, "output": _digest(draft), **asdict(stream.summary)}
+    draft.replace(output.path)
+    with atomic_path(output.receipt) as temporary:
+        temporary.write_text(json.dumps(receipt), encoding="utf-8")
+    return stream.summary, False
+
+
+def _finished_earlier(output: Output, made_from: dict[str, object]) -> Summary | None:
+    try:
+        receipt = json.loads(output.receipt.read_bytes())
+        if receipt["made_from"] != made_from or receipt["output"] != _digest(output.path):
+            return None
+        notes = tuple(receipt["reading_notes"])
+        return Summary(Tally(**receipt["tally"]), notes, receipt["unexplained"])
+    except (OSError, ValueError, KeyError, TypeError):  # the receipt or the output is lost
+        return None
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

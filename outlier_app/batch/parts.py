@@ -1,0 +1,81 @@
+"""The files that make up one large input."""
+
+import glob
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from outlier_app.errors import InputError
+from outlier_app.tables.chunks import read_chunks
+from outlier_app.tables.datasets import DATASETS, load_dataset
+from outlier_app.tables.table import Kind, ReadOptions, Table
+
+# What counts as a table when a folder is searched. A file that is named is read whatever its name.
+_TABLE_SUFFIXES = {
+    *(".csv", ".tsv", ".gz", ".zip", ".parquet", ".pq"),
+    *(".json", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods"),
+}
+
+
+@dataclass(frozen=True)
+class Part:
+    """A file, "-" for standard input, or a dataset's key."""
+
+    name: str
+    options: ReadOptions
+    path: Path | None = None  # absolute, so that a worker finds it; None unless it is a file
+
+    def chunks(self, kinds: Mapping[str, Kind] | None = None) -> Iterator[Table]:
+        if self.path is None and self.name in DATASETS:
+            return iter([load_dataset(self.name)])
+        return read_chunks(self.path or self.name, self.options, kinds=kinds or {})
+
+
+def find_parts(sources: Iterable[str], options: ReadOptions) -> list[Part]:
+    """Each source is a file, a folder, a glob, "-" or a dataset's key. No file comes twice."""
+    parts: dict[object, Part] = {}
+    for source in sources:
+        files = _files(source)
+        if not files:
+            parts[source] = Part(source, options)
+        for file in files:
+            parts.setdefault(file.resolve(), Part(str(file), options, file.absolute()))
+    return list(parts.values())
+
+
+def require_files(parts: Iterable[Part], purpose: str) -> None:
+    """For work that reads its input twice, or in another process: a pipe allows neither."""
+    for part in parts:
+        if part.path is None and part.name not in DATASETS:
+            raise InputError(f"{purpose} needs files, not a pipe: save the rows to a file first.")
+
+
+def _files(source: str) -> list[Path]:
+    """Nothing for a source that can be read but is no file."""
+    path = Path(source).expanduser()
+    if source == "-":
+        return []
+    if path.is_file():
+        return [path]
+    if path.is_dir() and source and (found := _tables_in(path)):
+        return found
+    if source in DATASETS or (path.exists() and not path.is_dir()):
+        return []
+    if path.is_dir():
+        raise InputError(f"The folder {source!r} holds no tables.")
+    matches = [Path(match) for match in sorted(glob.glob(str(path), recursive=True))]  # noqa: PTH207
+    found = [file for each in matches for file in (_tables_in(each) if each.is_dir() else [each])]
+    if not found:
+        raise InputError(f"No file, folder or dataset matches {source!r}.")
+    return found
+
+
+def _tables_in(folder: Path) -> list[Path]:
+    """Names that start with a dot, an underscore or ~$ are other programs' bookkeeping."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in _TABLE_SUFFIXES
+        and path.is_file()
+        and not any(name.startswith((".", "_", "~$")) for name in path.relative_to(folder).parts)
+    )

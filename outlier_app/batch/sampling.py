@@ -1,0 +1,95 @@
+"""Fit on a uniform sample of many parts, in one pass and in the memory of that sample."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+
+from outlier_app import progress
+from outlier_app.analysis import pipeline
+from outlier_app.analysis.cut import parse_top
+from outlier_app.analysis.result import Result
+from outlier_app.analysis.settings import Settings
+from outlier_app.arrays import Floats
+from outlier_app.errors import InputError
+from outlier_app.tables.sources import load_table
+from outlier_app.tables.table import Role, Table
+
+from .parts import Part
+from .runners import Runner
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Every row draws a ticket, and the lowest tickets are kept, in the order of their rows.
+
+    Samples of separate parts then merge into a uniform sample of the whole.
+    """
+
+    frame: pd.DataFrame
+    tickets: Floats
+    out_of: int
+
+    def merged(self, later: "Sample", size: int) -> "Sample":
+        tickets = np.concatenate([self.tickets, later.tickets])
+        kept = np.sort(np.argsort(tickets)[:size])
+        own, added = np.split(kept, [np.searchsorted(kept, len(self.frame))])
+        frames = [self.frame.iloc[own], later.frame.iloc[added - len(self.frame)]]
+        frame = pd.concat([each for each in frames if len(each)] or frames, ignore_index=True)
+        return Sample(frame, tickets[kept], self.out_of + later.out_of)
+
+
+def draw_sample(parts: Sequence[Part], size: int, seed: int, runner: Runner) -> Sample:
+    def counted(samples: Iterable[Sample]) -> Iterable[Sample]:
+        for done, sample in enumerate(samples, 1):
+            progress.report("Sampling", done / len(parts))
+            yield sample
+
+    progress.report("Sampling", 0)
+    return _merge(counted(runner(_sample_part, (size, seed), list(enumerate(parts)))), size)
+
+
+def fit_on_sample(parts: Sequence[Part], size: int, settings: Settings, runner: Runner) -> Result:
+    """The result for the sample; its model scores the rest."""
+    sample = draw_sample(parts, size, settings.seed, runner)
+    first = next(parts[0].chunks(), None)
+    if first is None or not sample.out_of:
+        raise InputError(f"{parts[0].name} has no rows to score.")
+    notes = [f"Fitted on a random sample of {len(sample.frame):,} of {sample.out_of:,} rows."]
+    count = parse_top(settings.top).count
+    if count and len(sample.frame) < sample.out_of:
+        share = min(count / sample.out_of, 1)
+        settings = replace(settings, top=f"{share * 100:.12f}%")
+        notes.append(f"The cut is set on the sample, so the {count:,} rows asked for are a guide.")
+    # A column that parts typed differently is parsed once more, as a whole.
+    frame = load_table(sample.frame).frame
+    roles = {**_counters(first, settings), **first.roles}
+    table = Table(frame, name="sample", notes=tuple(notes), roles=roles, log=first.log)
+    return pipeline.run(table, settings)
+
+
+def _sample_part(size_and_seed: tuple[int, int], numbered: tuple[int, Part]) -> Sample:
+    (size, seed), (number, part) = size_and_seed, numbered
+    generator = np.random.default_rng([seed, number])
+    chunks = (Sample(each.frame, generator.random(len(each)), len(each)) for each in part.chunks())
+    return _merge(chunks, size)
+
+
+def _merge(samples: Iterable[Sample], size: int) -> Sample:
+    nothing = Sample(pd.DataFrame(), np.empty(0), 0)
+    return reduce(lambda kept, later: kept.merged(later, size), samples, nothing)
+
+
+def _counters(chunk: Table, settings: Settings) -> dict[str, Role]:
+    """A row counter shows in consecutive rows; in a sample it would pass for a measurement."""
+    try:
+        columns = pipeline.prepare_table(chunk, settings).preparation.columns
+    except InputError:  # too few rows to tell; other faults are reported from the sample
+        return {}
+    return {
+        column.name: "identifier"
+        for column in columns
+        if column.role == "identifier" and pd.api.types.is_numeric_dtype(chunk.frame[column.name])
+    }

@@ -1,0 +1,108 @@
+"""Score one part, a chunk at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from outlier_app import progress
+from outlier_app.analysis.model import Model, Tally
+from outlier_app.analysis.reasons import REASON_LIMIT
+from outlier_app.analysis.result import Result
+from outlier_app.arrays import Floats, Ints
+from outlier_app.errors import InputError
+from outlier_app.tables.table import Table
+from outlier_app.tables.writing import export_frame
+
+from .parts import Part
+
+MOST_NOTES = 20  # on reading; a large input could bring new ones with every chunk
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What there is to say of some scored rows. Summaries add up."""
+
+    tally: Tally = Tally()  # noqa: RUF009 (it is frozen)
+    reading_notes: tuple[str, ...] = ()
+    unexplained: int = 0
+
+    def __add__(self, other: "Summary") -> "Summary":
+        notes = tuple(dict.fromkeys(self.reading_notes + other.reading_notes))
+        return Summary(
+            self.tally + other.tally, notes[:MOST_NOTES], self.unexplained + other.unexplained
+        )
+
+    def notes(self, model: Model) -> list[str]:
+        notes = [*self.reading_notes, *model.notes_on(self.tally)]
+        if self.unexplained:
+            notes.append(
+                f"Reasons are given for the top {REASON_LIMIT:,} flagged rows of each file, and "
+                f"some more; {self.unexplained:,} flagged rows have none."
+            )
+        return notes
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One chunk's result without its rows, small enough to send between machines."""
+
+    scores: Floats
+    threshold: float
+    reasons: dict[int, str]
+    summary: Summary
+
+    def beside(self, chunk: Table, format: str, flagged_only: bool) -> pd.DataFrame:
+        """The chunk's rows with their `outlier_*` columns, indexed by position in the chunk."""
+        if len(chunk) != len(self.scores):
+            raise InputError(f"{chunk.name} changed while it was being scored.")
+        flags = self.scores > self.threshold
+        reasons = np.full(len(chunk), "", dtype=object)
+        reasons[list(self.reasons)] = list(self.reasons.values())
+        added = pd.DataFrame(
+            {
+                "outlier_score": self.scores,
+                "outlier_flag": flags.astype(np.int64),
+                "outlier_reason": pd.Series(reasons, dtype="str"),
+            }
+        )
+        frame = export_frame(chunk, added, format).reset_index(drop=True)
+        return frame[flags] if flagged_only else frame
+
+
+def read_part(model: Model, part: Part) -> Iterator[Table]:
+    return (chunk for chunk in part.chunks(model.preparation.kinds) if len(chunk))
+
+
+def score_part(model: Model, part: Part) -> Iterator[tuple[Table, Scores]]:
+    highest = np.empty(0)  # the flagged scores so far that earned a reason
+    for chunk in read_part(model, part):
+        with progress.listening(None):
+            result = _apply(model, chunk, part)
+            rows, highest = _leading_rows(result, highest)
+            reasons = dict(result.fixed_reasons)
+            wanted = rows[~np.isin(rows, list(reasons))]
+            reasons |= {each.row: each.sentence for each in result.explain_rows(wanted)}
+        tally = Tally.of(result)
+        summary = Summary(tally, chunk.notes, tally.flagged - len(reasons))
+        yield chunk, Scores(result.scores, model.threshold, reasons, summary)
+
+
+def _apply(model: Model, chunk: Table, part: Part) -> Result:
+    try:
+        return model.apply(chunk)
+    except InputError as error:
+        raise InputError(f"{part.name}: {error}") from error
+
+
+def _leading_rows(result: Result, highest: Floats) -> tuple[Ints, Floats]:
+    """The flagged rows that are among the part's top ones so far, and those top scores.
+
+    Every row that ends up at the top is explained, and few others are: each chunk has a smaller
+    chance than the last of holding one.
+    """
+    flagged = np.flatnonzero(result.flags)
+    candidates = np.concatenate([highest, result.scores[flagged]])
+    leading = np.argsort(-candidates, kind="stable")[:REASON_LIMIT]
+    return flagged[leading[leading >= len(highest)] - len(highest)], candidates[leading]

@@ -1,0 +1,86 @@
+"""Score several parts into one stream of rows, for a file, a pipe or a terminal."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from outlier_app import progress
+from outlier_app.analysis.model import Model
+from outlier_app.errors import InputError
+from outlier_app.tables.table import Table
+from outlier_app.tables.writing import EXCEL_ROWS, ChunkWriter, format_of, write_table
+
+from .parts import Part
+from .runners import Runner, run_here
+from .scoring import Scores, Summary, read_part, score_part
+
+
+class Stream:
+    """`summary` covers the rows that `frames` has yielded."""
+
+    def __init__(
+        self, model: Model, parts: Sequence[Part], runner: Runner, flagged_only: bool
+    ) -> None:
+        self.model, self.parts, self.runner, self.flagged_only = model, parts, runner, flagged_only
+        self.summary = Summary()
+
+    def frames(self, format: str) -> Iterator[pd.DataFrame]:
+        """Chunks for export in `format`, indexed by position in the whole input."""
+        columns = None
+        progress.report("Scoring")
+        for done, (part, scored) in enumerate(zip(self.parts, self._scored_parts(), strict=True)):
+            for chunk, scores in scored:
+                frame = scores.beside(chunk, format, self.flagged_only)
+                frame.index += self.summary.tally.rows
+                columns = frame.columns if columns is None else columns
+                self.summary += scores.summary
+                fraction = done / len(self.parts) if len(self.parts) > 1 else None
+                progress.report(f"Scored {self.summary.tally.rows:,} rows", fraction)
+                yield _in_order(frame, columns, part)
+        if columns is None:
+            raise InputError("There are no rows to score.")
+
+    def write(self, path: Path) -> None:
+        inputs = [part.path for part in self.parts if part.path]
+        frames = self.frames(format_of(path))
+        if format_of(path) == "xlsx":
+            write_table(_one_sheet(frames), path, inputs)
+            return
+        with ChunkWriter(path, inputs) as writer:
+            for frame in frames:
+                writer.write(frame)
+
+    def _scored_parts(self) -> Iterator[Iterable[tuple[Table, Scores]]]:
+        if self.runner is run_here:
+            return (score_part(self.model, part) for part in self.parts)
+        # Workers send back the scores alone, and the rows are read again here.
+        scored = self.runner(_scores_of, self.model, self.parts)
+        return (
+            zip(read_part(self.model, part), scores, strict=True)
+            for part, scores in zip(self.parts, scored, strict=True)
+        )
+
+
+def _scores_of(model: Model, part: Part) -> list[Scores]:
+    return [scores for _, scores in score_part(model, part)]
+
+
+def _in_order(frame: pd.DataFrame, columns: pd.Index, part: Part) -> pd.DataFrame:
+    if frame.columns.equals(columns):
+        return frame
+    if frame.columns.is_unique and columns.is_unique and set(frame.columns) == set(columns):
+        return frame[columns]
+    raise InputError(
+        f"{part.name} has other columns than the files before it, so they cannot share one "
+        "output. Give -o a folder."
+    )
+
+
+def _one_sheet(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    kept = []
+    for frame in frames:
+        kept.append(frame)
+        if sum(map(len, kept)) > EXCEL_ROWS:
+            raise InputError(f"An Excel sheet holds {EXCEL_ROWS:,} rows. Write CSV or Parquet.")
+    return pd.concat(kept)

@@ -1,0 +1,53 @@
+"""The `outlier-app` command: thin, over the same `Result` as the pages.
+
+`commands` declares the options and imports nothing slow, so that `--help` answers at once.
+"""
+
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+from outlier_app.errors import InputError
+
+from .commands import COMMANDS, PROGRAM, dashboard
+from .console import say
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    command, name = dashboard, PROGRAM
+    if words and words[0] in COMMANDS:
+        command, name = COMMANDS[words[0]], f"{PROGRAM} {words.pop(0)}"
+    try:
+        # Not `command.main`: it reports bad usage in several lines, and Ctrl-C with status 1.
+        with command.make_context(name, words, help_option_names=["-h", "--help"]) as context:
+            command.invoke(context)
+        sys.stdout.flush()
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except click.ClickException as error:
+        return _refuse(f"{error.format_message().rstrip('.')}. See '{name} --help'.")
+    except InputError as error:
+        return _refuse(str(error))
+    except BrokenPipeError:
+        # The reader has seen enough. Python would flush, and complain, once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        return _refuse(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except MemoryError:
+        return _refuse("The table does not fit in memory. `score --fit-rows N` fits on a sample.")
+    except KeyboardInterrupt:
+        say("Interrupted.")
+        return INTERRUPTED
+    return 0
+
+
+def _refuse(message: str) -> int:
+    say(f"Error: {message}")
+    return BAD_INPUT

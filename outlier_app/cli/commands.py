@@ -1,0 +1,153 @@
+"""The commands and their options. Each imports the module that does its work only when run."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from . import options
+from .console import long_work
+
+PROGRAM = "outlier-app"
+
+
+@click.command(short_help="Rank the rows of a table, and flag the outliers.")
+@click.argument("data", nargs=-1, required=True)
+@click.option("-d", "--detector", default="auto", metavar="KEY", help="See `list detectors`.")
+@click.option(
+    "--set",
+    "params",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=options.pairs,
+    help="Set a parameter of the detector.",
+)
+@options.analysing
+@options.reading
+@options.writing
+@click.option(
+    "--fit-rows",
+    type=click.IntRange(min=3),
+    metavar="N",
+    help="Fit on a sample of N rows, then score all in chunks.",
+)
+@options.report
+@click.option("--save", type=Path, metavar="MODEL", help="Save the model, for `apply`.")
+def score(data: tuple[str, ...], fit_rows: int | None, **given: Any) -> None:
+    """Rank the rows of DATA, and flag the outliers.
+
+    DATA is a file, - for standard input, or a dataset's key; with --fit-rows, also a folder, a
+    glob or several files. The rows are written with outlier_score, outlier_rank, outlier_flag and
+    outlier_reason beside them. Without -o, a pipe gets CSV and a terminal the top rows.
+    """
+    with long_work():
+        from . import scoring
+        from .outputs import Outputs
+
+        settings, reading = options.settings(given), options.read_options(given)
+        settings.check()
+        outputs = Outputs(given["output"], given["flagged_only"], given["report"], given["save"])
+        if fit_rows is not None:
+            scoring.score_from_sample(
+                data, reading, settings, fit_rows, outputs, given["scheduler"]
+            )
+        elif given["scheduler"] is not None:
+            raise click.UsageError("--scheduler needs --fit-rows")
+        else:
+            scoring.score_whole(data, reading, settings, outputs)
+
+
+@click.command(short_help="Run several detectors on one table.")
+@click.argument("data")
+@click.option(
+    "-d",
+    "--detector",
+    "detectors",
+    multiple=True,
+    metavar="KEY",
+    help="Once for each. It may carry settings: lof:n_neighbors=5:scale=none.",
+)
+@options.analysing
+@options.reading
+@options.report
+def compare(data: str, detectors: tuple[str, ...], report: Path | None, **given: Any) -> None:
+    """Run several detectors on DATA, and print a row for each.
+
+    With known outliers, from --label or a dataset, it measures how well each finds them; it always
+    measures how far they agree. A pipe gets CSV.
+    """
+    with long_work():
+        from .comparing import compare_detectors
+
+        settings, reading = options.settings(given), options.read_options(given)
+        compare_detectors(data, reading, settings, detectors, report)
+
+
+@click.command(short_help="Score new rows with a saved model.")
+@click.argument("model", type=Path)
+@click.argument("data", nargs=-1, required=True)
+@options.writing
+@options.reading
+def apply(model: Path, data: tuple[str, ...], scheduler: str | None, **given: Any) -> None:
+    """Score DATA with the columns, scaling, detector and cut saved in MODEL.
+
+    DATA is files, folders or globs, - for standard input, or a dataset's key. CSV and Parquet are
+    read in chunks, so they may be larger than memory; there is no outlier_rank. A rerun into a
+    folder skips the files that are finished.
+    """
+    with long_work():
+        from .outputs import Outputs
+        from .scoring import apply_model
+
+        outputs = Outputs(given["output"], given["flagged_only"])
+        apply_model(model, data, options.read_options(given), outputs, scheduler)
+
+
+@click.command(short_help="Show the detectors or the bundled datasets.")
+@click.argument("what", type=click.Choice(["detectors", "datasets"]))
+def list_(what: str) -> None:
+    """Show the detectors, with their parameters, or the bundled datasets."""
+    from . import listing
+
+    click.echo("\n".join(listing.detectors() if what == "detectors" else listing.datasets()))
+
+
+COMMANDS = {"score": score, "compare": compare, "apply": apply, "list": list_}
+
+
+class _WithCommands(click.Command):
+    """A `click.Group` cannot tell its own optional argument from the name of a command."""
+
+    def format_usage(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        super().format_usage(ctx, formatter)
+        formatter.write_usage(PROGRAM, "COMMAND [ARGS]...", prefix="   or: ")
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands (each has its own --help)"):
+            formatter.write_dl([(name, each.short_help or "") for name, each in COMMANDS.items()])
+
+
+@click.command(cls=_WithCommands)
+@click.argument("file", nargs=-1, type=Path, metavar="[FILE]")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), metavar="N", help="By default, the first free one."
+)
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    metavar="HOST",
+    help="Beyond this machine, the address gets a token.  [default: 127.0.0.1]",
+)
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@click.version_option(package_name="outlier-app", prog_name=PROGRAM)
+def dashboard(file: tuple[Path, ...], port: int | None, host: str, no_browser: bool) -> None:
+    """Open the dashboard, on FILE if one is given."""
+    if file and not file[0].is_file():
+        raise click.UsageError(
+            f"{str(file[0])!r} is neither a file nor a command ({', '.join(COMMANDS)})"
+        )
+    if len(file) > 1:
+        raise click.UsageError("The dashboard opens one file at a time")
+    from outlier_app.ui.server import serve
+
+    serve(file[0] if file else None, host, port, not no_browser)

@@ -1,0 +1,83 @@
+"""Where a command writes, checked before its work begins."""
+
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from outlier_app.batch.parts import Part
+from outlier_app.errors import InputError
+from outlier_app.tables.writing import atomic_path, format_of
+
+
+@dataclass(frozen=True)
+class Outputs:
+    rows: str | None = None  # as typed: a slash at its end makes it a folder
+    flagged_only: bool = False
+    report: Path | None = None
+    model: Path | None = None
+
+    @property
+    def folder(self) -> Path | None:
+        if self.rows is None or self.rows in ("", "-"):
+            return None
+        path = Path(self.rows).expanduser()
+        named_so = self.rows.endswith(("/", os.sep)) or not (path.suffix or path.exists())
+        return path if named_so or path.is_dir() else None
+
+    @property
+    def file(self) -> Path | None:
+        if self.rows is None or self.rows == "-" or self.folder:
+            return None
+        return Path(self.rows).expanduser()
+
+    def check(
+        self, parts: Sequence[Part], in_folder: Iterable[Path] = (), model: Path | None = None
+    ) -> None:
+        """`in_folder` are the files planned for the folder; `model` is read, like the parts."""
+        if self.file:
+            format_of(self.file)
+        files = [path for path in (self.file, self.report, self.model) if path]
+        for path in files:
+            _check_folder(path.parent, path)
+        if self.folder:
+            _check_folder(self.folder if self.folder.exists() else self.folder.parent, self.folder)
+        inputs = {_identity(part.path) for part in parts if part.path}
+        if model:
+            inputs.add(_identity(model))
+        if any(part.name == "-" for part in parts):
+            with suppress(OSError):  # a file may have been redirected to standard input
+                inputs.add(_identity(sys.stdin.fileno()))
+        _check_targets([*files, *in_folder], inputs)
+
+
+def write_report(html: str, path: Path) -> None:
+    with atomic_path(path) as temporary:
+        temporary.write_text(html, encoding="utf-8")
+
+
+def _check_folder(folder: Path, output: Path) -> None:
+    if not folder.is_dir():
+        raise InputError(f"Cannot write {output}: there is no folder {folder}.")
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise InputError(f"Cannot write {output}: {folder} is not open to you for writing.")
+
+
+def _check_targets(paths: Iterable[Path], inputs: set[tuple[int, int]]) -> None:
+    taken = set()
+    for path in paths:
+        if path.exists() and not path.is_file():
+            raise InputError(f"Cannot write {path}: it is a folder or a device, not a file.")
+        if path.exists() and _identity(path) in inputs:
+            raise InputError(f"{path} is an input, and is never replaced. Choose another output.")
+        if path.resolve() in taken:
+            raise InputError(f"Two outputs would both be written to {path}.")
+        taken.add(path.resolve())
+
+
+def _identity(file: Path | int) -> tuple[int, int]:
+    """The same under every name and link."""
+    status = os.stat(file)  # noqa: PTH116 (it may be a descriptor)
+    return status.st_dev, status.st_ino

@@ -1,0 +1,132 @@
+"""The work of `score` and `apply`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from outlier_app.analysis import pipeline
+from outlier_app.analysis.evaluation import evaluate
+from outlier_app.analysis.model import Model
+from outlier_app.analysis.result import Result
+from outlier_app.analysis.settings import Settings
+from outlier_app.batch.folder import plan_outputs, score_into_folder, without_outputs
+from outlier_app.batch.parts import Part, find_parts, require_files
+from outlier_app.batch.runners import Runner, open_runner
+from outlier_app.batch.sampling import fit_on_sample
+from outlier_app.batch.stream import Stream
+from outlier_app.errors import InputError
+from outlier_app.tables.sources import load_table
+from outlier_app.tables.table import ReadOptions
+from outlier_app.tables.writing import export_frame, format_of, write_table
+
+from . import display
+from .console import say
+from .outputs import Outputs, write_report
+
+
+def score_whole(
+    data: Sequence[str], reading: ReadOptions, settings: Settings, outputs: Outputs
+) -> None:
+    parts = find_parts(data, reading)
+    if len(parts) > 1:
+        raise InputError(f"To score {len(parts):,} files as one table, add --fit-rows N.")
+    if outputs.folder:
+        raise InputError(f"{outputs.rows} names a folder: give -o a .csv, .xlsx or .parquet file.")
+    outputs.check(parts)
+    result = pipeline.run(load_table(parts[0].name, reading), settings)
+    say(*result.notes, *_quality(result))
+    _write_model_and_report(result, outputs)
+    _write_rows(result, outputs)
+    say(f"{result.headline}.")
+
+
+def score_from_sample(
+    data: Sequence[str],
+    reading: ReadOptions,
+    settings: Settings,
+    fit_rows: int,
+    outputs: Outputs,
+    scheduler: str | None,
+) -> None:
+    parts = _checked_parts(data, reading, outputs)
+    require_files(parts, "--fit-rows")
+    with open_runner(scheduler) as runner:
+        result = fit_on_sample(parts, fit_rows, settings, runner)
+        say(*result.notes, *_quality(result))
+        _write_model_and_report(result, outputs)
+        _score_parts(Model.of(result), parts, outputs, runner)
+
+
+def apply_model(
+    path: Path, data: Sequence[str], reading: ReadOptions, outputs: Outputs, scheduler: str | None
+) -> None:
+    model = Model.load(path)
+    parts = _checked_parts(data, reading, outputs, path)
+    if scheduler is not None:
+        require_files(parts, "--scheduler")
+    with open_runner(scheduler) as runner:
+        _score_parts(model, parts, outputs, runner)
+
+
+def _checked_parts(
+    data: Sequence[str], reading: ReadOptions, outputs: Outputs, model: Path | None = None
+) -> list[Part]:
+    parts, planned = find_parts(data, reading), []
+    if outputs.folder:
+        require_files(parts, "Writing to a folder")
+        parts = without_outputs(parts, outputs.folder)
+        planned = [output.path for output in plan_outputs(parts, outputs.folder)]
+    outputs.check(parts, planned, model)
+    return parts
+
+
+def _quality(result: Result) -> list[str]:
+    evaluation = evaluate(result.scores, result.labels)
+    if evaluation is None:
+        return []
+    measures = evaluation.measures
+    return [
+        f"Against the known outliers: ROC AUC {measures['roc_auc']:.3f}, average precision "
+        f"{measures['average_precision']:.3f}."
+    ]
+
+
+def _write_model_and_report(result: Result, outputs: Outputs) -> None:
+    """Before the rows, whose reader may close the pipe and so end the command."""
+    if outputs.model:
+        Model.of(result).save(outputs.model)
+        if result.detector.info.keeps_rows:
+            say(f"{outputs.model} contains training rows: share it as you would the data.")
+    if outputs.report:
+        from outlier_app.figures.report import report_html  # plotly is slow to import
+
+        write_report(report_html(result), outputs.report)
+
+
+def _write_rows(result: Result, outputs: Outputs) -> None:
+    table, added = result.table, result.added_columns()
+    rows = np.flatnonzero(result.flags) if outputs.flagged_only else None
+    if outputs.file:
+        write_table(export_frame(table, added, format_of(outputs.file), rows), outputs.file)
+    elif display.is_terminal():
+        top = result.order[: None if rows is None else len(rows)][: display.MOST_ROWS]
+        display.show_top([export_frame(table, added, "csv", top).set_axis(top)])
+    else:
+        display.send_csv([export_frame(table, added, "csv", rows)])
+
+
+def _score_parts(model: Model, parts: Sequence[Part], outputs: Outputs, runner: Runner) -> None:
+    if outputs.folder:
+        planned = plan_outputs(parts, outputs.folder)
+        summary, skipped = score_into_folder(model, planned, runner, outputs.flagged_only)
+        if skipped:
+            say(f"Skipped {skipped:,} of {len(parts):,} parts, which were finished already.")
+    else:
+        stream = Stream(model, parts, runner, outputs.flagged_only)
+        if outputs.file:
+            stream.write(outputs.file)
+        else:
+            (display.show_top if display.is_terminal() else display.send_csv)(stream.frames("csv"))
+        summary = stream.summary
+    say(*summary.notes(model), f"{summary.tally.flagged:,} of {summary.tally.rows:,} rows flagged.")
