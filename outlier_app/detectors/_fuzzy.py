@@ -1,0 +1,123 @@
+"""The fit that the fuzzy detectors share: k centres, and a noise cluster equally far from all."""
+
+from typing import Annotated, Literal, NamedTuple
+
+import numpy as np
+
+from outlier_app.arrays import Floats, Ints
+from outlier_app.kernels.centres import (
+    alternate,
+    draw_luck,
+    each_start,
+    seed_centres,
+    squared_distances,
+)
+from outlier_app.kernels.memberships import SMALLEST_DISTANCE
+from outlier_app.kernels.tiles import to_tiles
+
+from ._base import LARGEST_VALUE, Mechanism
+from ._declaration import Param
+from ._kmeans import MOST_ROUNDS, CentreDetector, Partition, large_clusters
+from ._whitening import middle_row
+
+Fuzziness = Annotated[
+    float,
+    Param(
+        "Fuzziness: near 1 a row belongs to one cluster; higher, it is shared more evenly.",
+        gt=1,
+        le=10,
+        slider=(1.1, 4),
+    ),
+]
+
+
+class Start(NamedTuple):
+    """Where one start ended. Lengths are in units of delta."""
+
+    objective: float
+    rounds: int
+    centres: Floats
+    shapes: Floats | None = None
+
+
+class NoiseClustering(CentreDetector):
+    """Scores are 1 where a row belongs half to the noise cluster.
+
+    `n_iter_` counts the rounds of all starts together; a round is one pass over the rows.
+    """
+
+    delta: Annotated[
+        float | Literal["auto"],
+        Param(
+            'Distance at which a row counts as noise. "auto" is 3 times the median distance to a '
+            "centre.",
+            gt=0,
+            slider=(0.05, 20),
+            log=True,
+        ),
+    ] = "auto"
+
+    def _rule(self) -> tuple[int, float]:
+        """The membership rule and its parameter."""
+        raise NotImplementedError
+
+    def _fit(self, X: Floats) -> None:
+        generator = self._generator()
+        partition = self._partition(X, generator)
+        self.delta_ = self._noise_distance(partition)
+        origin = middle_row(X)
+        tiles = to_tiles(X, origin, self.delta_)
+        kept = tiles if partition.kept.all() else to_tiles(X[partition.kept], origin, self.delta_)
+        luck = draw_luck(generator, self._plan_starts(X), len(self.centres_))
+
+        def fit(start: int) -> Start:
+            if start == 0:
+                return self._converge(tiles, len(X), (partition.centres - origin) / self.delta_)
+            centres = seed_centres(kept, int(partition.kept.sum()), luck[start])
+            return self._converge(tiles, len(X), centres)
+
+        starts = each_start(fit, len(luck), tiles, "Sharing rows among clusters")
+        self.n_iter_ = sum(start.rounds for start in starts)
+        best = min(starts, key=lambda start: start.objective)
+        best = best._replace(centres=origin + self.delta_ * best.centres)
+        self._adopt(best, X, np.arange(len(best.centres)))
+        if partition.smallest_cluster > 1:
+            large = large_clusters(self._clusters(X), len(best.centres), partition.smallest_cluster)
+            self._adopt(best, X, np.flatnonzero(large))
+
+    def _noise_distance(self, partition: Partition) -> float:
+        if self.delta == "auto":
+            lengths = partition.lengths
+            delta = 3 * partition.first_usable(np.median(lengths), lengths.mean(), partition.spread)
+        else:
+            delta = self.delta / self.unit_
+        return min(max(delta, 1 / LARGEST_VALUE), LARGEST_VALUE)
+
+    def _plan_starts(self, X: Floats) -> int:
+        return self.n_init
+
+    def _converge(self, tiles: Floats, rows: int, centres: Floats) -> Start:
+        return Start(*alternate(tiles, rows, centres, *self._rule(), False, MOST_ROUNDS), centres)
+
+    def _adopt(self, start: Start, X: Floats, clusters: Ints) -> None:
+        """Store these clusters of a finished start as the model."""
+        self.centres_ = start.centres[clusters]
+
+    def _distances(self, X: Floats) -> Floats:
+        """Squared, row x centre, in units of delta."""
+        return (squared_distances(X, self.centres_) / self.delta_**2).clip(min=SMALLEST_DISTANCE)
+
+    def _mechanism(self, row: Floats) -> Mechanism:
+        cluster = self._cluster_of(row)
+        return Mechanism(
+            centre=self.centres_[cluster], covariance=self.delta_**2 * self._shape(cluster)
+        )
+
+    def _shape(self, cluster: int) -> Floats:
+        return np.eye(self.centres_.shape[1])
+
+
+def closeness(distances: Floats, m: float) -> tuple[Floats, Floats]:
+    """Each row's least squared distance, and its c-means memberships relative to the largest."""
+    least = distances.min(axis=1)
+    return least, (least[:, None] / distances) ** (1 / (m - 1))

@@ -1,0 +1,148 @@
+"""The k-means fit on which every detector with centres builds."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Literal
+
+import numpy as np
+
+from outlier_app.arrays import Bools, Floats, Ints
+from outlier_app.kernels.centres import (
+    alternate,
+    draw_luck,
+    each_start,
+    seed_centres,
+    squared_distances,
+)
+from outlier_app.kernels.hashing import hash_rows
+from outlier_app.kernels.memberships import NEAREST
+from outlier_app.kernels.tiles import to_tiles
+
+from ._base import Detector
+from ._declaration import Param
+from ._whitening import centred, deviations, middle_row, pull_in
+
+MOST_FITS = 4
+MOST_ROUNDS = 1000
+NEGLIGIBLE = 1e-12  # as a share of the table's spread
+
+
+@dataclass
+class Partition:
+    """Each row's nearest centre. `kept` leaves out the rows of tiny clusters."""
+
+    X: Floats
+    centres: Floats
+    kept: Bools
+    smallest_cluster: int
+
+    def __post_init__(self) -> None:
+        self.labels, self.lengths = nearest_centres(self.X, self.centres)
+
+    @cached_property
+    def deviations(self) -> Floats:
+        """Of the columns, over all rows."""
+        return deviations(centred(pull_in(self.X))[1])
+
+    @cached_property
+    def spread(self) -> float:
+        return math.hypot(*self.deviations)
+
+    def first_usable(self, *lengths: float) -> float:
+        """The first length that is not negligible, or else the last."""
+        return float(next((x for x in lengths if x > NEGLIGIBLE * self.spread), lengths[-1]))
+
+    def sizes(self) -> Ints:
+        return np.bincount(self.labels[self.kept], minlength=len(self.centres))
+
+    def radii(self) -> Floats:
+        """The mean distance of each cluster's kept rows from its centre. Never zero."""
+        labels, lengths = self.labels[self.kept], self.lengths[self.kept]
+        means = np.bincount(labels, lengths, len(self.centres)) / self.sizes().clip(min=1)
+        return np.array([self.first_usable(mean, lengths.mean(), 1.0) for mean in means])
+
+
+class CentreDetector(Detector):
+    """Starts from k-means with its tiny clusters set aside: a far row would capture a centre."""
+
+    n_clusters: Annotated[int, Param("Clusters to look for.", ge=1, le=200, slider=(1, 12))] = 3
+    n_init: Annotated[
+        int, Param("Random starts; the best fit is kept.", ge=1, le=1000, slider=(1, 50))
+    ] = 10
+    min_cluster_size: Annotated[
+        int | Literal["auto"],
+        Param(
+            'A cluster with fewer rows gets no centre. "auto" is a third of an even share.',
+            ge=1,
+            slider=(1, 50),
+        ),
+    ] = "auto"
+
+    def _centres(self) -> Floats:
+        return self.centres_
+
+    def _clusters(self, X: Floats) -> Ints:
+        return nearest_centres(X, self.centres_)[0]
+
+    def _cluster_of(self, row: Floats) -> int:
+        return int(self._clusters(row[None])[0])
+
+    def _training_rows(self, X: Floats) -> Floats:
+        self._table_rows = len(X)
+        return super()._training_rows(X)
+
+    def _partition(self, X: Floats, generator: np.random.Generator) -> Partition:
+        distinct = _count_distinct(X, enough=self.n_clusters + 1)
+        clusters = self._cap("n_clusters", max(1, min(distinct - 1, len(X) // 2)))
+        smallest = self._smallest_cluster(len(X), clusters)
+        kept = np.ones(len(X), dtype=bool)
+        for _ in range(MOST_FITS):
+            rows = X if kept.all() else X[kept]
+            centres = _best_centres(rows, draw_luck(generator, self.n_init, clusters))
+            labels = nearest_centres(rows, centres)[0]
+            large = large_clusters(labels, len(centres), smallest)
+            kept[np.flatnonzero(kept)] = large[labels]
+            if large[labels].all():
+                break
+        self.centres_ = centres[large]
+        return Partition(X, self.centres_, kept, smallest)
+
+    def _smallest_cluster(self, rows: int, clusters: int) -> int:
+        if self.min_cluster_size == "auto":
+            return max(2, math.ceil(rows / (3 * clusters)))
+        # The size is meant for the whole table, so it shrinks with the sample.
+        return math.ceil(self._cap("min_cluster_size", self._table_rows) * rows / self._table_rows)
+
+
+def nearest_centres(X: Floats, centres: Floats) -> tuple[Ints, Floats]:
+    """Each row's nearest centre, and its distance from it."""
+    distances = squared_distances(X, centres)
+    labels = distances.argmin(axis=1)
+    return labels, np.sqrt(distances[np.arange(len(X)), labels])
+
+
+def large_clusters(labels: Ints, clusters: int, smallest: int) -> Bools:
+    """Which clusters have enough rows. The largest always has."""
+    sizes = np.bincount(labels, minlength=clusters)
+    large = sizes >= smallest
+    large[sizes.argmax()] = True
+    return large
+
+
+def _count_distinct(X: Floats, enough: int) -> int:
+    # The first rows nearly always settle it.
+    found = len(np.unique(hash_rows(X[: 4 * enough])))
+    return found if found >= enough else len(np.unique(hash_rows(X)))
+
+
+def _best_centres(X: Floats, luck: Floats) -> Floats:
+    origin = middle_row(X)
+    tiles = to_tiles(X, origin, 1.0)
+
+    def fit(start: int) -> tuple[float, Floats]:
+        centres = seed_centres(tiles, len(X), luck[start])
+        return alternate(tiles, len(X), centres, NEAREST, 0.0, False, MOST_ROUNDS)[0], centres
+
+    fits = each_start(fit, len(luck), tiles, "Finding clusters")
+    return min(fits, key=lambda found: found[0])[1] + origin
