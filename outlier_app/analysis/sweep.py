@@ -10,6 +10,7 @@ from outlier_app import progress
 from outlier_app.arrays import Bools, Floats
 from outlier_app.detectors import Detector, Parameter
 from outlier_app.errors import InputError
+from outlier_app.kernels.neighbours import shared_searches
 
 from .agreement import overlap
 from .cut import choose_cut
@@ -40,21 +41,22 @@ def sweep(matrix: Floats, labels: Bools | None, settings: Settings, name: str) -
             params = {**settings.params, name: value}
             return fit_detector(matrix, replace(settings, params=params))
 
-    # From the top down: the first fit shows how far the table lets the value go, and its
-    # neighbour search is the widest, so it serves all the others.
     progress.report(f"Sweeping {name}", 0)
-    highest = fit(high)
-    if parameter.number is int:
-        high = max(low, min(high, getattr(highest, f"{name}_", high)))
-    values = _values(parameter, low, high, getattr(current, name))
     rows, flags = [], []
-    for value in values:
-        detector = highest if value == high else fit(value)
-        scores = detector.decision_scores_
-        flags.append(scores > choose_cut(scores, settings.top, detector, matrix).threshold)
-        evaluation = evaluate(scores, labels)
-        rows.append({"flagged": flags[-1].sum(), **(evaluation.measures if evaluation else {})})
-        progress.report(f"Sweeping {name}", len(rows) / len(values))
+    most_neighbours = high if name == "n_neighbors" else getattr(current, "n_neighbors", 0)
+    with shared_searches(int(most_neighbours)):
+        # The top value comes first: its fit shows how far the table lets the value go.
+        highest = fit(high)
+        if parameter.number is int:
+            high = max(low, min(high, getattr(highest, f"{name}_", high)))
+        values = _values(parameter, low, high, getattr(current, name))
+        for value in values:
+            detector = highest if value == high else fit(value)
+            scores = detector.decision_scores_
+            flags.append(scores > choose_cut(scores, settings.top, detector, matrix).threshold)
+            found = evaluate(scores, labels)
+            rows.append({"flagged": flags[-1].sum(), **(found.measures if found else {})})
+            progress.report(f"Sweeping {name}", len(rows) / len(values))
 
     steps = list(map(overlap, flags, flags[1:]))
     frame = pd.DataFrame(rows, index=pd.Index(values, name=name))
