@@ -26,3 +26,8 @@ def tidy_name(label: object) -> str:
     parts = label if isinstance(label, tuple) else (label,)
     text = " ".join(str(part) for part in parts if part is not None)
     return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def written_labels(labels: Iterable[object]) -> list[str]:
+    """For an export's header: text stays as it came, repeats and blanks included."""
+    return [label if isinstance(label, str) else tidy_name(label) for label in labels]

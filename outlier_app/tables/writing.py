@@ -1,67 +1,177 @@
-"""Write tables."""
+"""Export a table: the user's columns as they came, written whole or not at all."""
 
+import io
+import os
 import re
+import secrets
+import shutil
+import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any
+from types import TracebackType
+from typing import IO, Any, Literal, Self
 
 import pandas as pd
 
+from outlier_app.arrays import Bools, Ints
 from outlier_app.errors import InputError
 
+from .output.csv import CsvSink, csv_blocks
+from .output.excel import EXCEL_ROWS, write_excel
+from .output.parquet import ParquetSink
 from .table import RESULT_PREFIX, Table
+
+__all__ = [
+    "EXCEL_ROWS",
+    "ChunkWriter",
+    "atomic_path",
+    "export_frame",
+    "format_of",
+    "safe_file_name",
+    "write_pipe",
+    "write_table",
+]
+
+FileFormat = Literal["csv", "xlsx", "parquet"]
+Inputs = Iterable[Path | str | None]
+
+_FORMATS: dict[str, FileFormat] = {
+    ".csv": "csv",
+    ".csv.gz": "csv",
+    ".xlsx": "xlsx",
+    ".parquet": "parquet",
+}
+
+
+def format_of(path: Path | str) -> FileFormat:
+    for suffix, file_format in _FORMATS.items():
+        if str(path).lower().endswith(suffix):
+            return file_format
+    raise InputError(f"Cannot write {path}: the name must end in one of {', '.join(_FORMATS)}.")
+
+
+def export_frame(
+    table: Table, added: pd.DataFrame, format: str, rows: Ints | Bools | None = None
+) -> pd.DataFrame:
+    """The table's `rows` (default: all) beside `added`, which has a row for each of the table's.
+
+    `format` is a FileFormat, or "frame" for use in Python. CSV keeps every cell's spelling; the
+    others take typed values for the columns where that loses nothing.
+    """
+    original = table.frame if table.original is None else table.original
+    chosen = slice(None) if rows is None else rows
+    labels, columns = [], []
+    for (label, cells), (name, typed) in zip(original.items(), table.frame.items(), strict=True):
+        if not name.startswith(RESULT_PREFIX):
+            retyped = format != "csv" and name in table.retyped
+            labels.append(label)
+            columns.append(_typed(cells, typed, format) if retyped else cells)
+            if format == "xlsx" and not retyped and table.path and typed.dtype.kind == "f":
+                columns[-1] = _numbers_where_plain(cells, typed)
+    columns += [column for _, column in added.items()]
+    picked = [column.iloc[chosen].reset_index(drop=True) for column in columns]
+    frame = pd.DataFrame(dict(enumerate(picked)), copy=False)
+    return frame.set_axis([*labels, *added.columns], axis=1).set_axis(original.index[chosen])
+
+
+def _typed(cells: pd.Series, typed: pd.Series, format: str) -> pd.Series:
+    """A Parquet column already has a type of its own, and so has each cell of a workbook."""
+    untyped = cells.dtype == "str" or (cells.dtype == object and format != "xlsx")
+    return typed if untyped else cells
+
+
+def _numbers_where_plain(cells: pd.Series, typed: pd.Series) -> pd.Series:
+    """A sheet can hold numbers and a stray word in one column."""
+    if cells.dtype != "str":
+        return cells
+    plain = cells.str.fullmatch(r"\s*-?(0|[1-9]\d{0,14})([.,]\d+)*\s*") & typed.notna()
+    return cells.astype(object).mask(plain, typed)
 
 
 @contextmanager
-def atomic_path(path: Path | str, inputs: Iterable[Any] = ()) -> Iterator[Path]:
-    path = Path(path)
-    if any(i and Path(i).resolve() == path.resolve() for i in inputs):
-        raise InputError(f"{path} is the input; choose another name.")
-    temporary = path.with_name(f".part.{path.name}")
+def atomic_path(path: Path | str, inputs: Inputs = ()) -> Iterator[Path]:
+    """A temporary path beside `path` that takes its place if the block succeeds."""
+    target = Path(path).expanduser().resolve()
+    temporary = target.with_name(f".{secrets.token_hex(6)}.part")
     try:
-        yield temporary
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
+        if target.exists():
+            if not target.is_file():
+                raise InputError(f"Cannot write {path}: it is a folder or a device.")
+            if any(one and Path(one).exists() and target.samefile(one) for one in inputs):
+                raise InputError(f"{path} is an input, and is never replaced: choose another name.")
+        if not target.parent.is_dir():
+            raise InputError(f"Cannot write {path}: its folder does not exist.")
+        temporary.touch()
+        try:
+            if target.exists():
+                shutil.copymode(target, temporary)  # a private file stays private
+            yield temporary
+            with temporary.open("r+b") as file:
+                os.fsync(file.fileno())
+            temporary.replace(target)
+        finally:
+            temporary.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path}: {(error.strerror or str(error)).lower()}."
+        ) from error
 
 
-def export_frame(table: Table, added: pd.DataFrame, format: str, rows: Any = None) -> pd.DataFrame:
-    own = table.frame if table.original is None else table.original
-    own = own.loc[:, [not name.startswith(RESULT_PREFIX) for name in table.frame.columns]]
-    frame = pd.concat([own, added.set_axis(own.index)], axis=1)
-    return frame if rows is None else frame.iloc[rows]
-
-
-def format_of(path: Path | str) -> str:
-    return Path(path).suffix.lower()[1:]
-
-
-def write_table(frame: pd.DataFrame, path: Path | str, inputs: Iterable[Any] = ()) -> None:
-    with atomic_path(path, inputs) as temporary:
-        write = {"xlsx": frame.to_excel, "parquet": frame.to_parquet}
-        write.get(format_of(path), frame.to_csv)(temporary, index=False)
+def write_table(frame: pd.DataFrame, path: Path | str, inputs: Inputs = ()) -> None:
+    """In the format that the name's ending gives."""
+    if format_of(path) == "xlsx":
+        with atomic_path(path, inputs) as temporary:
+            write_excel(frame, temporary)
+    else:
+        with ChunkWriter(path, inputs) as writer:
+            writer.write(frame)
 
 
 def write_pipe(frame: pd.DataFrame, stream: IO[Any], header: bool = True) -> None:
-    frame.to_csv(stream, index=False, header=header)
+    """CSV for another program: UTF-8 whatever the locale, and every cell untouched."""
+    stream.flush()
+    target = getattr(stream, "buffer", stream)
+    for block in csv_blocks(frame, header=header, guarded=False):
+        data = block.to_pybytes()
+        target.write(data.decode() if isinstance(target, io.TextIOBase) else data)
+    target.flush()
 
 
 class ChunkWriter:
-    def __init__(self, path: Path | str, inputs: Iterable[Any] = ()) -> None:
-        self.path, self.inputs = path, inputs
-        self.frames: list[pd.DataFrame] = []
+    """Writes frames with the same columns to one CSV or Parquet file, which appears at the end."""
 
-    def __enter__(self) -> "ChunkWriter":
+    def __init__(self, path: Path | str, inputs: Inputs = ()) -> None:
+        self._format = format_of(path)
+        if self._format == "xlsx":
+            raise InputError(f"{path} cannot be written in parts: choose .csv or .parquet.")
+        self._path, self._inputs = path, inputs
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            temporary = stack.enter_context(atomic_path(self._path, self._inputs))
+            self._sink: CsvSink | ParquetSink = (
+                ParquetSink(temporary)
+                if self._format == "parquet"
+                else CsvSink(temporary, compressed=str(self._path).lower().endswith(".gz"))
+            )
+            stack.callback(self._sink.close)
+            self._stack = stack.pop_all()
         return self
 
-    def write(self, frame: pd.DataFrame) -> None:
-        self.frames.append(frame)
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self._stack.__exit__(kind, error, traceback)
 
-    def __exit__(self, kind: object, *_: object) -> None:
-        if kind is None:
-            write_table(pd.concat(self.frames), self.path, self.inputs)
+    def write(self, frame: pd.DataFrame) -> None:
+        self._sink.write(frame)
 
 
 def safe_file_name(text: str) -> str:
-    return re.sub(r"[^\w.-]+", "_", text).strip("._")[:100] or "table"
+    """A name that cannot leave its folder, hide itself or break a header."""
+    name = re.sub(r"[^\w.-]+", "_", unicodedata.normalize("NFC", text))
+    return re.sub(r"\.{2,}", ".", name).strip("._-")[-80:].lstrip("._-") or "table"

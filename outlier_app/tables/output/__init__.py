@@ -1,0 +1,1 @@
+"""From a frame to the bytes of a file, a module per format."""

@@ -1,0 +1,68 @@
+"""Single cells and whole columns of any type, as text."""
+
+import datetime as dt
+import json
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from .dates import date_form
+from .numbers import number_form
+
+_ERRORS = "#n/a #na #div/0! #value! #ref! #name? #num! #null! #nv #wert! #zahl!"
+GAPS = frozenset({"", "n/a", "nan", "null", "nat", "<na>", "\\n", "(null)", *_ERRORS.split()})
+# In a text column these may well be meant: NA is Namibia, and None an answer.
+GAPS_AMONG_VALUES = GAPS | {"na", "n.a.", "none", "nil", "missing", "-nan", "?", ".", ".."}
+GAPS_AMONG_VALUES |= {"-", "--", "---", "–", "—"}
+BOOLEANS = frozenset({"true", "false"})
+
+
+def is_gap(text: str) -> bool:
+    return text.lower() in GAPS_AMONG_VALUES
+
+
+def is_value(text: str) -> bool:
+    """Whether trimmed text is spelt like a number or a date."""
+    return len(text) < 80 and bool(number_form(text) or date_form(text))
+
+
+def cell_text(cell: object) -> str | None:
+    """None for a missing cell."""
+    match cell:
+        case str():
+            return cell
+        case float() | np.floating():
+            return None if np.isnan(cell) else str(cell).removesuffix(".0")
+        case bytes():
+            return cell.decode(errors="backslashreplace")
+        case np.ndarray():
+            return cell_text(cell.tolist())
+        case list() | tuple() | dict():
+            return json.dumps(cell, ensure_ascii=False, default=cell_text, skipkeys=True)
+    return None if pd.isna(cell) is True else str(cell)
+
+
+def exact_text(cell: object) -> str | None:
+    """Like `cell_text`, but a stored 1.234 gets an exponent, so that no decimal mark alters it."""
+    if isinstance(cell, dt.timedelta) and not pd.isna(cell):
+        cell = cell.total_seconds()
+    text = cell_text(cell)
+    fractional = text and "." in text and isinstance(cell, float | np.floating | Decimal)
+    return f"{text}e0" if fractional and "e" not in str(text).lower() else text
+
+
+def column_text(column: pd.Series, *, exact: bool = False) -> pa.ChunkedArray:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        names = column_text(column.cat.categories.to_series(), exact=exact)
+        codes = column.cat.codes.to_numpy()
+        return names.take(pa.array(codes, mask=codes < 0))
+    if pd.api.types.infer_dtype(column) in ("string", "integer"):
+        try:
+            return pa.table([column], [""])[0].cast(pa.large_string())
+        except (OverflowError, UnicodeError, pa.ArrowException):
+            pass  # integers past 64 bits, or broken text
+    texts = map(exact_text if exact else cell_text, column.tolist())
+    encoded = [text if text is None else text.encode(errors="replace") for text in texts]
+    return pa.chunked_array([pa.array(encoded, pa.large_string())])

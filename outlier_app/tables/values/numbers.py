@@ -1,0 +1,143 @@
+"""Numbers as people write them: 1.234,5 and (1,200), 12 % and CHF 1'200 and 5-."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from outlier_app.arrays import Floats
+
+from .shapes import Shapes
+
+EXACT_DIGITS = 15  # what a float, and so a spreadsheet or a browser, holds without rounding
+
+_MINUS = "-−–‐‑"
+_GROUPING = " \u00a0\u202f\u2009'’"
+_CURRENCY = (
+    r"[A-Z]{0,3}[$¢-¥\u20a0-\u20c0฿￥]|(?:[Kk]r|Rs|Rp|Fr|zł|Kč|Ft|lei|руб)\.?|円|元"
+    r"|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|RUB|TRY|KRW"
+)
+_NUMBER = re.compile(
+    rf"(?P<prefix>[{_MINUS}(+]?\s*(?:(?P<currency>{_CURRENCY}|%)\s*[{_MINUS}(+]?\s*)?)"
+    rf"(?P<digits>[.,]?[0-9](?:[0-9.,{_GROUPING}]*[0-9])?\.?)(?P<exponent>[eE][-+−]?[0-9]+)?"
+    # A capital that touches the digits makes a code (12A, 5G), not a unit.
+    rf"(?P<suffix>(?:[.,]-|[)-])?(?:\s*(?P<symbol>{_CURRENCY}|[%‰])"
+    r"|(?:\s+|(?![A-Z]))(?P<unit>(?:°|[^\W\d_])(?:[/°]|[^\W\d_]){0,7}))?[)-]?)"
+)
+_INFINITY = re.compile(rf"([{_MINUS}+]?)(?:inf|infinity|∞)", re.IGNORECASE)
+_CANDIDATE = r"^[^09]{0,10}[09][09.,'’\pZ]*([eE][-+−]?[09]+)?[^09]{0,14}$|(?i)^.?(inf|infinity|∞)$"
+
+
+def _digits_pattern(mark: str, group: str) -> re.Pattern[str]:
+    grouped = rf"[1-9]\d{{0,2}}([{group}{_GROUPING}])\d{{3}}(?:\1\d{{3}})*"
+    indian = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if group == "," else ""
+    return re.compile(rf"(?:\d*|{grouped}{indian})(?:[{mark}]\d*)?")
+
+
+_DIGITS = {".": _digits_pattern(".", ","), ",": _digits_pattern(",", ".")}
+
+
+@dataclass(frozen=True)
+class NumberForm:
+    """What the spelling of a number says about it."""
+
+    marks: str = ".,"  # the decimal marks under which it can be read
+    digits: str = ""
+    exponent: bool = False
+    negative: bool = False
+    prefix: str = ""
+    suffix: str = ""
+    symbol: str = ""  # of a currency, or a percent sign
+    unit: str = ""
+
+    @property
+    def whole(self) -> bool:
+        return self.digits.isdigit() and not self.exponent
+
+    @property
+    def ambiguous(self) -> bool:
+        """1.234 and 1,234 mean another number under each mark."""
+        return len(self.marks) == 2 and not self.exponent and bool(set(self.digits) & set(".,"))
+
+    @property
+    def padded(self) -> bool:
+        return self.whole and len(self.digits) > 1 and self.digits[0] == "0"
+
+    @property
+    def long(self) -> bool:
+        return self.whole and len(self.digits) > EXACT_DIGITS
+
+
+@lru_cache(maxsize=4096)
+def number_form(text: str) -> NumberForm | None:
+    """The form of a cell or of its shape, if it is a number."""
+    if infinity := _INFINITY.fullmatch(text):
+        return NumberForm(negative=infinity[1] not in "+")
+    if not (match := _NUMBER.fullmatch(text)):
+        return None
+    prefix, digits, suffix = match["prefix"], match["digits"], match["suffix"]
+    marks = "".join(mark for mark, pattern in _DIGITS.items() if pattern.fullmatch(digits))
+    if not marks or ("(" in prefix) != (")" in suffix):
+        return None
+    signs = prefix + re.sub("^[.,]-", "", suffix)  # 12,- is a round amount
+    return NumberForm(
+        marks=".," if match["exponent"] else marks,
+        digits=digits,
+        exponent=bool(match["exponent"]),
+        negative=any(sign in signs for sign in _MINUS + "("),
+        prefix=prefix,
+        suffix=suffix,
+        symbol=match["currency"] or match["symbol"] or "",
+        unit=match["unit"] or "",
+    )
+
+
+def number_forms(shapes: Shapes) -> dict[int, NumberForm]:
+    candidates = shapes.matching(_CANDIDATE).items()
+    return {at: form for at, shape in candidates if (form := number_form(shape))}
+
+
+def read_numbers(shapes: Shapes, forms: Mapping[int, NumberForm], decimal: str) -> Floats:
+    """Values of the cells with these forms, NaN elsewhere. `decimal` settles ambiguous forms."""
+    values = np.full(len(shapes.index), np.nan)
+    signs = np.ones(len(shapes.distinct))
+    by_mark: dict[str, dict[int, NumberForm]] = {}
+    for at, form in forms.items():
+        signs[at] = -1 if form.negative else 1
+        by_mark.setdefault(_mark_of(form, decimal), {})[at] = form
+    for mark, group in by_mark.items():
+        member = np.zeros(len(signs), dtype=bool)
+        member[list(group)] = True
+        rows = member[shapes.index]
+        values[rows] = _magnitudes(shapes.cells.filter(rows), group, mark) if mark else np.inf
+    return values * signs[shapes.index]
+
+
+def _mark_of(form: NumberForm, decimal: str) -> str:
+    if not form.digits:  # infinity
+        return ""
+    if form.exponent:
+        return next(mark for mark, pattern in _DIGITS.items() if pattern.fullmatch(form.digits))
+    return decimal if decimal in form.marks else form.marks
+
+
+def _magnitudes(cells: pa.Array, forms: Mapping[int, NumberForm], mark: str) -> Floats:
+    """Rewrite the cells as plain numbers, so that Arrow's correctly rounded parser reads them."""
+    if prefixes := {form.prefix for form in forms.values()} - {""}:
+        # Whole prefixes go first where they hold a point ("kr."), which .5 has to keep.
+        for prefix in sorted((prefix for prefix in prefixes if "." in prefix), reverse=True):
+            cells = pc.replace_substring(cells, prefix, "", max_replacements=1)
+        cells = pc.utf8_ltrim(cells, "".join(prefixes).replace(".", ""))
+    if suffixes := "".join({form.suffix for form in forms.values()}):
+        cells = pc.utf8_rtrim(cells, suffixes)
+    for separator in set("".join(form.digits for form in forms.values())) - set("09" + mark):
+        cells = pc.replace_substring(cells, separator, "")
+    if mark == ",":
+        cells = pc.replace_substring(cells, ",", ".")
+    if any(form.exponent for form in forms.values()):
+        cells = pc.replace_substring(cells, "−", "-")
+    return cells.cast(pa.float64()).to_numpy()
