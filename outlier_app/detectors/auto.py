@@ -1,32 +1,157 @@
-"""The default detector."""
+"""The default detector. docs/auto.md has the method, and what each part of it is worth."""
+
+import math
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
-from outlier_app.arrays import Floats
+from outlier_app.arrays import Floats, Ints
+from outlier_app.kernels.references import Survey, survey
 
-from ._base import Detector
-from ._declaration import Info
+from ._base import Detector, Mechanism
+from ._core_ellipsoid import fit_ellipsoid, in_core, standardised, strains
+from ._declaration import Info, Paper
+
+REFERENCES = 1024  # every row is measured against these, which makes the time linear
+SAMPLES = 64
+ROUGH_SAMPLE = 8  # so small that a group of outliers seldom has a member in it
+CORE_SAMPLE = 32  # with the outliers set aside, a larger one can follow the table's shape
+SKEW_STRETCH = 1 / 3  # a column's long side counts up to twice as much as its short side
+NEIGHBOURS = 10
+ORDINARY_RATIO = 1.4  # rows this much lonelier than their neighbours are common by chance
+LOCAL_WEIGHT = 5.0  # a row 2.5 times as lonely counts like one 3 standard deviations out
+NEIGHBOURS_SAY = 0.5  # a row is more suspect when its neighbours are far from the core too
+SPIKE_HANDICAP = 1.0  # one column's word is worth less than that of the whole row
+FEWEST_LEVELS = 5  # a column with fewer values holds kinds, not rounded measurements
+NORMAL_90 = 1.2816  # the 90th percentile of normal data, in standard deviations
 
 
 class Auto(Detector):
-    """Looks at each row in several ways and keeps the strongest evidence; nothing to tune."""
+    """Judges each row in three ways and keeps the strongest evidence; there is nothing to tune."""
 
     info = Info(
         key="auto",
         name="Automatic",
         family="Automatic",
-        thinks="It measures how far each row is from small random samples of the table.",
-        fails="A large, dense group of outliers looks like ordinary data.",
+        paper=Paper(
+            "after Sugiyama and Borgwardt, 2013",
+            "Rapid distance-based outlier detection via sampling",
+        ),
+        thinks=(
+            "It sets the oddest quarter of the rows aside and asks three questions of every row. "
+            "Is it far from the rest? Does it break a relation between columns? Is it much "
+            "lonelier than its own neighbours? The answers are put on one scale, on which a "
+            "typical row has about 0, and the highest is the score."
+        ),
+        fails=(
+            "A small but legitimate group far from the rest is ranked as outlying, while outliers "
+            "that make up over a quarter of the table can pass for ordinary. A curved relation "
+            "among many unrelated columns goes unseen."
+        ),
         sample="doughnut",
+        score_range=(-math.inf, math.inf),
+        exact_rows=10_000,
         keeps_rows=True,
     )
 
     def _fit(self, X: Floats) -> None:
-        self.samples_ = X[self._generator().integers(len(X), size=(30, 12))]
-        self.notes_.append("Automatic measured each row's distance to small random samples.")
+        generator = self._generator()
+        self.median_ = np.median(X, axis=0)
+        self.spread_, skewness = _spread_and_skewness(X - self.median_)
+        self.stretch_ = SKEW_STRETCH * np.tanh(skewness)
+        self.references_ = X[generator.permutation(len(X))[:REFERENCES]]
+        self._rebuild()
+
+        everyone = np.arange(len(self.references_))
+        self.samples_ = _draw_samples(everyone, ROUGH_SAMPLE, generator)
+        core = everyone[in_core(self._survey(self.references_).to_samples)]
+        self.samples_ = _draw_samples(core, CORE_SAMPLE, generator)
+        self.centre_, self.whitening_ = fit_ellipsoid(
+            self._standardised(X), self._standardised(self.references_[core])
+        )
+        self.core_distances_ = self._survey(self.references_).to_samples
+        self.spacings_ = _spacings(self._stretched_references)
+        self.slack_ = float(np.median(self.spacings_) + _rounding(self.references_)) / 2
+        self.scales_ = np.array([_scale(view) for view in self._global_views(X, self._survey(X))])
+        self.notes_.append(
+            "Automatic measured each row's distance from the core of the table, how far it breaks "
+            "the relations between columns and how much lonelier it is than its neighbours, and "
+            "kept the strongest of the three."
+        )
+
+    def _rebuild(self) -> None:
+        self._stretched_references = self._stretched(self.references_)
 
     def _score(self, X: Floats) -> Floats:
-        return sum(
-            (cdist(X, each, "cityblock").min(axis=1) for each in self.samples_), np.zeros(len(X))
-        )
+        found = self._survey(X)
+        typical, unit = self.scales_.T[:, :, None]
+        far, strained, spiked = (self._global_views(X, found) - typical) / unit
+        return np.max([far, strained, spiked - SPIKE_HANDICAP, self._loneliness(found)], axis=0)
+
+    def _mechanism(self, row: Floats) -> Mechanism:
+        return Mechanism(neighbours=self.references_[self._survey(row[None]).nearest[0]])
+
+    def _global_views(self, X: Floats, found: Survey) -> Floats:
+        company = self.core_distances_[found.nearest].mean(axis=1)
+        strain = strains(self._standardised(X), self.centre_, self.whitening_)
+        # Whitening gives long tails to ordinary skewed data; the root keeps them in proportion.
+        return np.vstack([found.to_samples + NEIGHBOURS_SAY * company, np.sqrt(strain)])
+
+    def _loneliness(self, found: Survey) -> Floats:
+        own, usual = found.distances[:, :2].mean(axis=1), self.spacings_[found.nearest].mean(axis=1)
+        ratio = (own + self.slack_) / (usual + self.slack_)
+        return LOCAL_WEIGHT * np.log(ratio / ORDINARY_RATIO)
+
+    def _survey(self, X: Floats) -> Survey:
+        neighbours = min(NEIGHBOURS, len(self.references_) - 1)
+        return survey(self._stretched(X), self._stretched_references, self.samples_, neighbours)
+
+    def _stretched(self, X: Floats) -> Floats:
+        """Outliers tend to lie on a column's long side: often they are what made it long."""
+        offsets = X - self.median_
+        return offsets + self.stretch_ * np.abs(offsets)
+
+    def _standardised(self, X: Floats) -> Floats:
+        return standardised(X, self.median_, self.spread_)
+
+
+def _spread_and_skewness(offsets: Floats) -> tuple[Floats, Floats]:
+    """Of each column, with gross extremes pulled in to about ten standard deviations."""
+    sizes = np.sort(np.abs(offsets), axis=0)
+    zeros = (sizes == 0).sum(axis=0)
+    reach = 10 * sizes[zeros + (len(sizes) - 1 - zeros) * 3 // 4, np.arange(len(zeros))]
+    pulled = offsets.clip(-reach, reach) / reach
+    pulled -= pulled.mean(axis=0)
+    deviation = pulled.std(axis=0)
+    skewness = (pulled * pulled * pulled).mean(axis=0) / deviation**3
+    return np.maximum(deviation * reach, np.finfo(float).tiny), skewness
+
+
+def _draw_samples(rows: Ints, size: int, generator: np.random.Generator) -> Ints:
+    """A sample in each column. Dealt from shuffled packs, they use every row equally often."""
+    size = max(2, min(size, len(rows) // 2))
+    per_pack = len(rows) // size
+    packs = generator.permuted(np.tile(rows, (math.ceil(SAMPLES / per_pack), 1)), axis=1)
+    return packs[:, : per_pack * size].reshape(-1, size)[:SAMPLES].T
+
+
+def _spacings(references: Floats) -> Floats:
+    """The mean distance to the two nearest references that differ, so a pile is not dense."""
+    distinct, copy_of = np.unique(references, axis=0, return_inverse=True)
+    if len(distinct) < 3:
+        return np.full(len(references), np.abs(distinct).sum() or 1.0)
+    no_samples = np.zeros((0, 1), np.int64)
+    return survey(distinct, distinct, no_samples, 2).distances.mean(axis=1)[copy_of]
+
+
+def _rounding(rows: Floats) -> float:
+    """The distance of one step in every column: counts and ratings are no finer than that."""
+    steps = np.diff(np.sort(rows, axis=0), axis=0)
+    measured = (steps > 0).sum(axis=0) + 1 >= FEWEST_LEVELS
+    return np.where(steps > 0, steps, np.inf).min(axis=0)[measured].sum()
+
+
+def _scale(view: Floats) -> tuple[float, float]:
+    """A view's typical value, and what would be its standard deviation if it were normal."""
+    typical, high = np.quantile(view, [0.5, 0.9], method="lower")
+    unit = (high - typical) / NORMAL_90 or (view - typical).clip(0).mean()
+    return typical, max(unit, 1e-3 * typical, 1e-100)
