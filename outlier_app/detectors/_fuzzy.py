@@ -87,8 +87,8 @@ class NoiseClustering(CentreDetector):
 
     def _noise_distance(self, partition: Partition) -> float:
         if self.delta == "auto":
-            lengths = partition.lengths
-            delta = 3 * partition.first_usable(np.median(lengths), lengths.mean(), partition.spread)
+            usual = partition.first_usable(np.median(partition.lengths), partition.lengths.mean())
+            delta = 3 * (usual or partition.spread)
         else:
             delta = self.delta / self.unit_
         return min(max(delta, 1 / LARGEST_VALUE), LARGEST_VALUE)

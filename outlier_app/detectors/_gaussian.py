@@ -27,7 +27,7 @@ class Normal(NamedTuple):
         return cls(mean, axes / np.sqrt(variances)[..., None, :], np.log(variances).sum(axis=-1))
 
     def squared_distances(self, columns: Floats) -> Floats:
-        """Of the rows of a table given as column x row. For fitting: the batch sways the last bit."""
+        """Of a table given as column x row. Not for scores: the batch sways the last bit."""
         whitened = self.whitening.mT @ (columns - self.mean[..., None])
         return np.square(whitened, out=whitened).sum(axis=-2)
 

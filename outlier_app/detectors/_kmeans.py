@@ -39,6 +39,7 @@ class Partition:
 
     def __post_init__(self) -> None:
         self.labels, self.lengths = nearest_centres(self.X, self.centres)
+        self._diameter = 2 * self.lengths.max() + np.ptp(self.centres, axis=0).sum()
 
     @cached_property
     def deviations(self) -> Floats:
@@ -49,9 +50,14 @@ class Partition:
     def spread(self) -> float:
         return math.hypot(*self.deviations)
 
-    def first_usable(self, *lengths: float) -> float:
-        """The first length that is not negligible, or else the last."""
-        return float(next((x for x in lengths if x > NEGLIGIBLE * self.spread), lengths[-1]))
+    def first_usable(self, *lengths: float) -> float | None:
+        """The first of these lengths that is not negligible."""
+        # The spread takes several passes over the table, and this bound on it usually settles it.
+        if lengths[0] > NEGLIGIBLE * self._diameter:
+            return float(lengths[0])
+        return next(
+            (float(length) for length in lengths if length > NEGLIGIBLE * self.spread), None
+        )
 
     def sizes(self) -> Ints:
         return np.bincount(self.labels[self.kept], minlength=len(self.centres))
@@ -60,7 +66,8 @@ class Partition:
         """The mean distance of each cluster's kept rows from its centre. Never zero."""
         labels, lengths = self.labels[self.kept], self.lengths[self.kept]
         means = np.bincount(labels, lengths, len(self.centres)) / self.sizes().clip(min=1)
-        return np.array([self.first_usable(mean, lengths.mean(), 1.0) for mean in means])
+        overall = lengths.mean()
+        return np.array([self.first_usable(mean, overall) or 1.0 for mean in means])
 
 
 class CentreDetector(Detector):

@@ -11,7 +11,7 @@ from outlier_app.kernels.linear import project
 from ._base import Mechanism
 from ._declaration import Info, Paper
 from ._effort import MOST_SHAPED_COLUMNS
-from ._kmeans import MOST_ROUNDS, CentreDetector, Partition
+from ._kmeans import MOST_ROUNDS, CentreDetector, Partition, large_clusters
 from ._whitening import centred, deviations, squared_lengths
 
 _SMALLEST_SHARE = 1e-4  # of a column's deviation over all rows, where the kept rows do not vary
@@ -52,6 +52,10 @@ class GMM(CentreDetector):
         diagonals = self.whitenings_.diagonal(0, 1, 2) if factors.ndim == 3 else self.whitenings_
         log_volumes = X.shape[1] / 2 * math.log(2 * math.pi) - np.log(diagonals).sum(axis=1)
         self.log_peaks_ = np.log(mixture.weights_) - log_volumes
+        # An ellipse can still shrink around a lone kept row, and make it the likeliest of all.
+        large = large_clusters(self._clusters(X), len(self.centres_), partition.smallest_cluster)
+        self.centres_, self.whitenings_ = self.centres_[large], self.whitenings_[large]
+        self.log_peaks_ = self.log_peaks_[large] - np.log(mixture.weights_[large].sum())
 
     def _mixture_from(self, partition: Partition, rows: Floats, means: Floats) -> GaussianMixture:
         clusters, columns = means.shape

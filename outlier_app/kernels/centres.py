@@ -64,7 +64,7 @@ def seed_centres(tiles: Floats, rows: int, luck: Floats) -> Floats:
         costs = np.zeros(trials)
         for tile in range(len(tiles)):
             count = min(TILE, rows - tile * TILE)
-            measure(tiles[tile], count, candidates, distances[tile])
+            measure(tiles[tile], candidates, distances[tile])
             for trial in range(trials):
                 cost = 0.0
                 for row in range(count):
@@ -112,10 +112,10 @@ def alternate(
         moved, objective = 0, 0.0
         for tile in range(len(tiles)):
             count = min(TILE, rows - tile * TILE)
-            measure(tiles[tile], count, centres, distances)
+            measure(tiles[tile], centres, distances)
             change = update_memberships(rule, softness, distances, count, memberships[tile], work)
             moved, objective = moved + change[0], objective + change[1]
-            add_weighted(tiles[tile], count, work[0], sums, totals)
+            add_weighted(tiles[tile], work[0], sums, totals)
         if not moved or rounds == most:
             break
         move_centres(centres, sums, totals)
@@ -139,10 +139,10 @@ def _snap_to_rows(tiles: Floats, rows: int, centres: Floats) -> None:
     """Replace each centre in turn by its nearest row that differs from the earlier ones."""
     distances = np.empty((len(centres), TILE))
     for cluster in range(len(centres)):
-        best, least = 0, np.inf
+        best, least = np.int64(0), np.inf
         for tile in range(len(tiles)):
             count = min(TILE, rows - tile * TILE)
-            measure(tiles[tile], count, centres[: cluster + 1], distances)
+            measure(tiles[tile], centres[: cluster + 1], distances)
             for row in range(count):
                 if distances[cluster, row] < least:
                     free = True

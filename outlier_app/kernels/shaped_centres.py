@@ -41,10 +41,10 @@ def alternate_with_shapes(
                 _squared_lengths(np.dot(shapes[cluster], gaps), distances[cluster])
             change = update_memberships(POWER, m, distances, count, memberships[tile], work)
             moved, objective = moved + change[0], objective + change[1]
-            add_weighted(tiles[tile], count, work[0], sums, totals)
+            add_weighted(tiles[tile], work[0], sums, totals)
             for cluster in range(clusters):
                 _subtract(tiles[tile], centres[cluster], gaps)
-                _add_scatter(gaps, count, work[0, cluster], product, scatters[cluster])
+                _add_scatter(gaps, work[0, cluster], product, scatters[cluster])
         if not moved or rounds == most:
             break
         previous = centres.copy()
@@ -72,8 +72,7 @@ def _squared_lengths(tile: Floats, lengths: Floats) -> None:
 
 
 @kernel()
-def _add_scatter(gaps: Floats, count: int, weights: Floats, work: Floats, scatter: Floats) -> None:
-    weights[count:] = 0.0
+def _add_scatter(gaps: Floats, weights: Floats, work: Floats, scatter: Floats) -> None:
     for column in range(len(gaps)):
         for row in range(TILE):
             work[column, row] = gaps[column, row] * weights[row]

@@ -26,28 +26,28 @@ def copy_row(tiles: Floats, row: int, point: Floats) -> None:
 
 
 @kernel(fastmath={"contract"})
-def measure(tile: Floats, count: int, points: Floats, distances: Floats) -> None:
-    """Put the squared distances of the first `count` rows in `distances[point, row]`."""
+def measure(tile: Floats, points: Floats, distances: Floats) -> None:
+    """Put the squared distances in `distances[point, row]`."""
     for point in range(len(points)):
-        for row in range(count):
+        for row in range(TILE):
             distances[point, row] = 0.0
         for column in range(len(tile)):
             value = points[point, column]
-            for row in range(count):
+            for row in range(TILE):
                 gap = tile[column, row] - value
                 distances[point, row] += gap * gap
 
 
 @kernel(fastmath={"contract", "reassoc"})
-def add_weighted(tile: Floats, count: int, weights: Floats, sums: Floats, totals: Floats) -> None:
+def add_weighted(tile: Floats, weights: Floats, sums: Floats, totals: Floats) -> None:
     """Add each cluster's weighted rows to its sum, and their weights to its total."""
     for cluster in range(len(sums)):
         total = 0.0
-        for row in range(count):
+        for row in range(TILE):
             total += weights[cluster, row]
         totals[cluster] += total
         for column in range(len(tile)):
             total = 0.0
-            for row in range(count):
+            for row in range(TILE):
                 total += weights[cluster, row] * tile[column, row]
             sums[cluster, column] += total
