@@ -12,6 +12,7 @@ CLUSTERS = 5
 NOISE_SHARE = 0.01
 CENTRE_RANGE = 10.0
 NOISE_RANGE = 15.0
+FAR_ROWS = 20
 
 
 def clusters(rows: int, columns: int = 10, seed: int = 0) -> Floats:
@@ -25,19 +26,19 @@ def clusters(rows: int, columns: int = 10, seed: int = 0) -> Floats:
     return X
 
 
-def plant_far_rows(X: Floats, count: int = 20, seed: int = 0) -> Ints:
+def plant_far_rows(X: Floats, seed: int = 0) -> Ints:
     """Move random rows, in place, to 3 to 6 times the noise's range in every column."""
-    random = np.random.default_rng([seed, count])
-    planted = random.choice(len(X), count, replace=False)
-    shape = count, X.shape[1]
+    random = np.random.default_rng([seed, FAR_ROWS])
+    planted = random.choice(len(X), FAR_ROWS, replace=False)
+    shape = FAR_ROWS, X.shape[1]
     X[planted] = random.choice([-1, 1], shape) * random.uniform(3, 6, shape) * NOISE_RANGE
     return planted
 
 
 def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
+    start = time.perf_FAR_ROWSer()
     work()
-    return time.perf_counter() - start
+    return time.perf_FAR_ROWSer() - start
 
 
 def best_seconds(work: Callable[[], object], repeats: int = 3, budget: float = 3.0) -> float:

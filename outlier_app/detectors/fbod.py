@@ -1,6 +1,7 @@
 """Feature bagging: the local outlier factor, averaged over subsets of the columns."""
 
 import math
+from functools import reduce
 from itertools import combinations
 from typing import Annotated
 
@@ -10,6 +11,7 @@ from outlier_app import progress
 from outlier_app.arrays import Bools, Floats
 from outlier_app.kernels.neighbours import build_index
 from outlier_app.kernels.neighbours_density import fit_densities, outlier_factors
+from outlier_app.kernels.threads import in_blocks
 
 from ._declaration import Info, Paper, Param
 from ._neighbours import NeighbourDetector
@@ -38,14 +40,14 @@ class FeatureBagging(NeighbourDetector):
         ),
         sample="subspace",
         exact_rows=30_000,
-        sample_rows=4_000,
+        sample_rows=3_000,
         keeps_rows=True,
     )
     n_neighbors: Annotated[
         int, Param("How many nearby rows a row is compared with.", ge=1, slider=(2, 100))
     ] = 10
     n_subspaces: Annotated[
-        int, Param("How many subsets of the columns to average.", ge=1, le=1000, slider=(1, 100))
+        int, Param("How many subsets of the columns to average.", ge=1, le=500, slider=(1, 100))
     ] = 30
 
     def _fit(self, X: Floats) -> Floats:
@@ -64,14 +66,15 @@ class FeatureBagging(NeighbourDetector):
         return scores
 
     def _score_batch(self, X: Floats) -> Floats:
-        scores = np.zeros(len(X))
-        for number, columns in enumerate(self.subspaces_):
+        def score_in(number: int, _: int) -> Floats:
+            columns = self.subspaces_[number]
             # Built afresh: that is quick, and keeping them all would multiply the table's memory.
             index = build_index(self.rows_[:, columns])
             fitted = self.densities_[number][:, index.first_rows]
             factors = outlier_factors(index, self.n_neighbors_, fitted, X.compress(columns, axis=1))
-            scores += self.weights_[number] * factors
-        return scores
+            return self.weights_[number] * factors
+
+        return reduce(np.add, in_blocks(score_in, len(self.subspaces_), 1))
 
     def _choose_subspaces(self, width: int) -> tuple[Bools, Floats]:
         """A mask of columns for each subspace, and its weight in the mean."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from outlier_app.arrays import Floats, Ints
 from outlier_app.kernels.neighbours import nearest
-from outlier_app.kernels.neighbours_search import NOBODY
+from outlier_app.kernels.neighbours_lanes import NOBODY
 from outlier_app.kernels.neighbours_shared import reference_sets, reverse_lists, subspace_degrees
 
 from ._base import Mechanism

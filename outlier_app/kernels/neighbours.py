@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 from outlier_app.arrays import Floats, Ints
 
 from .hashing import hash_rows
-from .neighbours_search import NOBODY, offer, search
+from .neighbours_lanes import NOBODY, empty_lists, insert
+from .neighbours_search import search
 from .neighbours_tree import Tree, build_tree
 from .threads import kernel
 
@@ -125,12 +126,17 @@ def _rows_of_points(
     squares: Floats, points: Ints, first_rows: Ints, next_rows: Ints, k: int
 ) -> tuple[Floats, Ints]:
     """Turn lists of nearest points into lists of the k nearest rows."""
-    row_squares, rows = np.full((len(points), k), np.inf), np.full((len(points), k), NOBODY)
+    row_squares, rows = np.empty((len(points), k)), np.empty((len(points), k), np.int64)
+    best_squares, best = empty_lists(1, k)
     for query in range(len(points)):
+        best_squares[:], best[:] = np.inf, NOBODY
         for place in range(points.shape[1]):
-            row = first_rows[points[query, place]]
-            while row >= 0 and offer(row_squares, rows, query, squares[query, place], row):
+            square, row = squares[query, place], first_rows[points[query, place]]
+            while row >= 0 and (square, row) < (best_squares[0, k - 1], best[0, k - 1]):
+                insert(best_squares, best, 0, square, row)
                 row = next_rows[row]
+        for place in range(k):
+            row_squares[query, place], rows[query, place] = best_squares[0, place], best[0, place]
     return row_squares, rows
 
 

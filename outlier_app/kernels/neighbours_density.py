@@ -1,11 +1,14 @@
 """The local outlier factor, with tied neighbours included and duplicates counted as weights."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from outlier_app.arrays import Floats, Ints
 
 from .neighbours import Index, nearest_points
-from .neighbours_lanes import LANES, first_lane, near_point
+from .neighbours_lanes import LANES, fill_block, first_lane, near_box, near_point
+from .neighbours_search import sort_by_leaf
 from .neighbours_tree import Tree
 from .threads import in_blocks, kernel
 
@@ -13,7 +16,7 @@ from .threads import in_blocks, kernel
 TIE_TOLERANCE = 1e-9
 # Distances between distinct rows can underflow to 0; this keeps ratios of them finite.
 _SHORTEST_REACH = 1e-160
-_QUERIES_PER_TASK = 8192
+_QUERIES_PER_TASK = 2048
 
 
 def fit_densities(index: Index, k: int) -> Floats:
@@ -48,19 +51,38 @@ class _Neighbourhoods:
         # The spare neighbour shows whether ties go on past the end of the list.
         self.squares, self.found = nearest_points(index, k + self.own + 1, queries)
         self.k_squares = _square_of_rank(self.squares, self.found, index.counts, k + self.own)
+        self.limits = self.k_squares * (1 + TIE_TOLERANCE) ** 2
+        # Ties can make a neighbourhood as large as the table, so those that overflow their lists
+        # are never stored: they are summed straight from the tree.
+        overflowing = np.flatnonzero(self.squares[:, -1] <= self.limits)
+        self.overflowing = overflowing[sort_by_leaf(index.tree, self.queries[overflowing])[0]]
 
     def means(self, k_distances: Floats, values: Floats) -> tuple[Floats, Floats]:
         """Over each neighbourhood: the mean reachability distance, and the mean of `values`."""
-        limits = self.k_squares * (1 + TIE_TOLERANCE) ** 2
-        means = np.empty((2, len(limits)))
-        lists, per_point = (self.squares, self.found), (self.index.counts, k_distances, values)
+        terms = _Terms(self.index.counts, k_distances, values, self.own)
+        sums = np.zeros((len(self.limits), 3))
 
-        def work(start: int, stop: int) -> None:
-            tree, queries = self.index.tree, self.queries
-            _average(tree, queries, self.own, limits, lists, per_point, start, stop, means)
+        def add_listed(start: int, stop: int) -> None:
+            _add_listed(sums, terms, self.limits, self.squares, self.found, start, stop)
 
-        in_blocks(work, len(limits), _QUERIES_PER_TASK)
-        return np.maximum(means[0], _SHORTEST_REACH), means[1]
+        def add_from_tree(start: int, stop: int) -> None:
+            chosen = self.overflowing[start:stop]
+            sums[chosen] = 0
+            _add_from_tree(sums, terms, self.limits, self.index.tree, self.queries, chosen)
+
+        in_blocks(add_listed, len(sums), 8 * _QUERIES_PER_TASK)
+        in_blocks(add_from_tree, len(self.overflowing), _QUERIES_PER_TASK)
+        rows, reaches, totals = sums.T
+        return np.maximum(reaches / rows, _SHORTEST_REACH), totals / rows
+
+
+class _Terms(NamedTuple):
+    """What each point adds to the sums of a neighbourhood that it is in."""
+
+    counts: Ints
+    k_distances: Floats
+    values: Floats
+    own: bool  # whether query i is point i, which then counts one row fewer
 
 
 @kernel()
@@ -77,61 +99,51 @@ def _square_of_rank(squares: Floats, found: Ints, counts: Ints, rank: int) -> Fl
 
 
 @kernel()
-def _average(
-    tree: Tree,
-    queries: Floats,
-    own: bool,
-    limits: Floats,
-    lists: tuple[Floats, Ints],
-    per_point: tuple[Ints, Floats, Floats],
-    start: int,
-    stop: int,
-    means: Floats,
-) -> None:
-    (nearest_squares, nearest), (counts, k_distances, values) = lists, per_point
-    # Ties can make a neighbourhood as large as the table, so only one is held at a time.
-    squares, members = np.empty(len(counts)), np.empty(len(counts), np.int64)
-    for query in range(start, stop):
-        size = 0
-        while size < nearest.shape[1] and nearest_squares[query, size] <= limits[query]:
-            squares[size], members[size] = nearest_squares[query, size], nearest[query, size]
-            size += 1
-        if size == nearest.shape[1]:
-            size = _points_within(tree, queries, query, limits[query], squares, members)
-        rows, reach, value = 0, 0.0, 0.0
-        for place in range(size):
-            point = members[place]
-            weight = counts[point] - (own and point == query)
-            rows += weight
-            reach += weight * max(k_distances[point], np.sqrt(squares[place]))
-            value += weight * values[point]
-        means[0, query], means[1, query] = reach / rows, value / rows
+def _add(sums: Floats, terms: _Terms, query: int, point: int, square: float) -> None:
+    rows = terms.counts[point] - (terms.own & (point == query))
+    sums[query, 0] += rows
+    sums[query, 1] += rows * max(terms.k_distances[point], np.sqrt(square))
+    sums[query, 2] += rows * terms.values[point]
 
 
 @kernel()
-def _points_within(
-    tree: Tree, queries: Floats, query: int, limit: float, squares: Floats, members: Ints
-) -> int:
-    """List the points within a squared distance of one query, and count them."""
+def _add_listed(
+    sums: Floats, terms: _Terms, limits: Floats, squares: Floats, found: Ints, start: int, stop: int
+) -> None:
+    for query in range(start, stop):
+        for place in range(found.shape[1]):
+            if squares[query, place] <= limits[query]:
+                _add(sums, terms, query, found[query, place], squares[query, place])
+
+
+@kernel()
+def _add_from_tree(
+    sums: Floats, terms: _Terms, limits: Floats, tree: Tree, queries: Floats, chosen: Ints
+) -> None:
+    """Leaves are taken in one fixed order, so a query's sums do not depend on its packet."""
     blocks, points, lows, highs, _, _, rights, leaves = tree
-    scanned, pending = np.empty(LANES), [0]
-    size = 0
-    while pending:
-        node = pending.pop()
-        to_box = 0.0
-        for column in range(queries.shape[1]):
-            value = queries[query, column]
-            to_box += max(lows[node, column] - value, value - highs[node, column], 0.0) ** 2
-        if to_box > limit:
-            continue
-        if rights[node]:
-            pending.append(rights[node])
-            pending.append(node + 1)
-            continue
-        hits = near_point(blocks, leaves[node], queries, query, limit, scanned)
-        while hits:
-            hit = first_lane(hits)
-            hits &= hits - 1
-            squares[size], members[size] = scanned[hit], points[leaves[node] * LANES + hit]
-            size += 1
-    return size
+    packet, packet_limits = np.empty((queries.shape[1], LANES)), np.zeros(LANES)
+    scanned, pending = np.empty(LANES), np.empty(len(rights), np.int64)
+    for start in range(0, len(chosen), LANES):
+        members = chosen[start : start + LANES]
+        fill_block(packet, queries, members)
+        for lane, query in enumerate(members):
+            packet_limits[lane] = limits[query]
+        pending[0], depth = 0, 1
+        while depth:
+            depth -= 1
+            node = pending[depth]
+            waiting = near_box(packet, lows, highs, node, packet_limits)
+            if waiting and rights[node]:
+                pending[depth], pending[depth + 1] = rights[node], node + 1
+                depth += 2
+                continue
+            leaf = leaves[node]
+            while waiting:
+                query = members[first_lane(waiting)]
+                waiting &= waiting - 1
+                hits = near_point(blocks, leaf, queries, query, limits[query], scanned)
+                while hits:
+                    hit = first_lane(hits)
+                    hits &= hits - 1
+                    _add(sums, terms, query, points[leaf * LANES + hit], scanned[hit])

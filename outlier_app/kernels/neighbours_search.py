@@ -8,11 +8,19 @@ import numpy as np
 
 from outlier_app.arrays import Floats, Ints
 
-from .neighbours_lanes import LANES, first_lane, near_box, near_point
+from .neighbours_lanes import (
+    LANES,
+    NOBODY,
+    empty_lists,
+    fill_block,
+    first_lane,
+    insert,
+    near_box,
+    near_point,
+)
 from .neighbours_tree import Tree
 from .threads import in_blocks, kernel
 
-NOBODY = np.iinfo(np.int64).max
 _QUERIES_PER_TASK = 64 * LANES
 
 
@@ -24,7 +32,7 @@ def search(tree: Tree, k: int, queries: Floats, own: bool) -> tuple[Floats, Ints
     if own:
         order, homes = tree.order, np.arange(len(queries)) // LANES
     else:
-        order, homes = _sort_by_leaf(tree, queries)
+        order, homes = sort_by_leaf(tree, queries)
     squares, found = np.empty((len(queries), k)), np.empty((len(queries), k), np.int64)
 
     def work(start: int, stop: int) -> None:
@@ -34,27 +42,8 @@ def search(tree: Tree, k: int, queries: Floats, own: bool) -> tuple[Floats, Ints
     return squares, found
 
 
-@kernel(inline="always")
-def offer(squares: Floats, found: Ints, query: int, square: float, point: int) -> bool:
-    """Put a point into a query's sorted list, if it belongs there."""
-    place = last = squares.shape[1] - 1
-    if square > squares[query, last] or (
-        square == squares[query, last] and point > found[query, last]
-    ):
-        return False
-    while place > 0 and (
-        square < squares[query, place - 1]
-        or (square == squares[query, place - 1] and point < found[query, place - 1])
-    ):
-        squares[query, place] = squares[query, place - 1]
-        found[query, place] = found[query, place - 1]
-        place -= 1
-    squares[query, place], found[query, place] = square, point
-    return True
-
-
 @kernel()
-def _sort_by_leaf(tree: Tree, queries: Floats) -> tuple[Ints, Ints]:
+def sort_by_leaf(tree: Tree, queries: Floats) -> tuple[Ints, Ints]:
     """The queries in the order of the leaves that they fall in, and those leaves."""
     leaves = np.empty(len(queries), np.int64)
     starts = np.zeros(len(tree.blocks) + 1, np.int64)
@@ -81,6 +70,7 @@ def _search(
     blocks, points, lows, highs, columns, cuts, rights, leaves = tree
     width, k = queries.shape[1], squares.shape[1]
     packet, limits, scanned = np.empty((width, LANES)), np.empty(LANES), np.empty(LANES)
+    best_squares, best = empty_lists(LANES, k)
     centre = np.empty(width)
     pending = np.empty(len(cuts), np.int64)
     start = 0
@@ -88,13 +78,12 @@ def _search(
         size = 1
         while size < LANES and start + size < len(order) and homes[start + size] == homes[start]:
             size += 1
-        packet[:], limits[:], centre[:] = np.nan, np.inf, 0.0
-        for lane in range(size):
-            query = order[start + lane]
-            for place in range(k):
-                squares[query, place], found[query, place] = np.inf, NOBODY
+        members = order[start : start + size]
+        fill_block(packet, queries, members)
+        limits[:], centre[:] = np.inf, 0.0
+        best_squares[:], best[:] = np.inf, NOBODY
+        for query in members:
             for column in range(width):
-                packet[column, lane] = queries[query, column]
                 centre[column] += queries[query, column] / size
         pending[0], depth = 0, 1
         while depth:
@@ -112,11 +101,15 @@ def _search(
             while waiting:
                 lane = first_lane(waiting)
                 waiting &= waiting - 1
-                query = order[start + lane]
+                query = members[lane]
                 hits = near_point(blocks, leaf, queries, query, limits[lane], scanned)
                 while hits:
                     hit = first_lane(hits)
                     hits &= hits - 1
-                    offer(squares, found, query, scanned[hit], points[leaf * LANES + hit])
-                    limits[lane] = squares[query, k - 1]
+                    insert(best_squares, best, lane, scanned[hit], points[leaf * LANES + hit])
+                limits[lane] = best_squares[lane, k - 1]
+        for lane, query in enumerate(members):
+            for place in range(k):
+                squares[query, place] = best_squares[lane, place]
+                found[query, place] = best[lane, place]
         start += size

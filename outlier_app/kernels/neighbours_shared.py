@@ -11,7 +11,7 @@ import numpy as np
 from outlier_app.arrays import Floats, Ints
 
 from .neighbours import Index
-from .neighbours_search import NOBODY, offer
+from .neighbours_lanes import NOBODY, empty_lists, insert
 from .threads import in_blocks, kernel
 
 _QUERIES_PER_TASK = 1024
@@ -142,7 +142,7 @@ def _choose(
     # A row's votes are 1 more than the neighbours it shares; 0 is for rows not yet seen.
     votes, seen = np.zeros(len(X), np.int32), np.empty(len(X) + 1, np.int64)
     with_votes = np.empty(k + 2, np.int64)
-    tied_squares, tied = np.empty((1, size)), np.empty((1, size), np.int64)
+    tied_squares, tied = empty_lists(1, size)
     for query in range(len(queries)):
         # If too few rows share a neighbour, the set is filled from those that win ties.
         n_seen = k if by_distance else size + 1
@@ -179,7 +179,7 @@ def _choose(
                 square = 0.0
                 for column in range(X.shape[1] if by_distance else 0):
                     square += (queries[query, column] - X[candidate, column]) ** 2
-                offer(tied_squares, tied, 0, square, candidate)
+                insert(tied_squares, tied, 0, square, candidate)
             votes[candidate] = 0
         for place in range(above, size):
             chosen[query, place] = tied[0, place - above]

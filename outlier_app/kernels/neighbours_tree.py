@@ -6,7 +6,7 @@ import numpy as np
 
 from outlier_app.arrays import Floats, Ints
 
-from .neighbours_lanes import LANES
+from .neighbours_lanes import LANES, fill_block
 from .threads import kernel
 
 # Each side of a cut gets at least one leaf in this many, which keeps the depth logarithmic.
@@ -44,9 +44,9 @@ def build_tree(points: Floats) -> Tree:
 
 
 def _aligned_blocks(n_leaves: int, width: int) -> Floats:
-    """Blocks of NaN that start on a cache line: vectors that straddle two load at half speed."""
+    """Blocks that start on a cache line: vectors that straddle two load at half speed."""
     size = n_leaves * width * LANES
-    memory = np.full(size + 8, np.nan)
+    memory = np.empty(size + 8)
     start = -memory.ctypes.data % 64 // 8
     return memory[start : start + size].reshape(n_leaves, width, LANES)
 
@@ -62,9 +62,7 @@ def _build(points: Floats, tree: Tree) -> None:
         low, high = tree.lows[node], tree.highs[node]
         widest = _enclose(points, members, low, high)
         if size == 1:
-            for lane, member in enumerate(members):
-                for column in range(points.shape[1]):
-                    tree.blocks[leaf, column, lane] = points[member, column]
+            fill_block(tree.blocks[leaf], points, members)
             continue
         # A cut near the middle of the box, unlike one at the median, parts stray points from
         # crowds, whose boxes they would swell.

@@ -1,0 +1,187 @@
+"""Our detectors beside other libraries: fit and score together, everyone on all cores."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from coniferest.isoforest import IsolationForest as ConiferestForest
+from joblib import parallel_config
+from pyod.models.feature_bagging import FeatureBagging
+from pyod.models.iforest import IForest
+from pyod.models.lof import LOF
+from pyod.models.sod import SOD
+from skfuzzy.cluster import cmeans
+from sklearn.ensemble import IsolationForest
+from sklearn.neighbors import LocalOutlierFactor
+
+from outlier_app import analyze, detectors
+from outlier_app.arrays import Floats
+
+from .common import CLUSTERS, best_seconds, clusters, format_seconds, print_table, verdict
+
+TREES = 100
+NEIGHBOURS = 20
+SUBSPACES = 10
+PEER_ITERATIONS = 20
+WARM_UP_ROWS = 500
+HEADER = "Work", "Table", "Ours", "Peer", "Its time", "Ratio", "At least", "Met"
+
+Run = Callable[[Floats], object]
+
+
+@dataclass(frozen=True)
+class Race:
+    key: str
+    params: dict[str, int]
+    peers: dict[str, Run]  # the target is against the first
+    target: float
+    rows: int
+    wide_rows: int  # for 100 columns
+    most_rows: int | None = None  # on `shuttle`, where the peer would take minutes for all
+    iterations: int | None = None  # how many the peer makes, in a race that is per iteration
+
+    def ours(self, X: Floats) -> detectors.Detector:
+        return detectors.create(self.key, **self.params).fit(X)
+
+
+def _sklearn_forest(X: Floats) -> object:
+    with parallel_config("threading", n_jobs=-1):  # without this it scores on one core
+        return IsolationForest(n_estimators=TREES, n_jobs=-1).fit(X).score_samples(X)
+
+
+def _pyod_forest(X: Floats) -> object:
+    with parallel_config("threading", n_jobs=-1):
+        return IForest(TREES, n_jobs=-1).fit(X)
+
+
+def _bagged_lof(X: Floats) -> object:
+    lof = LOF(n_neighbors=NEIGHBOURS, n_jobs=-1)
+    return FeatureBagging(lof, n_estimators=SUBSPACES, n_jobs=-1, random_state=0).fit(X)
+
+
+def _cmeans(X: Floats) -> object:
+    return cmeans(X.T, CLUSTERS, m=2, error=0, maxiter=PEER_ITERATIONS, seed=0)
+
+
+RACES = (
+    Race(
+        "iforest",
+        {"n_trees": TREES},
+        {
+            "coniferest": lambda X: ConiferestForest(TREES, n_jobs=-1).fit(X).score_samples(X),
+            "scikit-learn": _sklearn_forest,
+            "PyOD": _pyod_forest,
+        },
+        target=2,
+        rows=1_000_000,
+        wide_rows=200_000,
+    ),
+    Race(
+        "lof",
+        {"n_neighbors": NEIGHBOURS},
+        {"scikit-learn": lambda X: LocalOutlierFactor(NEIGHBOURS, n_jobs=-1).fit(X)},
+        target=6,
+        rows=100_000,
+        wide_rows=30_000,
+    ),
+    Race(
+        "fbod",
+        {"n_neighbors": NEIGHBOURS, "n_subspaces": SUBSPACES},
+        {"PyOD": _bagged_lof},
+        target=4,
+        rows=20_000,
+        wide_rows=10_000,
+        most_rows=20_000,
+    ),
+    Race(
+        "sod",
+        {},
+        {"PyOD": lambda X: SOD(n_jobs=-1).fit(X)},
+        target=50,
+        rows=5_000,
+        wide_rows=3_000,
+        most_rows=3_000,
+    ),
+    Race(
+        "fuzzy_cmeans",
+        {"n_clusters": CLUSTERS},
+        {"scikit-fuzzy": _cmeans},
+        target=5,
+        rows=200_000,
+        wide_rows=50_000,
+        iterations=PEER_ITERATIONS,
+    ),
+)
+
+
+def print_targets(keys: Sequence[str], size: float) -> None:
+    def lines() -> Iterator[Sequence[object]]:
+        for race in _chosen(keys):
+            rows = round(race.rows * size)
+            ours = _our_seconds(race, clusters(rows))
+            for place, peer in enumerate(race.peers):
+                theirs = _peer_seconds_on_clusters(race.key, peer, rows)
+                target = None if place else race.target
+                yield _line(race, f"{rows:,} x 10", ours, peer, theirs, target)
+
+    print_table("Against the peers", HEADER, lines())
+
+
+def print_shapes(keys: Sequence[str], size: float) -> None:
+    shuttle = analyze("shuttle", detector="mahalanobis").matrix
+
+    def lines() -> Iterator[Sequence[object]]:
+        for race in _chosen(keys):
+            peer = next(iter(race.peers))
+            part = shuttle[: race.most_rows]
+            for name, X in (
+                ("", clusters(round(race.rows * size), 2)),
+                ("", clusters(round(race.wide_rows * size), 100)),
+                ("`shuttle`, ", part[: round(len(part) * size)]),
+            ):
+                table = f"{name}{len(X):,} x {X.shape[1]}"
+                yield _line(
+                    race, table, _our_seconds(race, X), peer, _peer_seconds(race, peer, X), 1
+                )
+
+    print_table("Other shapes of table", HEADER, lines())
+
+
+def sklearn_lof_seconds(rows: int) -> float:
+    """The yardstick for a million rows. It is measured once in a run."""
+    return _peer_seconds_on_clusters("lof", "scikit-learn", rows)
+
+
+def _chosen(keys: Sequence[str]) -> list[Race]:
+    return [race for race in RACES if race.key in keys]
+
+
+def _our_seconds(race: Race, X: Floats) -> float:
+    fitted = race.ours(X)  # also loads the compiled kernels
+    if fitted.sampled_:
+        raise ValueError(f"{race.key} is not exact on {len(X):,} rows, so the race is unfair.")
+    return best_seconds(lambda: race.ours(X)) / (fitted.n_iter_ if race.iterations else 1)
+
+
+def _peer_seconds(race: Race, peer: str, X: Floats) -> float:
+    run = race.peers[peer]
+    with warnings.catch_warnings(action="ignore"):  # about the duplicates in `shuttle`
+        run(X[:WARM_UP_ROWS])
+        return best_seconds(lambda: run(X)) / (race.iterations or 1)
+
+
+@cache
+def _peer_seconds_on_clusters(key: str, peer: str, rows: int) -> float:
+    (race,) = _chosen([key])
+    return _peer_seconds(race, peer, clusters(rows))
+
+
+def _line(
+    race: Race, table: str, ours: float, peer: str, theirs: float, target: float | None
+) -> Sequence[object]:
+    settings = [f"{name}={value}" for name, value in race.params.items()]
+    work = ", ".join([f"`{race.key}`", *settings, *["per iteration"] * bool(race.iterations)])
+    ratio = theirs / ours
+    goal = ("", "") if target is None else (f"{target}x", verdict(ratio >= target))
+    return work, table, format_seconds(ours), peer, format_seconds(theirs), f"{ratio:.1f}x", *goal

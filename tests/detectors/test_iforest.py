@@ -1,0 +1,71 @@
+"""The isolation forest against trees worked on paper, and against scikit-learn."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.ensemble import IsolationForest
+
+from outlier_app.detectors import create
+
+
+def c(rows):
+    return 2 * (np.log(rows - 1) + 0.5772156649) - 2 * (rows - 1) / rows
+
+
+def path_lengths(X, sample_size, **params):
+    return -np.log2(create("iforest", **params).fit(X).decision_scores_) * c(sample_size)
+
+
+def test_one_cut_parts_two_piles_and_growth_stops():
+    X = np.repeat([[0.0, 0.0], [1.0, 5.0]], [7, 2], axis=0)
+    assert_allclose(path_lengths(X, 9), [1 + c(7)] * 7 + [1 + 1] * 2)
+
+
+def test_cuts_are_uniform_between_the_extremes():
+    # The first cut leaves 0 alone a quarter of the time, and otherwise 4; 1 always needs two.
+    lengths = path_lengths(np.array([[0.0], [1.0], [4.0]]), 3, n_trees=20_000)
+    assert lengths == pytest.approx([1.75, 2, 1.25], abs=0.015)
+
+
+def test_growth_stops_at_the_depth_limit():
+    # Each cut takes off the largest row, all but surely; three cuts leave five rows together.
+    X = 1e9 ** np.arange(-4.0, 4.0)[:, None]
+    assert_allclose(path_lengths(X, 8), [3 + c(5)] * 5 + [3, 2, 1])
+
+
+def test_a_column_that_is_constant_in_a_node_is_not_cut():
+    # Whichever column is first takes off one row, and only the other column varies after that.
+    X = np.array([[0, 0]] * 6 + [[1, 0], [0, 1]], float)
+    assert_allclose(path_lengths(X, 8)[:6], 2 + c(6))
+
+
+def test_neighbouring_floats_are_parted():
+    X = np.array([[1.0]] * 4 + [[np.nextafter(1, 2)]])
+    assert_allclose(path_lengths(X, 5), [1 + c(4)] * 4 + [1])
+
+
+@pytest.mark.parametrize("max_samples", [2, 50, 256])
+def test_is_as_close_to_scikit_learn_as_that_is_to_itself(max_samples):
+    X = np.random.default_rng(0).lognormal(size=(600, 3))
+    peer, again = (
+        -IsolationForest(n_estimators=300, max_samples=max_samples, random_state=seed)
+        .fit(X)
+        .score_samples(X)
+        for seed in (0, 1)
+    )
+    ours = create("iforest", n_trees=5000, max_samples=max_samples).fit(X).decision_scores_
+    assert np.abs(ours - peer).mean() <= np.abs(again - peer).mean() + 1e-12
+
+
+def test_a_score_does_not_depend_on_where_the_row_falls_in_a_block():
+    X = np.random.default_rng(0).normal(size=(5000, 3))
+    forest = create("iforest").fit(X)
+    assert_array_equal(forest.outlier_score(X[37:4200]), forest.decision_scores_[37:4200])
+
+
+def test_only_a_chosen_sample_size_is_lowered_with_a_note():
+    X = np.random.default_rng(0).normal(size=(40, 2))
+    default, chosen = create("iforest").fit(X), create("iforest", max_samples=10**9).fit(X)
+    assert default.notes_ == []
+    assert "max_samples was lowered from 1,000,000,000 to 40" in chosen.notes_[0]
+    assert_array_equal(chosen.decision_scores_, default.decision_scores_)
