@@ -1,8 +1,8 @@
 """What an analysis found. The pages, the terminal and Python all show this one object."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Integral
 from typing import Any, Self
 
@@ -16,7 +16,7 @@ from outlier_app.tables.preparation import Preparation
 from outlier_app.tables.table import Table
 from outlier_app.tables.writing import export_frame
 
-from .cut import Cut, choose_cut
+from .cut import Cut, choose_cut, parse_top
 from .marks import Mark
 from .reasons import REASON_LIMIT, Background, Explanation, explain_rows
 from .refining import refined_scores
@@ -89,30 +89,42 @@ class Result:
             return self.stored_background
         return Background.of(self.table.frame, self.preparation, self.matrix, self.flags)
 
+    @property
+    def explained_rows(self) -> Ints:
+        """The flagged rows that get a reason, most outlying first."""
+        return self.order[: min(int(self.flags.sum()), REASON_LIMIT)]
+
     @cached_property
     def explanations(self) -> list[Explanation]:
-        """For the flagged rows, most outlying first."""
-        return self.explain_rows(self.order[: min(int(self.flags.sum()), REASON_LIMIT)])
+        return self.explain_rows(self.explained_rows)
+
+    def explainer(self, rows: Ints) -> Callable[[], list[Explanation]]:
+        """The work of explaining these rows, holding no more of the table than it needs."""
+        frame, points = self.table.frame, self.matrix
+        parts = (self.detector, self.preparation, self.background, frame, points, rows)
+        return partial(explain_rows, *parts)
 
     def explain_rows(self, rows: Ints) -> list[Explanation]:
-        if not len(rows):
-            return []
-        found = explain_rows(
-            self.detector, self.preparation, self.background, self.table.frame, self.matrix, rows
-        )
-        return [
-            replace(each, sentence=self.fixed_reasons.get(each.row, each.sentence))
-            for each in found
-        ]
+        return self.explainer(rows)() if len(rows) else []
 
     def explain(self, row: int) -> pd.Series:
         """Each input column's share in the score of the row at this position, largest first."""
         return self.explain_rows(np.array([self._position(row)]))[0].shares
 
+    def reasons(self, explanations: Iterable[Explanation]) -> dict[int, str]:
+        """The sentences of `outlier_reason`, by row."""
+        return {each.row: each.sentence for each in explanations} | dict(self.fixed_reasons)
+
     def with_top(self, top: str | float) -> Self:
         """The same scores under another cut."""
-        detector = self.detector if self.unrefined is None else None
-        cut = choose_cut(self.scores, top, detector, self.matrix)
+        if self.unrefined is not None and parse_top(top).automatic:
+            # Refined scores are on the first scale, with the rows marked as outliers above it all.
+            first = self.unrefined.with_top(top)
+            highest = float(first.scores.max())
+            cut = Cut(min(first.cut.threshold, highest))
+            cut = cut if (self.scores > cut.threshold).any() else first.cut
+        else:
+            cut = choose_cut(self.scores, top, self.detector, self.matrix)
         return replace(self, settings=replace(self.settings, top=top), cut=cut)
 
     def refine(self, marks: Mapping[int, bool | Mark]) -> Self:
@@ -133,12 +145,11 @@ class Result:
 
     def added_columns(self) -> pd.DataFrame:
         """The `outlier_*` columns of an export, for every row."""
-        reasons = {**self.fixed_reasons, **{each.row: each.sentence for each in self.explanations}}
         columns = {
             "outlier_score": self.scores,
             "outlier_rank": self.ranks,
             "outlier_flag": self.flags.astype(np.int64),
-            "outlier_reason": self._text_column(reasons),
+            "outlier_reason": self._text_column(self.reasons(self.explanations)),
         }
         if self.marks:
             marks = self.marks.items()

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 from outlier_app import detectors
 from outlier_app.errors import InputError
@@ -28,6 +28,20 @@ class Settings:
     missing: tuple[Any, ...] = ()
     roles: Mapping[str, Role] = field(default_factory=dict)
     log: tuple[str, ...] | None = None  # None: whatever the table itself suggests
+
+    @classmethod
+    def of(cls, **given: Any) -> Self:
+        """From a Python caller's arguments, where None is the default and one name is a list."""
+        chosen = {name: value for name, value in given.items() if value is not None}
+        for name in chosen.keys() & {"ignore", "log"}:
+            chosen[name] = tuple(map(str, as_tuple(chosen[name])))
+        for name in chosen.keys() & {"params", "roles"}:
+            if not isinstance(chosen[name], Mapping):
+                raise InputError(f"{name} must be a dict; got {chosen[name]!r}.")
+            chosen[name] = {str(key): value for key, value in chosen[name].items()}
+        if "label" in chosen:
+            chosen["label"] = str(chosen["label"])
+        return cls(**chosen | {"missing": as_tuple(chosen.get("missing"))})
 
     def check(self) -> None:
         """Refuse bad settings now, rather than after a large file has been read."""

@@ -30,6 +30,10 @@ class Task(Generic[T]):
     heavy: bool = False  # heavy tasks never take the last worker, so small ones stay instant
 
 
+class Interrupted(InputError):
+    """The task did not finish, though nothing was wrong with it: it is worth another try."""
+
+
 class Pending(Exception):
     """The task is still running."""
 
@@ -82,7 +86,7 @@ class Runner:
         return self.result(task, client)
 
     def keep_only(self, client: Hashable, keys: Collection[Hashable] = ()) -> None:
-        """Withdraw this client from its other jobs. A failed job can then be tried again."""
+        """Withdraw this client from its other jobs."""
         with self._changed:
             for key, job in list(self._jobs.items()):
                 if key in keys or client not in job.clients:
@@ -95,6 +99,13 @@ class Runner:
                     timer.start()
                 else:
                     self._stop_if_unwanted(job)
+
+    def forget_failures(self, client: Hashable) -> None:
+        """Let this client's failed jobs run again."""
+        with self._changed:
+            for key, job in list(self._jobs.items()):
+                if job.error and job.done.is_set() and client in job.clients:
+                    del self._jobs[key]
 
     def close(self) -> None:
         with self._changed:
@@ -154,7 +165,7 @@ class Runner:
         except InputError as error:
             job.error = error
         except WorkerLost:
-            job.error = InputError(LOST)
+            job.error = Interrupted(LOST)
         with self._changed:
             job.worker = None
             # A failure stays while it is wanted, so that polling does not run it again and again.

@@ -19,6 +19,7 @@ def warm_all() -> None:
 
 def _exercise(key: str) -> None:
     points = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 2)), columns=["x", "y"])
+    points.loc[0, "x"] = np.nan  # filling a gap has a kernel of its own
     result = run(points, Settings(detector=key, top=1))
     result.explain(int(result.order[0]))
     result.detector.mechanism(result.matrix[0])

@@ -26,15 +26,27 @@ class WorkerLost(Exception):
     """The process ended before it answered."""
 
 
+def unexpected(error: Exception) -> InputError:
+    """A failure that no check foresaw, as a line for the user."""
+    if isinstance(error, MemoryError):
+        return InputError("This needs more memory than the machine has free.")
+    return InputError(f"That failed unexpectedly ({type(error).__name__}: {error}).")
+
+
+def start_module(name: str) -> subprocess.Popen[bytes]:
+    """Run a module in a child process that imports what this one does, with pipes to it."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", name],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        start_new_session=True,  # Ctrl-C is for the parent, which then ends its children
+    )
+
+
 class Worker:
     def __init__(self) -> None:
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-            start_new_session=True,  # Ctrl-C is for the server, which then ends its workers
-        )
+        self._process = start_module(__name__)
 
     @property
     def alive(self) -> bool:
@@ -86,11 +98,9 @@ def _answer(work: Callable[[], Any], pipe: IO[bytes]) -> object:
             return work()
     except InputError as error:
         return error
-    except MemoryError:
-        return InputError("This needs more memory than the machine has free.")
     except Exception as error:
         traceback.print_exc()
-        return InputError(f"That failed unexpectedly ({type(error).__name__}: {error}).")
+        return unexpected(error)
 
 
 def _receive(jobs: queue.Queue[Callable[[], Any]]) -> None:

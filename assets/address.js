@@ -1,0 +1,96 @@
+// The address holds the settings. Everything that changes one goes through oa.set.
+(() => {
+  const oa = (window.oa ??= { actions: {}, callbacks: {} });
+  (window.dash_clientside ??= {}).oa = oa.callbacks;
+
+  const READING = ["encoding", "separator", "decimal", "header_row", "sheet", "date_order"];
+  const NEW_FILE = ["new", ...READING.map((name) => `new_${name}`)];
+  const COLUMNS = ["role", "log", "missing", "label"];
+  const OF_THE_DATA = ["sample", "drawing", ...READING, ...COLUMNS];
+  const OF_THE_PICTURE = ["view", "x", "y", "z", "colour", "ranking"];
+  // What no longer makes sense once a setting changes.
+  const OUTDATES = {
+    dataset: [...OF_THE_DATA, ...OF_THE_PICTURE, ...NEW_FILE],
+    sample: ["drawing"],
+    sheet: ["header_row", "drawing", ...COLUMNS],
+    separator: COLUMNS,
+    header_row: COLUMNS,
+    role: ["label"],
+    new: NEW_FILE,
+  };
+  const TRAVELS_BETWEEN_PAGES = ["dataset", "scale", "top", "seed", ...OF_THE_DATA];
+
+  let last = new URLSearchParams(location.search);
+  let lastPath = location.pathname;
+
+  oa.address = () => new URLSearchParams(location.search);
+  oa.setProps = (id, props) => window.dash_clientside.set_props(id, props);
+  oa.on = (name, listener) => document.addEventListener(`oa:${name}`, (e) => listener(e.detail));
+  oa.emit = (name, detail) => document.dispatchEvent(new CustomEvent(`oa:${name}`, { detail }));
+
+  /** `change` maps names to a value, a list of values, or null to remove the name. */
+  oa.set = (change, { replace = false } = {}) => {
+    oa.emit("rewriting", change); // a page may keep some settings in a notation of its own
+    const address = oa.address();
+    for (const name of Object.keys(change)) {
+      const outdated = [...(OUTDATES[name] ?? [])];
+      oa.emit("changing", { name, outdated });
+      outdated.forEach((other) => address.delete(other));
+    }
+    for (const [name, value] of Object.entries(change)) {
+      if (value !== null && !Array.isArray(value)) address.set(name, value);
+      else {
+        address.delete(name);
+        value?.forEach((item) => address.append(name, item));
+      }
+    }
+    oa.go(location.pathname, address, replace);
+  };
+
+  oa.go = (path, address, replace = false) => {
+    const query = String(address).replace(/%(2C|3A|3D)/g, decodeURIComponent);
+    history[replace ? "replaceState" : "pushState"](null, "", query ? `${path}?${query}` : path);
+    arrive();
+  };
+
+  function arrive() {
+    const now = oa.address();
+    const names = new Set([...last.keys(), ...now.keys()]);
+    const changed = [...names].filter((name) => `${last.getAll(name)}` !== `${now.getAll(name)}`);
+    last = now;
+    if (location.pathname === lastPath) oa.emit("address", changed);
+    else showPage();
+  }
+
+  function showPage() {
+    lastPath = location.pathname;
+    for (const link of document.querySelectorAll("header nav a")) {
+      link.setAttribute("aria-current", link.pathname === lastPath ? "page" : "false");
+    }
+    oa.emit("leaving");
+    oa.setProps("path", { data: lastPath });
+  }
+
+  oa.callbacks.started = () => {
+    last.delete("token"); // a cookie holds it now, and a copied link should not
+    if (oa.address().has("token")) history.replaceState(null, "", `${location.pathname}?${last}`);
+    oa.emit("started");
+    showPage();
+  };
+
+  addEventListener("popstate", arrive);
+
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest("a[href^='/']:not([download])");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    const address = new URLSearchParams(link.search);
+    if (link.closest("nav")) {
+      if (link.pathname === location.pathname) return;
+      for (const [name, value] of oa.address()) {
+        if (TRAVELS_BETWEEN_PAGES.includes(name)) address.append(name, value);
+      }
+    }
+    oa.go(link.pathname, address);
+  });
+})();

@@ -1,0 +1,155 @@
+// Asks the server for the page (ui/turn.py), and shows its progress and messages.
+(() => {
+  const { oa } = window;
+  const POLL_MILLISECONDS = 30; // the server itself waits for a running job before it answers
+  const SILENCE_MILLISECONDS = 4000;
+  const tab = crypto.getRandomValues(new Uint32Array(2)).join("-");
+  const webgl = Boolean(document.createElement("canvas").getContext("webgl"));
+
+  let store = null;
+  let number = 0;
+  let timer;
+  let cancelled = [];
+  let cancelling = false;
+  let notice = null;
+
+  /** What the server needs to know besides the address: zoom, selection, open dialogs. */
+  oa.view = {};
+  oa.reply = {};
+
+  oa.ask = (more = {}) => {
+    clearTimeout(timer);
+    if (!store) return;
+    document.body.dataset.busy = true;
+    const { good = null, sent = {} } = oa.reply;
+    const view = { ...oa.view, webgl, dark: oa.isDark() };
+    const query = location.search.slice(1);
+    oa.setProps(store, { data: { tab, number: ++number, query, good, sent, view, cancelled, ...more } });
+    timer = setTimeout(checkOnServer, SILENCE_MILLISECONDS);
+  };
+
+  // Dash reports a failed request to the console only.
+  function checkOnServer() {
+    fetch("/assets/icon.svg", { cache: "no-store" }).catch(() => {
+      oa.showProgress(null);
+      oa.notify("The app has stopped. Start it again to go on.", [{ label: "Try again", action: "retry" }]);
+    });
+  }
+
+  oa.look = (change) => {
+    Object.assign(oa.view, change);
+    oa.ask();
+  };
+
+  /** A message that stays until the address changes. `buttons` are {label, action, argument}. */
+  oa.notify = (text, buttons = []) => {
+    notice = text ? { text, buttons } : null;
+    showMessage();
+  };
+
+  oa.showProgress = (stage, fraction) => {
+    document.body.dataset.progress = Boolean(stage);
+    if (!stage || !document.getElementById("stage")) return;
+    document.getElementById("stage").textContent = `${stage}…`;
+    const bar = document.getElementById("bar");
+    if (fraction == null) bar.removeAttribute("value");
+    else bar.value = fraction;
+  };
+
+  function showMessage() {
+    const { error, interrupted, remedies = [] } = oa.reply;
+    const buttons = remedies.map(({ label, set }) => ({ label, action: "set", argument: set }));
+    if (interrupted) buttons.push({ label: "Try again", action: "retry" });
+    const message = notice ?? (error && { text: error, buttons });
+    const box = document.getElementById("message");
+    if (!box || box.dataset.shown === JSON.stringify(message)) return;
+    box.dataset.shown = JSON.stringify(message);
+    box.replaceChildren(...(message ? [message.text, ...message.buttons.map(toButton)] : []));
+  }
+
+  function toButton({ label, action, argument = null }) {
+    const button = Object.assign(document.createElement("button"), { className: "button" });
+    button.textContent = label;
+    Object.assign(button.dataset, { action, argument: JSON.stringify(argument) });
+    return button;
+  }
+
+  function withdraw() {
+    const body = JSON.stringify({ tab, number: ++number });
+    const headers = { "Content-Type": "application/json" };
+    if (store) fetch("/leave", { method: "POST", headers, body, keepalive: true }).catch(() => {});
+  }
+
+  oa.callbacks.mounted = (mounted) => {
+    if (!mounted) return;
+    const { page, ask } = mounted;
+    store = ask;
+    document.body.dataset.page = page;
+    document.body.dataset.busy = Boolean(ask);
+    oa.emit("mounted", page);
+    oa.ask();
+  };
+
+  oa.callbacks.replied = (reply) => {
+    if (!reply || !store) return;
+    oa.reply = reply;
+    if (reply.number !== number) return; // a newer request is on its way
+    clearTimeout(timer);
+    document.body.dataset.stale = reply.stale && Boolean(reply.progress);
+    document.body.dataset.busy = reply.again;
+    if (!oa.uploading) oa.showProgress(reply.progress?.stage, reply.progress?.fraction);
+    if (reply.download) {
+      Object.assign(document.createElement("a"), { href: reply.download, download: "" }).click();
+    }
+    if (oa.view.export && (reply.download || !reply.again)) {
+      oa.view.export = null;
+      if (reply.error) notice = { text: reply.error, buttons: [] };
+    }
+    // A step may have given way to the next one just as Cancel was pressed.
+    cancelling &&= reply.running.length > 0;
+    if (cancelling) cancelled = [...cancelled, ...reply.running];
+    showMessage();
+    if (reply.again) timer = setTimeout(oa.ask, POLL_MILLISECONDS);
+    oa.emit("reply", reply);
+  };
+
+  oa.callbacks.exportToggled = (exportOpen) => {
+    oa.view.exportOpen = exportOpen;
+    if (exportOpen) oa.ask();
+  };
+
+  oa.callbacks.listingLost = (lost) => void (lost && oa.emit("listingLost"));
+
+  oa.on("address", () => {
+    [cancelled, cancelling, notice] = [[], false, null];
+    queueMicrotask(oa.ask); // after the other listeners have updated the view
+  });
+
+  oa.on("leaving", () => {
+    withdraw();
+    clearTimeout(timer);
+    [store, cancelled, cancelling, notice, oa.view, oa.reply] = [null, [], false, null, {}, {}];
+    Object.assign(document.body.dataset, { busy: true, stale: false, progress: false });
+  });
+
+  addEventListener("pagehide", withdraw);
+
+  Object.assign(oa.actions, {
+    set: (change) => oa.set(change),
+    cancel() {
+      if (oa.uploading) return oa.uploading.abort();
+      [cancelled, cancelling] = [[...cancelled, ...(oa.reply.running ?? [])], true];
+      oa.ask();
+    },
+    retry() {
+      [cancelled, cancelling, notice] = [[], false, null];
+      oa.ask({ retry: true });
+    },
+    showExport: () => oa.setProps("export-dialog", { opened: true }),
+    export(request) {
+      oa.setProps("export-dialog", { opened: false });
+      oa.notify(null);
+      oa.look({ export: { ...request, id: `${tab}-${number}` } });
+    },
+  });
+})();

@@ -1,0 +1,126 @@
+// The ranked table: its cells, and keeping it in step with the page (ui/grid.py).
+(() => {
+  const { oa } = window;
+  const element = (...parts) => window.React.createElement(...parts);
+  const short = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
+  const long = new Intl.NumberFormat("en", { maximumSignificantDigits: 12 });
+
+  function number(value, format = long) {
+    if (typeof value !== "number") return value ?? "";
+    const size = Math.abs(value);
+    if (size >= 1e16 || (size && size < 1e-5)) return value.toExponential(3);
+    return Number.isInteger(value) ? String(value) : format.format(value);
+  }
+
+  (window.dashAgGridFunctions ??= {}).number = ({ value }) => number(value);
+
+  function markButton(data, verdict, sign, label) {
+    const pressed = data.mark === verdict;
+    const argument = { row: data.id, outlier: pressed ? null : verdict === "outlier" };
+    return element(
+      "button",
+      {
+        className: `mark ${verdict}`,
+        title: label,
+        tabIndex: -1,
+        "aria-label": label,
+        "aria-pressed": pressed,
+        "data-action": "mark",
+        "data-argument": JSON.stringify(argument),
+      },
+      sign,
+    );
+  }
+
+  const cells = {
+    Rank: ({ data, value }) => [
+      data.flagged && element("span", { key: 0, className: "star", title: "Flagged" }, "★ "),
+      value,
+    ],
+    Score: ({ data, value }) =>
+      element(
+        "div",
+        { className: `share ${data.flagged ? "flagged" : ""}`, style: { "--share": `${100 * data.bar}%` } },
+        number(value, short),
+      ),
+    Image: ({ data }) => element("img", { src: data.image, className: "thumbnail", alt: "The row as a picture" }),
+    Mark: ({ data }) =>
+      element(
+        "span",
+        null,
+        markButton(data, "outlier", "!", "Mark as a real outlier (key O)"),
+        markButton(data, "fine", "✓", "Mark as fine (key F)"),
+      ),
+  };
+  for (const [name, render] of Object.entries(cells)) {
+    // A row that has not arrived yet has no data.
+    (window.dashAgGridComponentFunctions ??= {})[name] = (props) => (props.data ? render(props) : null);
+  }
+
+  let api = null;
+  let listing;
+  let shown = {};
+
+  function highlight() {
+    const row = oa.reply.selected?.row;
+    api.forEachNode((node) => node.data && node.setSelected(node.data.id === row));
+  }
+
+  function update(reply) {
+    if (!api || api.isDestroyed()) return;
+    if (reply.listing !== listing) {
+      listing = reply.listing;
+      // An empty grid has no block to refresh, so it is told that rows may exist again.
+      if (api.getDisplayedRowCount()) api.refreshInfiniteCache();
+      else api.purgeInfiniteCache();
+    }
+    highlight();
+    const { row, index } = reply.selected ?? {};
+    if (index != null && (row !== shown.row || index !== shown.index) && index < api.getDisplayedRowCount()) {
+      if (!oa.view.grid?.sorting) api.ensureIndexVisible(index);
+      shown = { row, index };
+    }
+    if (oa.view.grid) oa.view.grid.sorting = false;
+  }
+
+  function tellArrangement() {
+    const sorted = api.getColumnState().filter((column) => column.sort);
+    const sortModel = sorted.sort((a, b) => a.sortIndex - b.sortIndex).map(({ colId, sort }) => ({ colId, sort }));
+    oa.look({ grid: { sortModel, filterModel: api.getFilterModel(), sorting: true } });
+  }
+
+  async function connect() {
+    api = await window.dash_ag_grid.getApiAsync("ranking");
+    api.addEventListener("modelUpdated", highlight);
+    api.addEventListener("sortChanged", tellArrangement);
+    api.addEventListener("filterChanged", tellArrangement);
+    api.addEventListener("cellFocused", ({ rowIndex }) => {
+      const row = api.getDisplayedRowAtIndex(rowIndex)?.data?.id;
+      const byUser = document.activeElement?.closest("#ranking .ag-cell");
+      if (byUser && row != null && row !== oa.view.selected) oa.look({ selected: row });
+    });
+    api.addEventListener("cellClicked", ({ data }) => {
+      if (data && data.id !== oa.view.selected) oa.look({ selected: data.id });
+    });
+    update(oa.reply);
+  }
+
+  let connecting = false;
+  oa.on("reply", (reply) => {
+    if (!connecting && reply.listing && document.getElementById("ranking")) {
+      connecting = true;
+      connect().catch(() => (connecting = false));
+    }
+    update(reply);
+  });
+  oa.on("leaving", () => ([api, listing, shown, connecting] = [null, undefined, {}, false]));
+  oa.on("listingLost", () => {
+    listing = undefined;
+    oa.ask();
+  });
+  oa.on("address", (changed) => {
+    if (!changed.includes("dataset") || !api) return;
+    api.setFilterModel(null);
+    api.applyColumnState({ defaultState: { sort: null } });
+  });
+})();

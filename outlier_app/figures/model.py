@@ -1,0 +1,111 @@
+"""What the detector thinks, as traces: its score everywhere, its centres, its mechanism."""
+
+import numpy as np
+
+from outlier_app.analysis.result import Result
+from outlier_app.analysis.surface import GRID_STEPS
+from outlier_app.arrays import Floats
+from outlier_app.detectors import Mechanism
+
+from .plane import Plane, Viewport
+from .points import in_three_dimensions
+from .theme import Theme, Trace, tone
+
+
+def surface_ticks(result: Result, plane: Plane, viewport: Viewport) -> dict[str, Floats] | None:
+    """The grid to score for a contour, if the plane shows all that the detector sees."""
+    names = {axis.title for axis in plane.axes}
+    numbers = {column.name for column in result.preparation.columns if column.role == "number"}
+    if len(plane.axes) != 2 or not set(result.preparation.scored) <= names <= numbers:
+        return None
+    ticks = {
+        axis.title: axis.plotted(np.linspace(*span, GRID_STEPS))
+        for axis, span in zip(plane.axes, viewport, strict=True)
+    }
+    return ticks if len(ticks) == 2 else None
+
+
+def surface_traces(
+    result: Result, ticks: dict[str, Floats], scores: Floats, theme: Theme
+) -> list[Trace]:
+    x, y = ticks.values()
+    shades = tone(scores, float(result.scores.min()), result.cut.threshold)
+    contour = {"type": "contour", "x": x, "y": y, "z": shades}
+    contour |= {"hoverinfo": "skip", "showscale": False, "autocontour": False}
+    return [
+        contour
+        | {
+            "name": "Score",
+            "contours": {"start": 0.05, "end": 0.95, "size": 0.05, "showlines": False},
+            "colorscale": theme.colourscale,
+            "opacity": 0.2,
+            "showlegend": False,
+        },
+        contour
+        | {
+            "name": "Cut",
+            "contours": {"start": 0.5, "end": 0.5, "size": 1, "coloring": "none"},
+            "line": {"color": theme.ink, "width": 1.2, "dash": "4px,3px"},
+            "showlegend": True,
+        },
+    ]
+
+
+def centre_traces(result: Result, plane: Plane, theme: Theme) -> list[Trace]:
+    centres = result.detector.centres()
+    if centres is None or plane.place is None:
+        return []
+    marker = {"symbol": "x-thin", "size": 13, "line": {"width": 2.5, "color": theme.ink}}
+    return [_trace(plane, plane.place(centres), "Centre", marker=marker | {"color": theme.ink})]
+
+
+def selection_traces(plane: Plane, row: int, theme: Theme) -> list[Trace]:
+    position = _position(plane, row)
+    ring = {"symbol": "circle-open", "size": 26, "color": theme.ink, "line": {"width": 2}}
+    return [] if position is None else [_trace(plane, position[None], "Selected", marker=ring)]
+
+
+def mechanism_traces(plane: Plane, row: int, mechanism: Mechanism, theme: Theme) -> list[Trace]:
+    position = _position(plane, row)
+    if position is None or plane.place is None:
+        return []
+    line = {"color": theme.ink, "width": 1}
+    traces = []
+    for name, targets in (
+        ("Its neighbours", mechanism.neighbours),
+        ("To its centre", mechanism.centre),
+        ("Its reconstruction", mechanism.reconstruction),
+    ):
+        if targets is not None:
+            ends = plane.place(np.atleast_2d(targets))
+            starts, breaks = np.broadcast_to(position, ends.shape), np.full_like(ends, np.nan)
+            spokes = np.stack([starts, ends, breaks], axis=1).reshape(-1, ends.shape[1])
+            traces.append(_trace(plane, spokes, name, mode="lines", line=line, opacity=0.7))
+    if mechanism.reconstruction is not None:
+        square = {"symbol": "square-open", "size": 9, "color": theme.ink}
+        end = plane.place(mechanism.reconstruction[None])
+        traces.append(_trace(plane, end, "Reconstruction", marker=square, showlegend=False))
+    centre, covariance = mechanism.centre, mechanism.covariance
+    if centre is not None and covariance is not None and len(centre) == 2:
+        outline = plane.place(_ellipse(centre, covariance))
+        dotted = line | {"dash": "dot", "width": 1.5}
+        traces.append(_trace(plane, outline, "Its cluster, 2 sd", mode="lines", line=dotted))
+    return traces
+
+
+def _ellipse(centre: Floats, covariance: Floats) -> Floats:
+    variances, directions = np.linalg.eigh(covariance)
+    angles = np.linspace(0, 2 * np.pi, 90)
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    return centre + (2 * circle * np.sqrt(variances.clip(0))) @ directions.T
+
+
+def _position(plane: Plane, row: int) -> Floats | None:
+    at = plane.index_of(np.array([row]))
+    return np.array([axis.values[at[0]] for axis in plane.axes]) if len(at) else None
+
+
+def _trace(plane: Plane, positions: Floats, name: str, **style: object) -> Trace:
+    trace: Trace = {"type": "scatter", "mode": "markers", "name": name, "hoverinfo": "skip"}
+    trace |= style | plane.coordinates_of(positions)
+    return in_three_dimensions(trace) if len(plane.axes) == 3 else trace

@@ -1,0 +1,143 @@
+"""A result's rows as traces: markers where they are few, a density image where they are many.
+
+Nothing here needs WebGL, except a view of three columns.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from outlier_app.analysis.result import Result
+from outlier_app.arrays import Ints
+
+from .plane import Plane, Viewport
+from .theme import CATEGORIES, CLEAR, Theme, Trace, escape, tone
+
+MOST_MARKERS = 7000
+MARKERS_OVER_DENSITY = 1000
+DENSITY_CELLS = (300, 240)
+MOST_NAMED_ROWS = 2000
+
+
+def point_traces(
+    result: Result,
+    plane: Plane,
+    theme: Theme,
+    viewport: Viewport | None = None,
+    groups: Ints | None = None,
+    most_markers: int = MOST_MARKERS,
+    cells: tuple[int, int] = DENSITY_CELLS,
+) -> list[Trace]:
+    """Coloured by score, or by each row's number in `groups`. Flagged rows are stars.
+
+    Each marker's `customdata` is its row (from 1), rank and score.
+    """
+    at = np.arange(len(plane.axes[0].values))
+    traces = []
+    if len(at) > most_markers:
+        at = in_view(plane, viewport or plane.viewport)
+    if len(at) > most_markers:
+        if len(plane.axes) == 2:
+            traces.append(
+                density_trace(plane, at, viewport or plane.viewport, theme.ordinary, cells)
+            )
+        at = _most_outlying(result, plane, at, most_markers)
+    rows = at if plane.rows is None else plane.rows[at]
+    crowd = max(len(plane.axes[0].values), 1) if traces else max(len(at), 1)
+    size = float(np.clip(15 - 3 * np.log10(crowd), 4, 10))
+    for flagged in (False, True):
+        chosen = result.flags[rows] == flagged
+        trace = marker_trace(result, rows[chosen], theme, groups) | plane.coordinates(at[chosen])
+        trace["name"] = "Flagged" if flagged else "Not flagged"
+        trace["marker"] |= {"symbol": "star", "size": size * 1.7} if flagged else {"size": size}
+        if flagged:
+            trace["marker"]["line"]["color"] = theme.ink
+        traces.append(in_three_dimensions(trace) if len(plane.axes) == 3 else trace)
+    return traces
+
+
+def backdrop_traces(plane: Plane, name: str, colour: str, viewport: Viewport) -> list[Trace]:
+    """Points without scores, in one colour."""
+    at = in_view(plane, viewport)
+    if len(at) > MOST_MARKERS and len(plane.axes) == 2:
+        return [density_trace(plane, at, viewport, colour)]
+    trace: Trace = {"type": "scatter", "mode": "markers", "name": name, "hoverinfo": "skip"}
+    trace |= {"marker": {"color": colour, "size": 7, "opacity": 0.45}}
+    trace |= plane.coordinates(at[:MOST_MARKERS])
+    return [in_three_dimensions(trace) if len(plane.axes) == 3 else trace]
+
+
+def in_view(plane: Plane, viewport: Viewport) -> Ints:
+    inside = np.ones(len(plane.axes[0].values), bool)
+    for axis, (low, high) in zip(plane.axes, viewport, strict=False):
+        inside &= (axis.values >= low) & (axis.values <= high)
+    return np.flatnonzero(inside)
+
+
+def density_trace(
+    plane: Plane, at: Ints, viewport: Viewport, colour: str, cells: tuple[int, int] = DENSITY_CELLS
+) -> Trace:
+    bins, edges = [], []
+    for axis, (low, high), count in zip(plane.axes, viewport, cells, strict=True):
+        share = (axis.values[at] - low) / (high - low)
+        bins.append((share * count).astype(np.int64).clip(0, count - 1))
+        edges.append(axis.plotted(np.linspace(low, high, count + 1)))
+    counts = np.bincount(bins[1] * cells[0] + bins[0], minlength=cells[0] * cells[1])
+    shade = np.log1p(counts) / np.log1p(max(counts.max(), 1))
+    red, green, blue = bytes.fromhex(colour[1:])
+    return {
+        "type": "heatmap",
+        "name": "Density",
+        "x": edges[0],
+        "y": edges[1],
+        "z": np.ceil(shade * 255).astype(np.uint8).reshape(cells[::-1]),
+        "zmin": 0,
+        "zmax": 255,
+        "colorscale": [(0, CLEAR), (0.002, f"rgba({red},{green},{blue},0.2)"), (1, colour)],
+        "showscale": False,
+        "hoverinfo": "skip",
+    }
+
+
+def in_three_dimensions(trace: Trace) -> Trace:
+    """Plotly's 3-D markers are drawn larger, and include no star."""
+    marker = trace.get("marker", {})
+    symbols = {"star": "diamond", "x-thin": "x", "circle-open": "circle-open"}
+    marker |= {
+        "symbol": symbols.get(marker.get("symbol"), "circle"),
+        "size": marker.get("size", 8) / (4 if marker.get("symbol") == "x-thin" else 2),
+    }
+    return trace | {"type": "scatter3d", "marker": marker}
+
+
+def _most_outlying(result: Result, plane: Plane, at: Ints, most_markers: int) -> Ints:
+    scores = result.scores[at if plane.rows is None else plane.rows[at]]
+    count = min(MARKERS_OVER_DENSITY, most_markers)
+    top = at[np.argpartition(-scores, count)[:count]]
+    if len(plane.axes) == 2:
+        return top
+    # No image can stand in for the ordinary rows in three dimensions, so a sample does.
+    return np.union1d(top, np.random.default_rng(0).choice(at, most_markers - count, replace=False))
+
+
+def marker_trace(result: Result, rows: Ints, theme: Theme, groups: Ints | None) -> Trace:
+    marker: dict[str, Any] = {"line": {"width": 0.6, "color": theme.paper}}
+    if groups is None:
+        shades = tone(result.scores[rows], float(result.scores.min()), result.cut.threshold)
+        marker |= {"color": shades, "colorscale": theme.colourscale, "cmin": 0, "cmax": 1}
+    else:
+        marker["color"] = [CATEGORIES[group % len(CATEGORIES)] for group in groups[rows]]
+    trace: Trace = {
+        "type": "scatter",
+        "mode": "markers",
+        "marker": marker,
+        "customdata": np.column_stack([rows + 1, result.ranks[rows], result.scores[rows]]),
+        "hovertemplate": "<b>Row %{customdata[0]:,}</b><br>"
+        "rank %{customdata[1]:,}, score %{customdata[2]:.4~g}<extra></extra>",
+    }
+    names = [column.name for column in result.preparation.columns if column.role == "identifier"]
+    if names and names[0] in result.table.frame and len(rows) <= MOST_NAMED_ROWS:
+        cells = result.table.frame[names[0]].iloc[rows]
+        trace["text"] = [escape(cell) for cell in cells.astype("str").fillna("")]
+        trace["hovertemplate"] = trace["hovertemplate"].replace("</b>", "</b> %{text}")
+    return trace

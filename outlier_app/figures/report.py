@@ -1,0 +1,152 @@
+"""A result as one HTML file that opens offline, prints well and holds only the rows it shows."""
+
+from collections.abc import Callable, Iterable, Sequence
+from html import escape
+from pathlib import Path
+
+import pandas as pd
+import plotly.io
+import plotly.offline
+
+from outlier_app.analysis.patterns import group_patterns
+from outlier_app.analysis.reproduce import command_line, python_lines
+from outlier_app.analysis.result import Result
+from outlier_app.arrays import Ints
+from outlier_app.resources import ASSETS
+from outlier_app.tables.writing import atomic_path
+
+from .plane import Plane
+from .scatter import result_figure
+from .sorted_scores import sorted_scores_figure
+from .theme import CONFIG, LIGHT, Figure, for_browser
+
+FEWEST_ROWS, MOST_ROWS = 10, 100
+MOST_COLUMNS = 12
+LONGEST_CELL = 300
+# The browser enforces that opening a report sends nothing anywhere.
+POLICY = (
+    "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; "
+    "img-src data: blob:"
+)
+
+
+def report_html(result: Result, plane: Plane | None = None) -> str:
+    """`plane` is the picture to draw; by default the table's own two columns, or PCA."""
+    flagged = int(result.flags.sum())
+    rows = result.order[: min(max(flagged, FEWEST_ROWS), MOST_ROWS)]
+    marked = pd.Index(result.marks, dtype="int64").difference(pd.Index(rows))[:MOST_ROWS]
+    figure = result_figure(result, plane, names=False)
+    sections = [
+        paragraph(f"{result.headline}. {result.detector.summary()}"),
+        figure_html(figure, 520),
+        heading("Scores by rank"),
+        figure_html(sorted_scores_figure(result, LIGHT), 170),
+    ]
+    if len(patterns := group_patterns(result.explanations)) > 1:
+        lines = (f"{len(each.rows):,}: {each.title}" for each in patterns)
+        sections += [heading("Patterns among the flagged rows"), bullets(lines)]
+    sections += [heading(f"The top {len(rows):,} rows"), table_html(top_rows(result, rows))]
+    if len(marked):
+        sections += [heading("Other marked rows"), table_html(top_rows(result, marked.to_numpy()))]
+    notes = [*result.notes, *(plane.notes if plane else ())]
+    sections += [heading("What was done"), bullets(notes or ["The data was used as it is."])]
+    sections += [heading("Settings"), bullets(_settings(result)), heading("To reproduce it")]
+    sections += [code(command_line(result)), code(python_lines(result))]
+    return document(f"Outliers in {result.table.name}", sections)
+
+
+def write_report(make: Callable[[], str], path: Path | str, inputs: Iterable[Path] = ()) -> None:
+    with atomic_path(path, inputs) as temporary:
+        temporary.write_text(make(), encoding="utf-8")
+
+
+def top_rows(result: Result, rows: Ints) -> pd.DataFrame:
+    """These rows for a reader: their rank and reason, and the columns that matter most."""
+    reasons = result.reasons(result.explanations)
+    listed = {
+        "Rank": [f"{'★ ' * bool(result.flags[row])}{result.ranks[row]:,}" for row in rows],
+        "Row": [f"{row + 1:,}" for row in rows],
+        "Score": [f"{result.scores[row]:.4g}" for row in rows],
+        "Reason": [reasons.get(row, "") for row in rows],
+    }
+    if result.marks:
+        marks = [result.marks.get(row) for row in rows]
+        listed["Mark"] = [("outlier" if mark.outlier else "fine") if mark else "" for mark in marks]
+        listed["Note"] = [mark.note if mark else "" for mark in marks]
+    frame = result.table.frame
+    naming = [each.name for each in result.preparation.columns if each.role == "identifier"][:1]
+    blamed = [name for each in result.explanations[: len(rows)] for name in each.columns]
+    wanted = [name for name in dict.fromkeys([*naming, *blamed, *frame]) if name in frame]
+    own = frame.iloc[rows, frame.columns.isin(wanted[:MOST_COLUMNS])].reset_index(drop=True)
+    return pd.concat([pd.DataFrame(listed), own], axis=1)
+
+
+def document(title: str, sections: Sequence[str]) -> str:
+    """`sections` are HTML, from the functions below, which keep text as text."""
+    style = (ASSETS / "report" / "style.css").read_text(encoding="utf-8")
+    return (
+        '<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'
+        f"<title>{escape(title)}</title><style>{style}</style>"
+        f"<script>{plotly.offline.get_plotlyjs()}</script></head>"
+        f"<body><h1>{escape(title)}</h1>{''.join(sections)}"
+        "<footer>Made with Outlier App.</footer></body></html>"
+    )
+
+
+def figure_html(figure: Figure, height: int) -> str:
+    drawing = plotly.io.to_html(
+        for_browser(figure),
+        CONFIG,
+        include_plotlyjs=False,
+        full_html=False,
+        validate=False,
+        default_height=f"{height}px",
+    )
+    return f"<figure>{drawing}</figure>"
+
+
+def table_html(frame: pd.DataFrame) -> str:
+    head = "".join(f"<th>{escape(str(name))}</th>" for name in frame.columns)
+    body = "".join(
+        f"<tr>{''.join(map(_cell, cells))}</tr>"
+        for cells in frame.itertuples(index=False, name=None)
+    )
+    return f'<div class="table"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
+
+
+def heading(text: str) -> str:
+    return f"<h2>{escape(text)}</h2>"
+
+
+def paragraph(text: str) -> str:
+    return f"<p>{escape(text)}</p>"
+
+
+def bullets(lines: Iterable[str]) -> str:
+    return f"<ul>{''.join(f'<li>{escape(line)}</li>' for line in lines)}</ul>"
+
+
+def code(text: str) -> str:
+    return f"<pre>{escape(text)}</pre>"
+
+
+def _cell(value: object) -> str:
+    if pd.isna(value) is True:
+        return "<td></td>"
+    text = f"{value:.12g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")
+    text = text if len(text) <= LONGEST_CELL else text[: LONGEST_CELL - 1] + "…"
+    opening = '<td class="long">' if len(text) > 24 else "<td>"
+    return f"{opening}{escape(text)}</td>"
+
+
+def _settings(result: Result) -> list[str]:
+    detector, settings = result.detector, result.settings
+    values = ", ".join(f"{name} = {getattr(detector, name)}" for name in detector.parameters())
+    return [
+        f"Detector: {detector.info.name}" + (f" ({values})" if values else ""),
+        f"Scaling: {settings.scale}",
+        f"Rows to flag: {settings.top} (scores above {result.cut.threshold:.6g})",
+        f"Seed: {settings.seed}",
+    ]

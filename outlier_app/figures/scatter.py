@@ -1,0 +1,93 @@
+"""The main plot: traces on a plane, with its axes, legend and colour key."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from outlier_app.analysis.result import Result
+from outlier_app.analysis.surface import score_grid
+
+from .model import centre_traces, surface_ticks, surface_traces
+from .plane import Plane, Viewport, quick_plane
+from .points import point_traces
+from .theme import CATEGORIES, LIGHT, Figure, Theme, Trace, base_layout
+
+
+def result_figure(result: Result, plane: Plane | None = None, names: bool = True) -> Figure:
+    """The whole picture of a result, computed here and now, for a report or a notebook.
+
+    Without `names`, it holds nothing of a row but its place, number and score.
+    """
+    theme = LIGHT
+    plane = plane or quick_plane(result.table, result.preparation, result.matrix)
+    traces = []
+    if result.unrefined is None and (ticks := surface_ticks(result, plane, plane.viewport)):
+        scores = score_grid(result.detector, result.preparation, ticks)
+        traces += surface_traces(result, ticks, scores, theme)
+    traces += point_traces(result, plane, theme)
+    if not names:
+        for trace in traces:
+            if trace.pop("text", None) is not None:
+                trace["hovertemplate"] = trace["hovertemplate"].replace(" %{text}", "")
+    traces += centre_traces(result, plane, theme)
+    return plane_figure([*traces, *score_key(plane, theme)], plane, theme)
+
+
+def plane_figure(
+    traces: list[Trace], plane: Plane, theme: Theme, viewport: Viewport | None = None
+) -> Figure:
+    layout = base_layout(theme)
+    layout["showlegend"] = True
+    layout["legend"] = {
+        "orientation": "h",
+        "x": 0,
+        "y": 1,
+        "yanchor": "bottom",
+        "itemclick": False,
+        "itemdoubleclick": False,
+        "font": {"size": 11},
+    }
+    layout["margin"] |= {"t": 30, "r": 12}
+    if len(plane.axes) == 3:
+        layout["scene"] = {
+            f"{name}axis": _scene_axis(axis.layout(theme), theme)
+            for name, axis in zip("xyz", plane.axes, strict=True)
+        } | {"aspectmode": "cube"}
+    else:
+        for name, axis, span in zip("xy", plane.axes, viewport or plane.viewport, strict=True):
+            layout[f"{name}axis"] = axis.layout(theme, span)
+    for trace in traces:
+        if trace.get("name") in ("Not flagged", "Selected"):
+            trace["showlegend"] = False
+    return {"data": traces, "layout": layout}
+
+
+def score_key(plane: Plane, theme: Theme) -> list[Trace]:
+    bar = {
+        "thickness": 8,
+        "len": 0.5,
+        "outlinewidth": 0,
+        "xpad": 4,
+        "x": 1,
+        "tickvals": [0.03, 0.5, 0.97],
+        "ticktext": ["ordinary", "cut", "far out"],
+        "tickfont": {"size": 10},
+    }
+    scale = {"color": [0], "colorscale": theme.colourscale, "cmin": 0, "cmax": 1, "colorbar": bar}
+    return [_key(plane, "Colour key", scale) | {"showlegend": False}]
+
+
+def group_key(plane: Plane, names: Sequence[str]) -> list[Trace]:
+    pairs = zip(names, CATEGORIES, strict=False)
+    return [_key(plane, name, {"color": colour, "size": 9}) for name, colour in pairs]
+
+
+def _key(plane: Plane, name: str, marker: dict[str, Any]) -> Trace:
+    """A trace with no points, for its entry in the legend or its colour bar."""
+    kind = "scatter3d" if len(plane.axes) == 3 else "scatter"
+    nowhere = {axis: [None] for axis in "xyz"[: len(plane.axes)]}
+    return {"type": kind, "mode": "markers", "name": name, "marker": marker, **nowhere}
+
+
+def _scene_axis(layout: dict[str, Any], theme: Theme) -> dict[str, Any]:
+    del layout["automargin"], layout["title"]["standoff"]
+    return layout | {"backgroundcolor": theme.paper}

@@ -1,0 +1,67 @@
+"""The scores from highest to lowest, with the cut: how far do the outliers stand from the rest?"""
+
+import numpy as np
+
+from outlier_app.analysis.result import Result
+
+from .theme import Figure, Theme, axis_style, base_layout, tone
+
+MOST_POINTS = 400
+LINEAR_UP_TO = 100
+
+
+def sorted_scores_figure(result: Result, theme: Theme) -> Figure:
+    rows, flagged = len(result), int(result.flags.sum())
+    # The first ranks are the interesting ones, so a long table gets a log axis.
+    log = rows > LINEAR_UP_TO
+    spread = np.geomspace(1, rows, MOST_POINTS).round() if log else np.arange(1, rows + 1)
+    ranks = np.union1d(spread, np.clip([flagged, flagged + 1], 1, rows)).astype(np.int64)
+    scores = result.scores[result.order[ranks - 1]]
+    trace = {
+        "type": "scatter",
+        "mode": "lines+markers",
+        "x": ranks,
+        "y": scores,
+        "line": {"color": theme.grid, "width": 2},
+        "marker": {
+            "color": tone(scores, float(scores[-1]), result.cut.threshold),
+            "colorscale": theme.colourscale,
+            "cmin": 0,
+            "cmax": 1,
+            "size": 5,
+        },
+        "hovertemplate": "rank %{x:,}, score %{y:.4~g}<extra></extra>",
+    }
+    span = np.log10([0.4, rows * 1.2]) if log else np.array([0, rows + 1])
+    cut = flagged + 0.5
+    at = float(np.log10(cut)) if log else cut
+    on_the_right = at > span.mean()
+    layout = base_layout(theme) | {
+        "xaxis": axis_style(theme)
+        | {"type": "log" if log else "linear", "range": span.tolist(), "fixedrange": True}
+        | ({"dtick": 1} if log else {}),
+        "yaxis": axis_style(theme) | {"fixedrange": True, "nticks": 4, "tickformat": ".3~g"},
+        "shapes": [
+            {
+                "type": "line",
+                "yref": "paper",
+                **{"x0": cut, "x1": cut, "y0": 0, "y1": 1},
+                "line": {"color": theme.ink, "width": 1.5, "dash": "4px,3px"},
+            }
+        ],
+        "annotations": [
+            {
+                "text": f"{flagged:,} flagged" if flagged else "none flagged",
+                "yref": "paper",
+                **{"x": at, "y": 1, "yanchor": "top", "showarrow": False},
+                "xanchor": "right" if on_the_right else "left",
+                "xshift": -3 if on_the_right else 3,
+                "font": {"color": theme.ink, "size": 11},
+            }
+        ],
+        "dragmode": False,
+        "meta": {"rows": rows},
+    }
+    layout["font"]["size"] = 10
+    layout["margin"] |= {"t": 4, "b": 4}
+    return {"data": [trace], "layout": layout}

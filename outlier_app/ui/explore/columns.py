@@ -1,0 +1,187 @@
+"""The drawer that shows how a file was read and what each column is, and lets both be changed."""
+
+from collections.abc import Hashable
+from functools import partial
+from typing import Any, get_args
+
+import dash_mantine_components as dmc
+from dash import html
+from dash.development.base_component import Component
+
+from outlier_app.figures.sketches import histogram_image
+from outlier_app.jobs.runner import Task
+from outlier_app.tables.histograms import Histogram, histogram
+from outlier_app.tables.phrases import number
+from outlier_app.tables.preparation import Column, Preparation
+from outlier_app.tables.reading import preview
+from outlier_app.tables.table import Role, Table
+
+from ..address import Address
+from ..controls import aria, bound, button, select
+from ..files import HeldFile
+from ..listing import LONGEST_CELL
+from ..steps import Data, dataset_key, prepared_of, source_data
+from ..turn import Turn
+
+MOST_COLUMNS_LISTED = 60
+MOST_PREVIEW_COLUMNS = 12
+MOST_LABEL_VALUES = 50
+
+ENCODINGS = (
+    "utf-8 utf-16 windows-1252 windows-1250 windows-1251 windows-1253 windows-1254 windows-1256 "
+    "iso-8859-15 mac-roman shift_jis gb18030 big5 euc-kr"
+)
+CHOICES: dict[str, tuple[str, dict[str, str]]] = {
+    "encoding": ("Encoding", {name: name for name in ENCODINGS.split()}),
+    "separator": (
+        "Separator",
+        {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"},
+    ),
+    "decimal": ("Decimal mark", {".": "Point: 1.5", ",": "Comma: 1,5"}),
+    "date_order": ("Dates", {"dmy": "Day first", "mdy": "Month first"}),
+    "header_row": ("Header row", {"0": "None"} | {str(row): f"Row {row}" for row in range(1, 31)}),
+}
+
+
+def histogram_of(turn: Turn, table_key: Hashable, table: Table, column: Column) -> Histogram:
+    make = partial(histogram, table.frame[column.name], column.role, column.log)
+    return turn.remember((table_key, "histogram", column.name, column.role, column.log), make)
+
+
+def show_columns(turn: Turn) -> None:
+    """For the current address, even one that fails: the drawer is where that is put right."""
+    address, name = turn.address, dataset_key(turn, turn.address)
+    data = turn.attempt(lambda: source_data(turn, name, address))
+    file = turn.services.files.sources(turn.browser).get(name)
+    lines = None
+    if isinstance(file, HeldFile):
+        options = address.read_options()
+        task = Task(
+            ("preview", file.path, options),
+            partial(preview, file.path, options, file.name),
+            "Previewing",
+        )
+        lines = turn.want(task)
+    prepared = None
+    if data and len(data.table):
+        prepared = turn.attempt(lambda: prepared_of(turn, data, address.shared_settings()))
+
+    inputs = (name, str(address), data is None, lines is None)
+    table = data and data.table
+    turn.show(
+        "reading.children",
+        inputs,
+        lambda: _reading(address, table, lines) if isinstance(file, HeldFile) else [],
+    )
+    if prepared or not turn.busy:
+        preparation, search = prepared and prepared.preparation, turn.view.get("columnSearch", "")
+        turn.show(
+            "roles.children",
+            (inputs, prepared is None, search, turn.theme),
+            lambda: _roles(turn, data, preparation or None, search) if data else [],
+        )
+
+
+def log_button(
+    label: str, preparation: Preparation, names: list[str], on: bool, **more: Any
+) -> Component:
+    logged = [each.name for each in preparation.columns if each.log and each.name not in names]
+    # An empty entry says "no column", where no entry at all would mean the dataset's default.
+    return button(label, {"log": logged + names * on or [""]}, **more)
+
+
+def missing_button(address: Address, code: float) -> Component:
+    codes = [*address.all("missing"), f"{code:.15g}"]
+    return button(f"Treat {number(code)} as missing", {"missing": codes}, "chip")
+
+
+def _reading(
+    address: Address, table: Table | None, lines: list[list[str]] | None
+) -> list[Component]:
+    choices = dict(CHOICES)
+    if table and table.sheets:
+        choices = {"sheet": ("Sheet", {sheet: sheet for sheet in table.sheets})} | choices
+    controls = []
+    for name, (label, options) in choices.items():
+        found = getattr(table.options, name) if table else None
+        value = address.get(name) or (None if found is None else str(found))
+        if table is None or value is not None:
+            known = options if value is None or value in options else {value: value} | options
+            data = [{"value": key, "label": text} for key, text in known.items()]
+            controls.append(select(label, name, value, data, placeholder="Detect"))
+    if any(name in address for name in choices):
+        controls.append(button("Detect all again", dict.fromkeys(choices), "link"))
+    rows = [
+        html.Tr(
+            [
+                html.Th(line),
+                *(html.Td(cell[:LONGEST_CELL]) for cell in cells[:MOST_PREVIEW_COLUMNS]),
+            ]
+        )
+        for line, cells in enumerate(lines or [], 1)
+    ]
+    return [
+        html.H3("How the file is read"),
+        html.Div(controls, className="reading-options"),
+        html.Div(html.Table(html.Tbody(rows)), className="preview", tabIndex=0),
+    ]
+
+
+def _roles(turn: Turn, data: Data, preparation: Preparation | None, search: str) -> list[Component]:
+    """Without a preparation the roles are unknown, but they can still be set."""
+    address, table = turn.address, data.table
+    given = address.shared_settings().roles
+    columns = (
+        preparation.columns
+        if preparation
+        else [Column(name, given.get(name, "ignored"), "") for name in table.frame.columns]
+    )
+    found = [
+        (at, each) for at, each in enumerate(columns) if search.casefold() in each.name.casefold()
+    ]
+    lines = []
+    for at, column in found[:MOST_COLUMNS_LISTED]:
+        gaps = f"{column.gaps:,} missing" if column.gaps else ""
+        about = html.Span(", ".join(filter(None, (column.why, gaps))), className="about")
+        image = histogram_image(histogram_of(turn, data.key, table, column), turn.theme)
+        role = dmc.Select(
+            data=list(get_args(Role)),
+            size="xs",
+            allowDeselect=False,
+            **bound("role", column.role, str(at), prefix=f"{column.name}="),
+            **aria(label=f"Role of {column.name}"),
+        )
+        cells = [
+            html.Th([html.Div(column.name[:LONGEST_CELL]), about], scope="row"),
+            html.Td(html.Img(src=image, alt=f"Distribution of {column.name}")),
+            html.Td(role, className="role"),
+            html.Td(_offers(address, table, preparation, column), className="offers"),
+        ]
+        lines.append(html.Tr(cells))
+    children: list[Component] = [html.Table(html.Tbody(lines))]
+    if len(found) > len(lines):
+        more = f"{len(found) - len(lines):,} more columns: search for them by name."
+        children.append(html.P(more, className="about"))
+    if codes := address.all("missing"):
+        children.append(
+            button(f"Stop treating {', '.join(codes)} as missing", {"missing": None}, "link")
+        )
+    return children
+
+
+def _offers(
+    address: Address, table: Table, preparation: Preparation | None, column: Column
+) -> list[Component]:
+    offers = [missing_button(address, code) for code in column.missing_codes]
+    if preparation and column.role == "number":
+        label = "Log scale (skewed)" if column.skewed and not column.log else "Log scale"
+        pressed = aria(pressed=column.log)
+        offers.append(
+            log_button(label, preparation, [column.name], not column.log, kind="chip", **pressed)
+        )
+    if column.role == "label" and table.known_outliers is None:
+        values = table.frame[column.name].value_counts().index[-MOST_LABEL_VALUES:]
+        data = [{"value": f"{column.name}={value}", "label": str(value)} for value in values]
+        chosen = address.get("label") or None
+        offers.append(select("Value of the outliers", "label", chosen, data, clearable=True))
+    return offers

@@ -1,0 +1,148 @@
+"""The ranked table, and the line above it that narrows it down."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from dash import html
+from dash.development.base_component import Component
+
+from outlier_app.analysis.patterns import Pattern, group_patterns
+from outlier_app.analysis.reasons import Explanation
+from outlier_app.analysis.result import Result
+from outlier_app.arrays import Floats, Ints
+from outlier_app.figures.plane import Plane
+from outlier_app.figures.sketches import pixel_image
+from outlier_app.jobs.runner import Task
+
+from ..controls import action, aria, segments
+from ..grid import list_rows
+from ..listing import GridColumn, Listing, table_columns
+from ..turn import Turn
+from .planes import Picture
+from .scene import Scene
+
+
+def explanations_of(turn: Turn, scene: Scene, start: bool) -> list[Explanation] | None:
+    """The flagged rows' reasons, or None until they are there. They never delay the ranking."""
+    result, key = scene.result, (scene.key, "reasons")
+    if not result.flags.any():
+        return []
+    if (found := turn.cached(key)) is not None or turn.stale:
+        return found
+    if not start:
+        turn.again()
+        return None
+    work = turn.remember((key, "work"), lambda: result.explainer(result.explained_rows))
+    return turn.want(Task(key, work, "Finding reasons", heavy=scene.large))
+
+
+def show_ranking(
+    turn: Turn, scene: Scene, picture: Picture, explanations: list[Explanation] | None, row: int
+) -> None:
+    result = scene.result
+    patterns = group_patterns(explanations or [])
+    subset = turn.view.get("subset")
+    rows = turn.remember(
+        (scene.key, picture.key, "subset", repr(subset), len(patterns)),
+        lambda: _subset_rows(result, picture.plane, patterns, subset),
+    )
+    marks = sorted(result.marks.items())
+    inputs = (scene.key, marks, explanations is None, subset, subset and picture.key)
+    list_rows(turn, inputs, lambda: _listing(scene, rows, explanations or []), row)
+    turn.show("narrowing.children", inputs, lambda: _narrowing(patterns, subset, len(rows)))
+    touched = bool(turn.view.get("marked"))
+    marking = (len(marks), scene.address.get("ranking"), touched)
+    turn.show("marking.children", marking, lambda: _marking(scene, touched))
+
+
+def picture_of_row(result: Result, row: int) -> Floats:
+    """A row whose numbers are pixels, as an image."""
+    assert result.table.image_shape
+    pixels = result.table.frame.iloc[row, : int(np.prod(result.table.image_shape))]
+    return pixels.to_numpy(np.float64).reshape(result.table.image_shape)
+
+
+def _listing(scene: Scene, rows: Ints, explanations: Sequence[Explanation]) -> Listing:
+    result = scene.result
+    lowest, highest = float(result.scores.min()), float(result.scores.max())
+    plain = {"sortable": False, "filter": False, "resizable": False}
+    digits = 7 * len(f"{len(result):,}")
+    narrow = {"width": max(62, 34 + digits), "filter": False}
+    columns = {
+        "rank": GridColumn(
+            "Rank", result.ranks, narrow | {"cellRenderer": "Rank", "pinned": "left"}
+        ),
+        "row": GridColumn("Row", np.arange(1, len(result) + 1), {"width": max(68, 20 + digits)}),
+        "score": GridColumn("Score", result.scores, {"initialWidth": 96, "cellRenderer": "Score"}),
+    }
+    if result.table.image_shape:
+        columns["image"] = GridColumn("Image", {}, plain | {"width": 58, "cellRenderer": "Image"})
+    if not scene.applied:
+        verdicts = {at: "outlier" if mark.outlier else "fine" for at, mark in result.marks.items()}
+        options = {"width": 72, "cellRenderer": "Mark", "resizable": False}
+        columns["mark"] = GridColumn("Mark", verdicts, options)
+    reason = {"initialWidth": 300, "tooltipField": "reason"}
+    columns["reason"] = GridColumn("Reason", result.reasons(explanations), reason)
+    if notes := {at: mark.note for at, mark in result.marks.items() if mark.note}:
+        columns["note"] = GridColumn("Note", notes, {"tooltipField": "note"})
+    columns |= table_columns(result.table.frame)
+
+    def extras(row: int) -> dict[str, Any]:
+        share = (result.scores[row] - lowest) / (highest - lowest or 1)
+        cells = {"flagged": bool(result.flags[row]), "bar": round(float(share), 3)}
+        if result.table.image_shape:
+            return cells | {"image": pixel_image(picture_of_row(result, row))}
+        return cells
+
+    return Listing(columns, rows, extras)
+
+
+def _subset_rows(
+    result: Result, plane: Plane, patterns: Sequence[Pattern], subset: dict[str, Any] | None
+) -> Ints:
+    if not subset:
+        return result.order
+    if "pattern" in subset:
+        titled = (each.rows for each in patterns if each.title == subset["pattern"])
+        return next(titled, result.order)
+    inside = plane.rows_inside(np.array(subset["outline"], dtype=np.float64))
+    return result.order[np.isin(result.order, inside)]
+
+
+def _narrowing(
+    patterns: Sequence[Pattern], subset: dict[str, Any] | None, rows: int
+) -> list[Component]:
+    if subset and "outline" in subset:
+        return [
+            action(f"{rows:,} selected in the plot ✕", "narrow", None, "chip", **aria(pressed=True))
+        ]
+    if sum(len(each.rows) for each in patterns) < 2:
+        return []
+    chips = []
+    for pattern in patterns:
+        chosen = subset == {"pattern": pattern.title}
+        label = [html.B(f"{len(pattern.rows):,}"), " ", pattern.title]
+        subset_next = None if chosen else {"pattern": pattern.title}
+        chips.append(
+            action(
+                label, "narrow", subset_next, "chip", title=pattern.title, **aria(pressed=chosen)
+            )
+        )
+    return chips
+
+
+def _marking(scene: Scene, touched: bool) -> list[Component]:
+    """Once the user has `touched` the marks, Undo stays, so that Clear can be undone too."""
+    count = len(scene.result.marks)
+    rankings = {"marks": "With marks", "original": "Original"}
+    chosen = "original" if scene.address.get("ranking") == "original" else "marks"
+    undo = action("Undo", "changeMarks", {"do": "undo"}, "link", **aria(label="Undo the last mark"))
+    if not count:
+        return [html.Span("No marks", className="label"), undo] if touched else []
+    return [
+        segments("Ranking", "ranking", rankings, chosen),
+        html.Span(f"{count:,} marked", className="label"),
+        undo,
+        action("Clear", "changeMarks", {"do": "clear"}, "link", **aria(label="Clear all marks")),
+    ]

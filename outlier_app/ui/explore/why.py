@@ -1,0 +1,146 @@
+"""The selected row, and why it has its score."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from dash import dcc, html
+from dash.development.base_component import Component
+
+from outlier_app.analysis.reasons import Explanation
+from outlier_app.analysis.result import Result
+from outlier_app.figures.sketches import histogram_image, pixel_image
+from outlier_app.jobs.runner import Task
+from outlier_app.tables.cells import as_moments, as_numbers
+from outlier_app.tables.histograms import Histogram
+from outlier_app.tables.phrases import number
+
+from ..controls import action, aria
+from ..listing import cell_value
+from ..turn import Turn
+from .columns import histogram_of
+from .ranking import picture_of_row
+from .scene import Scene
+
+MOST_COLUMNS = 6
+SIMILAR_ROWS = 3
+
+
+def selected_row(turn: Turn, result: Result) -> int:
+    """Unless the user chose one, the most outlying row that has no mark yet."""
+    chosen = turn.view.get("selected")
+    if isinstance(chosen, int) and 0 <= chosen < len(result):
+        return chosen
+    top = result.order[: len(result.marks) + 1].tolist()
+    return next((row for row in top if row not in result.marks), top[0])
+
+
+def show_why(turn: Turn, scene: Scene, row: int, explanations: list[Explanation] | None) -> None:
+    result = scene.result
+    mark = result.marks.get(row)
+    turn.show("why-title.children", (scene.key, row), lambda: _title(result, row))
+    marking = (scene.data.key, scene.applied, row, mark)
+    turn.show("why-marks.children", marking, lambda: [] if scene.applied else _marks(result, row))
+    found = next((each for each in explanations or [] if each.row == row), None)
+    if found is None and (explanations is not None or turn.view.get("selected") == row):
+        work = result.explainer(np.array([row]))
+        found = next(
+            iter(turn.want(Task((scene.key, "why", row), work, "Finding the reason")) or []), None
+        )
+    if found is None:
+        turn.tell["explaining"] = True
+    else:
+        turn.show("why.children", (scene.key, row, turn.theme), lambda: _reason(turn, scene, found))
+
+
+def _title(result: Result, row: int) -> list[Any]:
+    state = "flagged" if result.flags[row] else "not flagged"
+    return [html.B(f"Row {row + 1:,}"), f" · rank {result.ranks[row]:,} · {state}"]
+
+
+def _marks(result: Result, row: int) -> list[Component]:
+    mark = result.marks.get(row)
+    buttons = []
+    for label, outlier, shortcut in (("Outlier", True, "O"), ("Fine", False, "F")):
+        pressed = mark is not None and mark.outlier == outlier
+        change = {"row": row, "outlier": None if pressed else outlier}
+        hint = f"Mark this row as {'a real outlier' if outlier else 'fine'} (key {shortcut})"
+        buttons.append(
+            action(label, "mark", change, "segment", title=hint, **aria(pressed=pressed))
+        )
+    note = dcc.Textarea(
+        id={"note": row},  # a new row gets a new box, so a half-typed note cannot follow along
+        value=mark.note if mark else "",
+        placeholder="Note",
+        title="A note to keep with the mark",
+        className="note",
+        rows=1,
+        maxLength=2000,
+    )
+    return [note, html.Div(buttons, className="segments", role="group", **aria(label="Mark"))]
+
+
+def _reason(turn: Turn, scene: Scene, explanation: Explanation) -> list[Component]:
+    result, row = scene.result, explanation.row
+    sentence = html.P(result.reasons([explanation])[row], className="sentence")
+    similar = explanation.similar_rows[:SIMILAR_ROWS].tolist()
+    if result.table.image_shape:
+        return [sentence, _images(turn, result, explanation, similar)]
+    heads = [html.Th("Column"), html.Th("Share"), html.Th("All rows"), html.Th("This row")]
+    if similar:
+        heads.append(html.Th("Nearest ordinary rows", colSpan=len(similar)))
+    lines = [
+        _line(turn, scene, str(name), share, [row, *similar])
+        for name, share in explanation.shares.iloc[:MOST_COLUMNS].items()
+    ]
+    return [sentence, html.Table([html.Thead(html.Tr(heads)), html.Tbody(lines)])]
+
+
+def _line(turn: Turn, scene: Scene, name: str, share: float, rows: list[int]) -> Component:
+    result = scene.result
+    column = next(each for each in result.preparation.columns if each.name == name)
+    histogram = histogram_of(
+        turn, scene.key if scene.applied else scene.data.key, result.table, column
+    )
+    cells = result.table.frame[name].iloc[rows]
+    image = histogram_image(histogram, turn.theme, _bar(histogram, cells.iloc[:1], column.role))
+    bar = html.Div(f"{share:.0%}", className="share", style={"--share": f"{share:.0%}"})
+    values = [
+        html.Td(text, title=f"Row {row + 1:,}: {text}", className="own" if not place else "similar")
+        for place, (row, text) in enumerate(zip(rows, map(_text, cells), strict=True))
+    ]
+    picture = html.Img(src=image, alt=f"Distribution of {name}, with this row marked")
+    return html.Tr(
+        [html.Th(name, title=name, scope="row"), html.Td(bar), html.Td(picture), *values]
+    )
+
+
+def _bar(histogram: Histogram, cell: pd.Series, role: str) -> int | None:
+    """Which bar a cell is in."""
+    if cell.isna().all() or not len(histogram.counts):
+        return None
+    if histogram.edges is None:
+        names = [label.casefold() for label in histogram.labels]
+        word = str(cell.iloc[0]).strip().casefold()
+        return names.index(word) if word in names else len(names) - 1
+    value = (as_moments if role == "date" else as_numbers)(cell)[0]
+    return None if np.isnan(value) else int(np.searchsorted(histogram.edges[1:-1], value, "right"))
+
+
+def _text(value: object) -> str:
+    cell = cell_value(value)
+    return "empty" if cell is None else cell if isinstance(cell, str) else number(cell)
+
+
+def _images(turn: Turn, result: Result, explanation: Explanation, similar: list[int]) -> Component:
+    own = picture_of_row(result, explanation.row)
+    shares = explanation.shares.reindex(result.table.frame.columns[: own.size], fill_value=0)
+    images = {
+        "This row": pixel_image(own),
+        "Shares": pixel_image(shares.to_numpy().reshape(own.shape), turn.theme.outlying),
+    } | {f"Like row {row + 1:,}": pixel_image(picture_of_row(result, row)) for row in similar}
+    figures = [
+        html.Figure([html.Img(src=image, alt=caption), html.Figcaption(caption)])
+        for caption, image in images.items()
+    ]
+    return html.Div(figures, className="images")

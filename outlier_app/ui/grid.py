@@ -1,0 +1,80 @@
+"""The ranked table. assets/grid.js is its other half."""
+
+from collections.abc import Callable
+from typing import Any
+
+import dash_ag_grid as dag
+import numpy as np
+from dash import Dash, Input, Output, State, set_props
+from dash.development.base_component import Component
+from dash.exceptions import PreventUpdate
+from flask import g
+
+from .listing import BLOCK_ROWS, Listing, arranged_rows
+from .services import Services
+from .turn import Turn, stamp_of
+
+COLUMNS_PART = "ranking.columnDefs"
+
+
+def ranking_grid() -> Component:
+    return dag.AgGrid(
+        id="ranking",
+        rowModelType="infinite",
+        columnDefs=[],
+        defaultColDef={"sortable": True, "resizable": True, "suppressMovable": True},
+        getRowId="String(params.data.id)",
+        dashGridOptions={
+            "cacheBlockSize": BLOCK_ROWS,
+            "maxBlocksInCache": 20,
+            # The Dash wrapper remembers one open request only.
+            "maxConcurrentDatasourceRequests": 1,
+            "blockLoadDebounceMillis": 20,
+            "rowHeight": 28,
+            "headerHeight": 30,
+            "rowSelection": {"mode": "singleRow", "checkboxes": False},
+            "animateRows": False,
+            "tooltipShowDelay": 400,
+            "enableCellTextSelection": True,
+        },
+        style={"height": "100%"},
+    )
+
+
+def list_rows(
+    turn: Turn, inputs: object, make: Callable[[], Listing], selected: int | None = None
+) -> None:
+    """Fill the grid, and have it highlight the `selected` row. The page lists `COLUMNS_PART`."""
+    stamp = stamp_of(inputs)
+    key = ("listing", turn.browser, stamp)
+    listing = turn.remember(key, make)
+    definitions = [column.definition(name) for name, column in listing.columns.items()]
+    turn.show(COLUMNS_PART, definitions, lambda: definitions)
+    turn.tell["listing"] = stamp
+    if selected is not None:
+        rows = arranged_rows(turn.services.cache, key, listing, turn.view.get("grid", {}))
+        found = np.flatnonzero(rows == selected)
+        turn.tell["selected"] = {"row": selected, "index": int(found[0]) if len(found) else None}
+
+
+def connect_grid(app: Dash, services: Services) -> None:
+    @app.callback(
+        Output("ranking", "getRowsResponse"),
+        Input("ranking", "getRowsRequest"),
+        State("reply", "data"),
+        prevent_initial_call=True,
+    )
+    def send_block(request: dict[str, Any] | None, reply: dict[str, Any] | None) -> dict[str, Any]:
+        if request is None:
+            raise PreventUpdate
+        stamp = (reply or {}).get("listing")
+        key = ("listing", g.browser, stamp)
+        try:
+            listing = services.cache.get(key)
+        except KeyError:
+            if stamp:
+                set_props("listing-lost", {"data": [stamp, request["startRow"]]})
+            return {"rowData": [], "rowCount": 0}
+        rows = arranged_rows(services.cache, key, listing, request)
+        start = int(request["startRow"])
+        return {"rowData": listing.block(rows[start : start + BLOCK_ROWS]), "rowCount": len(rows)}

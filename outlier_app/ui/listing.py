@@ -1,0 +1,151 @@
+"""Rows for the grid, sorted, filtered and paged on the server."""
+
+import json
+import operator
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from outlier_app.arrays import Bools, Ints
+from outlier_app.jobs.cache import Cache
+
+BLOCK_ROWS = 50
+MOST_TABLE_COLUMNS = 100
+# With the two limits above, this keeps a block under 3 MB in any script.
+LONGEST_CELL = 80
+LONGEST_OWN_CELL = 400
+
+_COMPARISONS = {
+    "equals": operator.eq,
+    "notEqual": operator.ne,
+    "greaterThan": operator.gt,
+    "lessThan": operator.lt,
+}
+_NUMBER_FILTERS = ["greaterThan", "lessThan", "inRange", "equals", "notEqual", "blank", "notBlank"]
+_TEXT_FILTERS = ["contains", "notContains", "equals", "startsWith", "blank", "notBlank"]
+
+
+@dataclass(frozen=True)
+class GridColumn:
+    """`values` has one value for each of the table's rows, or is a text for a few of them."""
+
+    header: str
+    values: np.ndarray | pd.Series | Mapping[int, str]
+    options: Mapping[str, Any] = field(default_factory=dict)  # more of AG Grid's column definition
+    longest: int = LONGEST_OWN_CELL
+
+    @property
+    def numeric(self) -> bool:
+        return not isinstance(self.values, Mapping) and self.values.dtype.kind in "fiu"
+
+    def at(self, rows: Ints) -> pd.Series:
+        if isinstance(self.values, Mapping):
+            return pd.Series(self.values, dtype="str").reindex(rows).reset_index(drop=True)
+        return pd.Series(self.values, copy=False).iloc[rows].reset_index(drop=True)
+
+    def definition(self, name: str) -> dict[str, Any]:
+        filters = {
+            "filterOptions": _NUMBER_FILTERS if self.numeric else _TEXT_FILTERS,
+            "maxNumConditions": 1,
+            "inRangeInclusive": True,
+            "buttons": ["reset"],
+        }
+        definition = {
+            "field": name,
+            "headerName": self.header[:LONGEST_CELL],
+            "headerTooltip": self.header[:LONGEST_OWN_CELL],
+            "initialWidth": int(
+                np.clip(52 + 7 * len(self.header), 88 if self.numeric else 120, 200)
+            ),
+            "filter": "agNumberColumnFilter" if self.numeric else "agTextColumnFilter",
+            "filterParams": filters,
+        }
+        if self.numeric:
+            definition |= {"type": "rightAligned", "valueFormatter": {"function": "number(params)"}}
+        return definition | dict(self.options)
+
+
+@dataclass(frozen=True)
+class Listing:
+    columns: Mapping[str, GridColumn]  # by field name
+    order: Ints  # the rows to list, before the user sorts or filters
+    extras: Callable[[int], Mapping[str, Any]] | None = None  # more of a row's data, for renderers
+
+    def arranged(self, sorting: Sequence[Mapping[str, str]], filters: Mapping[str, Any]) -> Ints:
+        rows = self.order
+        for name, condition in filters.items():
+            if name in self.columns:
+                rows = rows[_passes(self.columns[name], rows, condition)]
+        for by in reversed(sorting):
+            if column := self.columns.get(by["colId"]):
+                values = column.at(rows)
+                if values.dtype == object:
+                    values = values.astype("str")
+                ascending = by["sort"] == "asc"
+                rows = rows[values.sort_values(ascending=ascending, kind="stable").index]
+        return rows
+
+    def block(self, rows: Ints) -> list[dict[str, Any]]:
+        """Each row's `id` is its position in the table."""
+        cells = {
+            name: [cell_value(value, column.longest) for value in column.at(rows)]
+            for name, column in self.columns.items()
+        }
+        return [
+            {name: values[at] for name, values in cells.items()}
+            | {"id": row, **(self.extras(row) if self.extras else {})}
+            for at, row in enumerate(rows.tolist())
+        ]
+
+
+def table_columns(frame: pd.DataFrame, first: Sequence[str] = ()) -> dict[str, GridColumn]:
+    """The user's own columns, under field names that AG Grid cannot mistake for paths."""
+    names = list(dict.fromkeys([*first, *frame.columns]))[:MOST_TABLE_COLUMNS]
+    return {
+        f"c{frame.columns.get_loc(name)}": GridColumn(name, frame[name], longest=LONGEST_CELL)
+        for name in names
+    }
+
+
+def arranged_rows(cache: Cache, key: Hashable, listing: Listing, grid: Mapping[str, Any]) -> Ints:
+    """The listing's rows under the grid's sorting and filters."""
+    sorting, filters = grid.get("sortModel") or [], grid.get("filterModel") or {}
+    if not sorting and not filters:
+        return listing.order
+    models = json.dumps([[(by["colId"], by["sort"]) for by in sorting], filters], sort_keys=True)
+    return cache.remember((key, models), lambda: listing.arranged(sorting, filters))
+
+
+def _passes(column: GridColumn, rows: Ints, condition: Mapping[str, Any]) -> Bools:
+    values, kind, wanted = column.at(rows), condition.get("type"), condition.get("filter")
+    if not column.numeric:
+        values, wanted = values.astype("str").fillna("").str.lower(), str(wanted).lower()
+    if kind in ("blank", "notBlank"):
+        blank = values.isna() if column.numeric else values == ""
+        passes = blank if kind == "blank" else ~blank
+    elif column.numeric != (condition.get("filterType") == "number"):
+        return np.ones(len(rows), bool)  # left over from another table
+    elif kind == "inRange":
+        passes = values.between(wanted, condition["filterTo"])
+    elif kind == "startsWith":
+        passes = values.str.startswith(wanted)
+    elif kind in ("contains", "notContains"):
+        passes = values.str.contains(wanted, regex=False) == (kind == "contains")
+    else:
+        passes = _COMPARISONS[str(kind)](values, wanted)
+    return passes.to_numpy(bool, na_value=False)
+
+
+def cell_value(value: Any, longest: int = LONGEST_CELL) -> Any:
+    """JavaScript would round a long integer and lose an infinity, so those go as text."""
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return None
+    if pd.api.types.is_float(value) and np.isfinite(value):
+        return float(value)
+    if pd.api.types.is_integer(value) and abs(int(value)) < 2**53:
+        return int(value)
+    text = str(value).removesuffix(" 00:00:00") if isinstance(value, pd.Timestamp) else str(value)
+    return text if len(text) <= longest else text[: longest - 1] + "…"

@@ -1,0 +1,50 @@
+"""What one running server owns."""
+
+import threading
+from collections.abc import Collection, Hashable
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from outlier_app.analysis.marks import MarkStore
+from outlier_app.jobs.cache import Cache
+from outlier_app.jobs.runner import Pending, Runner, Task
+from outlier_app.jobs.warming import warm_all, warm_default
+from outlier_app.tables.table import Table
+
+from .files import Files
+
+CACHE_SHARE_OF_MEMORY = 0.25
+
+
+class Services:
+    def __init__(self, opened: Path | Table | None = None, shared: bool = False) -> None:
+        """A `shared` server is one that other machines can reach."""
+        self.shared = shared
+        self.files = Files(opened)
+        self.marks = MarkStore()
+        self.cache = Cache(int(psutil.virtual_memory().total * CACHE_SHARE_OF_MEMORY))
+        self.runner = Runner(self.cache, warm_default)
+        self._wanted: dict[Hashable, tuple[int, Collection[Hashable]]] = {}
+        self._lock = threading.Lock()
+
+    def warm(self) -> None:
+        """Compile every detector in the background."""
+        with suppress(Pending):
+            self.runner.result(Task("warm", warm_all, "Warming up", heavy=True), client=self)
+
+    def settle(self, tab: Hashable, number: int, keys: Collection[Hashable]) -> None:
+        """Stop the jobs that a tab's newest request does not want. Requests finish in any order."""
+        with self._lock:
+            if tab not in self._wanted or number >= self._wanted[tab][0]:
+                self._wanted[tab] = (number, keys)
+            self.runner.keep_only(tab, self._wanted[tab][1])
+
+    def owner(self, browser: str) -> str:
+        """Whose marks a browser sees. On one's own machine, every browser is the same person."""
+        return browser if self.shared else "local"
+
+    def close(self) -> None:
+        self.runner.close()
+        self.files.close()
