@@ -6,6 +6,7 @@ import os
 import shutil
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from outlier_app import progress
 from outlier_app.analysis.model import Model, Tally
 from outlier_app.tables.writing import atomic_path
 
-from .parts import Part
+from .parts import NoRows, Part
 from .runners import Runner, run_here
 from .scoring import Summary
 from .stream import Stream
@@ -48,6 +49,7 @@ class _Job:
     model: Model
     model_digest: str
     flagged_only: bool
+    parts: int
 
 
 def without_outputs(parts: Sequence[Part], folder: Path) -> list[Part]:
@@ -79,7 +81,7 @@ def score_into_folder(
     model: Model, outputs: Sequence[Output], runner: Runner, flagged_only: bool
 ) -> tuple[Summary, int]:
     """The summary of all the parts, and how many of them an earlier run had finished."""
-    job = _Job(model, hashlib.sha256(model.to_bytes()).hexdigest(), flagged_only)
+    job = _Job(model, hashlib.sha256(model.to_bytes()).hexdigest(), flagged_only, len(outputs))
     total, skipped = Summary(), 0
     progress.report("Scoring parts", 0)
     try:
@@ -90,6 +92,8 @@ def score_into_folder(
     finally:
         for output in outputs:  # a worker that was killed could not clear up after itself
             shutil.rmtree(output.drafts, ignore_errors=True)
+    if not total.tally.rows:
+        raise NoRows
     return total, skipped
 
 
@@ -112,8 +116,15 @@ def _finish(job: _Job, output: Output) -> tuple[Summary, bool]:
         folder.mkdir(parents=True, exist_ok=True)
     draft = output.drafts / output.name.name
     stream = Stream(job.model, [part], run_here, job.flagged_only)
-    with progress.listening(None):
-        stream.write(draft)
+    try:
+        # A count of parts says little when there is only one; then its rows are counted.
+        with nullcontext() if job.parts == 1 else progress.listening(None):
+            stream.write(draft)
+    except NoRows:
+        if output.receipt.exists():  # the part had rows at an earlier run
+            output.path.unlink(missing_ok=True)
+            output.receipt.unlink()
+        return Summary(), False
     receipt = {"made_from": made_from, "output": _digest(draft), **asdict(stream.summary)}
     draft.replace(output.path)
     with atomic_path(output.receipt) as temporary:

@@ -17,6 +17,11 @@ _TABLE_SUFFIXES = {
 }
 
 
+class NoRows(InputError):
+    def __str__(self) -> str:
+        return "There are no rows to score."
+
+
 @dataclass(frozen=True)
 class Part:
     """A file, "-" for standard input, or a dataset's key."""
@@ -28,7 +33,7 @@ class Part:
     def chunks(self, kinds: Mapping[str, Kind] | None = None) -> Iterator[Table]:
         if self.path is None and self.name in DATASETS:
             return iter([load_dataset(self.name)])
-        return read_chunks(self.path or self.name, self.options, kinds=kinds or {})
+        return read_chunks(self.path or self.name, self.options, kinds=kinds)
 
 
 def find_parts(sources: Iterable[str], options: ReadOptions) -> list[Part]:

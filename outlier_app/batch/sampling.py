@@ -17,8 +17,10 @@ from outlier_app.errors import InputError
 from outlier_app.tables.sources import load_table
 from outlier_app.tables.table import Role, Table
 
-from .parts import Part
+from .parts import NoRows, Part
 from .runners import Runner
+
+HEAD_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,13 @@ class Sample:
     frame: pd.DataFrame
     tickets: Floats
     out_of: int
+    head: Table  # some consecutive rows, and what their table knows about itself
+
+    @classmethod
+    def of(cls, chunk: Table, generator: np.random.Generator) -> "Sample":
+        frame = chunk.frame
+        head = Table(frame[:HEAD_ROWS].copy(), roles=chunk.roles, log=chunk.log)
+        return cls(frame, generator.random(len(frame)), len(frame), head)
 
     def merged(self, later: "Sample", size: int) -> "Sample":
         tickets = np.concatenate([self.tickets, later.tickets])
@@ -38,7 +47,8 @@ class Sample:
         own, added = np.split(kept, [np.searchsorted(kept, len(self.frame))])
         frames = [self.frame.iloc[own], later.frame.iloc[added - len(self.frame)]]
         frame = pd.concat([each for each in frames if len(each)] or frames, ignore_index=True)
-        return Sample(frame, tickets[kept], self.out_of + later.out_of)
+        head = max(self.head, later.head, key=len)
+        return Sample(frame, tickets[kept], self.out_of + later.out_of, head)
 
 
 def draw_sample(parts: Sequence[Part], size: int, seed: int, runner: Runner) -> Sample:
@@ -54,9 +64,8 @@ def draw_sample(parts: Sequence[Part], size: int, seed: int, runner: Runner) -> 
 def fit_on_sample(parts: Sequence[Part], size: int, settings: Settings, runner: Runner) -> Result:
     """The result for the sample; its model scores the rest."""
     sample = draw_sample(parts, size, settings.seed, runner)
-    first = next(parts[0].chunks(), None)
-    if first is None or not sample.out_of:
-        raise InputError(f"{parts[0].name} has no rows to score.")
+    if not sample.out_of:
+        raise NoRows
     notes = [f"Fitted on a random sample of {len(sample.frame):,} of {sample.out_of:,} rows."]
     count = parse_top(settings.top).count
     if count and len(sample.frame) < sample.out_of:
@@ -65,20 +74,19 @@ def fit_on_sample(parts: Sequence[Part], size: int, settings: Settings, runner: 
         notes.append(f"The cut is set on the sample, so the {count:,} rows asked for are a guide.")
     # A column that parts typed differently is parsed once more, as a whole.
     frame = load_table(sample.frame).frame
-    roles = {**_counters(first, settings), **first.roles}
-    table = Table(frame, name="sample", notes=tuple(notes), roles=roles, log=first.log)
+    roles = {**_counters(sample.head, settings), **sample.head.roles}
+    table = Table(frame, name="sample", notes=tuple(notes), roles=roles, log=sample.head.log)
     return pipeline.run(table, settings)
 
 
 def _sample_part(size_and_seed: tuple[int, int], numbered: tuple[int, Part]) -> Sample:
     (size, seed), (number, part) = size_and_seed, numbered
     generator = np.random.default_rng([seed, number])
-    chunks = (Sample(each.frame, generator.random(len(each)), len(each)) for each in part.chunks())
-    return _merge(chunks, size)
+    return _merge((Sample.of(chunk, generator) for chunk in part.chunks()), size)
 
 
 def _merge(samples: Iterable[Sample], size: int) -> Sample:
-    nothing = Sample(pd.DataFrame(), np.empty(0), 0)
+    nothing = Sample(pd.DataFrame(), np.empty(0), 0, Table(pd.DataFrame()))
     return reduce(lambda kept, later: kept.merged(later, size), samples, nothing)
 
 

@@ -71,13 +71,9 @@ class Scores:
         return frame[flags] if flagged_only else frame
 
 
-def read_part(model: Model, part: Part) -> Iterator[Table]:
-    return (chunk for chunk in part.chunks(model.preparation.kinds) if len(chunk))
-
-
 def score_part(model: Model, part: Part) -> Iterator[tuple[Table, Scores]]:
     highest = np.empty(0)  # the flagged scores so far that earned a reason
-    for chunk in read_part(model, part):
+    for chunk in part.chunks(model.preparation.kinds):
         with progress.listening(None):
             result = _apply(model, chunk, part)
             rows, highest = _leading_rows(result, highest)

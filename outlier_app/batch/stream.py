@@ -11,9 +11,9 @@ from outlier_app.errors import InputError
 from outlier_app.tables.table import Table
 from outlier_app.tables.writing import EXCEL_ROWS, ChunkWriter, format_of, write_table
 
-from .parts import Part
+from .parts import NoRows, Part
 from .runners import Runner, run_here
-from .scoring import Scores, Summary, read_part, score_part
+from .scoring import Scores, Summary, score_part
 
 
 class Stream:
@@ -39,7 +39,7 @@ class Stream:
                 progress.report(f"Scored {self.summary.tally.rows:,} rows", fraction)
                 yield _in_order(frame, columns, part)
         if columns is None:
-            raise InputError("There are no rows to score.")
+            raise NoRows
 
     def write(self, path: Path) -> None:
         inputs = [part.path for part in self.parts if part.path]
@@ -57,7 +57,7 @@ class Stream:
         # Workers send back the scores alone, and the rows are read again here.
         scored = self.runner(_scores_of, self.model, self.parts)
         return (
-            zip(read_part(self.model, part), scores, strict=True)
+            zip(part.chunks(self.model.preparation.kinds), scores, strict=True)
             for part, scores in zip(self.parts, scored, strict=True)
         )
 

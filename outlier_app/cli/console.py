@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import threading
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -39,11 +40,20 @@ def long_work() -> Iterator[None]:
         bar.n = step.fraction or 0
         bar.set_description_str(printable(step.stage))
 
+    def keep_time() -> None:
+        while not finished.wait(1):
+            bar.refresh()
+
+    finished, clock = threading.Event(), threading.Thread(target=keep_time, daemon=True)
+    clock.start()
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with bar, progress.listening(None if bar.disable else show):
+        with progress.listening(None if bar.disable else show):
             yield
     finally:
+        finished.set()
+        clock.join()
+        bar.close()
         signal.signal(signal.SIGTERM, earlier)
 
 

@@ -26,7 +26,7 @@ def is_terminal() -> bool:
 
 def send_csv(frames: Iterable[pd.DataFrame]) -> None:
     for number, frame in enumerate(frames):
-        write_pipe(frame, sys.stdout.buffer, header=number == 0)
+        write_pipe(frame, sys.stdout, header=number == 0)
 
 
 def show_top(frames: Iterable[pd.DataFrame]) -> None:

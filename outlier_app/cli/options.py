@@ -31,14 +31,10 @@ def pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> 
     return {name: value for name, _, value in (each.rpartition("=") for each in given)}
 
 
-def _separator(_: click.Context, __: click.Parameter, given: str | None) -> str | None:
-    return "\t" if given in ("tab", r"\t") else given
-
-
 reading = _together(
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option("--encoding", metavar="NAME", help="Such as utf-8 or windows-1252."),
-    click.option("--separator", metavar="CHAR", callback=_separator, help="Such as ';' or tab."),
+    click.option("--separator", metavar="CHAR", help="Such as ';' or tab."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option(
         "--header-row",

@@ -1,0 +1,58 @@
+"""A small model, and parts for it to score."""
+
+from functools import cache, partial
+
+import numpy as np
+import pandas as pd
+
+from outlier_app.analysis.model import Model
+from outlier_app.analysis.pipeline import run
+from outlier_app.analysis.settings import Settings
+from outlier_app.batch.parts import find_parts
+from outlier_app.tables.table import ReadOptions
+
+
+def rows(count, start=0):
+    generator = np.random.default_rng(start)
+    return pd.DataFrame(
+        {
+            "id": np.arange(start, start + count),
+            "region": generator.choice(["north", "south"], count),
+            "x": generator.normal(size=count).round(4),
+            "y": generator.normal(size=count).round(4),
+        }
+    )
+
+
+@cache
+def model(seed=0):
+    settings = Settings(detector="iforest", params={"n_trees": 20}, top="2%", seed=seed)
+    return Model.of(run(rows(500, start=10**6), settings))
+
+
+def write_parts(folder, sizes, suffix=".csv"):
+    """Returns all their rows, whose ids count from 0."""
+    folder.mkdir(parents=True, exist_ok=True)
+    frames = [rows(size, sum(sizes[:number])) for number, size in enumerate(sizes)]
+    for number, frame in enumerate(frames):
+        write = frame.to_csv if suffix == ".csv" else frame.to_parquet
+        write(folder / f"part-{number:02}{suffix}", index=False)
+    return pd.concat(frames, ignore_index=True)
+
+
+def parts(*sources):
+    return find_parts(map(str, sources), ReadOptions())
+
+
+def read(*paths):
+    read_excel = partial(pd.read_excel, engine="openpyxl")
+    readers = {".csv": pd.read_csv, ".parquet": pd.read_parquet, ".xlsx": read_excel}
+    return pd.concat([readers[path.suffix](path) for path in sorted(paths)], ignore_index=True)
+
+
+def assert_scored(written, frame):
+    """Every row once and in order, with the scores and flags that it gets in memory."""
+    expected = model().apply(frame)
+    assert written["id"].tolist() == frame["id"].tolist()
+    np.testing.assert_allclose(written["outlier_score"], expected.scores, rtol=1e-14)
+    assert np.array_equal(written["outlier_flag"], expected.flags)

@@ -1,0 +1,86 @@
+from functools import partial
+
+import pytest
+
+from outlier_app.batch import parts as parts_module
+from outlier_app.batch import scoring
+from outlier_app.batch.runners import run_here
+from outlier_app.batch.stream import Stream
+from outlier_app.errors import InputError
+from outlier_app.tables.chunks import read_chunks
+from tests.batch.helpers import assert_scored, model, parts, read, rows, write_parts
+
+
+@pytest.fixture(autouse=True)
+def small_chunks(monkeypatch):
+    monkeypatch.setattr(parts_module, "read_chunks", partial(read_chunks, rows=100))
+
+
+def written(source, path, flagged_only=False):
+    stream = Stream(model(), parts(source), run_here, flagged_only)
+    stream.write(path)
+    return read(path), stream.summary
+
+
+@pytest.mark.parametrize("source", [".csv", ".parquet"])
+@pytest.mark.parametrize("target", [".csv", ".parquet", ".xlsx"])
+def test_chunks_and_parts_score_as_one_table(tmp_path, source, target):
+    frame = write_parts(tmp_path / "in", [250, 0, 1, 120], source)
+    found, summary = written(tmp_path / "in", tmp_path / f"out{target}")
+    assert_scored(found, frame)
+    reasons = model().apply(frame).to_frame()["outlier_reason"]
+    assert found["outlier_reason"].fillna("").tolist() == reasons.tolist()
+    assert (summary.tally.rows, summary.tally.flagged) == (371, found["outlier_flag"].sum())
+
+
+@pytest.mark.parametrize("target", [".csv", ".parquet"])
+def test_flagged_only_after_chunks_without_a_flag(tmp_path, target):
+    frame = rows(350).assign(x=0.1, y=0.1)
+    frame.loc[[220, 340], "x"] = 1e6
+    frame.to_csv(tmp_path / "in.csv", index=False)
+    found, _ = written(tmp_path / "in.csv", tmp_path / f"out{target}", flagged_only=True)
+    assert found["id"].tolist() == [220, 340]
+
+
+def test_the_top_rows_have_reasons_wherever_they_lie(tmp_path, monkeypatch):
+    monkeypatch.setattr(scoring, "REASON_LIMIT", 4)
+    write_parts(tmp_path / "in", [1000])
+    found, summary = written(tmp_path / "in", tmp_path / "out.csv")
+    flagged = found[found["outlier_flag"] == 1]
+    assert flagged.nlargest(4, "outlier_score")["outlier_reason"].notna().all()
+    assert summary.unexplained == flagged["outlier_reason"].isna().sum() > 0
+    assert f"{summary.unexplained} flagged rows have none" in summary.notes(model())[-1]
+
+
+def test_parts_may_order_their_columns_differently(tmp_path):
+    frame = rows(40)
+    frame[:20].to_csv(tmp_path / "a.csv", index=False)
+    frame[20:].iloc[:, ::-1].to_csv(tmp_path / "b.csv", index=False)
+    found, _ = written(tmp_path / "?.csv", tmp_path / "out.csv")
+    assert_scored(found, frame)
+    assert found["x"].tolist() == frame["x"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("second", "message"),
+    [(rows(5).assign(extra=1), "b.csv has other columns"), (rows(5).drop(columns="y"), "b.csv.*y")],
+)
+def test_a_part_that_does_not_fit_is_named_and_leaves_no_file(tmp_path, second, message):
+    rows(5).to_csv(tmp_path / "a.csv", index=False)
+    second.to_csv(tmp_path / "b.csv", index=False)
+    with pytest.raises(InputError, match=message):
+        written(tmp_path, tmp_path / "out.csv")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "b.csv"]
+
+
+def test_folders_and_globs_give_each_table_once(tmp_path):
+    names = ["a[1].csv", "b.parquet", "sub/c.csv.gz"]
+    for name in [*names, "_SUCCESS", ".hidden.csv", "_tmp/d.csv", "README.md"]:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    expected = [tmp_path / name for name in names]
+    assert [part.path for part in parts(tmp_path)] == expected
+    assert [part.path for part in parts(tmp_path / "[abs]*")] == expected
+    assert [part.path for part in parts(expected[0], tmp_path / "[ab]*")] == expected[:2]
+    with pytest.raises(InputError, match="No file, folder or dataset"):
+        parts(tmp_path / "*.tsv")

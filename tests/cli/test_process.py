@@ -1,0 +1,80 @@
+"""The installed command, with real pipes, signals and a terminal."""
+
+import os
+import pty
+import signal
+import subprocess
+import sys
+import sysconfig
+import termios
+from contextlib import suppress
+from pathlib import Path
+from subprocess import PIPE
+
+import pandas as pd
+import pytest
+
+from outlier_app.tables.writing import ChunkWriter
+
+COMMAND = Path(sysconfig.get_path("scripts")) / "outlier-app"
+
+
+def on_a_terminal(*arguments):
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (40, 120))
+    environment = {**os.environ, "COLUMNS": "120"}
+    with subprocess.Popen([COMMAND, *arguments], stdout=theirs, stderr=theirs, env=environment):
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):  # how Linux reports that the other end has closed
+            while data := os.read(ours, 4096):
+                shown += data
+    os.close(ours)
+    return shown.decode()
+
+
+def test_help_imports_nothing_slow():
+    code = "import sys, outlier_app.cli as c; c.main(['score', '-h']); print(*sys.modules)"
+    words = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "--fit-rows" in words
+    assert not {"numpy", "pandas", "dash"} & set(words)
+
+
+def test_a_terminal_gets_progress_and_the_top_rows_without_the_files_control_codes(claims):
+    claims.loc[17, "claim_id"] = "a\x1b[2J\x9b1m\u202eb"
+    claims.rename(columns={"amount": "sum\x1b]0;x\x07"}).to_csv("claims.csv", index=False)
+    shown = on_a_terminal("score", "claims.csv", "-d", "iforest", "--top", "1", "--ignore", "fraud")
+    lines = [line.rpartition("\r")[2] for line in shown.split("\r\n")]
+    table = lines[next(at for at, line in enumerate(lines) if line.startswith("rank")) :]
+    assert table[1].split()[:2] == ["1", "18"]
+    assert r"sum\x1b]0;x\x07" in table[0]
+    assert [" * " in line for line in table[1:11]] == [True] + [False] * 9
+    assert "Fitting" in shown
+    assert not set("\x1b\x9b\x07\u202e") & set(shown)
+
+
+def test_standard_input_and_a_reader_that_stops_early(claims):
+    rows = pd.concat([claims] * 100).to_csv(index=False).encode()
+    command = [COMMAND, "score", "-", "-d", "iforest", "--top", "0"]
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE) as process:
+        process.stdin.write(rows)
+        process.stdin.close()
+        assert process.stdout.readline().startswith(b"claim_id,amount,days,fraud,outlier_score")
+        process.stdout.close()
+        messages = process.stderr.read().decode()
+    assert process.returncode == 0
+    assert "Error" not in messages
+
+
+@pytest.mark.parametrize("output", ["old.csv", "new.parquet", "folder/"])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interruption_leaves_no_partial_file(cli, monkeypatch, output, stop):
+    def write_and_stop(writer, frame, write=ChunkWriter.write):
+        write(writer, frame)
+        signal.raise_signal(stop)
+
+    Path("old.csv").write_text("as it was")
+    monkeypatch.setattr(ChunkWriter, "write", write_and_stop)
+    assert cli(f"score claims.csv -d iforest --fit-rows 50 -o {output}").status == 130
+    assert {path.name for path in Path().rglob("*") if path.is_file()} == {"claims.csv", "old.csv"}
+    assert Path("old.csv").read_text() == "as it was"
