@@ -36,9 +36,9 @@ def plant_far_rows(X: Floats, seed: int = 0) -> Ints:
 
 
 def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_FAR_ROWSer()
+    start = time.perf_counter()
     work()
-    return time.perf_FAR_ROWSer() - start
+    return time.perf_counter() - start
 
 
 def best_seconds(work: Callable[[], object], repeats: int = 3, budget: float = 3.0) -> float:

@@ -13,9 +13,8 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from outlier_app.arrays import Floats, Ints
 
@@ -26,6 +25,9 @@ NOBODY = np.iinfo(np.int64).max
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _STEP = 4  # entries of a list that move together
+
+# Numba's own annotation would have callers pass the first parameter, which numba supplies.
+intrinsic: Callable[..., Callable[..., Any]] = extending.intrinsic
 
 
 @kernel()

@@ -54,8 +54,8 @@ def sort_by_leaf(tree: Tree, queries: Floats) -> tuple[Ints, Ints]:
             node = node + 1 if queries[query, tree.columns[node]] < tree.cuts[node] else right
         leaves[query] = tree.leaves[node]
         starts[leaves[query] + 1] += 1
-    for leaf in range(len(tree.blocks)):
-        starts[leaf + 1] += starts[leaf]
+    for earlier in range(len(tree.blocks)):
+        starts[earlier + 1] += starts[earlier]
     order, homes = np.empty(len(queries), np.int64), np.empty(len(queries), np.int64)
     for query, leaf in enumerate(leaves):
         order[starts[leaf]], homes[starts[leaf]] = query, leaf
