@@ -30,7 +30,7 @@ class Fenced(Detector):
         self.deviations_ = np.maximum(margin / _TAIL_DEVIATIONS, np.finfo(float).tiny)
 
     def _tail_surprise(self, X: Floats) -> Floats:
-        """For each row, minus the log of that fall, summed over the columns. 0 inside the fences."""
+        """Minus the log of that fall, summed over the columns of each row."""
         beyond = np.abs(X - X.clip(self.lower_fences_, self.upper_fences_))
         overshoot = np.minimum(beyond, _LARGEST_OVERSHOOT * self.deviations_) / self.deviations_
         return (overshoot**2).sum(axis=1) / 2

@@ -1,19 +1,31 @@
+import itertools
+import threading
+from functools import cache
 from typing import Annotated
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import OptimizeResult, minimize
+from threadpoolctl import ThreadpoolController
 
 from outlier_app import progress
 from outlier_app.arrays import Floats
+from outlier_app.kernels.elementwise import tanh
 from outlier_app.kernels.linear import project
 from outlier_app.kernels.threads import in_blocks
 
 from ._base import Detector, Mechanism
 from ._declaration import Info, Paper, Param
+from ._effort import affordable
 
 _LARGEST_INPUT = 0.8  # the output is a tanh, which cannot reach 1
-_STOPPING = {"ftol": 1e-13, "gtol": 1e-9, "maxiter": 2000}
+_MOST_STEPS = 2000
+_TANH_COST = 60  # in multiplications
 _ROWS_PER_BLOCK = 1 << 12
+
+# L-BFGS makes thousands of tiny BLAS calls. On a busy machine each would wait for BLAS's threads,
+# which makes a fit many times slower. Their number is set for the whole process, hence the lock.
+_thread_pools = cache(ThreadpoolController)
+_limiting_threads = threading.Lock()
 
 
 class Autoencoder(Detector):
@@ -48,9 +60,13 @@ class Autoencoder(Detector):
         self.scale_ = float(np.abs(X - self.mean_).max() / _LARGEST_INPUT)
         training = _Training((X - self.mean_) / self.scale_, self.n_hidden, self.weight_decay)
         generator = self._generator()
-        fits = [training.run(generator) for _ in range(self.n_init)]
-        _, weights = min(fits, key=lambda fit: fit[0])
-        encoder, decoder = training.layers(weights)
+        steps = affordable(X.size * (_TANH_COST + 5 * self.n_hidden), _MOST_STEPS, least=30)
+        with _limiting_threads, _thread_pools().limit(limits=1, user_api="blas"):
+            fits = [training.run(generator, steps) for _ in range(self.n_init)]
+        best = min(fits, key=lambda fit: fit.fun)
+        if best.nit == steps < _MOST_STEPS:
+            self.notes_.append(f"The table is large, so training stopped after {steps:,} steps.")
+        encoder, decoder = training.layers(best.x)
         self.encoder_, self.hidden_bias_ = encoder[:, :-1].T.copy(), encoder[:, -1].copy()
         self.decoder_, self.output_bias_ = decoder[:, :-1].T.copy(), decoder[:, -1].copy()
 
@@ -67,11 +83,9 @@ class Autoencoder(Detector):
     def _copied_offsets(self, X: Floats) -> Floats:
         """The network's copy of each row, measured from the mean."""
         with np.errstate(over="ignore"):
-            hidden = np.tanh(
-                project(X, self.mean_, self.encoder_) / self.scale_ + self.hidden_bias_
-            )
+            hidden = tanh(project(X, self.mean_, self.encoder_) / self.scale_ + self.hidden_bias_)
         output = project(hidden, np.zeros(self.n_hidden), self.decoder_) + self.output_bias_
-        return self.scale_ * np.tanh(output)
+        return self.scale_ * tanh(output)
 
 
 class _Training:
@@ -95,18 +109,23 @@ class _Training:
             weights[split:].reshape(-1, len(self.hidden)),
         )
 
-    def run(self, generator: np.random.Generator) -> tuple[float, Floats]:
-        """The loss and the weights that one random start leads to."""
-        progress.report("Training the network")
-        start = generator.normal(0, 0.1, len(self.is_weight)) * self.is_weight
-        found = minimize(self.loss, start, jac=True, method="L-BFGS-B", options=_STOPPING)
-        return found.fun, found.x
+    def run(self, generator: np.random.Generator, steps: int) -> OptimizeResult:
+        """Train from one random start."""
+        taken = itertools.count(1)
+        return minimize(
+            self.loss,
+            generator.normal(0, 0.1, len(self.is_weight)) * self.is_weight,
+            jac=True,
+            method="L-BFGS-B",
+            callback=lambda _: progress.report("Training the network", next(taken) / steps),
+            options={"ftol": 1e-13, "gtol": 1e-9, "maxiter": steps},
+        )
 
     def loss(self, weights: Floats) -> tuple[float, Floats]:
         encoder, decoder = self.layers(weights)
         n_rows = self.inputs.shape[1]
-        hidden = np.tanh(encoder @ self.inputs, out=self.hidden[:-1])
-        output = np.tanh(decoder @ self.hidden)
+        hidden = self.hidden[:-1] = tanh(encoder @ self.inputs)
+        output = tanh(decoder @ self.hidden)
         errors = output - self.inputs[:-1]
         output_slopes = errors * (1 - output * output)
         hidden_slopes = (decoder[:, :-1].T @ output_slopes) * (1 - hidden * hidden)

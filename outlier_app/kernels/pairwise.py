@@ -11,12 +11,11 @@ import numpy as np
 
 from outlier_app.arrays import Floats, Ints
 
+from .elementwise import exp_minus_one
 from .threads import in_blocks, kernel
 
 _TILE = 64
 _TERMS_PER_BLOCK = 1 << 23
-_TAYLOR = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
-_NEGLIGIBLE_EXPONENT = -45.0  # e^-45 is lost beside a term of 1, even thousands of times over
 _FARTHEST_EXPONENT = 1e150
 
 
@@ -62,18 +61,6 @@ def _squared_distances(tile: Floats, points: Floats, squares: Floats) -> None:
                 squares[point, row] += (columns[column, row] - value) ** 2
 
 
-@kernel(inline="always")
-def _exp(exponent: float) -> float:
-    """e to a power of at most 0, to 12 digits. Unlike the C library's, it vectorises."""
-    reduced = max(exponent, _NEGLIGIBLE_EXPONENT) / 64
-    value = 0.0
-    for coefficient in _TAYLOR:
-        value = value * reduced + coefficient
-    for _ in range(6):
-        value *= value
-    return value
-
-
 @kernel()
 def _log_kernel_sums(
     X: Floats, points: Floats, weights: Floats, width: float, leave_out: bool
@@ -97,7 +84,8 @@ def _log_kernel_sums(
         for point in range(len(points)):
             weight = weights[point]
             for row in range(len(tile)):
-                sums[row] += weight * _exp((nearest[row] - squares[point, row]) * rate)
+                exponent = (nearest[row] - squares[point, row]) * rate
+                sums[row] += weight * (1 + exp_minus_one(exponent))
         for row in range(len(tile)):
             result[start + row] = math.log(sums[row]) - min(nearest[row] * rate, _FARTHEST_EXPONENT)
     return result
