@@ -26,6 +26,7 @@ class Peers:
     nearest: Ints  # over all columns, nearest first
     by_suspect: dict[int, Ints]  # alike in everything but that column, nearest first
     partners: dict[int, int]  # the column that a suspect goes with most, if it does strongly
+    broken: list[tuple[int, int]]  # related columns with values that are common, but not together
     distances: Floats  # of each column from the nearest rows, in standard deviations
 
 
@@ -36,7 +37,7 @@ class PeerFinder:
         self.starts = np.cumsum([0, *widths[:-1]])
         self.source = np.repeat(np.arange(len(widths)), widths)
         tame = background.standard.clip(-4, 4)
-        self.centre = tame.mean(axis=0)
+        self.centre, self.lows, self.highs = tame.mean(axis=0), tame.min(axis=0), tame.max(axis=0)
         self.straight = _unit_columns(tame)
         # Distance from the middle shows the relations that a correlation misses: arcs and rings.
         self.folded = _unit_columns(np.abs(tame - self.centre))
@@ -75,7 +76,17 @@ class PeerFinder:
             for suspect, weight in zip(suspects, weights, strict=True)
             if weight.max() > _weight(RELATED)
         }
-        return Peers(nearest, by_suspect, partners, distances)
+        strays = {each for each in partners if self._strays(own, each, by_suspect[each])}
+        broken = [(each, other) for each, other in partners.items() if {each, other} <= strays]
+        return Peers(nearest, by_suspect, partners, broken, distances)
+
+    def _strays(self, own: np.ndarray, suspect: int, peers: Ints) -> bool:
+        """Whether a value is within the ordinary range, yet far from its peers' values."""
+        column = self.starts[suspect]
+        theirs = self.background.standard[peers, column].tolist()
+        low, high, value = min(theirs), max(theirs), own[column]
+        common = self.lows[column] <= value <= self.highs[column]
+        return bool(common and max(low - value, value - high) > max(high - low, 0.5))
 
     def _suspects(self, own: np.ndarray, distances: Floats, known: Bools) -> list[int]:
         """On a wide table: the columns farthest from similar rows, or from their regression."""

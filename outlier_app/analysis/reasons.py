@@ -107,10 +107,13 @@ class _Explainer:
             # Such a row is flagged for its range, whatever the detector makes of it.
             shares = 0.1 * shares + 0.9 * excess / excess.sum()
         order = np.argsort(-shares, kind="stable")
+        leading = [each for each in order[:MOST_LEADING] if shares[each] >= LEADING * shares.max()]
+        # A broken relation is worth naming even where this detector makes little of it.
+        leading += max(peers.broken, key=lambda pair: shares[list(pair)].sum(), default=())
         findings = {
             self.names[column]: self._finding(place, column, peers)
-            for column in order[:MOST_LEADING].tolist()
-            if shares[column] >= LEADING * shares.max() and not np.isnan(self.values[place, column])
+            for column in dict.fromkeys(leading)
+            if not np.isnan(self.values[place, column])
         }
         telling = {name: each for name, each in findings.items() if each.stands_out} or findings
         rows = self.background.rows

@@ -15,7 +15,7 @@ from outlier_app.arrays import Bools, Floats, Ints
 from .background import Background
 from .peers import Peers
 
-REPAIRS = 4  # for each suspect: the nearest peer's value, and a low, a middle and a high one
+REPAIRS = 3  # for each suspect: a low, a middle and a high value among its peers
 HOSTS = 2
 
 
@@ -25,7 +25,7 @@ class Trial:
 
     probes: Floats  # the row, the hosts, then the repairs and then the plantings, player by player
     players: Bools  # a row for each player, over the scored columns
-    distances: Floats
+    peers: Peers
 
     @classmethod
     def of(
@@ -47,30 +47,35 @@ class Trial:
         repairs = np.where(altered | ~known[source], background.matrix[donors], point)
         plantings = np.where(altered, point, hosts)
         probes = np.vstack([start, hosts, *repairs, *plantings])
-        return cls(probes, players, peers.distances)
+        return cls(probes, players, peers)
 
     def shares(self, scores: Floats) -> Floats:
         """One for each scored column, from the scores of `probes`. They sum to 1."""
         scores = scores / (np.abs(scores).max() or 1)
         own, hosts, rest = scores[0], scores[1 : 1 + HOSTS], scores[1 + HOSTS :]
         repaired, planted = np.split(rest, [REPAIRS * len(self.players)])
-        falls = (own - repaired.reshape(-1, REPAIRS).min(axis=1)).clip(0)
+        falls = (own - repaired.reshape(-1, REPAIRS).mean(axis=1)).clip(0)
         excess = max(own - hosts.mean(), 0)
         rises = (planted.reshape(-1, HOSTS) - hosts).mean(axis=1).clip(0, excess)
 
-        squares = self.players * (self.distances**2 + 1e-9)
+        squares = self.players * (self.peers.distances**2 + 1e-9)
         # Planting even a harmless value can break a tight relation, but such a value is near.
         reach = np.sqrt(squares.max(axis=1)).clip(max=10)
         earned = falls + max(excess - falls.sum(), 0) * _normalised(rises * reach)
         if not earned.any():
             earned = squares.sum(axis=1)
-        return _normalised(earned @ (squares / squares.sum(axis=1, keepdims=True)))
+        by_column = earned @ (squares / squares.sum(axis=1, keepdims=True))
+        for pair in map(list, self.peers.broken):
+            # Either half mends the relation; which does so better is an accident of the peers.
+            if by_column[pair].all():
+                by_column[pair] = by_column[pair].max()
+        return _normalised(by_column)
 
 
 def _spread_of(rows: Ints, values: Floats) -> Ints:
     ordered = rows[np.argsort(values, kind="stable")]
     edge = len(rows) // 10
-    return np.array([rows[0], ordered[edge], ordered[len(rows) // 2], ordered[-1 - edge]])
+    return ordered[[edge, len(rows) // 2, -1 - edge]]
 
 
 def _normalised(weights: Floats) -> Floats:

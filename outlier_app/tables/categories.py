@@ -16,7 +16,7 @@ from scipy.special import betainc
 
 from outlier_app.arrays import Floats, Ints
 
-from .cells import Missing, as_categories, category_key, present, sample_of, spelling
+from .cells import Conventions, as_categories, category_key, present, sample_of, spelling
 from .phrases import quoted
 
 RARE_SHARE = 0.05  # the rare categories of a column hold less than this share of rows together
@@ -79,8 +79,8 @@ class CategoryEncoder:
     def width(self) -> int:
         return 1 + self.groups * self.grouped
 
-    def read(self, series: pd.Series, missing: Missing) -> Floats:
-        codes, names = as_categories(series, missing)
+    def read(self, series: pd.Series, conventions: Conventions) -> Floats:
+        codes, names = as_categories(series, conventions)
         places = [self._places.get(category_key(name), len(self.names)) for name in names]
         return np.array([*places, np.nan])[codes]
 

@@ -1,49 +1,65 @@
 """A column's cells as numbers, moments or category names, with NaN for every kind of gap."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Literal, Self
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from outlier_app.arrays import Floats, Ints
 
-Kind = Literal["number", "date", "text"]
+from .table import Kind, ReadOptions
+from .values.parsing import Columns
+from .values.spelling import decide
 
 DAY = 86_400.0
 
 
 @dataclass(frozen=True)
-class Missing:
-    """The values that the user says stand for "no value", in each form a column may hold them."""
+class Conventions:
+    """What stands for "no value", and how to read text that is asked to be a number or a date."""
 
-    words: tuple[str, ...] = ()
-    numbers: tuple[float, ...] = ()
-    moments: tuple[float, ...] = ()
+    missing: tuple[str, ...] = ()
+    decimal: str = "."
+    date_order: str = "dmy"
 
-    @classmethod
-    def of(cls, values: Iterable[object]) -> Self:
-        words = tuple(spelling(value) for value in values)
-        numbers, moments = [], []
-        for word in words:
-            try:
+    def settled(self, frame: pd.DataFrame, kinds: Mapping[str, Kind], given: ReadOptions) -> Self:
+        """Decide once, on whole columns, so that any few of their cells read the same later."""
+        tallies = Columns(frame[list(kinds)], list(kinds)).tally()
+        found = decide(tallies, given, kinds, "point")[1]
+        decimal, date_order = found.decimal or self.decimal, found.date_order or self.date_order
+        return replace(self, decimal=decimal, date_order=date_order)
+
+    def parse(self, series: pd.Series, kind: Kind) -> pd.Series:
+        columns = Columns(series.to_frame(), ["cells"])
+        options = ReadOptions(decimal=self.decimal, date_order=self.date_order)
+        return columns.parse(decide(columns.tally(), options, {"cells": kind}, "point")[0])[0].cells
+
+    @cached_property
+    def missing_numbers(self) -> list[float]:
+        numbers = []
+        for word in self.missing:
+            with suppress(ValueError):
                 numbers.append(float(word))
-            except ValueError:
-                with suppress(ValueError):
-                    moments.append(pd.Timestamp(word).timestamp())
-        return cls(words, tuple(numbers), tuple(moments))
+        return numbers
+
+    @cached_property
+    def missing_moments(self) -> list[float]:
+        dates = [word for word in self.missing if len(word) >= len("1/1/1900")]
+        return list(as_moments(self.parse(pd.Series(dates), "date"))) if dates else []
 
 
-NOTHING_MISSING = Missing()
+PLAIN = Conventions()
 
 
 def kind_of(series: pd.Series) -> Kind:
     if series.dtype.kind == "M":
         return "date"
-    return "number" if series.dtype.kind in "iufm" else "text"
+    return "number" if series.dtype.kind in "iuf" else "text"
 
 
 def spelling(value: object) -> str:
@@ -57,34 +73,37 @@ def category_key(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def as_numbers(series: pd.Series, missing: Missing = NOTHING_MISSING) -> Floats:
-    if series.dtype.kind == "m":
-        series = series.dt.total_seconds()
-    elif series.dtype.kind == "M":
-        return as_moments(series, missing) / DAY
-    elif series.dtype.kind not in "iufb":
-        series = pd.to_numeric(series.astype(object), errors="coerce")
-    values = series.to_numpy(np.float64, na_value=np.nan)
-    if series.dtype.kind == "f" and series.dtype.itemsize == 4:
-        return _without(values, np.float32(missing.numbers))  # -999.9 as such a column holds it
-    return _without(values, missing.numbers)
+def as_numbers(series: pd.Series, conventions: Conventions = PLAIN) -> Floats:
+    if series.dtype.kind == "M":
+        return as_moments(series, conventions) / DAY
+    if series.dtype.kind not in "iufb":
+        series = conventions.parse(series, "number")
+    codes = conventions.missing_numbers
+    # A column that was stored in single precision holds -999.9 as -999.900024.
+    narrowed = [float(np.float32(code)) for code in codes if 1e-30 < abs(code) < 1e38]
+    inexact = [code for code in narrowed if not code.is_integer() or abs(code) > 1e15]
+    return _without(series.to_numpy(np.float64, na_value=np.nan), {*codes, *inexact})
 
 
-def as_moments(series: pd.Series, missing: Missing = NOTHING_MISSING) -> Floats:
-    """Seconds since 1970 by the local clock, so that weekdays and hours are the user's."""
+def as_moments(series: pd.Series, conventions: Conventions = PLAIN) -> Floats:
+    """Seconds since 1970."""
     if series.dtype.kind != "M":
-        series = pd.to_datetime(series.map(spelling), errors="coerce", format="ISO8601", utc=True)
-    moments = series.dt.tz_localize(None).to_numpy("datetime64[us]")
+        series = conventions.parse(series, "date")
+    moments = series.to_numpy("datetime64[us]")
     seconds = np.where(np.isnat(moments), np.nan, moments.view(np.int64) / 1e6)
-    return _without(seconds, missing.moments)
+    return _without(seconds, conventions.missing_moments)
 
 
-def as_categories(series: pd.Series, missing: Missing = NOTHING_MISSING) -> tuple[Ints, list[str]]:
+def as_categories(series: pd.Series, conventions: Conventions = PLAIN) -> tuple[Ints, list[str]]:
     """Each cell's position in a list of names, -1 for a gap. The commonest spelling names each."""
-    codes, cells = pd.factorize(series.astype("str") if series.dtype == object else series)
+    codes, cells = pd.factorize(series)
     counts = np.bincount(codes + 1, minlength=len(cells) + 1)[1:]
     spellings = [spelling(cell) for cell in cells.tolist()]
-    gaps = {"", *map(category_key, missing.words), *map(spelling, missing.numbers)}
+    gaps = {
+        "",
+        *map(category_key, conventions.missing),
+        *map(spelling, conventions.missing_numbers),
+    }
     places: dict[str, int] = {}
     names: list[str] = []
     merged = np.full(len(cells) + 1, -1)

@@ -18,10 +18,12 @@ from .cells import present
 from .scaling import Summary
 
 MOST_PARTS = 16
-MOST_FACTORS = 16
+EXACT_COLUMNS = 64  # up to here a part has a full covariance, so that a total stays a total
+FACTORS = 16  # beyond, it has this many principal components
+WORK = 2**17  # parts times factors cubed: what one row with a gap may cost
 ROWS_PER_COLUMN = 8  # what a part needs for a usable covariance
 FEWEST_ROWS = 5  # in a part, so that none describes a single row
-LEAST_VARIANCE = 1e-6
+LEAST_VARIANCE = 1e-9
 FARTHEST = 10.0  # standard deviations; a row beyond teaches nothing about ordinary ones
 LANDMARKS = 16
 
@@ -54,14 +56,22 @@ class GapFiller:
         tame = ~(np.abs(rows) > FARTHEST).any(axis=1)
         rows = rows[tame] if tame.mean() > 0.5 else rows.clip(-FARTHEST, FARTHEST)
         complete = rows[~np.isnan(rows).any(axis=1)]
-        if len(complete) >= min(len(rows) / 2, 4 * ROWS_PER_COLUMN * rows.shape[1]):
-            return cls(centres, spreads, landmarks, *_mixture(complete, _clusters(complete)))
-        # Too few rows are whole: estimate the gaps and the model from each other in turn.
-        filled, together = np.nan_to_num(rows), np.zeros(len(rows), np.int64)
-        for _ in range(6):
-            filler = cls(centres, spreads, landmarks, *_mixture(filled, together))
-            filled = filler._estimate(rows)
-        return cls(centres, spreads, landmarks, *_mixture(filled, _clusters(filled)))
+
+        def fitted(filled: Floats, parts: Ints) -> Self:
+            return cls(centres, spreads, landmarks, *_mixture(filled, parts))
+
+        if len(complete) >= min(len(rows) / 2, FEWEST_ROWS + 2 * rows.shape[1]):
+            filler = fitted(complete, _clusters(complete))
+        else:
+            # Too few rows are whole: estimate the gaps and the model from each other in turn.
+            together = np.zeros(len(rows), np.int64)
+            filler = fitted(np.nan_to_num(rows), together)
+            for _ in range(5):
+                filler = fitted(filler._estimate(rows), together)
+        if len(complete) >= min(len(rows) / 2, MOST_PARTS * ROWS_PER_COLUMN * rows.shape[1]):
+            return filler
+        filled = filler._estimate(rows)
+        return fitted(filled, _clusters(filled))
 
     def fill(self, matrix: Floats, rows: Ints) -> None:
         """Replace the NaNs in those rows of `matrix`."""
@@ -96,14 +106,21 @@ def _standardised(rows: Floats, centres: Floats, spreads: Floats) -> Floats:
         return np.ascontiguousarray(((rows - centres) / spreads).clip(-1e3, 1e3))
 
 
+def _factors(columns: int) -> int:
+    return columns if columns <= EXACT_COLUMNS else FACTORS
+
+
 def _clusters(rows: Floats) -> Ints:
     """k-means, in which a part that is too small gives its rows to the others."""
-    count = int(np.clip(len(rows) // (ROWS_PER_COLUMN * max(2, rows.shape[1])), 1, MOST_PARTS))
+    factors = _factors(rows.shape[1])
+    affordable = min(MOST_PARTS, WORK // factors**3)
+    count = max(1, min(len(rows) // (ROWS_PER_COLUMN * max(2, rows.shape[1])), affordable))
+    fewest = min(FEWEST_ROWS + factors, len(rows))
     centres = rows[np.random.default_rng(0).choice(len(rows), count, replace=False)]
     for _ in range(12):
         parts = ((centres**2).sum(axis=1) - 2 * rows @ centres.T).argmin(axis=1)
         members = parts == np.arange(len(centres))[:, None]
-        members = members[members.sum(axis=1) >= min(FEWEST_ROWS, len(rows))]
+        members = members[members.sum(axis=1) >= fewest]
         centres = members @ rows / members.sum(axis=1, keepdims=True)
     return np.where(members.any(axis=0), members.argmax(axis=0), -1)
 
@@ -111,17 +128,16 @@ def _clusters(rows: Floats) -> Ints:
 def _mixture(rows: Floats, parts: Ints) -> tuple[Floats, Floats, Floats, Floats]:
     """Weights, means, loadings and noise variances of each part's principal components."""
     groups = [rows[parts == part] for part in range(parts.max() + 1)]
-    smallest = min(map(len, groups))
-    # As many factors as rows would copy the rows.
-    rank = max(1, min(MOST_FACTORS, rows.shape[1], smallest - 3, len(rows) // 5))
+    rank = _factors(rows.shape[1])
+    if len(rows) < 2 * rank:
+        rank = max(1, len(rows) // 5)  # nearly as many factors as rows would copy the rows
     means, loadings, noises = [], [], []
     for group in groups:
         means.append(group.mean(axis=0))
         offsets = (group - means[-1]) / np.sqrt(len(group))
         _, sizes, directions = np.linalg.svd(offsets, full_matrices=False)
         loadings.append(directions[:rank].T * sizes[:rank])
-        variances = (offsets**2).sum(axis=0)
-        unexplained = (variances - (loadings[-1] ** 2).sum(axis=1)).clip(0)
-        noises.append(unexplained + 0.01 * variances / len(group) + LEAST_VARIANCE)
+        unexplained = (offsets**2).sum(axis=0) - (loadings[-1] ** 2).sum(axis=1)
+        noises.append(unexplained.clip(LEAST_VARIANCE))
     weights = np.array([len(group) / len(rows) for group in groups])
     return weights, np.array(means), np.ascontiguousarray(loadings), np.array(noises)

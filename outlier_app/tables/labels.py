@@ -1,12 +1,14 @@
 """Known outliers, from the column that the user names."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from outlier_app.arrays import Bools
 from outlier_app.errors import InputError
 
-from .cells import Missing, as_categories, category_key, spelling
+from .cells import Conventions, as_categories, category_key, spelling
 from .phrases import listing, quoted
 
 _YES = {"1", "true", "t", "yes", "y", "outlier", "anomaly", "anomalous", "abnormal", "fraud"}
@@ -20,9 +22,11 @@ def split_label(label: str, columns: pd.Index) -> tuple[str, str | None]:
     return next((split for split in splits if split[0] in columns), splits[0])
 
 
-def read_labels(series: pd.Series, value: str | None, missing: Missing) -> tuple[Bools, str]:
+def read_labels(
+    series: pd.Series, value: str | None, conventions: Conventions
+) -> tuple[Bools, str]:
     """Which rows are known outliers, and the value that marks them."""
-    codes, names = as_categories(series, missing)
+    codes, names = as_categories(series, conventions)
     keys = [category_key(name) for name in names]
     values = listing([quoted(name) for name in names], most=8) or "none"
     if value is None:
@@ -33,7 +37,7 @@ def read_labels(series: pd.Series, value: str | None, missing: Missing) -> tuple
                 f"{series.name}=VALUE. Its values: {values}."
             )
     else:
-        forms = [category_key(spelling(value)), *map(spelling, Missing.of([value]).numbers)]
+        forms = [category_key(spelling(value)), re.sub(r"[.,]0+$", "", value.strip())]
         forms += {"1": ["true"], "0": ["false"], "true": ["1"], "false": ["0"]}.get(forms[0], [])
         chosen = next((keys.index(form) for form in forms if form in keys), None)
         if chosen is None:

@@ -12,14 +12,14 @@ from outlier_app.arrays import Bools, Floats
 from outlier_app.errors import InputError
 
 from .categories import CategoryEncoder, worth_grouping
-from .cells import Missing, as_categories, as_moments, as_numbers, kind_of
+from .cells import Conventions, as_categories, as_moments, as_numbers, kind_of, spelling
 from .labels import read_labels, split_label
 from .phrases import counted, listing, quoted
 from .preparation_notes import describe
 from .quantities import NumberEncoder, is_skewed, suspected_codes
 from .roles import SCORED, Column, assign_roles, check_names
 from .scaling import Scale
-from .table import Role, Table
+from .table import Kind, Role, Table
 from .timeline import DateEncoder
 from .transform import Encoder, Preparation
 
@@ -53,7 +53,7 @@ def prepare(
             f"{FEWEST_ROWS} rows."
         )
     series = dict(table.frame.items())
-    codes = Missing.of(missing)
+    conventions = Conventions(tuple(map(spelling, missing)))
     given = _given_roles(table, roles or {}, list(ignore))
     logged = list(table.log if log is None else log)
     check_names(logged, table.frame.columns, "to put on a log scale")
@@ -64,22 +64,25 @@ def prepare(
         name, value = split_label(label, table.frame.columns)
         check_names([name], table.frame.columns, "to take the labels from")
         given[name] = "label", "holds the labels"
-        labels, value = read_labels(series[name], value, codes)
+        labels, value = read_labels(series[name], value, conventions)
         known = counted(int(labels.sum()), "row")
         notes.append(f"Known outliers: the {known} where {name} is {quoted(value)}.")
 
-    assigned = assign_roles(series, given, codes)
-    encoders, values = _fit_encoders(series, assigned, codes, scale, set(logged))
+    assigned = assign_roles(series, given, conventions)
+    kinds = {name: _kind(series[name], role) for name, (role, _) in assigned.items()}
+    if forced := {name: kind for name, kind in kinds.items() if kind != kind_of(series[name])}:
+        conventions = conventions.settled(table.frame, forced, table.options)
+    encoders, values = _fit_encoders(series, assigned, conventions, scale, set(logged))
     columns = [
         _column(name, *assigned[name], encoders.get(name), values.get(name)) for name in series
     ]
     if not encoders:
         reasons = listing([f"{column.name} ({column.why})" for column in columns])
         raise InputError(f"There is nothing to score. Left out: {reasons or 'no columns'}.")
-    kinds = {name: kind_of(series[name]) for name in encoders}
-    preparation = Preparation(columns, encoders, kinds, codes)
+    kinds = {name: kinds[name] for name in encoders}
+    preparation = Preparation(columns, encoders, kinds, conventions)
     preparation.notes = (*describe(preparation, scale), *notes)
-    return Prepared(preparation, preparation.encode(values), labels)
+    return Prepared(preparation, preparation.learn_gaps(values), labels)
 
 
 def _given_roles(
@@ -92,10 +95,16 @@ def _given_roles(
     return given | dict.fromkeys(ignore, ("ignored", "ignored as asked"))
 
 
+def _kind(series: pd.Series, role: Role) -> Kind:
+    if role == "date":
+        return "date"
+    return "number" if role == "number" and kind_of(series) == "text" else kind_of(series)
+
+
 def _fit_encoders(
     series: Mapping[str, pd.Series],
     roles: Mapping[str, tuple[Role, str]],
-    missing: Missing,
+    conventions: Conventions,
     scale: Scale,
     logged: set[str],
 ) -> tuple[dict[str, Encoder], dict[str, Floats]]:
@@ -103,7 +112,7 @@ def _fit_encoders(
     values = {}
     for name, (role, _) in roles.items():
         if role in ("number", "date"):
-            read = (as_numbers if role == "number" else as_moments)(series[name], missing)
+            read = (as_numbers if role == "number" else as_moments)(series[name], conventions)
             if not np.isnan(read).all():
                 values[name] = read
     numbers = {
@@ -117,7 +126,7 @@ def _fit_encoders(
 
     categories = {}
     for name, (role, _) in roles.items():
-        if role == "category" and (found := as_categories(series[name], missing))[1]:
+        if role == "category" and (found := as_categories(series[name], conventions))[1]:
             categories[name] = CategoryEncoder.fit(*found, unit)
     grouped = worth_grouping(categories, list(values.values()))
     encoders: dict[str, Encoder] = {**numbers, **dates}

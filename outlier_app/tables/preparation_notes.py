@@ -39,7 +39,7 @@ def _left_out(preparation: Preparation) -> Iterator[str]:
 
 
 def _gaps(preparation: Preparation) -> Iterator[str]:
-    if words := preparation.missing.words:
+    if words := preparation.conventions.missing:
         yield f"Treated as missing: {listing(words)}."
     if gapped := [
         column for column in preparation.columns if column.gaps and column.role in SCORED

@@ -10,7 +10,7 @@ import pandas as pd
 
 from outlier_app.arrays import Floats
 
-from .cells import Missing, as_numbers, present, sample_of, spelling
+from .cells import Conventions, as_numbers, present, sample_of, spelling
 from .phrases import number, number_range
 from .scaling import SAMPLE_VALUES, Scale, Scaler, Summary
 
@@ -78,8 +78,8 @@ class NumberEncoder:
         """One standard deviation of this column, as the detector sees it."""
         return self.summary.deviation and self.summary.deviation / 2 / self.scaler.half_width
 
-    def read(self, series: pd.Series, missing: Missing) -> Floats:
-        return as_numbers(series, missing)
+    def read(self, series: pd.Series, conventions: Conventions) -> Floats:
+        return as_numbers(series, conventions)
 
     def encode(self, values: Floats, out: Floats) -> None:
         out[:, 0] = self.scaler.apply(self._logged(values))

@@ -11,12 +11,12 @@ import pandas as pd
 from outlier_app.arrays import Floats
 from outlier_app.errors import InputError
 
-from .cells import Missing, as_categories, as_numbers, kind_of, present, sample_of
+from .cells import Conventions, as_categories, as_numbers, kind_of, present, sample_of
 from .phrases import listing, quoted
-from .table import Role
+from .table import RESULT_PREFIX, Role
+from .values.numbers import number_form
 
 SCORED: tuple[Role, ...] = ("number", "category", "date")
-EXPORTED = "outlier_"
 TEXT_SAMPLE = 20_000
 
 # Words that end the name of an identifier; the second kind also ends names of measurements.
@@ -52,7 +52,9 @@ def check_names(names: list[str], columns: pd.Index, purpose: str) -> None:
 
 
 def assign_roles(
-    columns: Mapping[str, pd.Series], given: Mapping[str, tuple[Role, str]], missing: Missing
+    columns: Mapping[str, pd.Series],
+    given: Mapping[str, tuple[Role, str]],
+    conventions: Conventions,
 ) -> dict[str, tuple[Role, str]]:
     """Every column's role, with the reason for it in a few words."""
     roles: dict[str, tuple[Role, str]] = {}
@@ -60,10 +62,10 @@ def assign_roles(
         if name in given and given[name][0] not in get_args(Role):
             known = listing(get_args(Role), most=9, joiner="or")
             raise InputError(f"The role of {quoted(name)} must be {known}; got {given[name][0]!r}.")
-        if name.startswith(EXPORTED) and given.get(name, ("",))[0] != "label":
+        if name.startswith(RESULT_PREFIX) and given.get(name, ("",))[0] != "label":
             roles[name] = "ignored", "from an earlier export"
         else:
-            roles[name] = given.get(name) or _guess(series, columns, missing)
+            roles[name] = given.get(name) or _guess(series, columns, conventions)
     if not any(role in SCORED for role, _ in roles.values()):
         for name in reversed(roles):
             guessed = name not in given and roles[name][0] == "identifier"
@@ -74,14 +76,14 @@ def assign_roles(
 
 
 def _guess(
-    series: pd.Series, columns: Mapping[str, pd.Series], missing: Missing
+    series: pd.Series, columns: Mapping[str, pd.Series], conventions: Conventions
 ) -> tuple[Role, str]:
     words = [word.lower() for word in _WORD.findall(str(series.name))] or [""]
     if kind_of(series) == "date":
         return ("date", "dates") if series.notna().any() else ("ignored", "empty")
     if kind_of(series) == "text":
-        return _guess_text(series, words, missing)
-    values = present(as_numbers(series, missing))
+        return _guess_text(series, words, conventions)
+    values = present(as_numbers(series, conventions))
     if not len(values):
         return "ignored", "empty"
     if _is_whole(values[:100]) and _is_whole(values):
@@ -95,17 +97,16 @@ def _guess(
     return "number", "numbers"
 
 
-def _guess_text(series: pd.Series, words: list[str], missing: Missing) -> tuple[Role, str]:
+def _guess_text(series: pd.Series, words: list[str], conventions: Conventions) -> tuple[Role, str]:
     if len(series) > TEXT_SAMPLE:
         sample = series.dropna()
         series = sample.iloc[sample_of(np.arange(len(sample)), TEXT_SAMPLE)]
-    codes, names = as_categories(series, missing)
+    codes, names = as_categories(series, conventions)
     if not names:
         return "ignored", "empty"
-    if missing.words and not np.isnan(as_numbers(pd.Series(names))).any():
-        padded = any(re.match(r"0\d", name) for name in names)
-        if not padded and np.isnan(as_numbers(series[codes < 0].dropna())).any():
-            return "number", "numbers, apart from the missing values"
+    declared_missing = bool(conventions.missing) and series[codes < 0].notna().any()
+    if declared_missing and all((form := number_form(name)) and not form.padded for name in names):
+        return "number", "numbers, apart from the missing values"
     variety = len(names) / np.count_nonzero(codes >= 0)
     wordiness = np.mean([name.count(" ") + 1 for name in names[:1000]])
     if wordiness > 3 and variety > 0.5:

@@ -9,7 +9,7 @@ import pandas as pd
 from outlier_app.arrays import Floats, Ints
 
 from .categories import rarities
-from .cells import DAY, Missing, as_moments, present
+from .cells import DAY, Conventions, as_moments, present
 from .phrases import moment, span
 from .scaling import Scaler, Summary
 
@@ -62,8 +62,8 @@ class DateEncoder:
     def width(self) -> int:
         return 1 + bool(self.weekday_rarity) + bool(self.hour_rarity)
 
-    def read(self, series: pd.Series, missing: Missing) -> Floats:
-        return as_moments(series, missing)
+    def read(self, series: pd.Series, conventions: Conventions) -> Floats:
+        return as_moments(series, conventions)
 
     def encode(self, values: Floats, out: Floats) -> None:
         scaler = Scaler(self.summary.mean, self.summary.deviation / 2)

@@ -12,11 +12,12 @@ from outlier_app.arrays import Floats
 from outlier_app.errors import InputError
 
 from .categories import CategoryEncoder
-from .cells import Kind, Missing, sample_of
+from .cells import Conventions, sample_of
 from .gaps import GapFiller, sample_size
 from .phrases import listing, quoted
 from .quantities import NumberEncoder
 from .roles import Column
+from .table import Kind
 from .timeline import DateEncoder
 
 Encoder = NumberEncoder | CategoryEncoder | DateEncoder
@@ -32,8 +33,8 @@ _ENCODERS: dict[str, type[Encoder]] = {
 class Preparation:
     columns: list[Column]  # every input column
     encoders: dict[str, Encoder]  # the scored ones
-    kinds: dict[str, Kind]  # how a file's cells were parsed
-    missing: Missing
+    kinds: dict[str, Kind]  # how a file's cells are to be parsed
+    conventions: Conventions
     notes: tuple[str, ...] = ()
     # Most tables have no gaps and are never saved, so a sample stands in until a filler is needed.
     _filler: GapFiller | Floats | None = field(default=None, repr=False)
@@ -57,35 +58,23 @@ class Preparation:
 
     def transform(self, frame: pd.DataFrame) -> Floats:
         """The matrix for new rows. Each row's result depends on that row alone."""
-        return self.encode(self.read(frame))
+        values = self.read(frame)
+        return self._filled(self._encoded(values), values)
 
     def read(self, frame: pd.DataFrame) -> dict[str, Floats]:
         """Each scored column as numbers, seconds or category positions, with NaN for gaps."""
         if absent := [quoted(name) for name in self.encoders if name not in frame.columns]:
             noun = "column" if len(absent) == 1 else "columns"
             raise InputError(f"The model needs the {noun} {listing(absent)}, which the data lacks.")
-        return {name: each.read(frame[name], self.missing) for name, each in self.encoders.items()}
+        return {
+            name: each.read(frame[name], self.conventions) for name, each in self.encoders.items()
+        }
 
-    def encode(self, values: Mapping[str, Floats]) -> Floats:
-        """The matrix for what `read` returned. The first rows encoded are the training rows."""
-        rows, width = len(values[self.scored[0]]), len(self.sources)
-        matrix = np.empty((rows, width))
-        incomplete = np.empty(rows, bool)
-        block = max(4096, 2**18 // width)  # writing a column at a time is slow outside the cache
-        for start in range(0, rows, block):
-            part = slice(start, start + block)
-            for name, encoder in self.encoders.items():
-                encoder.encode(values[name][part], matrix[part, self.spans[name]])
-            incomplete[part] = np.isnan(matrix[part]).any(axis=1)
-        if self._filler is None:
-            self._filler = sample_of(matrix, sample_size(width)).copy()
-        if incomplete.any():
-            self._gap_filler().fill(matrix, np.flatnonzero(incomplete))
-            for name, encoder in self.encoders.items():
-                if isinstance(encoder, CategoryEncoder) and encoder.grouped:
-                    gaps = np.isnan(values[name]), self.spans[name]
-                    matrix[gaps] = encoder.settle(matrix[gaps])
-        return matrix
+    def learn_gaps(self, values: Mapping[str, Floats]) -> Floats:
+        """The last step of fitting, on the training rows as `read` gives them: their matrix."""
+        matrix = self._encoded(values)
+        self._filler = sample_of(matrix, sample_size(matrix.shape[1])).copy()
+        return self._filled(matrix, values)
 
     def to_units(self, points: Floats, name: str) -> Floats:
         """A number column's values, in the user's units, at points of the matrix's space."""
@@ -119,7 +108,7 @@ class Preparation:
             ],
             "encoders": [asdict(encoder) for encoder in self.encoders.values()],
             "kinds": list(self.kinds.values()),
-            "missing": list(self.missing.words),
+            "conventions": {**asdict(self.conventions), "missing": list(self.conventions.missing)},
             "notes": list(self.notes),
             "filler": asdict(self._gap_filler()),
         }
@@ -137,8 +126,27 @@ class Preparation:
         }
         kinds = dict(zip(encoders, state["kinds"], strict=True))
         filler = GapFiller(**state["filler"])
-        missing = Missing.of(state["missing"])
-        return cls(columns, encoders, kinds, missing, tuple(state["notes"]), filler)
+        stored = state["conventions"]
+        conventions = Conventions(**{**stored, "missing": tuple(stored["missing"])})
+        return cls(columns, encoders, kinds, conventions, tuple(state["notes"]), filler)
+
+    def _encoded(self, values: Mapping[str, Floats]) -> Floats:
+        matrix = np.empty((len(values[self.scored[0]]), len(self.sources)))
+        block = max(4096, 2**18 // matrix.shape[1])  # whole columns would leave the cache
+        for start in range(0, len(matrix), block):
+            rows = slice(start, start + block)
+            for name, encoder in self.encoders.items():
+                encoder.encode(values[name][rows], matrix[rows, self.spans[name]])
+        return matrix
+
+    def _filled(self, matrix: Floats, values: Mapping[str, Floats]) -> Floats:
+        if (gaps := np.isnan(matrix)).any():
+            self._gap_filler().fill(matrix, np.flatnonzero(gaps.any(axis=1)))
+            for name, encoder in self.encoders.items():
+                if isinstance(encoder, CategoryEncoder) and encoder.grouped:
+                    cells = np.isnan(values[name]), self.spans[name]
+                    matrix[cells] = encoder.settle(matrix[cells])
+        return matrix
 
     def _gap_filler(self) -> GapFiller:
         filler = self._filler
