@@ -1,4 +1,4 @@
-"""Leave out the rows that are not data: empty ones, repeated headers, totals and footnotes."""
+"""Leave out the rows that are not data: empty ones, comments, repeated headers and totals."""
 
 import re
 
@@ -10,6 +10,7 @@ from outlier_app.arrays import Bools
 from ..phrases import counted
 from ..values.cells import cell_text, is_gap, is_value
 from .layout import Layout
+from .rows import Row, filled, is_comment
 from .source import Part
 
 FOOTER_ROWS = 20  # how far from the end totals and footnotes are looked for
@@ -20,29 +21,59 @@ _TOTAL = re.compile(
     re.IGNORECASE,
 )
 _FOOTNOTE = re.compile(
-    r"[#*©(`\x1a]|--|(sources?|notes?|quelle|generated|exported|printed|end of)\b", re.IGNORECASE
+    r"[*©`\x1a]|--|\(\d+ rows?|(sources?|notes?|quelle|generated|exported|printed|end of)\b",
+    re.IGNORECASE,
 )
 
 
 def data_rows(cells: pd.DataFrame, layout: Layout, last: bool) -> Part:
     """`last` says that these rows end the file."""
-    notes = []
     empty = _rows_equal_to(cells, [""] * cells.shape[1])
-    named = sum(bool(label.strip()) for label in layout.labels) > 1
-    headers = _rows_equal_to(cells, layout.labels) & ~empty if named else np.zeros_like(empty)
-    kept = np.flatnonzero(~empty & ~headers)
-    if len(kept) and (count := int(empty[: kept[-1]].sum())):
-        notes.append(f"Skipped {counted(count, 'empty row')}.")
-    if headers.any():
-        notes.append("Skipped repeats of the header among the rows.")
-    if last and (footer := _footer(cells.iloc[kept[-FOOTER_ROWS:]], layout)):
+    headers = np.zeros_like(empty)
+    if cells.shape[1] == 1:
+        empty &= cells.iloc[:, 0].notna().to_numpy()  # in a single column, that is a gap
+    elif filled(layout.labels) > 1:
+        headers = _rows_equal_to(cells, layout.labels)
+    comments = _comments(cells) & ~headers if layout.comments else np.zeros_like(empty)
+    kept = np.flatnonzero(~(empty | headers | comments))
+    footer = _footer(_texts(cells.iloc[kept[-FOOTER_ROWS:]]), layout) if last else []
+    kept = kept[: len(kept) - len(footer)]
+
+    skipped = {
+        "empty row": empty[: kept.max(initial=0)],
+        "comment": comments,
+        "repeated header": headers,
+    }
+    notes = [
+        f"Skipped {counted(rows.sum(), what)}." for what, rows in skipped.items() if rows.any()
+    ]
+    if footer:
         notes.append(f"Skipped the end of the table from {footer[0][:40]!r} on, as it is not data.")
-        kept = kept[: -len(footer)]
-    unbroken = not len(kept) or kept[-1] == len(kept) - 1  # a slice copies nothing
+    unbroken = kept.max(initial=-1) == len(kept) - 1  # a slice copies nothing
     return cells.iloc[slice(len(kept)) if unbroken else kept].reset_index(drop=True), notes
 
 
-def _rows_equal_to(cells: pd.DataFrame, texts: list[str]) -> Bools:
+def closes_table(row: Row, layout: Layout) -> bool:
+    """Whether a row with something in it reads like a total or a footnote."""
+    at, label = _first_cell(row)
+    words = [cell for cell in row if not is_gap(cell) and not is_value(cell)]
+    if words == [label] and _TOTAL.fullmatch(label):
+        return True
+    if filled(row) > 1 or is_gap(label):
+        return False
+    misplaced = at in layout.value_columns or (at == 0 and len(label.split()) > 3)
+    return bool(_FOOTNOTE.match(label) or (words and misplaced and len(layout.labels) > 1))
+
+
+def _first_cell(row: Row) -> tuple[int, str]:
+    return next((at, cell) for at, cell in enumerate(row) if cell)
+
+
+def _texts(cells: pd.DataFrame) -> list[Row]:
+    return [[(cell_text(cell) or "").strip() for cell in row] for row in cells.to_numpy(object)]
+
+
+def _rows_equal_to(cells: pd.DataFrame, texts: Row) -> Bools:
     rows = np.arange(len(cells))
     for at, text in enumerate(texts):
         if not len(rows):
@@ -54,33 +85,24 @@ def _rows_equal_to(cells: pd.DataFrame, texts: list[str]) -> Bools:
     return equal
 
 
-def _footer(tail: pd.DataFrame, layout: Layout) -> list[str]:
-    """The first cell of each closing row that is a total or a footnote."""
-    rows = [[(cell_text(cell) or "").strip() for cell in row] for row in tail.to_numpy(object)]
+def _comments(cells: pd.DataFrame) -> Bools:
+    comments = cells.iloc[:, 0].astype("str").str.startswith("#").to_numpy(copy=True)
+    if comments.any():
+        comments[comments] = [is_comment(row) for row in _texts(cells[comments])]
+    return comments
+
+
+def _footer(rows: list[Row], layout: Layout) -> list[str]:
+    """The first cell of each closing row that is not data."""
     footer: list[str] = []
     lone: list[str] = []  # single texts: footnotes below a total, but otherwise rows with gaps
-    while len(rows) > 1:
-        row = rows.pop()
-        at, label = next((at, cell) for at, cell in enumerate(row) if cell)
-        alone = sum(map(bool, row)) == 1 and not is_value(label) and not is_gap(label)
+    while len(rows) > 1 and any(row := rows.pop()):
+        at, label = _first_cell(row)
         category = any(earlier[at] == label for earlier in rows)
-        if not category and (_is_total(row) or (alone and _is_footnote(row, at, layout))):
+        if not category and closes_table(row, layout):
             footer, lone = [label, *lone, *footer], []
-        elif alone and len(row) > 1:
+        elif filled(row) == 1 < len(row) and not is_value(label):
             lone.insert(0, label)
         else:
             break
     return footer
-
-
-def _is_total(row: list[str]) -> bool:
-    words = [cell for cell in row if not is_gap(cell) and not is_value(cell)]
-    return (
-        len(words) == 1 and bool(_TOTAL.fullmatch(words[0])) and words[0] == next(filter(None, row))
-    )
-
-
-def _is_footnote(row: list[str], at: int, layout: Layout) -> bool:
-    if _FOOTNOTE.match(row[at]):
-        return True
-    return len(row) > 1 and (at in layout.value_columns or (at == 0 and len(row[0].split()) > 3))

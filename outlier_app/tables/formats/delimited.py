@@ -8,10 +8,12 @@ import csv
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
+from typing import NoReturn
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from outlier_app.errors import InputError
@@ -19,15 +21,18 @@ from outlier_app.progress import report
 
 from .. import limits
 from ..table import AmbiguousFile, ReadOptions
-from .body import FOOTER_ROWS, data_rows
+from ..values.spelling import Custom
+from .body import FOOTER_ROWS, closes_table, data_rows
 from .dialect import MAX_CELL, ONE_COLUMN, Dialect, detect_dialect
 from .layout import SAMPLE_ROWS, Layout, find_layout
+from .rows import is_comment
 from .source import Part, Source
 from .stored import Stored
 from .text import encoding_notes, open_text
 
 BLOCK_CHARACTERS = 1 << 23
 _SAMPLE_CHARACTERS = 1 << 22
+_CUSTOMS: dict[str, Custom] = {",": "point", ";": "comma"}
 
 
 def open_delimited(stored: Stored, encoding: str, options: ReadOptions) -> Source:
@@ -46,11 +51,7 @@ def open_delimited(stored: Stored, encoding: str, options: ReadOptions) -> Sourc
             header_row=layout.header_row,
         ),
         (*encoding_notes(encoding), *layout.notes),
-        custom="point"
-        if dialect.separator == ","
-        else "comma"
-        if dialect.separator == ";"
-        else "unknown",
+        custom=_CUSTOMS.get(dialect.separator, "unknown"),
         memory=stored.size / 2 + 8 * cells,
     )
 
@@ -113,6 +114,7 @@ class _Reader:
             row = len(list(islice(above, self.layout.first_row)))
             while text := stream.read(BLOCK_CHARACTERS) + _read_line(stream, self.stored.name):
                 block = self._regular_block(text) or self._irregular_block(text, stream, row)
+                self._check_quotes(text, block)
                 row += len(block)
                 report("Reading", stream.buffer.tell() / self.stored.size)
                 yield block
@@ -120,8 +122,6 @@ class _Reader:
     def _regular_block(self, text: str) -> pa.Table | None:
         dialect, schema = self.dialect, self._schema
         if dialect.padded or dialect.separator == " " or not dialect.separator.isascii():
-            return None
-        if text.startswith("# ") or ("#" in text and "\n# " in text):
             return None
         # The added line end lands in the last cell if the block stops inside quotes.
         data = text.encode() + b"\n"
@@ -149,45 +149,60 @@ class _Reader:
     def _irregular_block(self, text: str, stream: io.TextIOWrapper, row: int) -> pa.Table:
         """Reads on from `stream` to finish a row that `text` only begins."""
         lines = io.StringIO(text, newline="")
-        name, width = self.stored.name, len(self.layout.labels)
-        records = self.dialect.records(chain(lines, iter(stream.readline, ""), self._unclosed()))
-        rows, lengths = [], []
+        # Only a row that is still inside quotes at the end of the file asks for a further line.
+        beyond = chain(iter(stream.readline, ""), iter(self._refuse_open_quote, None))
+        records = self.dialect.records(chain(lines, beyond))
+        width = len(self.layout.labels)
+        rows: list[list[str]] = []
         try:
             while lines.tell() < len(text):
-                record = next(records)
-                if record and not _is_comment(record, width):
-                    if any(cell.strip() for cell in record[width:]):
-                        raise self._too_long(record, row + len(rows) + 1)
-                    rows.append(record[:width] + [""] * (width - len(record)))
-                    lengths.append(len(record))
-        except csv.Error as error:
-            raise InputError(f"{name} has a quotation mark that is never closed.") from error
-        if not text.endswith(("\n", "\r")) and _is_cut_off(lengths, width):
-            raise InputError(
-                f"{name} is cut short: its last line has {lengths[-1]} of {width} cells and no end."
-            )
-        columns = [[cell or None for cell in column] for column in zip(*rows, strict=True)]
-        return pa.table(columns or [[]] * width, schema=self._schema)
+                if record := next(records):
+                    rows.append(self._fitted(record, row + len(rows) + 1))
+        except csv.Error:
+            self._refuse_open_quote()
+        if rows and not text.endswith(("\n", "\r")):
+            self._check_last_row(rows)
+        columns = [[cell or None for cell in column] for column in zip_longest(*rows)]
+        columns += [[None] * len(rows)] * (width - len(columns))
+        return pa.table(columns, schema=self._schema)
 
-    def _unclosed(self) -> Iterator[str]:
-        """Reached only by a row that is still inside quotes when the file ends."""
-        yield from ()
-        raise InputError(f"{self.stored.name} is cut short, or a quotation mark is never closed.")
-
-    def _too_long(self, record: list[str], row: int) -> AmbiguousFile:
+    def _fitted(self, record: list[str], row: int) -> list[str]:
+        width = len(self.layout.labels)
+        if len(record) != width and record[0].startswith("#") and self.layout.comments:
+            return [self.dialect.separator.join(record)]
+        if not any(cell.strip() for cell in record[width:]):
+            return record[:width]
         start = self.dialect.separator.join(record)[:40]
-        return AmbiguousFile(
+        raise AmbiguousFile(
             f"Row {row:,} of {self.stored.name} ({start!r}) has {len(record)} cells, but the table "
-            f"has {len(self.layout.labels)} columns: put quotes around cells that hold the "
-            "separator, or correct --separator or --header-row.",
+            f"has {width} columns: put quotes around cells that hold the separator, or correct "
+            "--separator or --header-row.",
             "separator",
         )
 
+    def _check_last_row(self, rows: list[list[str]]) -> None:
+        """Short and without a line end, it was cut off, unless rows are short by habit."""
+        width, last = len(self.layout.labels), [cell.strip() for cell in rows[-1]]
+        if len(last) == width or any(1 < len(row) < width for row in rows[:-1]):
+            return
+        if any(last) and not is_comment(last) and not closes_table(last, self.layout):
+            raise InputError(
+                f"{self.stored.name} is cut short: its last line has {len(last)} of {width} cells."
+            )
 
-def _is_comment(record: list[str], width: int) -> bool:
-    return record[0].startswith("# ") or (record[0].startswith("#") and len(record) != width)
+    def _check_quotes(self, text: str, block: pa.Table) -> None:
+        """A stray quotation mark pairs with the next one, and swallows the rows in between."""
+        if self.dialect.quote not in text or len(block) >= text.count("\n"):
+            return
+        swallowed = rf"(?s)\n.*{self.dialect.quote}$"
+        if any(
+            pc.any(pc.match_substring_regex(cells, swallowed)).as_py() for cells in block.columns
+        ):
+            try:
+                list(self.dialect.records(io.StringIO(text, newline=""), strict=True))
+            except csv.Error as error:
+                if "end of data" not in str(error):  # a block may well stop inside quotes
+                    self._refuse_open_quote()
 
-
-def _is_cut_off(lengths: list[int], width: int) -> bool:
-    """A short last row is a fault only where rows are not short by habit, and it is no footnote."""
-    return bool(lengths) and 1 < lengths[-1] < width <= min(lengths[:-1], default=width)
+    def _refuse_open_quote(self) -> NoReturn:
+        raise InputError(f"{self.stored.name} is cut short, or a quotation mark is never closed.")

@@ -26,7 +26,7 @@ class Dialect:
     escape: str | None = None
     padded: bool = False  # blanks stand between a separator and an opening quote
 
-    def records(self, lines: Iterable[str]) -> Iterator[list[str]]:
+    def records(self, lines: Iterable[str], strict: bool = False) -> Iterator[list[str]]:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
         if self.separator == " ":
             lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
@@ -36,6 +36,7 @@ class Dialect:
             quotechar=self.quote,
             escapechar=self.escape,
             skipinitialspace=self.padded or self.separator == " ",
+            strict=strict,
         )
 
 
@@ -66,9 +67,11 @@ def _candidates(lines: list[str]) -> list[str]:
     lines = [line for line in lines if line.strip()]
     if _is_one_column(lines):
         return [ONE_COLUMN]
-    runs = {mark: _longest_run(mark in line for line in lines) for mark in _SEPARATORS}
+    # Beside another separator, a comma between digits is part of a number.
+    bare = [re.sub(r"(?<=\d),(?=\d)", "", x) if re.search("[\t;|]", x) else x for x in lines]
+    runs = {mark: _longest_run(mark in line for line in bare) for mark in _SEPARATORS}
     longest = max(runs.values())
-    if _is_aligned(lines, longest):
+    if runs["\t"] < len(lines) / 2 and _is_aligned(lines, longest):
         return [" "]
     if longest < min(2, len(lines)) or sum(map(_has_separator, lines)) <= len(lines) / 2:
         return [ONE_COLUMN]
@@ -99,7 +102,7 @@ def _is_aligned(lines: list[str], rival_run: int) -> bool:
     """Whether blanks divide most lines into equally many cells, with values among them."""
     rows = [line.split() for line in lines]
     width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
-    if width < 2 or count < 0.8 * len(rows) or count <= rival_run:
+    if width < 2 or count < 0.8 * (len(rows) - 1) or count <= rival_run:
         return False
     body = [row for row in rows if len(row) == width]
     valued = [sum(is_value(cell) or is_gap(cell) for cell in row) for row in body]

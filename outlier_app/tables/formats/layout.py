@@ -4,23 +4,22 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from outlier_app.errors import InputError
 
 from ..phrases import counted
-from ..values.cells import BOOLEANS, is_gap, is_value
-from ..values.dates import date_form
-from ..values.numbers import number_form
+from .rows import (
+    Positions,
+    Row,
+    filled,
+    has_names,
+    has_units,
+    has_values_as_names,
+    is_comment,
+    kind_of,
+)
 
 SAMPLE_ROWS = 200
-
-Row = Sequence[str]
-
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|in \S+|.{0,4}[%°€$£/²³µ].{0,4}|[kmcnµ]?[glmsVAWJN]|h|min|k?Wh|[hkM]?Pa|[kM]?Hz"
-    r"|K|ppm|rpm|bar|psi|lbs?|ft|in|dB|EUR|USD|GBP|CHF|pcs|units?|count|(?:second|hour|day|year)s"
-)
 
 
 @dataclass(frozen=True)
@@ -28,114 +27,90 @@ class Layout:
     labels: list[str]  # as the file has them; blank where it has none
     header_row: int  # counted from 1; 0 if there is none
     first_row: int  # of data, counted from 0
-    value_columns: frozenset[int]  # those that hold numbers or dates
+    value_columns: Positions
+    comments: bool  # whether # opens a comment, rather than a ticket number or a colour
     notes: tuple[str, ...]
 
 
 def find_layout(raw: Sequence[Row], header_row: int | None, name: str) -> Layout:
     rows = [[cell.strip() for cell in row] for row in raw]
-    used = [at for at, row in enumerate(rows) if any(row)]
-    if not used:
+    if not any(map(any, rows)):
         raise InputError(f"{name} is empty.")
     if header_row and header_row > len(rows):
         raise InputError(f"{name} ends before row {header_row}, which was to be its header.")
-    body = [rows[at] for at in used if at >= (header_row or 0)]
-    columns = _value_columns(body)
+    # The later rows are past any titles, and show what the data is like.
+    body = [row for row in rows[header_row or 0 :] if any(row)]
+    later = body[len(body) // 2 :]
+    columns = _value_columns(later)
+    comments = sum(row[0].startswith("#") for row in later) <= len(later) / 2
     if header_row:
-        header, first = header_row - 1, header_row
+        top = header_row - 1
     else:
-        header, first = _find_header(rows, used, columns, detect=header_row is None)
+        candidates = _table_rows(rows, later, columns, comments)
+        found = _find_header(rows, candidates, columns) if header_row is None else None
+        top, header_row = (candidates[0], 0) if found is None else (found, found + 1)
 
     notes = []
-    top = first if header is None else header
-    if above := [at for at in used if at < top and not rows[at][0].lower().startswith("sep=")]:
-        notes.append(f"Skipped {counted(len(above), 'line')} above the table.")
-    if header is None:
+    first = header_row or top
+    if above := sum(any(row) and not row[0].lower().startswith("sep=") for row in rows[:top]):
+        notes.append(f"Skipped {counted(above, 'line')} above the table.")
+    if not header_row:
         notes.append("There is no header row, so the columns are numbered.")
-    elif first < len(rows) and _is_units(rows[first], columns):
-        notes.append("Skipped the row of units below the header.")
+    elif first < len(rows) - 1 and _is_subheading(rows[first], columns):
+        notes.append("Skipped the row of units or remarks below the header.")
         first += 1
-    labels = _labels(raw, header, first)
-    return Layout(labels, 0 if header is None else header + 1, first, columns, tuple(notes))
+    labels = _labels(raw[top] if header_row else [], raw[first:])
+    return Layout(labels, header_row, first, columns, comments, tuple(notes))
 
 
-def _filled(row: Row) -> int:
-    return sum(map(bool, row))
-
-
-def _kind(cell: str) -> str:
-    if is_gap(cell):
-        return "gap"
-    if cell.lower() in BOOLEANS:
-        return "boolean"
-    if not is_value(cell):
-        return "word"
-    return "number" if number_form(cell) else "date"
-
-
-def _value_columns(rows: Sequence[Row]) -> frozenset[int]:
-    """Judged on the later rows, which are past any titles."""
+def _value_columns(rows: Sequence[Row]) -> Positions:
     values: Counter[int] = Counter()
     words: Counter[int] = Counter()
-    for row in rows[len(rows) // 2 :][:30]:
-        for at, kind in enumerate(map(_kind, row)):
+    for row in rows[:30]:
+        for at, kind in enumerate(map(kind_of, row)):
             if kind != "gap":
                 (words if kind == "word" else values)[at] += 1
     return frozenset(at for at in values if values[at] >= words[at])
 
 
-def _find_header(
-    rows: Sequence[Row], used: list[int], columns: frozenset[int], detect: bool
-) -> tuple[int | None, int]:
-    """The header's position, if there is one, and that of the first row of data."""
-    later = [rows[at] for at in used[len(used) // 2 :]]
-    usual = sorted(map(_filled, later))[len(later) // 2]
-    wide = [at for at in used if _may_start_table(rows[at], usual)] or used
-    wide = _after_preamble(rows, wide, columns)
-    start = wide[0]
-    if not detect:
-        return None, start
-    if not columns:
-        return start, start + 1
-    # Group names stand above the column names, units below: the names are the most varied row.
-    heads = []
-    for at in wide[:4]:
-        if not _names_columns(rows[at], columns):
+def _table_rows(
+    rows: Sequence[Row], later: Sequence[Row], columns: Positions, comments: bool
+) -> list[int]:
+    """Positions of the rows that are as wide as the data, from where the table starts."""
+    usual = sorted(map(filled, later))[len(later) // 2]
+    used = [at for at, row in enumerate(rows) if any(row)]
+    wide = [at for at in used if _is_wide(rows[at], usual)] or used
+    # The last of the opening comments is the header, if data follows it directly.
+    while comments and len(wide) > 1 and rows[wide[0]][0].startswith("#"):
+        row, following = rows[wide[0]], rows[wide[1]]
+        fits = len(row) - (row[0] == "#" and len(row) > len(following)) == len(following)
+        headed = has_names(following, columns) and not has_units(following, columns)
+        if fits and not headed and not is_comment(following):
             break
-        heads.append(at)
-    if usual == 1 and heads:  # a title and a name look alike, but only the name touches the data
-        header = [at for at in heads if at == heads[0] or not _is_units(rows[at], columns)][-1]
-    elif heads:
-        header = max(heads, key=lambda at: len(set(filter(None, rows[at]))))
-    elif _is_value_header(rows[start], [rows[at] for at in wide[1:21]], columns):
-        header = start
-    else:
-        return None, start
-    return header, header + 1
+        wide = wide[1:]
+    return _after_details(rows, wide, columns)
 
 
-def _may_start_table(row: Row, usual: int) -> bool:
-    """Titles and comments are narrower than the table; export details read "Key:, value"."""
+def _is_wide(row: Row, usual: int) -> bool:
+    """Titles are narrower than the table, and export details read "Key:, value"."""
     first = next(filter(None, row))
-    if re.match(r"```|sep=", first, re.IGNORECASE) or (first.endswith(":") and _filled(row) <= 2):
+    if re.match(r"```|sep=", first, re.IGNORECASE):
         return False
-    if first.startswith("#") and (len(row) != usual or (usual < 3 and " " in first)):
-        return len(first) == 1 and len(row) > usual
+    if first.endswith(":") and filled(row) == 2 and not row[-1].endswith(":"):
+        return False
     # A header may leave the first column unnamed.
-    return _filled(row) > usual / 2 or (not row[0] and _filled(row) >= usual - 1)
+    return filled(row) > usual / 2 or (not row[0] and filled(row) >= usual - 1)
 
 
-def _after_preamble(rows: Sequence[Row], wide: list[int], columns: frozenset[int]) -> list[int]:
-    """Passes over export details that are as wide as the table but end before its header."""
-    for count, at in enumerate(wide[1:30], 1):
+def _after_details(rows: Sequence[Row], wide: list[int], columns: Positions) -> list[int]:
+    """Passes over export details that are nearly as wide as the table."""
+    for count, at in enumerate(wide[1:-1][: min(30, len(wide) // 2 + 3)], 1):
         before, row = [rows[earlier] for earlier in wide[:count]], rows[at]
-        if count > len(wide) / 2 + 3 or row in before or not _names_columns(row, columns):
-            continue
-        parted = not any(rows[at - 1])
-        narrower = all(_extent(earlier) < _extent(row) for earlier in before)
-        plain = _filled(row) == sum(_kind(cell) == "word" for cell in row) > 1
-        if plain and (parted or narrower) and at != wide[-1]:
-            return wide[count:]
+        words = filled(row) == sum(kind_of(cell) == "word" for cell in row) > 1
+        if words and row not in before and has_names(row, columns) and not has_units(row, columns):
+            parted = not any(rows[at - 1]) and len(set(filter(None, row))) == filled(row)
+            if parted or all(_extent(earlier) < _extent(row) for earlier in before):
+                return wide[count:]
     return wide
 
 
@@ -143,63 +118,38 @@ def _extent(row: Row) -> int:
     return max((at + 1 for at, cell in enumerate(row) if cell), default=0)
 
 
-def _names_columns(row: Row, columns: frozenset[int]) -> bool:
-    kinds = Counter(_kind(cell) for at, cell in enumerate(row) if at in columns)
-    return kinds["word"] > kinds.total() - kinds["word"] - kinds["gap"]
+def _find_header(rows: Sequence[Row], candidates: list[int], columns: Positions) -> int | None:
+    start = candidates[0]
+    if not columns:
+        return start
+    heads: list[int] = []
+    for at in candidates[:4]:
+        if not has_names(rows[at], columns) or (heads and has_units(rows[at], columns)):
+            break
+        heads.append(at)
+    if not heads:
+        below = [rows[at] for at in candidates[1:21]]
+        return start if has_values_as_names(rows[start], below, columns) else None
+    if all(filled(rows[at]) == 1 for at in heads):
+        return heads[-1]  # a title and a single name look alike, but the name touches the data
+    # Group names may stand above the column names, which are the more varied row.
+    return max(heads, key=lambda at: len(set(filter(None, rows[at]))))
 
 
-def _is_value_header(row: Row, below: Sequence[Row], columns: frozenset[int]) -> bool:
-    """Whether a first row with values in it names the columns, as years or wavelengths do."""
-    if not below:
-        return False
-    over = [(at, _kind(cell)) for at, cell in enumerate(row) if at in columns]
-    unlike = [
-        kind
-        for at, kind in over
-        if kind != "gap" and all(at >= len(other) or _kind(other[at]) != kind for other in below)
-    ]
-    if unlike and len(unlike) >= len(over) / 2:
-        return True
-    numbers = _plain_numbers(row, columns)
-    if (
-        len(numbers) < 2
-        or sum(_rises(_plain_numbers(r, columns)) for r in below) > len(below) * 0.9
-    ):
-        return bool(numbers) and all(1900 <= n <= 2100 for n in numbers) and bool(unlike)
-    counting = numbers == list(range(len(numbers))) and all(cell.isdigit() for cell in row if cell)
-    years = all(n.is_integer() and 1900 <= n <= 2100 for n in numbers)
-    others = [n for other in below for n in _plain_numbers(other, columns)]
-    return (
-        (counting and (len(numbers) > 3 or not all(n.is_integer() for n in others)))
-        or (years and _rises(sorted(numbers)) and not any(1900 <= n <= 2100 for n in others[:4]))
-        or (_rises(numbers) and len(numbers) >= (3 if unlike else 8))
-    )
+def _is_subheading(row: Row, columns: Positions) -> bool:
+    """Unlike a row of data with a stray word, it has several different words over the values."""
+    words = {cell for at, cell in enumerate(row) if at in columns and kind_of(cell) == "word"}
+    valued = any(kind_of(cell) not in ("word", "gap") for cell in row)
+    return has_units(row, columns) or (len(words) > 1 and not valued)
 
 
-def _plain_numbers(row: Row, columns: frozenset[int]) -> list[float]:
-    cells = (cell for at, cell in enumerate(row) if at in columns and not date_form(cell))
-    return [float(c.replace(",", ".")) for c in cells if re.fullmatch(r"-?\d+([.,]\d+)?", c)]
-
-
-def _rises(numbers: Sequence[float]) -> bool:
-    return all(a < b for a, b in pairwise(numbers))
-
-
-def _is_units(row: Row, columns: frozenset[int]) -> bool:
-    over = [cell for at, cell in enumerate(row) if at in columns and not is_gap(cell)]
-    if not over or any(is_value(cell) for cell in row):
-        return False
-    units = sum(bool(_UNIT.fullmatch(cell)) for cell in over)
-    return units >= len(over) / 2 or len(set(over)) > 1
-
-
-def _labels(raw: Sequence[Row], header: int | None, first: int) -> list[str]:
-    data = [row for row in raw[first:] if any(cell.strip() for cell in row)]
+def _labels(header: Row, below: Sequence[Row]) -> list[str]:
+    labels = list(header)
+    data = [row for row in below if any(cell.strip() for cell in row)]
     usual = Counter(map(len, data)).most_common(1)[0][0] if data else 0
-    labels = [] if header is None else list(raw[header])
-    if header is None:
-        return [""] * usual
-    if labels[:1] == ["#"] and len(labels) == usual + 1:  # a header written as a comment
+    if not labels:
+        return [""] * max(map(len, data))
+    if labels[0] == "#" and len(labels) == usual + 1:  # a header written as a comment
         return labels[1:]
     if len(labels) == usual - 1 and _has_row_names(data):  # R leaves them without a label
         return ["", *labels]

@@ -63,6 +63,8 @@ def _records(document: Any) -> list[dict[str, Any]]:
             return [_record(row) for row in document if row is not None]
         case {"columns": [*names], "data": [*rows]}:
             return _named(names, rows)
+        case {"data": [dict(), *_] as rows}:
+            return _records(rows)
     values = list(document.values())
     if _all(values, list) and len(set(map(len, values))) == 1 and not _all(values[0], dict | list):
         return _named(list(document), list(zip(*values, strict=True)))
@@ -122,6 +124,9 @@ def _frame(records: list[dict[str, Any]], name: str) -> pd.DataFrame:
     limits.check_rows(len(records), name)
     rows = [dict(_flat(record)) for record in records]
     labels = list(dict.fromkeys(label for row in rows for label in row))
+    # A null in place of a nested object is a gap in each of its fields, not a column.
+    parents = {label.rpartition(".")[0] for label in labels}
+    labels = [x for x in labels if x not in parents or any(r.get(x) is not None for r in rows)]
     limits.check_columns(len(labels), name)
     limits.check_memory(8 * len(rows) * len(labels), name)
     return pd.DataFrame({label: [row.get(label) for row in rows] for label in labels}, dtype=object)

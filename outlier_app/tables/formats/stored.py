@@ -119,6 +119,8 @@ class _Unpacker:
             if _WORKBOOK_MEMBERS & set(archive.namelist()):
                 size = sum(entry.file_size for entry in archive.infolist())
                 return replace(stored, format="workbook", size=self._checked(size, unpacked=True))
+            if "encrypted-package" in archive.namelist():  # as LibreOffice locks a whole file
+                raise protected(self.name)
             if "[Content_Types].xml" in archive.namelist():
                 raise InputError(f"{self.name} is an Office document, but not a workbook.")
             members = _tables_in(archive)

@@ -1,9 +1,12 @@
 """Excel and OpenDocument workbooks."""
 
 import datetime as dt
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 from python_calamine import (
@@ -19,6 +22,7 @@ from outlier_app.errors import InputError
 from outlier_app.progress import report
 
 from .. import limits
+from ..phrases import counted
 from ..table import AmbiguousFile, ReadOptions
 from ..values.cells import cell_text, is_value
 from .body import data_rows
@@ -39,14 +43,16 @@ def open_workbook(stored: Stored, options: ReadOptions) -> Source:
     title = f"Sheet {sheet.name!r} of {stored.name}"
     sample = _texts(sheet, (options.header_row or 0) + SAMPLE_ROWS)
     layout = find_layout(sample, options.header_row, title)
-    grid = sheet.to_python(skip_empty_area=False, empty_as_none=True)[layout.first_row :]
     labels = layout.labels + [""] * (len(sample[0]) - len(layout.labels))
-    cells = pd.DataFrame(
-        [[_cell(value) for value in row] for row in grid], columns=labels, dtype=object
-    )
+    grid = sheet.to_python(skip_empty_area=False, empty_as_none=True)[layout.first_row :]
+    # One stray cell far below the table makes a million empty rows.
+    rows = [list(map(_cell, row)) for row in grid if len(row) == 1 or row.count(None) < len(row)]
+    cells = pd.DataFrame(rows, columns=labels, dtype=object)
     part = data_rows(cells, layout, last=True)
     others = ", ".join(repr(name) for name in sheets if name != sheet.name)
     notes = [f"Read the sheet {sheet.name!r}; the workbook also has {others}."] if others else []
+    if len(rows) < len(grid):
+        notes.append(f"Skipped {counted(len(grid) - len(rows), 'empty row')}.")
     return Source(
         lambda _: iter([part]),
         replace(
@@ -71,10 +77,28 @@ def _opened(stored: Stored) -> Iterator[CalamineWorkbook]:
         # Given a path, calamine would trust its suffix.
         with stored.path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             yield book
-    except PasswordError:
-        raise protected(stored.name) from None
     except CalamineError as error:
-        raise damaged(stored.name) from error
+        if "Cell limit" in str(error):
+            raise InputError(
+                f"A sheet of {stored.name} spans too many cells to fit in memory: "
+                "clear any stray cell far outside the table, or save it as CSV."
+            ) from error
+        raise (protected if _is_locked(stored.path) else damaged)(stored.name) from error
+
+
+def _is_locked(path: Path) -> bool:
+    """Calamine tells a password from damage only when a suffix names the format."""
+    with TemporaryDirectory(prefix="outlier-app-") as folder:
+        copy = Path(shutil.copyfile(path, Path(folder, "book")))
+        for suffix in (".xlsx", ".xls", ".ods"):
+            copy = copy.rename(copy.with_suffix(suffix))
+            try:
+                CalamineWorkbook.from_path(copy).close()
+            except PasswordError:
+                return True
+            except CalamineError:
+                continue
+    return False
 
 
 def _sheet_names(book: CalamineWorkbook) -> tuple[str, ...]:

@@ -21,6 +21,13 @@ from ..values.numbers import EXACT_DIGITS
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
 
 
+class _AllDigits(float):
+    """XlsxWriter formats 16 digits, and a float can need 17 to be read back the same."""
+
+    def __format__(self, spec: str) -> str:
+        return repr(self)
+
+
 def write_excel(frame: pd.DataFrame, path: Path) -> None:
     if len(frame) > EXCEL_ROWS or frame.shape[1] > EXCEL_COLUMNS:
         raise InputError(
@@ -57,7 +64,7 @@ def _write_cell(
         case bool():
             sheet.write_boolean(*place, cell)
         case float() if math.isfinite(cell):
-            sheet.write_number(*place, cell)
+            sheet.write_number(*place, _AllDigits(cell))
         case int() | Decimal() if len(str(cell).strip("-")) <= EXACT_DIGITS and cell == cell:
             sheet.write_number(*place, cell)
         case dt.datetime(tzinfo=None) if cell.year > 1900:

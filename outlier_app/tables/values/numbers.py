@@ -23,7 +23,7 @@ _CURRENCY = (
 )
 _NUMBER = re.compile(
     rf"(?P<prefix>[{_MINUS}(+]?\s*(?:(?P<currency>{_CURRENCY}|%)\s*[{_MINUS}(+]?\s*)?)"
-    rf"(?P<digits>[.,]?[0-9](?:[0-9.,{_GROUPING}]*[0-9])?\.?)(?P<exponent>[eE][-+−]?[0-9]+)?"
+    rf"(?P<digits>[.,]?[0-9](?:[0-9.,{_GROUPING}]*[0-9])?(?:\.(?!-))?)(?P<exponent>[eE][-+−]?[0-9]+)?"
     # A capital that touches the digits makes a code (12A, 5G), not a unit.
     rf"(?P<suffix>(?:[.,]-|[)-])?(?:\s*(?P<symbol>{_CURRENCY}|[%‰])"
     r"|(?:\s+|(?![A-Z]))(?P<unit>(?:°|[^\W\d_])(?:[/°]|[^\W\d_]){0,7}))?[)-]?)"
