@@ -4,7 +4,7 @@ from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
-from outlier_app.arrays import Floats, Ints
+from outlier_app.arrays import Bools, Floats
 from outlier_app.kernels.centres import (
     alternate,
     draw_luck,
@@ -32,7 +32,7 @@ Fuzziness = Annotated[
 
 
 class Start(NamedTuple):
-    """Where one start ended. Lengths are in units of delta."""
+    """Where one start ended."""
 
     objective: float
     rounds: int
@@ -79,11 +79,10 @@ class NoiseClustering(CentreDetector):
         starts = each_start(fit, len(luck), tiles, "Sharing rows among clusters")
         self.n_iter_ = sum(start.rounds for start in starts)
         best = min(starts, key=lambda start: start.objective)
-        best = best._replace(centres=origin + self.delta_ * best.centres)
-        self._adopt(best, X, np.arange(len(best.centres)))
+        self._adopt(best._replace(centres=origin + self.delta_ * best.centres), X)
         if partition.smallest_cluster > 1:
-            large = large_clusters(self._clusters(X), len(best.centres), partition.smallest_cluster)
-            self._adopt(best, X, np.flatnonzero(large))
+            labels = self._clusters(X)
+            self._keep(large_clusters(labels, len(self.centres_), partition.smallest_cluster))
 
     def _noise_distance(self, partition: Partition) -> float:
         if self.delta == "auto":
@@ -99,9 +98,12 @@ class NoiseClustering(CentreDetector):
     def _converge(self, tiles: Floats, rows: int, centres: Floats) -> Start:
         return Start(*alternate(tiles, rows, centres, *self._rule(), False, MOST_ROUNDS), centres)
 
-    def _adopt(self, start: Start, X: Floats, clusters: Ints) -> None:
-        """Store these clusters of a finished start as the model."""
-        self.centres_ = start.centres[clusters]
+    def _adopt(self, start: Start, X: Floats) -> None:
+        """Store the winning start, whose centres are back in the table's units."""
+        self.centres_ = start.centres
+
+    def _keep(self, clusters: Bools) -> None:
+        self.centres_ = self.centres_[clusters]
 
     def _distances(self, X: Floats) -> Floats:
         """Squared, row x centre, in units of delta."""

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from outlier_app.arrays import Floats, Ints
+from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.kernels.centres import alternate, squared_distances
 from outlier_app.kernels.linear import project
 from outlier_app.kernels.memberships import ENTROPY, POLYNOMIAL, POWER, SMALLEST_DISTANCE
@@ -152,10 +152,19 @@ class FuzzyGustafsonKessel(FuzzyCMeans):
         )
         return Start(objective, rounds, centres, shapes)
 
-    def _adopt(self, start: Start, X: Floats, clusters: Ints) -> None:
-        super()._adopt(start, X, clusters)
+    def _adopt(self, start: Start, X: Floats) -> None:
+        super()._adopt(start, X)
         if start.shapes is not None:
-            self.whitenings_ = np.ascontiguousarray(start.shapes[clusters].transpose(0, 2, 1))
+            self.whitenings_ = np.ascontiguousarray(start.shapes.mT)
+            if start.rounds == self._most_rounds < MOST_ROUNDS:
+                self.notes_.append(
+                    f"On a table this size the fit stops after {start.rounds} rounds."
+                )
+
+    def _keep(self, clusters: Bools) -> None:
+        super()._keep(clusters)
+        if self.shaped_:
+            self.whitenings_ = self.whitenings_[clusters]
 
     def _distances(self, X: Floats) -> Floats:
         if not self.shaped_:
@@ -202,9 +211,9 @@ class FuzzyMedoids(FuzzyCMeans):
     def _converge(self, tiles: Floats, rows: int, centres: Floats) -> Start:
         return Start(*alternate(tiles, rows, centres, *self._rule(), True, MOST_ROUNDS), centres)
 
-    def _adopt(self, start: Start, X: Floats, clusters: Ints) -> None:
+    def _adopt(self, start: Start, X: Floats) -> None:
         # The change of units has rounded the medoids; these are the rows themselves.
-        self.centres_ = X[squared_distances(X, start.centres[clusters]).argmin(axis=0)]
+        self.centres_ = X[squared_distances(X, start.centres).argmin(axis=0)]
 
 
 class FuzzyPolynomial(NoiseClustering):

@@ -139,7 +139,7 @@ def _snap_to_rows(tiles: Floats, rows: int, centres: Floats) -> None:
     """Replace each centre in turn by its nearest row that differs from the earlier ones."""
     distances = np.empty((len(centres), TILE))
     for cluster in range(len(centres)):
-        best, least = np.int64(0), np.inf
+        best, least = 0, np.inf
         for tile in range(len(tiles)):
             count = min(TILE, rows - tile * TILE)
             measure(tiles[tile], centres[: cluster + 1], distances)

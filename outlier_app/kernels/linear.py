@@ -15,7 +15,7 @@ _ROWS_PER_TILE = 16  # these rows share each row of a large W while it is in the
 
 def project(X: Floats, centre: Floats, W: Floats) -> Floats:
     """`(X - centre) @ W`, row by row."""
-    X, centre, W = (np.require(each, np.float64, "CW") for each in (X, centre, W))
+    X, centre, W = (np.require(each, np.float64, ["C", "W"]) for each in (X, centre, W))
     result = np.zeros((len(X), W.shape[1]))
     in_blocks(
         lambda start, stop: _project(X[start:stop], centre, W, result[start:stop]),

@@ -161,3 +161,10 @@ def test_gmm_ranks_overlapping_clusters_as_scikit_learn_does():
 def test_gmm_gives_a_lone_row_no_ellipse_of_its_own(seed):
     X = np.vstack([noise(200, 2, seed=seed), [8, 0]])
     assert create("gmm").fit(X).decision_scores_.argmax() == 200
+
+
+def test_gustafson_kessel_says_when_it_keeps_the_clusters_round():
+    X = noise(40, 300)
+    detector = create("fuzzy_gk").fit(X)
+    assert "kept round" in detector.notes_[0]
+    assert (detector.decision_scores_ == create("fuzzy_cmeans").fit(X).decision_scores_).all()
