@@ -15,7 +15,8 @@ from outlier_app.kernels.centres import (
 from outlier_app.kernels.memberships import SMALLEST_DISTANCE
 from outlier_app.kernels.tiles import to_tiles
 
-from ._base import LARGEST_VALUE, Mechanism
+from ._base import Mechanism
+from ._conditioning import LARGEST_VALUE
 from ._declaration import Param
 from ._kmeans import MOST_ROUNDS, CentreDetector, Partition, large_clusters
 from ._whitening import middle_row
