@@ -203,8 +203,3 @@ class Model:
         rate = (self.training.flagged + 1) / (self.training.rows + 1)
         expected = rate * scored.rows
         return scored.flagged > 2 * expected + 3 * math.sqrt(expected) + 1
-
-
-def load_model(path: Path | str) -> Model:
-    """Open what `result.save` or `--save` wrote. No code in the file is run."""
-    return Model.load(path)

@@ -31,7 +31,7 @@ def command_line(result: Result) -> str:
     if _is_applied(result):
         words = ["apply", _MODEL_FILE, _data(table), *_flags(_read_options(table))]
     elif _has_key(result.detector):
-        words = ["score", *table_arguments(table, _seeded(result)), "-d", result.detector.info.key]
+        words = ["score", *_table_arguments(table, _seeded(result)), "-d", result.detector.info.key]
         words += _flags({"set": [f"{name}={value}" for name, value in _params(result).items()]})
         words += _flags({"scale": result.settings.scale})
     else:
@@ -41,22 +41,10 @@ def command_line(result: Result) -> str:
     return "\n".join([*comments, shlex.join(["outlier-app", *words, *output])])
 
 
-def table_arguments(table: Table, settings: Settings) -> list[str]:
-    """DATA and the options that `score` and `compare` share, not yet quoted."""
-    options = _table_options(table, settings)
-    roles = [f"{column}={role}" for column, role in options.pop("roles", {}).items()]
-    no_log = ["--no-log"] if options.get("log") == [] else []
-    return [_data(table), *_flags({**_read_options(table), **options, "role": roles}), *no_log]
-
-
 def python_lines(result: Result) -> str:
     """They leave the result in `result`."""
     table = result.table
-    lines = ["import outlier_app as oa", "", *_comments(result)]
-    data = repr(_data(table))
-    if not _is_dataset(table):
-        lines.append(f"frame = {_call('oa.read_table', data, _read_options(table))}")
-        data = "frame"
+    lines, data = _opening_lines(result)
     if _is_applied(result):
         lines.append(f"result = oa.load_model({_MODEL_FILE!r}).apply({data})")
     else:
@@ -72,6 +60,33 @@ def python_lines(result: Result) -> str:
         verdicts = {int(row): bool(mark.outlier) for row, mark in result.marks.items()}
         lines.append(f"result = result.refine({verdicts})")
     return "\n".join(lines)
+
+
+def comparison_lines(result: Result, entries: list[str]) -> tuple[str, str]:
+    """The command and the Python lines that compare `entries`; `result` is that of any of them."""
+    words = ["outlier-app", "compare", *_table_arguments(result.table, result.settings)]
+    words += [word for entry in entries for word in ("-d", entry)]
+    lines, data = _opening_lines(result)
+    options = _table_options(result.table, result.settings)
+    lines.append(f"table = {_call('oa.compare', f'{data}, {entries!r}', options)}")
+    return "\n".join([*_comments(result), shlex.join(words)]), "\n".join(lines)
+
+
+def _opening_lines(result: Result) -> tuple[list[str], str]:
+    """The Python lines that get the table, and the expression that then stands for it."""
+    table = result.table
+    lines, data = ["import outlier_app as oa", "", *_comments(result)], repr(_data(table))
+    if _is_dataset(table):
+        return lines, data
+    return [*lines, f"frame = {_call('oa.read_table', data, _read_options(table))}"], "frame"
+
+
+def _table_arguments(table: Table, settings: Settings) -> list[str]:
+    """DATA and the options that `score` and `compare` share, not yet quoted."""
+    options = _table_options(table, settings)
+    roles = [f"{column}={role}" for column, role in options.pop("roles", {}).items()]
+    no_log = ["--no-log"] if options.get("log") == [] else []
+    return [_data(table), *_flags({**_read_options(table), **options, "role": roles}), *no_log]
 
 
 def _comments(result: Result) -> list[str]:

@@ -1,6 +1,7 @@
 """Run tasks on Dask distributed. Only this module needs the `dask` extra."""
 
 import logging
+import pickle
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -63,48 +64,65 @@ def _quietly() -> Iterator[None]:
 def _run(
     client: Client, work: Callable[..., Any], shared: Any, tasks: Sequence[Any]
 ) -> Iterator[Any]:
-    # As a task of its own, `shared` is sent once and outlives any worker; scattered data would not.
-    held = client.submit(_identity, shared, pure=False)
+    """Tasks that have not started are dropped when the client closes."""
+
+    # The scheduler opens whatever it is sent, and would stand still while it imported the
+    # detectors. So the work travels as bytes, and this nested function by value.
+    def call(packed_work: bytes, packed_task: bytes) -> Any:
+        return pickle.loads(packed_work)(pickle.loads(packed_task))
+
+    with _connected(client):
+        # As a task of its own it is sent once and outlives any worker; scattered data would not.
+        held = client.submit(bytes, pickle.dumps(partial(work, shared)), pure=False)
     waiting = deque(tasks)
     running: deque[Future] = deque()
-    try:
-        while waiting or running:
+    while waiting or running:
+        with _connected(client):
             # Results are taken in order, so running far ahead would pile them up on the workers.
             ahead = 4 * max(_threads(client), 1)
             while waiting and len(running) < ahead:
-                running.append(client.submit(work, held, waiting.popleft(), pure=False))
-            yield _result(client, running[0])
-            running.popleft()
-    except KilledWorker as error:
-        raise InputError(
-            "One part ended every Dask worker that tried it; they may have too little memory."
-        ) from error
-    except CancelledError as error:
-        raise InputError("The connection to the Dask scheduler was lost.") from error
-    except ImportError as error:
-        raise InputError(f"Install this release of Outlier App on the cluster: {error}.") from error
-    finally:
-        if client.status == "running":
-            client.cancel(list(running))
+                task = pickle.dumps(waiting.popleft())
+                running.append(client.submit(call, held, task, pure=False))
+            future = running.popleft()
+            failure = _wait(client, future)
+            outcome = None if failure else future.result()
+        if failure:
+            raise _explained(failure)
+        yield outcome
 
 
-def _identity(value: Any) -> Any:
-    return value
+@contextmanager
+def _connected(client: Client) -> Iterator[None]:
+    """What Dask raises for a lost scheduler depends on how far the client is in closing."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, OSError | CancelledError) or client.status != "running":
+            raise InputError("The connection to the Dask scheduler was lost.") from error
+        raise
 
 
 def _threads(client: Client) -> int:
     return sum(client.nthreads().values())
 
 
-def _result(client: Client, future: Future) -> Any:
-    """Dask would wait for ever on a cluster that has no workers."""
+def _wait(client: Client, future: Future) -> BaseException | None:
+    """What the task raised, if anything. Dask would wait for ever on a cluster without workers."""
     last_seen = time.monotonic()
     while time.monotonic() - last_seen < WAIT_FOR_WORKERS_SECONDS:
         with suppress(TimeoutError):
-            return future.result(timeout=1)
+            return future.exception(timeout=1)
         if _threads(client):
             last_seen = time.monotonic()
     raise InputError(
         f"The Dask scheduler has had no workers for {WAIT_FOR_WORKERS_SECONDS} seconds. "
         "Start some with `dask worker ADDRESS`."
     )
+
+
+def _explained(failure: BaseException) -> BaseException:
+    if isinstance(failure, KilledWorker):
+        return InputError("One part ended every Dask worker that tried it; they may lack memory.")
+    if isinstance(failure, ImportError):
+        return InputError(f"Install this release of Outlier App on the workers: {failure}.")
+    return failure

@@ -1,5 +1,6 @@
 """Where the work on each part is done: in this process, or on a Dask cluster."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -31,6 +32,8 @@ def open_runner(scheduler: str | None) -> Iterator[Runner]:
     if scheduler is None:
         yield run_here
         return
+    if scheduler != "local" and not re.fullmatch(r"\S+:\d+", scheduler):
+        raise InputError(f"--scheduler takes `local` or an address with a port; got {scheduler!r}.")
     if find_spec("distributed") is None:
         raise InputError(
             "--scheduler needs Dask: install Outlier App with its dask extra, or run "

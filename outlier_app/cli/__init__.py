@@ -18,9 +18,13 @@ BAD_INPUT = 2
 INTERRUPTED = 130
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: Sequence[str]) -> int:
     """Run a command, and return its exit status."""
-    words = list(sys.argv[1:] if arguments is None else arguments)
+    words = list(arguments)
     command, name = dashboard, PROGRAM
     if words and words[0] in COMMANDS:
         command, name = COMMANDS[words[0]], f"{PROGRAM} {words.pop(0)}"

@@ -1,6 +1,7 @@
 """The work of `compare`."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from outlier_app.analysis.comparison import DEFAULT_DETECTORS, run_comparison
@@ -13,7 +14,7 @@ from outlier_app.tables.table import ReadOptions
 
 from . import display
 from .console import say
-from .outputs import Outputs, write_report
+from .outputs import Outputs
 
 
 def compare_detectors(
@@ -32,8 +33,9 @@ def compare_detectors(
     say(*comparison.notes, *(f"{run.name}: {run.error}" for run in comparison.runs if run.error))
     if report:
         from outlier_app.figures.compare_report import compare_report_html  # slow to import
+        from outlier_app.figures.report import write_report
 
-        write_report(compare_report_html(comparison), report)
+        write_report(partial(compare_report_html, comparison), report)
     if display.is_terminal():
         display.show_frame(comparison.summary.drop(columns="error"))
     else:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from outlier_app.batch.parts import Part
 from outlier_app.errors import InputError
-from outlier_app.tables.writing import atomic_path, format_of
+from outlier_app.tables.writing import format_of
 
 
 @dataclass(frozen=True)
@@ -51,11 +51,6 @@ class Outputs:
             with suppress(OSError):  # a file may have been redirected to standard input
                 inputs.add(_identity(sys.stdin.fileno()))
         _check_targets([*files, *in_folder], inputs)
-
-
-def write_report(html: str, path: Path) -> None:
-    with atomic_path(path) as temporary:
-        temporary.write_text(html, encoding="utf-8")
 
 
 def _check_folder(folder: Path, output: Path) -> None:

@@ -1,6 +1,7 @@
 """The work of `score` and `apply`."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ from outlier_app.tables.writing import export_frame, format_of, write_table
 
 from . import display
 from .console import say
-from .outputs import Outputs, write_report
+from .outputs import Outputs
 
 
 def score_whole(
@@ -99,9 +100,9 @@ def _write_model_and_report(result: Result, outputs: Outputs) -> None:
         if result.detector.info.keeps_rows:
             say(f"{outputs.model} contains training rows: share it as you would the data.")
     if outputs.report:
-        from outlier_app.figures.report import report_html  # plotly is slow to import
+        from outlier_app.figures.report import report_html, write_report  # slow to import
 
-        write_report(report_html(result), outputs.report)
+        write_report(partial(report_html, result), outputs.report)
 
 
 def _write_rows(result: Result, outputs: Outputs) -> None:

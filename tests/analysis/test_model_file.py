@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from outlier_app.analysis import model_file
-from outlier_app.analysis.model import Model, load_model
+from outlier_app.analysis.model import Model
 from outlier_app.errors import InputError
 
 CONTENT = {"trees": [np.arange(6).reshape(2, 3)], "limit": math.inf, "names": {"é\n": None}}
@@ -98,4 +98,4 @@ def test_unpacking_is_bounded(monkeypatch):
 
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"lost\.model: No such file"):
-        load_model(tmp_path / "lost.model")
+        Model.load(tmp_path / "lost.model")

@@ -1,5 +1,6 @@
 """What is printed gets run: the command through a shell's word splitting, the lines by `exec`."""
 
+import io
 import shlex
 import subprocess
 from dataclasses import replace
@@ -8,13 +9,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import IsolationForest
+from sklearn.metrics import roc_auc_score
 
-from outlier_app import detectors
+from outlier_app import cli, detectors
 from outlier_app.analysis.model import Model
 from outlier_app.analysis.pipeline import run
-from outlier_app.analysis.reproduce import command_line, python_lines
+from outlier_app.analysis.reproduce import command_line, comparison_lines, python_lines
 from outlier_app.analysis.settings import Settings
-from outlier_app.cli import main
 from outlier_app.tables.datasets import load_dataset
 from outlier_app.tables.reading import read_file
 from outlier_app.tables.table import ReadOptions
@@ -33,7 +34,7 @@ def from_python(result, **names):
 def assert_reproduced(result):
     script = f"printf '%s\\0' {command_line(result).splitlines()[-1]}"
     program, *words = subprocess.check_output(["sh", "-c", script], text=True).split("\0")[:-1]
-    assert (program, main(words)) == ("outlier-app", 0)
+    assert (program, cli.run(words)) == ("outlier-app", 0)
     written, again = pd.read_csv(words[-1]), from_python(result)
     assert written["outlier_score"].to_numpy() == pytest.approx(result.scores, rel=1e-12)
     assert np.array_equal(written["outlier_flag"], result.flags)
@@ -104,6 +105,17 @@ def test_an_applied_model():
     model = Model.of(run("smiley", Settings(detector="knn", top=5)))
     model.save("saved.model")
     assert_reproduced(model.apply("eyes"))
+
+
+def test_a_comparison(capsys):
+    result = run("glass", Settings(detector="knn", top=9, ignore=("Fe",)))
+    command, lines = comparison_lines(result, ["knn", "lof:n_neighbors=5:scale=none"])
+    exec(lines, names := {})
+    assert cli.run(shlex.split(command)[1:]) == 0
+    printed = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    assert printed["roc_auc"].tolist() == pytest.approx(names["table"]["roc_auc"].tolist())
+    assert printed["roc_auc"][0] == pytest.approx(roc_auc_score(result.labels, result.scores))
+    assert printed["flagged"].tolist() == [9, 9]
 
 
 def test_marks_and_foreign_detectors_are_left_to_python():

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from outlier_app.cli import main
+from outlier_app.cli import run
 
 
 @pytest.fixture(autouse=True)
@@ -29,9 +29,9 @@ def claims(tmp_path, monkeypatch):
 def cli(capsys):
     """Runs a command in this process."""
 
-    def run(command):
-        status = main(command.split())
+    def call(command):
+        status = run(command.split())
         out, err = capsys.readouterr()
         return SimpleNamespace(status=status, out=out, err=err)
 
-    return run
+    return call

@@ -119,6 +119,7 @@ def test_no_command_opens_the_dashboard(cli, monkeypatch):
         ("score claims.csv stars", "--fit-rows"),
         ("score - --fit-rows 10", "not a pipe"),
         ("score claims.csv --scheduler local", "--fit-rows"),
+        ("score claims.csv --fit-rows 10 --scheduler 127.0.0.1", "with a port"),
         ("compare claims.csv -d lofi", "no detector 'lofi'"),
         ("apply claims.csv claims.csv", "not a model"),
     ],

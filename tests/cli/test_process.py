@@ -34,7 +34,7 @@ def on_a_terminal(*arguments):
 
 
 def test_help_imports_nothing_slow():
-    code = "import sys, outlier_app.cli as c; c.main(['score', '-h']); print(*sys.modules)"
+    code = "import sys, outlier_app.cli as c; c.run(['score', '-h']); print(*sys.modules)"
     words = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "--fit-rows" in words
     assert not {"numpy", "pandas", "dash"} & set(words)
