@@ -1,9 +1,8 @@
 """The base class: everything that the detectors have in common."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
-from functools import lru_cache
-from typing import Annotated, Any, ClassVar, Self, dataclass_transform, get_origin, get_type_hints
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,19 +10,19 @@ from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from outlier_app import progress
-from outlier_app.arrays import Bools, Floats, Ints
+from outlier_app.arrays import Floats, Ints
 from outlier_app.errors import InputError
 from outlier_app.kernels.hashing import hash_rows
 
-from ._declaration import Info, Param, Parameter
+from ._conditioning import LARGEST_VALUE, bounded, unit_of, varying_columns  # noqa: F401
+from ._declaration import Info, Param, Parameter, declared_parameters
 
 REGISTRY: dict[str, type["Detector"]] = {}
 
 SCORING_CHUNK = 1 << 17
-# Squares of values up to this size, and their ratios to tiny floors, stay finite.
-LARGEST_VALUE = 1e70
 
-SEED = Parameter("random_state", 0, Param("Seed.", ge=0), int, ())
+_SEED = Parameter("random_state", 0, Param("Seed.", ge=0), int, ())
+_SEED_OBJECTS = np.random.RandomState | np.random.Generator | None  # as scikit-learn allows
 
 
 @dataclass(frozen=True)
@@ -40,9 +39,12 @@ class Mechanism:
 class _Declared(BaseEstimator):
     """Makes each subclass a keyword-only dataclass, which gives scikit-learn its `__init__`."""
 
+    _declared: ClassVar[dict[str, Parameter]]
+
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        dataclass(cls, kw_only=True, repr=False, eq=False)  # type: ignore[call-overload]
+        dataclass(cls, kw_only=True, repr=False, eq=False)
+        cls._declared = declared_parameters(cls)
 
 
 class Detector(OutlierMixin, _Declared):
@@ -91,30 +93,30 @@ class Detector(OutlierMixin, _Declared):
     @classmethod
     def parameters(cls) -> dict[str, Parameter]:
         """The detector's own parameters: those that become controls and `--set` options."""
-        return {name: each for name, each in _declared(cls).items() if name != "contamination"}
+        return {name: each for name, each in cls._declared.items() if name != "contamination"}
 
     @classmethod
     def parse(cls, params: Mapping[str, Any]) -> dict[str, Any]:
         """The checked values of parameters, which may be text."""
-        known = {**_declared(cls), SEED.name: SEED}
-        for name in params:
+        known = {**cls._declared, _SEED.name: _SEED}
+        parsed = dict(params)
+        for name, value in params.items():
             if name not in known:
                 own = ", ".join(cls.parameters())
                 hint = f"Its parameters are: {own}." if own else "It has none."
                 raise InputError(f"{cls.info.key} has no parameter {name!r}. {hint}")
-        return {
-            name: value if _is_open_seed(name, value) else known[name].parse(value)
-            for name, value in params.items()
-        }
+            if not (name == _SEED.name and isinstance(value, _SEED_OBJECTS)):
+                parsed[name] = known[name].parse(value)
+        return parsed
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        for name, parameter in _declared(type(self)).items():
+        for name, parameter in self._declared.items():
             parameter.check(getattr(self, name))
         rows = validate_data(self, X, dtype=np.float64)
         progress.report(f"Fitting {self.info.name}")
         self.notes_: list[str] = []
-        self.unit_ = _unit(rows)
-        self.varying_ = _varying_columns(rows, self.unit_) & (len(rows) >= 3)
+        self.unit_ = unit_of(rows)
+        self.varying_ = varying_columns(rows, self.unit_) & (len(rows) >= 3)
         self.constants_ = np.where(self.varying_, 0.0, rows[0])
         self.known_hashes_ = np.empty(0, np.uint64)
         self.known_scores_ = np.empty(0)
@@ -178,7 +180,7 @@ class Detector(OutlierMixin, _Declared):
 
     def restore(self, state: dict[str, Any]) -> Self:
         """The reverse of `state`."""
-        vars(self).update(state)
+        self.__dict__.update(state)
         if self.varying_.any():
             self._rebuild()
         return self
@@ -246,7 +248,7 @@ class Detector(OutlierMixin, _Declared):
 
     def _inward(self, X: Floats) -> Floats:
         """A private copy of the rows in the form that `_fit` and `_score` are promised."""
-        return _bounded(X if self.varying_.all() else X[:, self.varying_], self.unit_)
+        return bounded(X if self.varying_.all() else X[:, self.varying_], self.unit_)
 
     def _outward(self, points: Floats | None) -> Floats | None:
         if points is None:
@@ -263,47 +265,8 @@ def is_built_in(detector: type) -> bool:
 
 def register(detector: type[Detector]) -> bool:
     """List a detector under its key, unless a built-in one has it."""
-    _declared(detector)  # a faulty declaration fails here, not later in a page that lists it
     holder = REGISTRY.get(detector.info.key)
     if holder is not None and is_built_in(holder):
         return holder is detector
     REGISTRY[detector.info.key] = detector
     return True
-
-
-@lru_cache
-def _declared(detector: type[Detector]) -> dict[str, Parameter]:
-    hints = get_type_hints(detector, include_extras=True)
-    return {
-        field.name: Parameter.from_annotation(field.name, hints[field.name], field.default)
-        for field in fields(detector)
-        if get_origin(hints[field.name]) is Annotated
-    }
-
-
-def _is_open_seed(name: str, value: object) -> bool:
-    """scikit-learn also takes None or a generator for a seed."""
-    return name == SEED.name and isinstance(
-        value, np.random.RandomState | np.random.Generator | None
-    )
-
-
-def _unit(X: Floats) -> float:
-    """1, unless typical values are so large or small that their squares leave float64's range."""
-    sizes = np.abs(X[:: max(1, len(X) // 1000)]).max(axis=1)
-    sizes = np.sort(sizes[sizes > 0])
-    typical = float(sizes[len(sizes) // 2]) if len(sizes) else 1.0
-    return 1.0 if 1e-40 < typical < 1e40 else typical
-
-
-def _bounded(X: Floats, unit: float) -> Floats:
-    with np.errstate(over="ignore"):
-        rows = np.divide(X, unit, order="C")
-    return rows.clip(-LARGEST_VALUE, LARGEST_VALUE, out=rows)
-
-
-def _varying_columns(X: Floats, unit: float) -> Bools:
-    # Most columns show that they vary in their first rows, which spares a pass over a large table.
-    varying = np.ptp(_bounded(X[:1000], unit), axis=0) > 0
-    varying[~varying] = np.ptp(_bounded(X[:, ~varying], unit), axis=0) > 0
-    return varying

@@ -2,9 +2,9 @@
 
 import math
 import operator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from numbers import Real
-from typing import Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 from outlier_app.errors import InputError
 
@@ -129,3 +129,13 @@ class Parameter:
             for side, holds, _ in _BOUNDS
             if (limit := getattr(self.param, side)) is not None
         )
+
+
+def declared_parameters(detector: Any) -> dict[str, Parameter]:
+    """The fields of a dataclass that are annotated with a `Param`."""
+    hints = get_type_hints(detector, include_extras=True)
+    return {
+        field.name: Parameter.from_annotation(field.name, hints[field.name], field.default)
+        for field in fields(detector)
+        if get_origin(hints[field.name]) is Annotated
+    }

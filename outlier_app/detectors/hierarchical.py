@@ -68,7 +68,8 @@ class Hierarchical(RemotenessAware):
                 self._parents[node] = self._parents[parent]
 
     def _score(self, X: Floats) -> Floats:
-        distances, groups = (found[:, 0] for found in nearest(self._index, 1, X))
+        found = nearest(self._index, 1, X)
+        distances, groups = found[0].ravel(), found[1].ravel()
         climbing = np.arange(len(X))
         while len(climbing):
             climbing = climbing[self._merge_heights[groups[climbing]] < distances[climbing]]

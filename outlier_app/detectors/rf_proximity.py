@@ -57,7 +57,9 @@ class RFProximity(RemotenessAware):
         n_trees = math.ceil(self.n_trees / math.e)
         n_nodes = np.append(forest.roots, len(forest.cuts))[n_trees]
         self.roots_ = forest.roots[:n_trees].copy()
-        self.columns_, self.cuts_, self.children_ = (part[:n_nodes].copy() for part in forest[1:])
+        self.columns_ = forest.columns[:n_nodes].copy()
+        self.cuts_ = forest.cuts[:n_nodes].copy()
+        self.children_ = forest.children[:n_nodes].copy()
         self.starts_ = starts[: n_nodes + 1].copy()
         self.members_ = members[: starts[n_nodes]].copy()
         self.trials_ = left_out[:, :n_trees].sum(axis=1, dtype=np.float64).clip(min=1)
