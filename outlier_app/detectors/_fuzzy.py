@@ -16,10 +16,11 @@ from outlier_app.kernels.memberships import SMALLEST_DISTANCE
 from outlier_app.kernels.tiles import to_tiles
 
 from ._base import Mechanism
-from ._conditioning import LARGEST_VALUE
 from ._declaration import Param
 from ._kmeans import MOST_ROUNDS, CentreDetector, Partition, large_clusters
 from ._whitening import middle_row
+
+_LARGEST_DELTA = 1e70  # between this and its reciprocal, squared distances over delta stay finite
 
 Fuzziness = Annotated[
     float,
@@ -91,7 +92,7 @@ class NoiseClustering(CentreDetector):
             delta = 3 * (usual or partition.spread)
         else:
             delta = self.delta / self.unit_
-        return min(max(delta, 1 / LARGEST_VALUE), LARGEST_VALUE)
+        return min(max(delta, 1 / _LARGEST_DELTA), _LARGEST_DELTA)
 
     def _plan_starts(self, X: Floats) -> int:
         return self.n_init
