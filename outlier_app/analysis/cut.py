@@ -10,6 +10,10 @@ from outlier_app.arrays import Floats
 from outlier_app.detectors import Detector
 from outlier_app.errors import InputError
 
+from .standing_out import count_far_leaders, count_high_scores, height_of
+
+NOTHING_STANDS_OUT = "Nothing stands out: the highest scores are no higher than chance would give."
+
 
 @dataclass(frozen=True)
 class Top:
@@ -64,17 +68,26 @@ def choose_cut(
     detector: Detector | None = None,
     matrix: Floats | None = None,
 ) -> Cut:
+    """`detector` gave the `scores` for `matrix`; the automatic cut is better for knowing them."""
     top = parse_top(top)
     ranked = np.sort(scores)[::-1]
     if top.automatic:
-        low, middle, high = np.quantile(ranked, [0.25, 0.5, 0.75])
-        count = int((ranked > middle + 3 * (high - low)).sum())
-        notes = () if count else ("Nothing stands out: no row is flagged.",)
-        return Cut(_threshold(ranked, count), notes)
-    asked = _rows_asked(top, len(ranked))
-    count = _whole_ties(ranked, min(asked, len(ranked)))
-    notes = () if count == asked else (f"{asked:,} rows were asked for and {count:,} flagged.",)
-    return Cut(_threshold(ranked, count), notes)
+        count = _count_standing_out(scores, detector, matrix)
+        notes: tuple[str, ...] = () if count else (NOTHING_STANDS_OUT,)
+    else:
+        asked = _rows_asked(top, len(ranked))
+        count = _whole_ties(ranked, min(asked, len(ranked)))
+        notes = () if count == asked else (_mismatch_note(asked, count, len(ranked)),)
+    ceiling = detector.info.score_range[1] if detector else math.inf
+    return Cut(_threshold(ranked, count, ceiling), notes)
+
+
+def _count_standing_out(scores: Floats, detector: Detector | None, matrix: Floats | None) -> int:
+    standardised = detector is not None and detector.info.key == "auto"
+    if matrix is None:
+        return count_high_scores(scores, 1, standardised)
+    columns = max(1, int((matrix != matrix[0]).any(axis=0).sum()))
+    return max(count_high_scores(scores, columns, standardised), count_far_leaders(scores, matrix))
 
 
 def _rows_asked(top: Top, rows: int) -> int:
@@ -84,20 +97,27 @@ def _rows_asked(top: Top, rows: int) -> int:
 
 
 def _whole_ties(ranked: Floats, asked: int) -> int:
-    if asked in (0, len(ranked)):
-        return asked
-    without, within = (
-        int((ranked > ranked[asked - 1]).sum()),
-        int((ranked >= ranked[asked - 1]).sum()),
-    )
-    if within == len(ranked) or (without and within - asked > asked - without):
-        return without
-    return within
+    """The nearest count that splits no tie. Rather too many than none, up to half of the rows."""
+    if asked == 0:
+        return 0
+    last = ranked[asked - 1]
+    fewer, more = int((ranked > last).sum()), int((ranked >= last).sum())
+    if fewer == 0 and more <= len(ranked) / 2:
+        return more
+    return more if more - asked <= asked - fewer else fewer
 
 
-def _threshold(ranked: Floats, count: int) -> float:
-    if count == 0:
-        return float(ranked[0] + 0.05 * (ranked[0] - ranked[-1] or 1))
+def _mismatch_note(asked: int, flagged: int, rows: int) -> str:
+    why = "that is the whole table" if asked > rows else "rows with tied scores are treated alike"
+    return f"Asked for the top {asked:,} and flagged {flagged:,}: {why}."
+
+
+def _threshold(ranked: Floats, count: int, ceiling: float) -> float:
+    """Just above the first row left unflagged: one typo must not lift the cut for new rows."""
+    margin = height_of(ranked) / 2
     if count == len(ranked):
-        return float(ranked[-1] - 0.05 * (ranked[0] - ranked[-1] or 1))
-    return float(ranked[count] + (ranked[count - 1] - ranked[count]) / 2)
+        return float(min(ranked[-1] - margin, np.nextafter(ranked[-1], -math.inf)))
+    below = float(ranked[count])
+    above = float(ranked[count - 1]) if count else max(ceiling, below)
+    threshold = below + min(margin, (above - below) / 2)
+    return threshold if threshold < above else below

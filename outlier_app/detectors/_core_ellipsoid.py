@@ -5,8 +5,6 @@ import numpy as np
 from outlier_app.arrays import Bools, Floats
 from outlier_app.kernels.linear import project
 
-from ._base import LARGEST_VALUE
-
 CORE_SHARE = 0.75  # as is usual for MCD: a quarter of the rows may be outliers
 REFITS = 3
 GROUP_COLUMNS = 256  # wider tables are whitened in groups, which keeps the time linear
@@ -36,11 +34,6 @@ def strains(Z: Floats, centre: Floats, whitening: Floats) -> tuple[Floats, Float
         total += squares.sum(axis=1)
         largest = np.maximum(largest, squares.max(axis=1))
     return np.sqrt(total), np.sqrt(largest)
-
-
-def standardised(X: Floats, median: Floats, spread: Floats) -> Floats:
-    with np.errstate(over="ignore"):
-        return ((X - median) / spread).clip(-LARGEST_VALUE, LARGEST_VALUE)
 
 
 def _whitening(core: Floats, least_variances: Floats) -> tuple[Floats, Floats]:

@@ -6,9 +6,10 @@ import numpy as np
 
 from outlier_app.arrays import Floats, Ints
 from outlier_app.kernels.references import Survey, survey
+from outlier_app.kernels.spread import ColumnSpread, skewness
 
 from ._base import Detector, Mechanism
-from ._core_ellipsoid import fit_ellipsoid, in_core, standardised, strains
+from ._core_ellipsoid import fit_ellipsoid, in_core, strains
 from ._declaration import Info, Paper
 
 REFERENCES = 1024  # every row is measured against these, which makes the time linear
@@ -55,9 +56,8 @@ class Auto(Detector):
 
     def _fit(self, X: Floats) -> None:
         generator = self._generator()
-        self.median_ = np.median(X, axis=0)
-        self.spread_, skewness = _spread_and_skewness(X - self.median_)
-        self.stretch_ = SKEW_STRETCH * np.tanh(skewness)
+        self.median_, self.deviation_ = ColumnSpread.of(X)
+        self.stretch_ = SKEW_STRETCH * np.tanh(skewness(X - self.median_))
         self.references_ = X[generator.permutation(len(X))[:REFERENCES]]
         self._rebuild()
 
@@ -99,7 +99,9 @@ class Auto(Detector):
     def _loneliness(self, found: Survey) -> Floats:
         own, usual = found.distances[:, :2].mean(axis=1), self.spacings_[found.nearest].mean(axis=1)
         ratio = (own + self.slack_) / (usual + self.slack_)
-        return LOCAL_WEIGHT * np.log(ratio / ORDINARY_RATIO)
+        # Along a single column the gaps between rows vary far more by chance.
+        weight = LOCAL_WEIGHT if len(self.median_) > 1 else LOCAL_WEIGHT / 2
+        return weight * np.log(ratio / ORDINARY_RATIO)
 
     def _survey(self, X: Floats) -> Survey:
         neighbours = min(NEIGHBOURS, len(self.references_) - 1)
@@ -111,19 +113,7 @@ class Auto(Detector):
         return offsets + self.stretch_ * np.abs(offsets)
 
     def _standardised(self, X: Floats) -> Floats:
-        return standardised(X, self.median_, self.spread_)
-
-
-def _spread_and_skewness(offsets: Floats) -> tuple[Floats, Floats]:
-    """Of each column, with gross extremes pulled in to about ten standard deviations."""
-    sizes = np.sort(np.abs(offsets), axis=0)
-    zeros = (sizes == 0).sum(axis=0)
-    reach = 10 * sizes[zeros + (len(sizes) - 1 - zeros) * 3 // 4, np.arange(len(zeros))]
-    pulled = offsets.clip(-reach, reach) / reach
-    pulled -= pulled.mean(axis=0)
-    deviation = pulled.std(axis=0)
-    skewness = (pulled * pulled * pulled).mean(axis=0) / deviation**3
-    return np.maximum(deviation * reach, np.finfo(float).tiny), skewness
+        return ColumnSpread(self.median_, self.deviation_).standardised(X)
 
 
 def _draw_samples(rows: Ints, size: int, generator: np.random.Generator) -> Ints:

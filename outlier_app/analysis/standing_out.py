@@ -1,0 +1,95 @@
+"""Count the rows that stand out from the rest. docs/auto.md has the method.
+
+Values are measured in heights: the median is at 0 and the 90th percentile at 1. Above that, chance
+is taken to thin out exponentially, and what counts is the surplus of rows over chance.
+"""
+
+import numpy as np
+
+from outlier_app.arrays import Floats, Ints
+from outlier_app.kernels.spread import ColumnSpread
+
+MOST_SHARE = 0.25  # more rows than this are a part of the table, not exceptions to it
+NOISE_SHOULDER = 2.2  # on noise, auto's 90th percentile is at most so many times its 75th
+LEAST_HEIGHT = 0.25  # in auto's scores, which are like standard deviations
+DEVIATIONS = 3.0  # a surplus is certain by as much as it exceeds this much Poisson noise
+PRICE = 2.5  # flagging goes on while rows are this many times as frequent as by chance
+FEW_ROWS = 5.0  # percentiles of n rows may be too low by a share of about this over n
+FAR = 4.0  # in heights of distance from the median: about 5 standard deviations of normal data
+SAMPLE_ROWS = 2_000
+
+
+def count_high_scores(scores: Floats, columns: int, standardised: bool) -> int:
+    """`standardised` says that these are auto's scores, whose tail on noise is known."""
+    median, quartile, high = _percentiles(scores)
+    decay = (1 + 1 / columns) / 3  # distances in few columns have longer tails
+    if standardised:
+        unit = max(min(high, NOISE_SHOULDER * quartile), LEAST_HEIGHT)
+    else:
+        unit = height_of(scores)
+        # Scores that already fan out below the 90th percentile will go on doing so above it.
+        decay *= np.clip(high / quartile / 2, 1, 1.5) ** 2 if quartile else 1
+    levels, counts = _levels(scores[scores > median], MOST_SHARE * len(scores))
+    if not len(levels):
+        return 0
+
+    def by_chance(unit: float) -> Floats:
+        with np.errstate(over="ignore"):
+            return 0.1 * len(scores) * np.exp((1 - (levels - median) / unit) / decay)
+
+    at_most = by_chance(unit * (1 + FEW_ROWS / len(scores)))
+    certain = round((counts - at_most - DEVIATIONS * np.sqrt(at_most)).max())
+    if certain < 1:
+        return 0
+    gains = np.where(counts < 2 * certain, counts - PRICE * by_chance(unit), -np.inf)
+    return int(counts[gains.argmax()])
+
+
+def count_far_leaders(scores: Floats, matrix: Floats) -> int:
+    """How many of the top rows to flag because they lie far out, however close their scores.
+
+    A bounded score cannot show how far a row is. This takes the longest lead of the ranking in
+    which far rows outnumber the others; a tie counts as its farthest row.
+    """
+    levels, counts = _levels(scores, len(scores) / 2)
+    if not len(levels):
+        return 0
+    last = max(0, int(np.searchsorted(counts, SAMPLE_ROWS)) - 1)
+    leaders = np.flatnonzero(scores >= levels[last])
+    leaders = leaders[np.argsort(-scores[leaders])]
+    sample = matrix[np.random.default_rng(0).permutation(len(matrix))[:SAMPLE_ROWS]]
+    spread = ColumnSpread.of(sample)
+    usual, distances = (
+        np.linalg.norm(spread.standardised(rows), axis=1) for rows in (sample, matrix[leaders])
+    )
+    median, quartile, _ = _percentiles(usual)
+    height = height_of(usual)
+    # Over a tenth of the rows may be far, and then the 90th percentile is among them.
+    unit = np.clip(NOISE_SHOULDER * quartile, height / (2 * FAR), height)
+    far = distances > median + FAR * unit * (1 + FEW_ROWS / len(matrix))
+    far_ties = np.logical_or.reduceat(far, np.append(0, counts[:last]))
+    lead = np.cumsum(np.where(far_ties, 1, -1))
+    return int(counts[lead.argmax()]) if lead.max() > 0 else 0
+
+
+def height_of(values: Floats) -> float:
+    """From the median to the 90th percentile; never zero, and never mere rounding."""
+    median, _, height = _percentiles(values)
+    above = values[values > median] - median
+    if not height and len(above):
+        height = float(np.median(above)) * len(above) / len(values)
+    return max(height, 1e-9 * abs(median)) or 1.0
+
+
+def _percentiles(values: Floats) -> tuple[float, float, float]:
+    """The median, and how far above it the 75th and the 90th lie."""
+    median, quartile, high = np.quantile(values, [0.5, 0.75, 0.9], method="lower").tolist()
+    return median, quartile - median, high - median
+
+
+def _levels(scores: Floats, most_rows: float) -> tuple[Floats, Ints]:
+    """The highest distinct scores, descending, and the number of rows at or above each."""
+    levels, sizes = np.unique(scores, return_counts=True)
+    counts = np.cumsum(sizes[::-1])
+    kept = counts <= max(1, most_rows)
+    return levels[::-1][kept], counts[kept]
