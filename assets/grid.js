@@ -77,7 +77,10 @@
     highlight();
     const { row, index } = reply.selected ?? {};
     if (index != null && (row !== shown.row || index !== shown.index) && index < api.getDisplayedRowCount()) {
-      if (!oa.view.grid?.sorting) api.ensureIndexVisible(index);
+      const { top, bottom } = api.getVerticalPixelRange();
+      const height = api.getGridOption("rowHeight");
+      const inSight = index * height >= top - height / 2 && (index + 0.5) * height <= bottom;
+      if (!inSight && !oa.view.grid?.sorting) api.ensureIndexVisible(index, "middle");
       shown = { row, index };
     }
     if (oa.view.grid) oa.view.grid.sorting = false;
@@ -91,7 +94,11 @@
 
   async function connect() {
     api = await window.dash_ag_grid.getApiAsync("ranking");
+    // A cell that React is still mounting when its row arrives would otherwise stay blank.
+    const redraw = () => api && !api.isDestroyed() && api.refreshCells();
+    api.addEventListener("modelUpdated", () => requestAnimationFrame(redraw));
     api.addEventListener("modelUpdated", highlight);
+    requestAnimationFrame(redraw);
     api.addEventListener("sortChanged", tellArrangement);
     api.addEventListener("filterChanged", tellArrangement);
     api.addEventListener("cellFocused", ({ rowIndex }) => {

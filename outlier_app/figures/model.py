@@ -37,8 +37,8 @@ def surface_traces(
         | {
             "name": "Score",
             "contours": {"start": 0.05, "end": 0.95, "size": 0.05, "showlines": False},
-            "colorscale": theme.colourscale,
-            "opacity": 0.2,
+            "colorscale": [(0, theme.ordinary), (0.5, theme.paper), (1, theme.outlying)],
+            "opacity": 0.24,
             "showlegend": False,
         },
         contour
@@ -80,7 +80,8 @@ def mechanism_traces(plane: Plane, row: int, mechanism: Mechanism, theme: Theme)
             ends = plane.place(np.atleast_2d(targets))
             starts, breaks = np.broadcast_to(position, ends.shape), np.full_like(ends, np.nan)
             spokes = np.stack([starts, ends, breaks], axis=1).reshape(-1, ends.shape[1])
-            traces.append(_trace(plane, spokes, name, mode="lines", line=line, opacity=0.7))
+            style = {"line": line, "opacity": 0.7, "showlegend": targets is not mechanism.centre}
+            traces.append(_trace(plane, spokes, name, mode="lines", **style))
     if mechanism.reconstruction is not None:
         square = {"symbol": "square-open", "size": 9, "color": theme.ink}
         end = plane.place(mechanism.reconstruction[None])
@@ -89,7 +90,7 @@ def mechanism_traces(plane: Plane, row: int, mechanism: Mechanism, theme: Theme)
     if centre is not None and covariance is not None and len(centre) == 2:
         outline = plane.place(_ellipse(centre, covariance))
         dotted = line | {"dash": "dot", "width": 1.5}
-        traces.append(_trace(plane, outline, "Its cluster, 2 sd", mode="lines", line=dotted))
+        traces.append(_trace(plane, outline, "Two deviations", mode="lines", line=dotted))
     return traces
 
 

@@ -17,6 +17,7 @@ MOST_MARKERS = 7000
 MARKERS_OVER_DENSITY = 1000
 DENSITY_CELLS = (300, 240)
 MOST_NAMED_ROWS = 2000
+MOST_OUTLINED = 200  # more outlines than this would merge into a blot
 
 
 def point_traces(
@@ -50,7 +51,7 @@ def point_traces(
         trace = marker_trace(result, rows[chosen], theme, groups) | plane.coordinates(at[chosen])
         trace["name"] = "Flagged" if flagged else "Not flagged"
         trace["marker"] |= {"symbol": "star", "size": size * 1.7} if flagged else {"size": size}
-        if flagged:
+        if flagged and chosen.sum() <= MOST_OUTLINED:
             trace["marker"]["line"]["color"] = theme.ink
         traces.append(in_three_dimensions(trace) if len(plane.axes) == 3 else trace)
     return traces
@@ -123,7 +124,8 @@ def _most_outlying(result: Result, plane: Plane, at: Ints, most_markers: int) ->
 def marker_trace(result: Result, rows: Ints, theme: Theme, groups: Ints | None) -> Trace:
     marker: dict[str, Any] = {"line": {"width": 0.6, "color": theme.paper}}
     if groups is None:
-        shades = tone(result.scores[rows], float(result.scores.min()), result.cut.threshold)
+        lowest, highest = result.scores[result.order[[-1, 0]]]
+        shades = tone(result.scores[rows], lowest, result.cut.threshold, highest)
         marker |= {"color": shades, "colorscale": theme.colourscale, "cmin": 0, "cmax": 1}
     else:
         marker["color"] = [CATEGORIES[group % len(CATEGORIES)] for group in groups[rows]]

@@ -46,7 +46,8 @@ def plane_figure(
         "itemdoubleclick": False,
         "font": {"size": 11},
     }
-    layout["margin"] |= {"t": 30, "r": 12}
+    # Room for the legend and the colour key whether or not they show, so the points stay put.
+    layout["margin"] |= {"t": 34, "r": 66}
     if len(plane.axes) == 3:
         layout["scene"] = {
             f"{name}axis": _scene_axis(axis.layout(theme), theme)

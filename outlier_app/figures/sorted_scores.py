@@ -24,7 +24,7 @@ def sorted_scores_figure(result: Result, theme: Theme) -> Figure:
         "y": scores,
         "line": {"color": theme.grid, "width": 2},
         "marker": {
-            "color": tone(scores, float(scores[-1]), result.cut.threshold),
+            "color": tone(scores, float(scores[-1]), result.cut.threshold, float(scores[0])),
             "colorscale": theme.colourscale,
             "cmin": 0,
             "cmax": 1,
@@ -53,15 +53,15 @@ def sorted_scores_figure(result: Result, theme: Theme) -> Figure:
             {
                 "text": f"{flagged:,} flagged" if flagged else "none flagged",
                 "yref": "paper",
-                **{"x": at, "y": 1, "yanchor": "top", "showarrow": False},
+                **{"x": at, "y": 1, "yanchor": "bottom", "showarrow": False},
                 "xanchor": "right" if on_the_right else "left",
-                "xshift": -3 if on_the_right else 3,
                 "font": {"color": theme.ink, "size": 11},
+                "bgcolor": theme.paper,
             }
         ],
         "dragmode": False,
         "meta": {"rows": rows},
     }
     layout["font"]["size"] = 10
-    layout["margin"] |= {"t": 4, "b": 4}
+    layout["margin"] |= {"t": 17, "b": 4}
     return {"data": [trace], "layout": layout}

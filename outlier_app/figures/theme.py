@@ -57,14 +57,17 @@ DARK = Theme(
 )
 
 
-def tone(scores: Floats, lowest: float, threshold: float) -> Floats:
+def tone(scores: Floats, lowest: float, threshold: float, highest: float = np.inf) -> Floats:
     """Scores on the colour scale: 0 for the lowest, 0.5 at the cut, towards 1 beyond it.
 
-    One huge score would leave every other point the same colour on a linear scale.
+    One huge score would leave every other point the same colour on a linear scale. Scores
+    that never get far beyond the cut still reach the end of the scale at `highest`.
     """
     with np.errstate(over="ignore"):
         reach = np.maximum(scores - lowest, 0) / max(threshold - lowest, 1e-300)
-    return np.where(reach <= 1, reach / 2, 1 - 0.5 / np.maximum(reach, 1)).astype(np.float32)
+        beyond = np.clip((scores - threshold) / max(highest - threshold, 1e-300), 0, 1)
+    above = np.maximum(1 - 0.5 / np.maximum(reach, 1), 0.5 + beyond / 2)
+    return np.where(reach <= 1, reach / 2, above).astype(np.float32)
 
 
 def escape(text: object, longest: int = 60) -> str:
@@ -93,7 +96,7 @@ def base_layout(theme: Theme) -> dict[str, Any]:
 
 def axis_style(theme: Theme, title: str = "") -> dict[str, Any]:
     return {
-        "title": {"text": escape(title), "standoff": 6},
+        "title": {"text": escape(title), "standoff": 6, "font": {"size": 12}},
         "gridcolor": theme.grid,
         "zeroline": False,
         "automargin": True,

@@ -1,5 +1,6 @@
 """The files that a server holds. Requests know them by random keys, never by path."""
 
+import os
 import secrets
 import shutil
 import tempfile
@@ -7,11 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+import psutil
+
 from outlier_app.errors import InputError
 from outlier_app.tables.table import Table
 
 OPENED_KEY = "opened"
 UPLOAD_PREFIX = "upload-"
+FOLDER_PREFIX = "outlier-app-server-"
 
 
 @dataclass(frozen=True)
@@ -24,8 +28,9 @@ class HeldFile:
 class Files:
     def __init__(self, opened: Path | Table | None = None) -> None:
         """`opened` is what the server was started on."""
+        _remove_abandoned_folders()
         self._folder = tempfile.TemporaryDirectory(
-            prefix="outlier-app-", ignore_cleanup_errors=True
+            prefix=f"{FOLDER_PREFIX}{os.getpid()}-", ignore_cleanup_errors=True
         )
         self._sources: dict[str, HeldFile | Table] = {}
         self._exports: dict[str, HeldFile] = {}
@@ -65,3 +70,11 @@ class Files:
 
     def close(self) -> None:
         self._folder.cleanup()
+
+
+def _remove_abandoned_folders() -> None:
+    """A server that was killed had no chance to remove its uploads."""
+    for folder in Path(tempfile.gettempdir()).glob(f"{FOLDER_PREFIX}*"):
+        owner = folder.name.removeprefix(FOLDER_PREFIX).partition("-")[0]
+        if owner.isdecimal() and not psutil.pid_exists(int(owner)):
+            shutil.rmtree(folder, ignore_errors=True)

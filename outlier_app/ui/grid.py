@@ -23,7 +23,6 @@ def ranking_grid() -> Component:
         rowModelType="infinite",
         columnDefs=[],
         defaultColDef={"sortable": True, "resizable": True, "suppressMovable": True},
-        getRowId="String(params.data.id)",
         dashGridOptions={
             "cacheBlockSize": BLOCK_ROWS,
             "maxBlocksInCache": 20,

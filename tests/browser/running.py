@@ -8,7 +8,7 @@ import sys
 import psutil
 from playwright.sync_api import expect
 
-PATIENCE = 120_000  # milliseconds; a first run compiles the kernels
+PATIENCE = int(os.environ.get("PAT", 120_000))  # milliseconds; a first run compiles the kernels
 
 
 class Server:

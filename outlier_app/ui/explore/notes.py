@@ -28,7 +28,7 @@ def _offers(scene: Scene) -> list[Component]:
     codes = dict.fromkeys(code for column in preparation.columns for code in column.missing_codes)
     offers = [missing_button(scene.address, code) for code in list(codes)[:MOST_OFFERS]]
     skewed = [each.name for each in preparation.columns if each.skewed and not each.log]
-    if skewed and not scene.data.undrawn:
+    if skewed and not scene.data.undrawn and not scene.data.table.image_shape:
         names = listing(skewed) if len(skewed) <= MOST_OFFERS else f"{len(skewed):,} skewed columns"
         offers.append(log_button(f"Log scale for {names}", preparation, skewed, True, kind="chip"))
     return offers

@@ -68,19 +68,21 @@ def _listing(scene: Scene, rows: Ints, explanations: Sequence[Explanation]) -> L
     lowest, highest = float(result.scores.min()), float(result.scores.max())
     plain = {"sortable": False, "filter": False, "resizable": False}
     digits = 7 * len(f"{len(result):,}")
-    narrow = {"width": max(62, 34 + digits), "filter": False}
+    narrow = {"width": max(56, 32 + digits), "filter": False}
     columns = {
         "rank": GridColumn(
             "Rank", result.ranks, narrow | {"cellRenderer": "Rank", "pinned": "left"}
         ),
-        "row": GridColumn("Row", np.arange(1, len(result) + 1), {"width": max(68, 20 + digits)}),
-        "score": GridColumn("Score", result.scores, {"initialWidth": 96, "cellRenderer": "Score"}),
+        "row": GridColumn("Row", np.arange(1, len(result) + 1), {"width": max(62, 16 + digits)}),
+        "score": GridColumn(
+            "Score", result.scores, {"initialWidth": 78, "cellRenderer": "Score", "type": []}
+        ),
     }
     if result.table.image_shape:
         columns["image"] = GridColumn("Image", {}, plain | {"width": 58, "cellRenderer": "Image"})
     if not scene.applied:
         verdicts = {at: "outlier" if mark.outlier else "fine" for at, mark in result.marks.items()}
-        options = {"width": 72, "cellRenderer": "Mark", "resizable": False}
+        options = {"width": 66, "cellRenderer": "Mark", "resizable": False}
         columns["mark"] = GridColumn("Mark", verdicts, options)
     reason = {"initialWidth": 300, "tooltipField": "reason"}
     columns["reason"] = GridColumn("Reason", result.reasons(explanations), reason)

@@ -1,0 +1,53 @@
+// Links the zoom and hover of the plots in `.panel` elements, on Compare and in its report.
+// What the user does is passed on as the events panel:zoom, panel:click and panel:lasso.
+(() => {
+  const PLOTS = ".panel .js-plotly-plot";
+  const linked = new WeakSet();
+  const tell = (name, detail) => document.dispatchEvent(new CustomEvent(`panel:${name}`, { detail }));
+  const others = (graph) =>
+    [...document.querySelectorAll(PLOTS)].filter((each) => each !== graph && each.data?.length && each.offsetParent);
+
+  function markerOf(graph, row) {
+    for (const [curveNumber, { customdata }] of graph._fullData.entries()) {
+      const pointNumber = customdata?.findIndex((values) => values[0] === row) ?? -1;
+      if (pointNumber >= 0) return [{ curveNumber, pointNumber }];
+    }
+    return [];
+  }
+
+  function link(graph) {
+    const { Plotly } = window;
+    linked.add(graph);
+
+    graph.on("plotly_hover", ({ points: [point], event }) => {
+      if (!event || !point.customdata) return; // no event: this hover is itself a copy
+      for (const other of others(graph)) {
+        const marker = markerOf(other, point.customdata[0]);
+        if (marker.length) Plotly.Fx.hover(other, marker);
+        else Plotly.Fx.unhover(other);
+      }
+    });
+    graph.on("plotly_unhover", ({ event }) => event && others(graph).forEach((other) => Plotly.Fx.unhover(other)));
+
+    graph.on("plotly_relayout", (change) => {
+      // A gesture gives an axis's ends one by one; the copies below give them as a pair.
+      if (!Object.keys(change).some((name) => /^[xy]axis\.(range\[|autorange)/.test(name))) return;
+      const [x, y] = [graph._fullLayout.xaxis.range, graph._fullLayout.yaxis.range];
+      for (const other of others(graph)) Plotly.relayout(other, { "xaxis.range": [...x], "yaxis.range": [...y] });
+      tell("zoom", [[...x], [...y]]);
+    });
+
+    graph.on("plotly_click", ({ points: [point] }) => point?.customdata && tell("click", point.customdata[0] - 1));
+    graph.on("plotly_selected", (selection) => {
+      const { xaxis, yaxis } = graph._fullLayout;
+      const { x, y } = selection?.lassoPoints ?? {};
+      if (x) tell("lasso", x.map((value, at) => [xaxis.d2l(value), yaxis.d2l(y[at])]));
+    });
+  }
+
+  // Plots come and go, so each is linked when the pointer first reaches it.
+  document.addEventListener("pointerover", ({ target }) => {
+    const graph = target.closest?.(PLOTS);
+    if (graph?.on && !linked.has(graph)) link(graph);
+  });
+})();

@@ -1,0 +1,27 @@
+"""Jobs for the runner's tests, in a module that a worker can import."""
+
+import os
+import time
+
+from outlier_app import progress
+from outlier_app.errors import InputError
+
+
+def wait_for(gate):
+    progress.report("Waiting", 0.5, preview=os.getpid())
+    while not gate.exists():
+        time.sleep(0.01)
+    return "through"
+
+
+def refuse():
+    raise InputError("No such thing.")
+
+
+def exhaust_memory():
+    return bytearray(2**62)
+
+
+def chatter():
+    print("a library that prints", flush=True)
+    return "clean"

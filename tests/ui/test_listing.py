@@ -1,0 +1,50 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from outlier_app.ui.listing import BLOCK_ROWS, GridColumn, Listing, table_columns
+
+FRAME = pd.DataFrame(
+    {
+        "a.b": [3.5, np.nan, -np.inf, 1.0],
+        "name": ["Zoë (x)", None, "anna", "Bo"],
+        "long": [2**53 + 1, 2, 3, 4],
+    }
+)
+LISTING = Listing(
+    table_columns(FRAME) | {"reason": GridColumn("Reason", {2: "odd"})}, np.array([3, 2, 1, 0])
+)
+
+
+def test_cells_that_javascript_would_spoil_go_as_text():
+    first, second, third = LISTING.block(np.arange(3))
+    assert first == {"id": 0, "c0": 3.5, "c1": "Zoë (x)", "c2": str(2**53 + 1), "reason": None}
+    assert (second["c0"], third["c0"], third["reason"]) == (None, "-inf", "odd")
+
+
+@pytest.mark.parametrize(
+    ("field", "condition", "rows"),
+    [
+        ("c0", {"filterType": "number", "type": "greaterThan", "filter": 0}, [3, 0]),
+        ("c0", {"filterType": "number", "type": "inRange", "filter": 0, "filterTo": 1}, [3]),
+        ("c0", {"filterType": "number", "type": "blank"}, [1]),
+        ("c1", {"filterType": "text", "type": "contains", "filter": "(X"}, [0]),
+        ("c1", {"filterType": "text", "type": "equals", "filter": "bo"}, [3]),
+        ("reason", {"filterType": "text", "type": "notBlank"}, [2]),
+    ],
+)
+def test_filters_keep_the_ranking_order(field, condition, rows):
+    assert LISTING.arranged([], {field: condition}).tolist() == rows
+
+
+def test_gaps_sort_last_either_way():
+    assert LISTING.arranged([{"colId": "c0", "sort": "asc"}], {}).tolist() == [2, 3, 0, 1]
+    assert LISTING.arranged([{"colId": "c0", "sort": "desc"}], {}).tolist() == [0, 3, 2, 1]
+
+
+def test_a_block_of_a_wide_wordy_table_stays_small():
+    wordy = pd.DataFrame("<" * 5000, index=range(BLOCK_ROWS), columns=map(str, range(300)))
+    block = Listing(table_columns(wordy), np.arange(BLOCK_ROWS)).block(np.arange(BLOCK_ROWS))
+    assert len(json.dumps(block).replace("<", "\\u003c")) < 3_000_000
