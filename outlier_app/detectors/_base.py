@@ -14,7 +14,7 @@ from outlier_app.arrays import Floats, Ints
 from outlier_app.errors import InputError
 from outlier_app.kernels.hashing import hash_rows
 
-from ._conditioning import LARGEST_VALUE, bounded, unit_of, varying_columns  # noqa: F401
+from ._conditioning import bounded, unit_of, varying_columns
 from ._declaration import Info, Param, Parameter, declared_parameters
 
 REGISTRY: dict[str, type["Detector"]] = {}
