@@ -28,5 +28,7 @@ def test_the_wheel_is_one_package_that_finds_its_own_data(tmp_path):
     )
     assets = Path(printed.strip())
     assert assets == tmp_path / "site/outlier_app/assets"
-    assert sorted(os.listdir(assets)) == sorted(os.listdir(ROOT / "assets"))
+    assert {path.name for path in assets.iterdir()} == {
+        path.name for path in (ROOT / "assets").iterdir()
+    }
     assert (assets.parent / "datasets/SOURCES.md").exists()

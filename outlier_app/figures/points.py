@@ -48,7 +48,7 @@ def point_traces(
     size = float(np.clip(15 - 3 * np.log10(crowd), 4, 10))
     for flagged in (False, True):
         chosen = result.flags[rows] == flagged
-        trace = marker_trace(result, rows[chosen], theme, groups) | plane.coordinates(at[chosen])
+        trace = _markers(result, rows[chosen], theme, groups) | plane.coordinates(at[chosen])
         trace["name"] = "Flagged" if flagged else "Not flagged"
         trace["marker"] |= {"symbol": "star", "size": size * 1.7} if flagged else {"size": size}
         if flagged and chosen.sum() <= MOST_OUTLINED:
@@ -66,6 +66,14 @@ def backdrop_traces(plane: Plane, name: str, colour: str, viewport: Viewport) ->
     trace |= {"marker": {"color": colour, "size": 7, "opacity": 0.45}}
     trace |= plane.coordinates(at[:MOST_MARKERS])
     return [in_three_dimensions(trace) if len(plane.axes) == 3 else trace]
+
+
+def without_names(traces: list[Trace]) -> list[Trace]:
+    """Drop the identifiers that hovering shows."""
+    for trace in traces:
+        if trace.pop("text", None) is not None:
+            trace["hovertemplate"] = trace["hovertemplate"].replace(" %{text}", "")
+    return traces
 
 
 def in_view(plane: Plane, viewport: Viewport) -> Ints:
@@ -121,7 +129,7 @@ def _most_outlying(result: Result, plane: Plane, at: Ints, most_markers: int) ->
     return np.union1d(top, np.random.default_rng(0).choice(at, most_markers - count, replace=False))
 
 
-def marker_trace(result: Result, rows: Ints, theme: Theme, groups: Ints | None) -> Trace:
+def _markers(result: Result, rows: Ints, theme: Theme, groups: Ints | None) -> Trace:
     marker: dict[str, Any] = {"line": {"width": 0.6, "color": theme.paper}}
     if groups is None:
         lowest, highest = result.scores[result.order[[-1, 0]]]

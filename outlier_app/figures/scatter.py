@@ -8,7 +8,7 @@ from outlier_app.analysis.surface import score_grid
 
 from .model import centre_traces, surface_ticks, surface_traces
 from .plane import Plane, Viewport, quick_plane
-from .points import point_traces
+from .points import point_traces, without_names
 from .theme import CATEGORIES, LIGHT, Figure, Theme, Trace, base_layout
 
 
@@ -24,10 +24,7 @@ def result_figure(result: Result, plane: Plane | None = None, names: bool = True
         scores = score_grid(result.detector, result.preparation, ticks)
         traces += surface_traces(result, ticks, scores, theme)
     traces += point_traces(result, plane, theme)
-    if not names:
-        for trace in traces:
-            if trace.pop("text", None) is not None:
-                trace["hovertemplate"] = trace["hovertemplate"].replace(" %{text}", "")
+    traces = traces if names else without_names(traces)
     traces += centre_traces(result, plane, theme)
     return plane_figure([*traces, *score_key(plane, theme)], plane, theme)
 

@@ -34,7 +34,7 @@ def histogram_image(histogram: Histogram, theme: Theme, marked: int | None = Non
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{HEIGHT}">'
         f"{''.join(shapes)}</svg>"
     )
-    return _address("image/svg+xml", picture.encode())
+    return data_address("image/svg+xml", picture.encode())
 
 
 def pixel_image(strengths: Floats, colour: str = "#1c2430") -> str:
@@ -44,8 +44,8 @@ def pixel_image(strengths: Floats, colour: str = "#1c2430") -> str:
     pixels = 255 * (1 - shares) + shares * np.frombuffer(bytes.fromhex(colour[1:]), np.uint8)
     file = io.BytesIO()
     Image.fromarray(pixels.astype(np.uint8)).save(file, "PNG")
-    return _address("image/png", file.getvalue())
+    return data_address("image/png", file.getvalue())
 
 
-def _address(kind: str, content: bytes) -> str:
+def data_address(kind: str, content: bytes) -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"

@@ -4,6 +4,7 @@ Kernels release the GIL and run on plain threads. Numba's own parallel back ends
 two requests enter them at once, or after a fork, and they compile several times more slowly.
 """
 
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -15,6 +16,8 @@ from outlier_app import progress
 T = TypeVar("T")
 
 CORES: int = numba.config.NUMBA_NUM_THREADS
+
+_thread = threading.local()
 
 
 def kernel(**options: Any) -> Callable[[Callable[..., T]], Callable[..., T]]:
@@ -32,7 +35,9 @@ def in_blocks(
     if total <= block:
         return [work(0, total)]
     starts = range(0, total, block)
-    pool = ThreadPoolExecutor(CORES)
+    if getattr(_thread, "in_pool", False):  # the outer call has all the cores already
+        return [work(start, min(start + block, total)) for start in starts]
+    pool = ThreadPoolExecutor(CORES, initializer=setattr, initargs=(_thread, "in_pool", True))
     try:
         results = []
         for result in pool.map(lambda start: work(start, min(start + block, total)), starts):

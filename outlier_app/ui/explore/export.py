@@ -28,15 +28,15 @@ FORMATS = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
 def export_dialog(scene: Scene) -> list[Component]:
     result = scene.result
     lines = [
-        _line(f"All {len(result):,} rows", _row_buttons("all")),
-        _line(f"The {result.flags.sum():,} flagged", _row_buttons("flagged")),
-        _line("Plot", [action(kind.upper(), "savePlot", kind) for kind in ("png", "svg")]),
-        _line(
+        export_line(f"All {len(result):,} rows", _row_buttons("all")),
+        export_line(f"The {result.flags.sum():,} flagged", _row_buttons("flagged")),
+        export_line("Plot", [action(kind.upper(), "savePlot", kind) for kind in ("png", "svg")]),
+        export_line(
             "Report",
             [action("HTML report", "export", {"what": "report"})],
             "One file that opens offline, with the plot and the top rows.",
         ),
-        _line(
+        export_line(
             "Model",
             [
                 action("Save model", "export", {"what": "model"}),
@@ -45,7 +45,11 @@ def export_dialog(scene: Scene) -> list[Component]:
             _about_model(result),
         ),
     ]
-    return [*lines, _code("Command", command_line(result)), _code("Python", python_lines(result))]
+    return [
+        *lines,
+        export_code("Command", command_line(result)),
+        export_code("Python", python_lines(result)),
+    ]
 
 
 def answer_export(turn: Turn, scene: Scene, picture: Picture) -> None:
@@ -86,7 +90,7 @@ def _about_model(result: Result) -> str:
     return about + (" Marks are not part of it." if result.marks else "")
 
 
-def _line(title: str, buttons: list[Component], about: str = "") -> Component:
+def export_line(title: str, buttons: list[Component], about: str = "") -> Component:
     side: list[Any] = [
         html.Div(buttons, className="row"),
         about and html.P(about, className="about"),
@@ -94,7 +98,7 @@ def _line(title: str, buttons: list[Component], about: str = "") -> Component:
     return html.Div([html.B(title), html.Div(side)], className="export-line")
 
 
-def _code(title: str, text: str) -> Component:
+def export_code(title: str, text: str) -> Component:
     copy = dmc.CopyButton(
         "Copy", value=text, copiedChildren="Copied", size="compact-xs", variant="subtle"
     )

@@ -33,7 +33,7 @@ EMPTY_FIGURE = {
 
 
 def skeleton() -> Component:
-    return html.Div([_sidebar(), _stage(), _findings(), _drawer()], className="explore")
+    return html.Div([_sidebar(), _stage(), _findings(), columns_drawer()], className="explore")
 
 
 def _sidebar() -> Component:
@@ -118,7 +118,7 @@ def _findings() -> Component:
     )
 
 
-def _drawer() -> Component:
+def columns_drawer() -> Component:
     search = dmc.TextInput(
         id="column-search",
         placeholder="Find a column",

@@ -33,7 +33,7 @@ _CONTROLS = ("dataset-control", "detector-control", "scaling-control", "top-cont
 
 def render(turn: Turn) -> None:
     scene = turn.attempt(lambda: scene_of(turn, turn.address))
-    _offer_readings(turn)
+    offer_readings(turn)
     if scene is None:
         scene = turn.fall_back(lambda address: scene_of(turn, address))
     _show_controls(turn, scene)
@@ -103,7 +103,7 @@ def _detector_control(key: str, address: Address) -> list[Component]:
     return [choice, *controls.parameter_controls(key, address)]
 
 
-def _offer_readings(turn: Turn) -> None:
+def offer_readings(turn: Turn) -> None:
     """An ambiguous file gets a button for each way to read it."""
     if not isinstance(error := turn.error, AmbiguousFile):
         return

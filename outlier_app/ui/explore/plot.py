@@ -68,9 +68,9 @@ def show_plot(turn: Turn, scene: Scene, picture: Picture, selected: int) -> None
     if not scene.applied and (scene.data.undrawn or can_draw_on(fitted.table, fitted.preparation)):
         _offer_drawing(turn, scene.address, scene.data.undrawn or scene.data)
 
-    viewport = _viewport(turn, picture)
-    under, under_key = _surface(turn, scene, picture.plane, viewport)
-    over, over_key = _mechanism(turn, scene, picture.plane, selected)
+    viewport = viewport_of(turn, picture)
+    under, under_key = surface_of(turn, scene, picture.plane, viewport)
+    over, over_key = mechanism_of(turn, scene, picture.plane, selected)
 
     def figure() -> Figure:
         plane, theme = picture.plane, turn.theme
@@ -85,7 +85,7 @@ def show_plot(turn: Turn, scene: Scene, picture: Picture, selected: int) -> None
         traces += score_key(plane, theme) if groups is None else group_key(plane, names)
         return _interactive(turn, plane_figure(traces, plane, theme, viewport), picture)
 
-    drawn = (scene.key, picture.key, _zoom_key(turn, picture), viewport, colour, selected)
+    drawn = (scene.key, picture.key, zoom_key(turn, picture), viewport, colour, selected)
     turn.show("plot.figure", (*drawn, under_key, over_key, turn.theme), figure)
 
 
@@ -102,7 +102,7 @@ def show_sketch(turn: Turn, sketch: Sketch) -> None:
             turn, plane_figure(traces + score_key(plane, theme), plane, theme), picture
         )
 
-    turn.show("plot.figure", (picture.key, _zoom_key(turn, picture), turn.theme), figure)
+    turn.show("plot.figure", (picture.key, zoom_key(turn, picture), turn.theme), figure)
 
 
 def _offer_drawing(turn: Turn, address: Address, undrawn: Data) -> None:
@@ -116,13 +116,13 @@ def _offer_drawing(turn: Turn, address: Address, undrawn: Data) -> None:
     turn.show("canvas.data", undrawn.prepared_key(address.shared_settings()), points)
 
 
-def _zoom_key(turn: Turn, picture: Picture) -> str:
+def zoom_key(turn: Turn, picture: Picture) -> str:
     return stamp_of((picture.frame, turn.view.get("zoomResets")))
 
 
-def _viewport(turn: Turn, picture: Picture) -> Viewport:
+def viewport_of(turn: Turn, picture: Picture) -> Viewport:
     zoom = turn.view.get("zoom")
-    if not zoom or zoom["key"] != _zoom_key(turn, picture):
+    if not zoom or zoom["key"] != zoom_key(turn, picture):
         return picture.plane.viewport
     turn.tell["zoomed"] = True
     (left, right), (bottom, top) = (sorted(map(float, span)) for span in zoom["spans"])
@@ -130,11 +130,11 @@ def _viewport(turn: Turn, picture: Picture) -> Viewport:
 
 
 def _interactive(turn: Turn, figure: Figure, picture: Picture) -> Figure:
-    figure["layout"] |= {"uirevision": _zoom_key(turn, picture), "hoverdistance": 10}
+    figure["layout"] |= {"uirevision": zoom_key(turn, picture), "hoverdistance": 10}
     return for_browser(figure)
 
 
-def _surface(
+def surface_of(
     turn: Turn, scene: Scene, plane: Plane, viewport: Viewport
 ) -> tuple[list[Trace], Hashable]:
     """Marks re-rank rows, not the plane, so a re-ranked result has no contour."""
@@ -150,7 +150,7 @@ def _surface(
     )
 
 
-def _mechanism(turn: Turn, scene: Scene, plane: Plane, row: int) -> tuple[list[Trace], Hashable]:
+def mechanism_of(turn: Turn, scene: Scene, plane: Plane, row: int) -> tuple[list[Trace], Hashable]:
     """Only for a row that the user chose: lines that jump about would distract from drawing."""
     if turn.view.get("selected") != row or plane.place is None:
         return [], None
