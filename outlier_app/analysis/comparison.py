@@ -39,6 +39,10 @@ class Run:
     seconds: float = np.nan
     error: str = ""
 
+    @cached_property
+    def evaluation(self) -> Evaluation | None:
+        return None if self.result is None else evaluate(self.result.scores, self.result.labels)
+
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
@@ -54,11 +58,6 @@ class Comparison:
         return labels if can_evaluate(labels) else None
 
     @cached_property
-    def evaluations(self) -> dict[str, Evaluation]:
-        found = {name: evaluate(each.scores, self.labels) for name, each in self.results.items()}
-        return {name: each for name, each in found.items() if each}
-
-    @cached_property
     def agreement(self) -> Agreement:
         return Agreement(list(self.results.values()))
 
@@ -67,9 +66,8 @@ class Comparison:
         """What was done to the data. A note that not all detectors share names those that do."""
         holders: dict[str, list[str]] = {}
         for name, result in self.results.items():
-            for note in (*result.table.notes, *result.preparation.notes):
-                holders.setdefault(note, []).append(name)
-            for note in (*result.detector.notes_, *result.cut.notes):
+            about_data = (*result.table.notes, *result.preparation.notes)
+            for note in (*about_data, *result.detector.notes_, *result.cut.notes):
                 holders.setdefault(note, []).append(name)
         return [
             note if len(names) == len(self.results) else f"{', '.join(names)}: {note}"
@@ -102,8 +100,8 @@ class Comparison:
             ("flag_overlap", self.agreement.flag_overlap),
         ):
             row[column] = pd.Series(pairs[place]).drop(place).mean()
-        if self.labels is not None:
-            row |= self.evaluations[run.name].measures
+        if run.evaluation and self.labels is not None:
+            row |= run.evaluation.measures
             row |= {name: at.sum() for name, at in outcomes(run.result.flags, self.labels).items()}
         return row
 
@@ -127,15 +125,15 @@ def compare(
     detector instances (ours, PyOD's or scikit-learn's) or `Settings`. The other arguments are
     those of `analyze`. A detector that fails gets its reason in the column `error`.
     """
-    shared = Settings(
+    shared = Settings.of(
+        label=label,
         scale=scale,
         top=top,
         seed=seed,
-        label=label,
-        ignore=tuple(map(str, as_tuple(ignore))),
-        missing=as_tuple(missing),
-        roles=dict(roles or {}),
-        log=None if log is None else tuple(map(str, as_tuple(log))),
+        ignore=ignore,
+        missing=missing,
+        roles=roles,
+        log=log,
     )
     # Not `as_tuple`: a scikit-learn ensemble can be iterated over, yet it is one detector.
     entries = [detectors] if hasattr(detectors, "fit") else as_tuple(detectors)

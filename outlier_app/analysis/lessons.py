@@ -1,6 +1,7 @@
 """The experiments of the Learn page. A test holds each one to what its text claims."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
 
@@ -13,6 +14,7 @@ class Lesson:
     dataset: str
     contenders: tuple[str, ...]
     top: int
+    more: Mapping[str, str] = field(default_factory=dict)  # of the address
 
     @property
     def address(self) -> str:
@@ -20,6 +22,7 @@ class Lesson:
             "dataset": self.dataset,
             "detector": ",".join(self.contenders),
             "top": self.top,
+            **self.more,
             "lesson": self.key,
         }
         return f"/compare?{urlencode(query, safe=',:=')}"
@@ -97,6 +100,7 @@ _LESSONS = (
         dataset="hbk",
         contenders=("mahalanobis", "mcd"),
         top=14,
+        more={"view": "pca"},
     ),
     Lesson(
         key="neighbours",
@@ -104,10 +108,11 @@ _LESSONS = (
         question="When is a small group a cluster, and when is it four outliers?",
         look_for="With three neighbours, the four giants vouch for one another and none is "
         "flagged. With ten, each must also be compared with the main band, and they rank first "
-        "to fourth. Open Sweep to see where it turns.",
+        "to fourth. The sweep below shows where it turns.",
         dataset="stars",
         contenders=("lof:n_neighbors=3", "lof:n_neighbors=10"),
         top=4,
+        more={"sweep": "1.n_neighbors"},
     ),
 )
 

@@ -18,7 +18,8 @@ from .evaluation import evaluate
 from .pipeline import fit_detector
 from .settings import Settings
 
-STEPS = 12
+STEPS, STEPS_WHEN_LARGE = 20, 8
+LARGE_ROWS = 20_000
 
 
 def sweepable(detector: Detector | type[Detector]) -> dict[str, Parameter]:
@@ -49,7 +50,9 @@ def sweep(matrix: Floats, labels: Bools | None, settings: Settings, name: str) -
         highest = fit(high)
         if parameter.number is int:
             high = max(low, min(high, getattr(highest, f"{name}_", high)))
-        values = _values(parameter, low, high, getattr(current, name))
+        values = _values(
+            parameter, low, high, STEPS_WHEN_LARGE if len(matrix) > LARGE_ROWS else STEPS
+        )
         for value in values:
             detector = highest if value == high else fit(value)
             scores = detector.decision_scores_
@@ -61,14 +64,10 @@ def sweep(matrix: Floats, labels: Bools | None, settings: Settings, name: str) -
     steps = list(map(overlap, flags, flags[1:]))
     frame = pd.DataFrame(rows, index=pd.Index(values, name=name))
     frame["stability"] = pd.DataFrame([[np.nan, *steps], [*steps, np.nan]]).mean().to_numpy()
-    return frame.sort_index()
+    return frame
 
 
-def _values(parameter: Parameter, low: float, high: float, current: Any) -> list[Any]:
-    """Falling, and with the current value among them if it is in range."""
-    between = (np.geomspace if parameter.param.log else np.linspace)(low, high, STEPS)[1:-1]
+def _values(parameter: Parameter, low: float, high: float, steps: int) -> list[Any]:
+    between = (np.geomspace if parameter.param.log else np.linspace)(low, high, steps)[1:-1]
     rounded = [round(each) if parameter.number is int else f"{each:.3g}" for each in between]
-    values = {parameter.parse(each) for each in (low, *rounded, high)}
-    if current not in parameter.words and low <= current <= high:
-        values.add(current)
-    return sorted(values, reverse=True)
+    return sorted({parameter.parse(each) for each in (low, *rounded, high)})

@@ -6,14 +6,16 @@ from dash.development.base_component import Component
 
 from outlier_app.resources import ASSETS
 
+from .compare.page import COMPARE
 from .explore.page import EXPLORE
 from .grid import connect_grid
 from .guard import Access, guard
+from .learn import LEARN
 from .routes import add_routes
 from .services import Services
 from .shell import shell
 
-PAGES = (EXPLORE,)
+PAGES = (EXPLORE, COMPARE, LEARN)
 
 INDEX = """<!DOCTYPE html>
 <html lang="en">

@@ -3,17 +3,16 @@ import pandas as pd
 import pytest
 
 import outlier_app as oa
-from outlier_app import progress
 from outlier_app.analysis.agreement import overlap
-from outlier_app.analysis.leaderboard import leaderboard, standings
+from outlier_app.analysis.evaluation import MEASURES
+from outlier_app.analysis.leaderboard import quality_on, standings
 from outlier_app.analysis.settings import Settings
 from outlier_app.analysis.sweep import sweep
 
 
 def test_a_sweep_gives_the_numbers_of_a_comparison_at_each_value():
-    result = oa.analyze("stars", "lof", params={"n_neighbors": 11}, top=4)
+    result = oa.analyze("stars", "lof", top=4)
     found = sweep(result.matrix, result.labels, result.settings, "n_neighbors")
-    assert 11 in found.index
     assert found.index.max() == len(result) - 1  # the slider goes further than the table allows
     expected = oa.compare("stars", [f"lof:n_neighbors={k}" for k in found.index], top=4)
     np.testing.assert_allclose(found["roc_auc"], expected["roc_auc"])
@@ -41,30 +40,17 @@ def test_a_sweep_needs_a_slider():
         sweep(np.eye(5), None, Settings(detector="lof"), "depth")
 
 
-def test_the_leaderboard_repeats_compare_and_fills_in_as_it_goes():
-    reports = []
-    with progress.listening(reports.append):
-        board = leaderboard(
-            [Settings(detector=k) for k in ("mahalanobis", "mcd")], ["hbk", "stars"]
-        )
-    table = standings(board, "average_precision")
-    assert list(table.index) == ["mcd", "mahalanobis"]
-    expected = oa.compare("hbk", list(table.index))["average_precision"]
-    np.testing.assert_allclose(table["hbk"], expected)
-    assert set(reports[-1].preview["dataset"]) == {"hbk"}
+def test_the_leaderboard_has_the_numbers_of_compare():
+    expected = oa.compare("hbk", ["knn:n_neighbors=3"]).iloc[0]
+    found = quality_on("hbk", Settings(detector="knn", params={"n_neighbors": 3}))
+    assert found == expected[list(MEASURES)].to_dict()
 
 
 def test_ties_share_a_rank_and_a_failure_ranks_last():
-    board = pd.DataFrame(
-        {
-            "detector": ["a", "b", "c"] * 2,
-            "dataset": ["one"] * 3 + ["two"] * 3,
-            "roc_auc": [1, 1, 0.5, np.nan, 0.9, 0.2],
-        }
-    )
-    assert standings(board, "roc_auc")["mean_rank"].to_dict() == {"b": 1.25, "a": 2.25, "c": 2.5}
+    board = pd.DataFrame({"one": [1, 1, 0.5], "two": [np.nan, 0.9, 0.2]}, index=["a", "b", "c"])
+    assert list(standings(board)["mean_rank"].items()) == [("b", 1.25), ("a", 2.25), ("c", 2.5)]
 
 
 def test_the_leaderboard_refuses_a_dataset_without_labels():
-    with pytest.raises(oa.InputError, match="'smiley' is no labelled dataset"):
-        leaderboard([Settings(detector="knn")], ["smiley"])
+    with pytest.raises(oa.InputError, match="'smiley' has no known outliers"):
+        quality_on("smiley", Settings(detector="knn"))

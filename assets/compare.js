@@ -1,0 +1,80 @@
+// Compare: each panel's settings in the address, and what the user does in the panels.
+(() => {
+  const { oa } = window;
+  const ROWS_CHANGE_WITH = ["dataset", "sample", "drawing", "sheet", "header_row"];
+  const onCompare = () => document.body.dataset.page === "compare";
+
+  // A panel's controls are named "2.n_neighbors", but the address keeps all panels in one list:
+  // detector=lof,lof:n_neighbors=5:scale=none (analysis/contenders.py).
+  oa.on("rewriting", (change) => {
+    if (!onCompare()) return;
+    for (const [name, value] of Object.entries(change)) {
+      const [, number, setting] = name.match(/^(\d)\.(.+)$/) ?? [];
+      if (!number) continue;
+      delete change[name];
+      const panels = currentPanels();
+      panels[number - 1] = edited(panels[number - 1], setting, value);
+      change.detector = panels.join(",");
+      if (setting === "detector" && oa.address().get("sweep")?.startsWith(number)) change.sweep = null;
+    }
+    if ("dataset" in change) change.lesson = null;
+  });
+
+  /** The address is ahead of the last reply when changes come quickly, but may name too few. */
+  function currentPanels() {
+    const named = oa.address().getAll("detector").join(",").split(",").filter((entry) => entry.trim());
+    return named.length > 1 ? named : [...oa.reply.panels];
+  }
+
+  function edited(entry, setting, value) {
+    const [key, ...own] = entry.split(":");
+    if (setting === "detector") return [value, ...own.filter((pair) => pair.startsWith("scale="))].join(":");
+    const kept = own.filter((pair) => !pair.startsWith(`${setting}=`));
+    const shared = setting === "scale" && value === (oa.address().get("scale") || "standard");
+    // A comma or colon typed into a value would start another panel or setting.
+    if (value !== null && !shared) kept.push(`${setting}=${String(value).replace(/[,:]/g, ";")}`);
+    return [key, ...kept].join(":");
+  }
+
+  oa.on("mounted", () => {
+    if (onCompare() && matchMedia("(pointer: coarse)").matches) oa.view.drag = "scroll";
+  });
+
+  oa.on("address", (changed) => {
+    if (!onCompare()) return;
+    if (changed.some((name) => ROWS_CHANGE_WITH.includes(name))) oa.view.selected = null;
+    if (changed.some((name) => [...ROWS_CHANGE_WITH, "view", "x", "y"].includes(name))) oa.view.subset = null;
+  });
+
+  Object.assign(oa.actions, {
+    editPanel(editing) {
+      oa.look({ editing });
+      document.getElementById("panel-controls").scrollIntoView({ block: "nearest", behavior: "smooth" });
+    },
+    addPanel(key) {
+      const panels = [...currentPanels(), key];
+      oa.view.editing = panels.length - 1;
+      oa.set({ detector: panels.join(",") });
+    },
+    removePanel(place) {
+      oa.view.editing = 0;
+      oa.set({ detector: currentPanels().toSpliced(place, 1).join(","), sweep: null });
+    },
+    dragTo: (drag) => oa.look({ drag }),
+    clearSelection: () => oa.look({ selected: null, subset: null }),
+  });
+
+  (window.dashAgGridComponentFunctions ??= {}).PanelRank = ({ data, value, colDef }) =>
+    data?.flaggedBy.includes(colDef.field)
+      ? window.React.createElement("b", { className: "star", title: "Flagged" }, `★ ${value}`)
+      : (value ?? null);
+
+  oa.callbacks.sweepClicked = (click) => void (click && oa.set({ [oa.address().get("sweep")]: click.points[0].x }));
+
+  document.addEventListener("dblclick", ({ target }) => {
+    if (target.closest(".panel-body") && oa.reply.zoomed) oa.actions.resetZoom();
+  });
+  document.addEventListener("panel:zoom", ({ detail }) => oa.look({ zoom: { key: oa.reply.frame, spans: detail } }));
+  document.addEventListener("panel:click", ({ detail }) => oa.look({ selected: detail }));
+  document.addEventListener("panel:lasso", ({ detail }) => oa.look({ subset: { outline: detail } }));
+})();

@@ -1,0 +1,89 @@
+"""One panel of a comparison. The panels share out the markers that one plot may have."""
+
+from typing import Any
+
+import numpy as np
+
+from outlier_app.analysis.evaluation import outcomes
+from outlier_app.analysis.result import Result
+from outlier_app.arrays import Bools, Floats, Ints
+
+from .model import centre_traces
+from .plane import Plane, Viewport
+from .points import MOST_MARKERS, MOST_NAMED_ROWS, in_view, point_traces, without_names
+from .scatter import plane_figure
+from .theme import CATEGORIES, Figure, Theme, Trace
+
+DENSITY_CELLS = (160, 120)
+MARKERS_IN_ANY_PANEL = 1000
+MOST_OUTLINES = 150  # of each outcome, in view
+# Each outcome's name, place in CATEGORIES, and the shape drawn round its rows.
+OUTCOMES = {
+    "hits": ("Hit", 2, "circle-open"),
+    "misses": ("Miss", 3, "square-open"),
+    "false_alarms": ("False alarm", 1, "diamond-open"),
+}
+
+
+def panel_traces(
+    result: Result,
+    plane: Plane,
+    theme: Theme,
+    viewport: Viewport,
+    panels: int,
+    labels: Bools | None,
+) -> list[Trace]:
+    """The rows and centres. With `labels`, rows are marked by outcome instead of by score."""
+    judged = {} if labels is None else outcomes(result.flags, labels)
+    colours = [OUTCOMES[outcome][1] for outcome in judged]
+    groups = np.select(list(judged.values()), colours, 0) if judged else None
+    markers = max(MOST_MARKERS // panels, MARKERS_IN_ANY_PANEL)
+    traces = point_traces(result, plane, theme, viewport, groups, markers, DENSITY_CELLS)
+    if len(result) * panels > MOST_NAMED_ROWS:
+        traces = without_names(traces)  # long names in every panel would swell the response
+    shrink = 1 if panels <= 2 else 0.85 if panels <= 6 else 0.7
+    for trace in traces:
+        if "marker" in trace:
+            trace["marker"]["size"] *= shrink
+    star = traces[-1]["marker"]["size"]
+    visible = in_view(plane, viewport) if judged else np.empty(0, np.int64)
+    for outcome, rows in judged.items():
+        at = visible[rows[visible if plane.rows is None else plane.rows[visible]]]
+        traces.append(_outlines(plane, at, outcome, star))
+    return traces + centre_traces(result, plane, theme)
+
+
+def panel_figure(traces: list[Trace], plane: Plane, theme: Theme, viewport: Viewport) -> Figure:
+    figure = plane_figure(traces, plane, theme, viewport)
+    layout = figure["layout"]
+    layout |= {"showlegend": False, "hoverdistance": 10, "margin": {"l": 4, "r": 6, "t": 7, "b": 4}}
+    layout["font"]["size"] = 10
+    layout["hoverlabel"]["font"]["size"] = 11
+    for name, span in zip(("xaxis", "yaxis"), viewport, strict=True):
+        layout[name] |= {"range": list(span), "ticks": ""}
+        layout[name]["title"] |= {"font": {"size": 11}, "standoff": 3}
+    return figure
+
+
+def with_lasso(
+    traces: list[Trace], plane: Plane, outline: Floats, rows: Ints, theme: Theme
+) -> list[Trace]:
+    """The same traces with the markers of all other rows faded, and the lasso drawn over them."""
+
+    def faded(trace: Trace) -> Trace:
+        chosen = np.flatnonzero(np.isin(trace["customdata"][:, 0] - 1, rows)).tolist()
+        return trace | {"selectedpoints": chosen, "unselected": {"marker": {"opacity": 0.2}}}
+
+    lasso: Trace = {"type": "scatter", "mode": "lines", "name": "Lasso", "hoverinfo": "skip"}
+    lasso["line"] = {"color": theme.ink, "width": 1, "dash": "dot"}
+    lasso |= plane.coordinates_of(np.vstack([outline, outline[:1]]))
+    return [*(faded(each) if "customdata" in each else each for each in traces), lasso]
+
+
+def _outlines(plane: Plane, at: Ints, outcome: str, size: float) -> Trace:
+    name, colour, symbol = OUTCOMES[outcome]
+    marker: dict[str, Any] = {"symbol": symbol, "color": CATEGORIES[colour], "line": {"width": 1.3}}
+    marker["size"] = size * (0.9 if outcome == "misses" else 1.15)
+    spaced = at[:: -(-len(at) // MOST_OUTLINES) or 1]
+    trace = {"type": "scatter", "mode": "markers", "name": name, "hoverinfo": "skip"}
+    return trace | {"marker": marker} | plane.coordinates(spaced)

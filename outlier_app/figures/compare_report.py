@@ -1,0 +1,166 @@
+"""A comparison as one HTML file that opens offline, with its panels still linked."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from outlier_app.analysis.comparison import Comparison, Run
+from outlier_app.analysis.marks import Mark
+from outlier_app.analysis.reproduce import comparison_lines
+from outlier_app.analysis.result import Result
+from outlier_app.analysis.surface import score_grid
+from outlier_app.arrays import Ints
+from outlier_app.resources import ASSETS
+
+from .compare_charts import agreement_figure, curves_figure, letter
+from .compare_panel import panel_figure, panel_traces
+from .compare_tables import entries, summary_table, verdict
+from .model import surface_ticks, surface_traces
+from .plane import Plane, own_columns, quick_plane
+from .points import without_names
+from .report import (
+    MOST_COLUMNS,
+    bullets,
+    code,
+    document,
+    figure_html,
+    heading,
+    paragraph,
+    table_html,
+)
+from .theme import LIGHT, Figure
+
+TOP_ROWS, DISPUTED_ROWS = 20, 10
+MOST_MARKED_ROWS = 100
+
+
+def compare_report_html(
+    comparison: Comparison, plane: Plane | None = None, marks: Mapping[int, Mark] | None = None
+) -> str:
+    """`plane` is the picture of a wide table, PCA by default. At least one run has a result."""
+    first = next(iter(comparison.results.values()))
+    plane = plane or quick_plane(first.table, first.preparation, first.matrix)
+    key = "A star is a flagged row. "
+    if comparison.labels is None:
+        key += "Colours run from blue (ordinary) through amber (the cut) to red (far out)."
+    else:
+        key += "A circle marks a hit, a square a miss and a diamond a false alarm."
+    script = (ASSETS / "linked_panels.js").read_text(encoding="utf-8")
+    style = (ASSETS / "report" / "compare.css").read_text(encoding="utf-8")
+    sections = [
+        f"<style>{style}</style><script>{script}</script>",
+        paragraph(f"{len(comparison.runs)} detectors on {len(first):,} rows. {key}"),
+        _side_by_side([_panel(comparison, at, plane) for at in range(len(comparison.runs))]),
+        heading("How each did"),
+        table_html(summary_table(comparison)),
+        _side_by_side([_titled(*chart) for chart in _charts(comparison).items()]),
+        *_row_sections(comparison, marks or {}),
+        heading("What was done"),
+        bullets([*comparison.notes, *plane.notes] or ["The data was used as it is."]),
+        heading("Settings"),
+        bullets(_settings(comparison)),
+        heading("To reproduce it"),
+        *map(code, comparison_lines(first, entries(comparison))),
+    ]
+    return document(f"Detectors compared on {first.table.name}", sections)
+
+
+def _panel(comparison: Comparison, place: int, plane: Plane) -> str:
+    run = comparison.runs[place]
+    title = heading(f"{letter(place)}  {run.name}") + paragraph(verdict(run))
+    if (result := run.result) is None:
+        return f"<section>{title}</section>"
+    if own_columns(result.preparation):
+        plane = quick_plane(result.table, result.preparation, result.matrix)
+    else:
+        plane = replace(plane, place=None)  # it knows the way from one scaling only
+    traces = []
+    if ticks := surface_ticks(result, plane, plane.viewport):
+        scores = score_grid(result.detector, result.preparation, ticks)
+        traces += surface_traces(result, ticks, scores, LIGHT)
+    panels = len(comparison.runs)
+    rows = panel_traces(result, plane, LIGHT, plane.viewport, panels, comparison.labels)
+    traces += without_names(rows)
+    figure = figure_html(panel_figure(traces, plane, LIGHT, plane.viewport), 320)
+    return f'<section class="panel">{title}{figure}</section>'
+
+
+def _charts(comparison: Comparison) -> dict[str, Figure]:
+    charts = {
+        "Rank correlation": agreement_figure(comparison, "rank_correlation", LIGHT),
+        "Overlap of flagged rows": agreement_figure(comparison, "flag_overlap", LIGHT),
+    }
+    if comparison.labels is not None:
+        charts["ROC curves"] = curves_figure(comparison, "roc", LIGHT)
+        charts["Precision and recall"] = curves_figure(comparison, "precision", LIGHT)
+    return charts
+
+
+def _titled(title: str, figure: Figure) -> str:
+    return f"<section>{heading(title)}{figure_html(figure, 260)}</section>"
+
+
+def _side_by_side(sections: list[str]) -> str:
+    across = "two" if len(sections) in (1, 2, 4) else "three"
+    return f'<div class="side-by-side {across}">{"".join(sections)}</div>'
+
+
+def _row_sections(comparison: Comparison, marks: Mapping[int, Mark]) -> list[str]:
+    agreement = comparison.agreement
+    top, disputed = agreement.consensus_order[:TOP_ROWS], agreement.disputed_order[:DISPUTED_ROWS]
+    marked = np.setdiff1d(np.array(list(marks), np.int64), np.r_[top, disputed])
+    lists = {
+        "The top rows by consensus": top,
+        "The most disputed rows": disputed,
+        "Other marked rows": marked[:MOST_MARKED_ROWS],
+    }
+    return [
+        heading(title) + table_html(_listed(comparison, rows, marks))
+        for title, rows in lists.items()
+        if len(rows)
+    ]
+
+
+def _listed(comparison: Comparison, rows: Ints, marks: Mapping[int, Mark]) -> pd.DataFrame:
+    results = {
+        letter(at): run.result for at, run in enumerate(comparison.runs) if run.result is not None
+    }
+    listed = {
+        "Consensus": [f"{rank:,}" for rank in comparison.agreement.consensus[rows]],
+        "Row": [f"{row + 1:,}" for row in rows],
+    }
+    for name, result in results.items():
+        listed[name] = [f"{'★ ' * bool(result.flags[row])}{result.ranks[row]:,}" for row in rows]
+    listed["Reason"] = _reasons(results, rows)
+    if marks:
+        found = [marks.get(row) for row in rows]
+        listed["Mark"] = [("outlier" if mark.outlier else "fine") if mark else "" for mark in found]
+        listed["Note"] = [mark.note if mark else "" for mark in found]
+    own = next(iter(results.values())).table.frame.iloc[rows, :MOST_COLUMNS]
+    return pd.concat([pd.DataFrame(listed), own.reset_index(drop=True)], axis=1)
+
+
+def _reasons(results: Mapping[str, Result], rows: Ints) -> list[str]:
+    """A row's reason comes from the detector that ranks it highest among those that flag it."""
+    ranks = np.array([np.where(r.flags[rows], r.ranks[rows], np.inf) for r in results.values()])
+    reasons = {}
+    for place, (name, result) in enumerate(results.items()):
+        own = rows[(ranks.argmin(axis=0) == place) & result.flags[rows]]
+        reasons |= {each.row: f"{name}: {each.sentence}" for each in result.explain_rows(own)}
+    return [reasons.get(row, "") for row in rows]
+
+
+def _settings(comparison: Comparison) -> list[str]:
+    shared = comparison.runs[0].settings
+    lines = [f"{letter(at)}: {_described(run)}" for at, run in enumerate(comparison.runs)]
+    return [*lines, f"Rows to flag: {shared.top}", f"Seed: {shared.seed}"]
+
+
+def _described(run: Run) -> str:
+    if run.result is None:
+        return f"{run.name}, which failed"
+    detector = run.result.detector
+    values = [f"{name} = {getattr(detector, name)}" for name in detector.parameters()]
+    return ", ".join([detector.info.name, *values, f"scaling: {run.settings.scale}"])

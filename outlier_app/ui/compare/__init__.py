@@ -1,0 +1,1 @@
+"""The Compare page: two to nine detectors on one table."""
