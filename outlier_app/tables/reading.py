@@ -21,6 +21,7 @@ from .formats.workbook import first_cells, open_workbook
 from .names import tidy_name, unique_names
 from .phrases import listing
 from .table import AmbiguousFile, Kind, ReadOptions, Table
+from .totals import ends_in_totals
 from .values.cells import cell_text
 from .values.parsing import Columns
 from .values.spelling import Tally, decide
@@ -47,7 +48,11 @@ def read_table(
     is "dmy" or "mdy". What the reading involved reaches `result.notes` when the frame is analysed.
     """
     options = ReadOptions(encoding, separator, decimal, header_row, sheet, date_order)
-    table = read_file(source, options)
+    try:
+        table = read_file(source, options)
+    except AmbiguousFile as error:
+        message = f"{error} In Python, that is read_table(..., {error.option}=...)."
+        raise AmbiguousFile(message, error.option, error.choices) from None
     table.frame.attrs[NOTES_ATTRIBUTE] = table.notes
     return table.frame
 
@@ -120,13 +125,18 @@ class OpenFile:
             notes.append(
                 f"Read dates with the {'day' if options.date_order == 'dmy' else 'month'} first."
             )
+        lossless = frozenset(name for name, spelling in spellings.items() if spelling.lossless)
         original = cells.loc[:, [name in used for name in tallies]]
+        whole = all(tally.rows == len(cells) for tally in tallies.values())
+        if whole and not self.source.typed and ends_in_totals(frame, original):
+            frame, original = frame[:-1], original[:-1]
+            notes.append("Skipped the last row, which adds up the others.")
         return Table(
             frame,
             Path(self.name).name,
             (*notes, *value_notes),
             original.set_axis(frame.columns, axis=1) if options.header_row == 0 else original,
-            frozenset(name for name, spelling in spellings.items() if spelling.lossless),
+            frozenset() if self.source.typed else lossless,
             self._path,
             options,
             self._sheets,

@@ -14,7 +14,7 @@ from . import limits
 from .datasets import DATASETS, load_dataset
 from .names import unique_names
 from .reading import NOTES_ATTRIBUTE, read_file
-from .table import Kind, ReadOptions, Table
+from .table import AmbiguousFile, Kind, ReadOptions, Table
 from .values.parsing import Columns
 from .values.spelling import decide
 
@@ -61,7 +61,10 @@ def _frame_of(source: object) -> pd.DataFrame:
 def _from_frame(source: pd.DataFrame, options: ReadOptions, kinds: Mapping[str, Kind]) -> Table:
     limits.check_columns(source.shape[1], "The table")
     columns = Columns(source, unique_names(source.columns))
-    spellings, options = decide(columns.tally(), options, kinds, "point")
+    try:
+        spellings, options = decide(columns.tally(), options, kinds, "point")
+    except AmbiguousFile as error:
+        raise InputError(f"{error} In a DataFrame, convert it with pandas.to_datetime.") from None
     frame, notes = columns.parse(spellings)
     return Table(
         frame,

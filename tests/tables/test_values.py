@@ -9,6 +9,13 @@ import pytest
 from outlier_app.tables.reading import AmbiguousFile, read_file
 from tests.tables.files import read, saved, values
 
+LAST_OF_JANUARY = [
+    *("2024-01-31", "2024/1/31", "2024.01.31", "20240131", "2024-Jan-31", "2024年1月31日"),
+    *("31/01/2024", "1/31/2024", "31-01-24", "31.01.2024", "31.1.2024", "31.01.24"),
+    *("31 Jan 2024", "31-JAN-24", "31jan2024", "January 31st, 2024", "Wed, 31 Jan 2024"),
+    *("31. Januar 2024", "31 janv. 2024", "31 de enero de 2024", "Wednesday, January 31, 2024"),
+]
+
 
 def column(folder, cells, separator=",", **options):
     lines = [f"row{separator}x", *(f'{at}{separator}"{cell}"' for at, cell in enumerate(cells))]
@@ -130,10 +137,7 @@ def test_an_ambiguous_number_asks_for_the_decimal_mark(tmp_path, separator):
 @pytest.mark.parametrize(
     ("cell", "expected"),
     [
-        *[
-            (spelling, "2024-01-31")
-            for spelling in ["2024-01-31", "2024/1/31", "2024.01.31", "31/01/2024", "1/31/2024", "31-01-24", "31.01.2024", "31.1.2024", "31.01.24", "31 Jan 2024", "31-JAN-24", "31jan2024", "January 31st, 2024", "Wed, 31 Jan 2024", "31. Januar 2024", "31 janv. 2024", "31 de enero de 2024", "2024年1月31日", "20240131", "Wednesday, January 31, 2024", "2024-Jan-31"]
-        ],
+        *[(spelling, "2024-01-31") for spelling in LAST_OF_JANUARY],
         ("2024-01-31 14:05", "2024-01-31 14:05"),
         ("2024-01-31T14:05:06.789", "2024-01-31 14:05:06.789"),
         ("2024-01-31T14:05:06.123456789Z", "2024-01-31 14:05:06.123456"),

@@ -113,6 +113,13 @@ def test_a_frame_keeps_its_index_labels_and_types():
     pd.testing.assert_frame_equal(result, frame[[0]].assign(outlier_flag=[0, 1]))
 
 
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.parquet"])
+def test_cells_without_a_type_in_the_format_become_text(tmp_path, name):
+    frame = pd.DataFrame({"band": pd.cut([1, 3], [0, 2, 4]), "odd": ["a\ud800", {"k": 1}]})
+    again = values(read_file(exported(load_table(frame), tmp_path / name)).frame)
+    assert (again["band"], again["odd"]) == (["(0, 2]", "(2, 4]"], ["a?", '{"k": 1}'])
+
+
 def test_blank_and_repeated_names(tmp_path):
     table = read(tmp_path, ",a,a\n1,2,3\n")
     assert exported(table, tmp_path / "out.csv").read_text() == ",a,a,outlier_score\n1,2,3,0.0\n"

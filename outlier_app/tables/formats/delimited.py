@@ -6,6 +6,7 @@ or with quoting that Arrow lacks. Every cell stays text.
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice, zip_longest
@@ -39,6 +40,8 @@ def open_delimited(stored: Stored, encoding: str, options: ReadOptions) -> Sourc
     dialect, rows = first_rows(stored, encoding, options)
     limits.check_columns(max(map(len, rows)), stored.name)
     layout = find_layout(rows, options.header_row, stored.name)
+    if dialect.separator == "," and layout.header_row:
+        layout = _without_split_numbers(layout, rows)
     one_column = dialect.separator == ONE_COLUMN
     row_bytes = sum(len(row) + sum(map(len, row)) for row in rows) / len(rows)
     cells = len(layout.labels) * stored.size / row_bytes
@@ -54,6 +57,16 @@ def open_delimited(stored: Stored, encoding: str, options: ReadOptions) -> Sourc
         custom=_CUSTOMS.get(dialect.separator, "unknown"),
         memory=stored.size / 2 + 8 * cells,
     )
+
+
+def _without_split_numbers(layout: Layout, rows: list[list[str]]) -> Layout:
+    """Rows longer than their header, with no decimal point anywhere, may hold unquoted decimal
+    commas. Holding them to the header's width has them refused rather than misread.
+    """
+    header, data = rows[layout.header_row - 1], rows[layout.first_row :]
+    pointed = any(re.search(r"\d\.\d", cell) for row in data for cell in row)
+    surplus = any(len(row) > len(header) and row[-1].isdigit() for row in data)
+    return replace(layout, labels=header) if surplus and not pointed else layout
 
 
 def first_rows(
@@ -175,7 +188,8 @@ class _Reader:
         start = self.dialect.separator.join(record)[:40]
         raise AmbiguousFile(
             f"Row {row:,} of {self.stored.name} ({start!r}) has {len(record)} cells, but the table "
-            f"has {width} columns: put quotes around cells that hold the separator, or correct "
+            f"has {width} columns: put quotes around cells that hold the separator (decimal "
+            "commas too), or correct "
             "--separator or --header-row.",
             "separator",
         )

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from outlier_app.errors import InputError
 
 from ..phrases import counted
+from ..values.cells import is_value
 from .rows import (
     Positions,
     Row,
@@ -20,6 +21,7 @@ from .rows import (
 )
 
 SAMPLE_ROWS = 200
+_JUDGED_COLUMNS = 200
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,15 @@ def find_layout(raw: Sequence[Row], header_row: int | None, name: str) -> Layout
     else:
         candidates = _table_rows(rows, later, columns, comments)
         found = _find_header(rows, candidates, columns) if header_row is None else None
-        top, header_row = (candidates[0], 0) if found is None else (found, found + 1)
+        top = _first_with_values(rows, candidates[0], columns) if found is None else found
+        if (
+            found is None
+            and header_row is None
+            and top
+            and _is_patchy_header(rows[top - 1], columns)
+        ):
+            found = top = top - 1
+        header_row = 0 if found is None else found + 1
 
     notes = []
     first = header_row or top
@@ -57,9 +67,13 @@ def find_layout(raw: Sequence[Row], header_row: int | None, name: str) -> Layout
     if not header_row:
         notes.append("There is no header row, so the columns are numbered.")
     elif first < len(rows) - 1 and _is_subheading(rows[first], columns):
-        notes.append("Skipped the row of units or remarks below the header.")
+        notes.append("Skipped the row below the header, as it is not data.")
         first += 1
     labels = _labels(raw[top] if header_row else [], raw[first:])
+    if header_row > 1 and filled(rows[top - 1]) > 1 and has_names(rows[top - 1], columns):
+        # A name in cells merged across two header rows is stored in the upper one.
+        upper = [*raw[top - 1], *[""] * len(labels)]
+        labels = [label if label.strip() else upper[at] for at, label in enumerate(labels)]
     return Layout(labels, header_row, first, columns, comments, tuple(notes))
 
 
@@ -67,7 +81,7 @@ def _value_columns(rows: Sequence[Row]) -> Positions:
     values: Counter[int] = Counter()
     words: Counter[int] = Counter()
     for row in rows[:30]:
-        for at, kind in enumerate(map(kind_of, row)):
+        for at, kind in enumerate(map(kind_of, row[:_JUDGED_COLUMNS])):
             if kind != "gap":
                 (words if kind == "word" else values)[at] += 1
     return frozenset(at for at in values if values[at] >= words[at])
@@ -106,10 +120,12 @@ def _after_details(rows: Sequence[Row], wide: list[int], columns: Positions) -> 
     """Passes over export details that are nearly as wide as the table."""
     for count, at in enumerate(wide[1:-1][: min(30, len(wide) // 2 + 3)], 1):
         before, row = [rows[earlier] for earlier in wide[:count]], rows[at]
-        words = filled(row) == sum(kind_of(cell) == "word" for cell in row) > 1
+        words = filled(row) > 1 and all(kind_of(cell) == "word" for cell in row if cell)
         if words and row not in before and has_names(row, columns) and not has_units(row, columns):
             parted = not any(rows[at - 1]) and len(set(filter(None, row))) == filled(row)
-            if parted or all(_extent(earlier) < _extent(row) for earlier in before):
+            narrower = all(_extent(earlier) < _extent(row) for earlier in before)
+            keyed = 0 in columns and all(kind_of(earlier[0]) == "word" for earlier in before)
+            if parted or narrower or (keyed and any(is_value(one[-1]) for one in before)):
                 return wide[count:]
     return wide
 
@@ -133,14 +149,31 @@ def _find_header(rows: Sequence[Row], candidates: list[int], columns: Positions)
     if all(filled(rows[at]) == 1 for at in heads):
         return heads[-1]  # a title and a single name look alike, but the name touches the data
     # Group names may stand above the column names, which are the more varied row.
-    return max(heads, key=lambda at: len(set(filter(None, rows[at]))))
+    return max(heads, key=lambda at: _variety(rows[at], columns))
+
+
+def _variety(row: Row, columns: Positions) -> tuple[int, int]:
+    over_values = {cell for at, cell in enumerate(row) if at in columns}
+    return len(over_values - {""}), len(set(row) - {""})
+
+
+def _first_with_values(rows: Sequence[Row], start: int, columns: Positions) -> int:
+    """With no header in between, narrow rows of values above `start` are rows with gaps."""
+    while start and any(is_value(cell) for at, cell in enumerate(rows[start - 1]) if at in columns):
+        start -= 1
+    return start
+
+
+def _is_patchy_header(row: Row, columns: Positions) -> bool:
+    return filled(row) > 1 and has_names(row, columns) and not is_comment(row)
 
 
 def _is_subheading(row: Row, columns: Positions) -> bool:
     """Unlike a row of data with a stray word, it has several different words over the values."""
     words = {cell for at, cell in enumerate(row) if at in columns and kind_of(cell) == "word"}
     valued = any(kind_of(cell) not in ("word", "gap") for cell in row)
-    return has_units(row, columns) or (len(words) > 1 and not valued)
+    rule = any(row) and all(re.fullmatch(r"[-=+: ]{3,}", cell) for cell in row if cell)
+    return rule or has_units(row, columns) or (len(words) > 1 and not valued)
 
 
 def _labels(header: Row, below: Sequence[Row]) -> list[str]:

@@ -21,7 +21,9 @@ def open_parquet(stored: Stored, options: ReadOptions) -> Source:
     with _opened(stored) as file:
         rows, columns = file.metadata.num_rows, len(file.schema_arrow)
     limits.check_columns(columns, stored.name)
-    return Source(partial(_parts, stored), options, rows=rows, memory=4 * rows * columns)
+    return Source(
+        partial(_parts, stored), options, typed=True, rows=rows, memory=4 * rows * columns
+    )
 
 
 @contextmanager

@@ -23,14 +23,16 @@ def filled(row: Row) -> int:
     return sum(map(bool, row))
 
 
-def kind_of(cell: str) -> Literal["gap", "boolean", "number", "date", "word"]:
+def kind_of(cell: str) -> Literal["gap", "boolean", "number", "quantity", "date", "word"]:
     if is_gap(cell):
         return "gap"
     if cell.lower() in BOOLEANS:
         return "boolean"
     if not is_value(cell):
         return "word"
-    return "number" if number_form(cell) else "date"
+    if form := number_form(cell):
+        return "quantity" if form.unit or form.symbol == "%" else "number"
+    return "date"
 
 
 def is_comment(row: Row) -> bool:

@@ -19,5 +19,6 @@ class Source:
     notes: tuple[str, ...] = ()
     sheets: tuple[str, ...] = ()
     custom: Custom = "point"
+    typed: bool = False  # whether the format itself gives each column a type
     rows: int = 0  # where the format tells without being read
     memory: float = 0  # a low estimate of the bytes needed to hold it whole

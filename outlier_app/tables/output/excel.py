@@ -77,7 +77,7 @@ def _write_cell(
                     f"Row {place[0]:,} has a cell of over {EXCEL_CHARACTERS:,} characters, which "
                     "Excel cannot hold: export as CSV or Parquet."
                 )
-            _write_text(sheet, place, text)
+            _write_text(sheet, place, text.encode(errors="replace").decode())
 
 
 def _write_text(sheet: Worksheet, place: tuple[int, int], text: str) -> None:

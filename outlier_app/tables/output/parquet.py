@@ -45,6 +45,8 @@ class ParquetSink:
 
 
 def _arrow_column(column: pd.Series) -> pa.Array | pa.ChunkedArray:
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.dtype == "interval":
+        return column_text(column)  # what pandas.cut makes, and Parquet cannot store
     try:
         return pa.array(column)
     except (pa.ArrowException, OverflowError, TypeError, UnicodeError):

@@ -60,7 +60,8 @@ def column_text(column: pd.Series, *, exact: bool = False) -> pa.ChunkedArray:
         return names.take(pa.array(codes, mask=codes < 0))
     if pd.api.types.infer_dtype(column) in ("string", "integer"):
         try:
-            return pa.table([column], [""])[0].cast(pa.large_string())
+            cells = pa.array(column).cast(pa.large_string())
+            return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
         except (OverflowError, UnicodeError, pa.ArrowException):
             pass  # integers past 64 bits, or broken text
     texts = map(exact_text if exact else cell_text, column.tolist())

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -19,32 +20,33 @@ from .numbers import EXACT_DIGITS, NumberForm, number_forms, read_numbers
 from .shapes import Shapes
 from .spelling import FEW_WORDS, Spelling, Tally
 
-_PROBE = 200  # cells tried first, since a cast that fails is slow
+_PROBE = 50  # cells tried first, since a cast that fails is slow
 _INTEGER = NumberForm(digits="9")
 _POINTED = NumberForm(marks=".", digits="9.9")
 _STORED = NumberForm(digits="9.9", exponent=True)
-_SETTLES_POINT = r"^[-+]?(0?|\d{4,})\.\d+$|\.(\d\d?|\d{4,})$"
+_PLAIN = re.compile(r"[-+.\deE]+|nan|NaN")
+_SETTLES_POINT = re.compile(r"^[-+]?(0?|\d{4,})\.\d+$|\.(\d\d?|\d{4,})$")
+_DTYPE_KINDS = {"number": "iuf", "date": "M", "boolean": "b"}
 
 
 @dataclass(frozen=True)
 class Parsed:
-    values: pd.Series
+    values: pd.Series | NDArray
     strays: Counter[str] = field(default_factory=Counter)  # cells that had to become gaps
 
 
 class Column:
     def __init__(self, cells: pd.Series) -> None:
-        self._cells = cells.reset_index(drop=True)
+        self._cells = cells
         self._stored = _stored_values(self._cells)
 
     def tally(self) -> Tally:
         if isinstance(self._cells.dtype, pd.CategoricalDtype):
             return Tally(len(self._cells), self._cells.count(), words={"": None}, textual=True)
-        if self._stored is not None and not _may_be_compact_dates(self._stored):
+        if self._stored is not None and not _may_be_compact_dates(self._stored.to_numpy()):
             return _tally_stored(self._stored)
-        if self._plain is not None and (form := self._plain_form(self._plain)):
-            filled = int(self._plain.count())
-            return Tally(len(self._plain), filled, Counter({form: filled}))
+        if self._plain is not None and (forms := self._plain_forms(self._plain)):
+            return Tally(len(self._plain), forms.total(), forms)
         return self._tally_shapes()
 
     def parse(self, spelling: Spelling) -> Parsed:
@@ -67,31 +69,39 @@ class Column:
         return column_text(self._cells, exact=True)
 
     @cached_property
-    def _plain(self) -> pd.Series | None:
+    def _probe(self) -> list[str]:
+        return self._text[:_PROBE].drop_null().to_pylist()
+
+    @cached_property
+    def _plain(self) -> NDArray | None:
         """The cells as numbers, if a program wrote them all: the quick way through clean files."""
-        for dtype in (pa.int64(), pa.float64()):
-            try:
-                self._text[:_PROBE].cast(dtype)
-                values = self._text.cast(dtype)
-            except pa.ArrowInvalid:
-                continue
-            if dtype == pa.float64() or not self._has_leading_zero():
-                return pd.Series(values.to_numpy(), copy=False)
-            break
+        if not all(map(_PLAIN.fullmatch, self._probe)):
+            return None
+        if all(cell.lstrip("-").isdigit() for cell in self._probe):
+            with suppress(pa.ArrowInvalid):
+                integers = self._text.cast(pa.int64())
+                return None if self._has_leading_zero() else integers.to_numpy()
+        with suppress(pa.ArrowInvalid):
+            return self._text.cast(pa.float64()).to_numpy()
         return None
 
     def _has_leading_zero(self) -> bool:
         zeros = self._text.filter(pc.starts_with(self._text, "0"))
         return (pc.max(pc.binary_length(zeros)).as_py() or 0) > 1
 
-    def _plain_form(self, values: pd.Series) -> NumberForm | None:
-        """The one form that can stand for all the cells, unless they need a closer look."""
-        if values.abs().max() >= 10**EXACT_DIGITS or _may_be_compact_dates(values):
+    def _plain_forms(self, numbers: NDArray) -> Counter[NumberForm] | None:
+        """Forms that can stand for the cells, unless these need a closer look."""
+        present = numbers[~np.isnan(numbers)]
+        if not len(present) or np.abs(present).max() >= 10**EXACT_DIGITS:
             return None
-        if values.dtype.kind == "i":
-            return _INTEGER
-        settled = pc.any(pc.match_substring_regex(self._text[:_PROBE], _SETTLES_POINT)).as_py()
-        return _POINTED if settled else None
+        if _may_be_compact_dates(present):
+            return None
+        if numbers.dtype.kind == "i":
+            negative = bool(numbers.min() < 0)
+            widths = enumerate(np.bincount(pc.binary_length(self._text)).tolist())
+            return +Counter({NumberForm(digits="9" * w, negative=negative): n for w, n in widths})
+        settled = any(_SETTLES_POINT.search(cell) for cell in self._probe)
+        return Counter({_POINTED: len(present)}) if settled else None
 
     @cached_property
     def _shapes(self) -> Shapes:
@@ -153,12 +163,13 @@ class Column:
     def _parse_numbers(self, spelling: Spelling) -> Parsed:
         if spelling.from_booleans:
             return Parsed(pd.Series(self._marks(frozenset({"true"})), dtype=float).mask(self._gaps))
-        if self._plain is not None and (self._plain.dtype.kind == "i" or spelling.decimal == "."):
-            parsed = Parsed(self._plain)
+        plain = self._plain
+        if plain is not None and (plain.dtype.kind == "i" or spelling.decimal == "."):
+            values, strays = plain, Counter[str]()
         else:
             values = self._read_numbers(spelling)
-            parsed = self._with_strays(values, np.isnan(values))
-        return Parsed(parsed.values.astype(np.int64 if spelling.integers else float), parsed.strays)
+            strays = self._strays(np.isnan(values))
+        return Parsed(values.astype(np.int64 if spelling.integers else float, copy=False), strays)
 
     def _read_numbers(self, spelling: Spelling) -> Floats:
         forms = {at: form for at, form in self._number_forms.items() if spelling.accepts(form)}
@@ -168,11 +179,10 @@ class Column:
         values = self._dates[spelling.date_order]
         if spelling.serial_days:
             values = np.where(np.isnat(values), from_serial(self._read_numbers(spelling)), values)
-        return self._with_strays(values, np.isnat(values))
+        return Parsed(values, self._strays(np.isnat(values)))
 
-    def _with_strays(self, values: NDArray, unread: Bools) -> Parsed:
-        strays = self._shapes.cells.filter(unread & ~self._gaps)
-        return Parsed(pd.Series(values, copy=False), Counter(strays.to_pylist()))
+    def _strays(self, unread: Bools) -> Counter[str]:
+        return Counter(self._shapes.cells.filter(unread & ~self._gaps).to_pylist())
 
     def _tidy_text(self, spelling: Spelling) -> pd.Series:
         """Equal-looking cells become equal: no padding, and accents composed."""
@@ -188,12 +198,11 @@ class Column:
         return pd.Series(raw if text.equals(raw) else text, dtype="str")
 
 
-_DTYPE_KINDS = {"number": "iuf", "date": "M", "boolean": "b"}
-
-
 def _stored_values(cells: pd.Series) -> pd.Series | None:
     """The column in NumPy's types, if its source already knew it as numbers, dates or truths."""
     kind = cells.dtype.kind
+    if kind in "iufb" and isinstance(cells.dtype, np.dtype):
+        return cells if kind != "f" else cells.astype(float)
     if cells.dtype == object and pd.api.types.infer_dtype(cells) == "floating":
         return pd.Series(cells.to_numpy(dtype=float, na_value=np.nan))
     if kind in "iu" and not cells.hasnans:
@@ -223,9 +232,11 @@ def _tally_stored(values: pd.Series) -> Tally:
     return tally
 
 
-def _may_be_compact_dates(values: pd.Series) -> bool:
+def _may_be_compact_dates(values: NDArray) -> bool:
     """Whether the numbers lie where dates such as 20240131 do."""
-    return values.dtype.kind in "iuf" and 19000101 <= values.min() <= values.max() <= 21001231
+    if values.dtype.kind not in "iuf" or not len(values):
+        return False
+    return float(np.fmin.reduce(values)) >= 19000101 and float(np.fmax.reduce(values)) <= 21001231
 
 
 def _trim(text: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -1,7 +1,7 @@
 """Dates as people write them. Times with a zone become UTC."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from .shapes import Shapes
 
 Dates = NDArray[np.datetime64]
+Integers = NDArray[np.integer]
 
 # English, German, French, Spanish, Italian, Portuguese and Dutch; any beginning of a name counts.
 _MONTHS = (
@@ -60,7 +61,10 @@ _PATTERNS = [
     )
 ]
 _CANDIDATE = r"^.{0,32}[09][09].{0,48}$"
-_DIGIT_FIELDS = "year month day first next hour minute second fraction zone_hour zone_minute"
+_DIGIT_FIELDS = (
+    *("year", "month", "day", "first", "next"),  # first and next: day and month, in either order
+    *("hour", "minute", "second", "fraction", "zone_hour", "zone_minute"),
+)
 _SPREADSHEET_EPOCH = np.datetime64("1899-12-30", "us")
 
 
@@ -88,36 +92,41 @@ def part(form: re.Match[str], name: str) -> str | None:
 def read_dates(shapes: Shapes, forms: Mapping[int, re.Match[str]]) -> dict[str, Dates]:
     """The cells read day first ("dmy") and month first ("mdy"); NaT where that is no date."""
 
-    def each(by_shape: Mapping[int, int]) -> NDArray[np.int64]:
-        values = np.zeros(len(shapes.distinct), dtype=np.int64)
-        values[list(by_shape)] = list(by_shape.values())
+    def per_shape(name: str, number: Callable[[re.Match[str]], int]) -> Integers:
+        values = np.zeros(len(shapes.distinct), dtype=np.int32)
+        for at, form in forms.items():
+            if part(form, name) is not None:
+                values[at] = number(form)
         return values
 
-    texts = {
-        name: {at: text for at, form in forms.items() if (text := part(form, name)) is not None}
-        for name in [*_DIGIT_FIELDS.split(), "name", "half", "zone", "side", "compact"]
-    }
-    field, width = {}, {}
-    for name in _DIGIT_FIELDS.split():
-        before = {at: forms[at].string[: forms[at].start(name)] for at in texts[name]}
-        starts = each({at: len(text.encode()) for at, text in before.items()})
-        widths = each({at: len(text) for at, text in texts[name].items()})
-        field[name], width[name] = shapes.integers(starts, widths), widths[shapes.index]
-    for name, number in _WORD_FIELDS.items():
-        field[name] = each({at: number(text) for at, text in texts[name].items()})[shapes.index]
+    def place(name: str) -> tuple[Integers, Integers]:
+        starts = per_shape(name, lambda form: len(form.string[: form.start(name)].encode()))
+        return starts, per_shape(name, lambda form: len(form[name]))
 
+    places = {name: place(name) for name in _DIGIT_FIELDS}
+    words = {name: per_shape(name, number) for name, number in _WORD_FIELDS.items()}
+    pieces = []
+    for piece in shapes.pieces():
+        field = {name: piece.integers(*places[name]) for name in places}
+        field |= {name: numbers[piece.index] for name, numbers in words.items()}
+        width = {name: widths[piece.index] for name, (_, widths) in places.items()}
+        pieces.append(_assemble(field, width))
+    return {order: np.concatenate([piece[order] for piece in pieces]) for order in pieces[0]}
+
+
+def _assemble(field: Mapping[str, Integers], width: Mapping[str, Integers]) -> dict[str, Dates]:
     year = field["year"]
     year = np.where(width["year"] == 2, year + np.where(year < 69, 2000, 1900), year)
-    earliest, latest = np.where(field["compact"], 1900, 1), np.where(field["compact"], 2100, 9999)
-    # Without a day, 1234-05 is more likely a code than a month.
     monthly = width["day"] + width["first"] == 0
-    valid = (year >= np.where(monthly, 1800, earliest)) & (year <= np.where(monthly, 2200, latest))
+    # 1234-05 and 12340506 are more likely codes than dates.
+    doubtful = monthly | (field["compact"] > 0)
+    valid = np.where(doubtful, (year >= 1900) & (year <= 2100), year >= 1)
     valid &= (field["hour"] <= 24) & (field["minute"] < 60) & (field["second"] <= 60)
     time = _time_of_day(field, width["fraction"])
     month, day = field["month"] + field["name"], field["day"] + monthly
     return {
-        order: _combine(year, month + field[m], day + field[d], time, valid)
-        for order, d, m in (("dmy", "first", "next"), ("mdy", "next", "first"))
+        "dmy": _combine(year, month + field["next"], day + field["first"], time, valid),
+        "mdy": _combine(year, month + field["first"], day + field["next"], time, valid),
     }
 
 
@@ -137,18 +146,16 @@ def _month_number(name: str) -> int:
     return found[0] if len(found) == 1 else 0
 
 
-_WORD_FIELDS = {
-    "name": _month_number,
-    "half": lambda text: 1 if text in "aA" else 2,
-    "zone": lambda text: _ZONES[text.lower()],
-    "side": lambda text: 1 if text == "+" else -1,
+_WORD_FIELDS: dict[str, Callable[[re.Match[str]], int]] = {
+    "name": lambda form: _month_number(form["name"]),
+    "half": lambda form: 1 if form["half"] in "aA" else 2,
+    "zone": lambda form: _ZONES[form["zone"].lower()],
+    "side": lambda form: 1 if form["side"] == "+" else -1,
     "compact": lambda _: 1,
 }
 
 
-def _time_of_day(
-    field: Mapping[str, NDArray[np.int64]], fraction_width: NDArray[np.int64]
-) -> NDArray[np.int64]:
+def _time_of_day(field: Mapping[str, Integers], fraction_width: Integers) -> Integers:
     """In microseconds, after the zone's offset."""
     hour = np.where(field["half"], field["hour"] % 12 + 12 * (field["half"] - 1), field["hour"])
     offset = field["zone"] * 60 + field["side"] * (field["zone_hour"] * 60 + field["zone_minute"])
@@ -157,10 +164,10 @@ def _time_of_day(
 
 
 def _combine(
-    year: NDArray[np.int64],
-    month: NDArray[np.int64],
-    day: NDArray[np.int64],
-    time: NDArray[np.int64],
+    year: Integers,
+    month: Integers,
+    day: Integers,
+    time: Integers,
     valid: NDArray[np.bool_],
 ) -> Dates:
     months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")

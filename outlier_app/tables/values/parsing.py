@@ -20,7 +20,7 @@ class Columns:
 
     def __init__(self, cells: pd.DataFrame, names: Sequence[str]) -> None:
         self._rows = len(cells)
-        pairs = zip(names, cells.items(), strict=True)
+        pairs = zip(names, cells.reset_index(drop=True).items(), strict=True)
         self._columns = {name: Column(column) for name, (_, column) in pairs}
 
     def tally(self) -> dict[str, Tally]:
@@ -48,6 +48,8 @@ class Columns:
 def _notes(name: str, spelling: Spelling, parsed: Parsed) -> Iterable[str]:
     if signs := [*spelling.symbols, *filter(None, [spelling.unit])]:
         yield f"Read {name} as numbers, leaving aside {' and '.join(signs)}."
+    if spelling.assumed:
+        yield f"In {name}, took the comma in {spelling.assumed} for a thousands separator."
     if count := parsed.strays.total():
         examples = ", ".join(repr(text[:30]) for text, _ in parsed.strays.most_common(3))
         cells = "1 cell is" if count == 1 else f"{count:,} cells are"

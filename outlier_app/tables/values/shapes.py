@@ -4,15 +4,15 @@ Millions of numbers or dates have only a handful of shapes. So spellings are wor
 shape, in Python, and applied to the cells with array operations.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-_MASKED = np.arange(256, dtype=np.uint8)
-_MASKED[ord("0") : ord("9")] = ord("9")
+_PIECE_CELLS = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,11 @@ class Shapes:
     @classmethod
     def of(cls, cells: pa.LargeStringArray) -> "Shapes":
         offsets, data = _buffers(cells)
-        masked = _MASKED[data]
+        digit = data - np.uint8(ord("0")) < 10
+        masked = np.where(digit, np.uint8(ord("9")), data)
         # A zero that opens a number stays: 007 is a code, and 0.123 cannot mean 123.
-        zeros = np.flatnonzero(data == ord("0"))
-        before = masked[zeros - 1]
-        masked[zeros[(before != ord("9")) & (before != ord(".")) & (before != ord(","))]] = ord("0")
+        inside = digit | (data == ord(".")) | (data == ord(","))
+        masked[1:][(data[1:] == ord("0")) & ~inside[:-1]] = ord("0")
         starts = offsets[:-1][np.diff(offsets) > 0]
         masked[starts[data[starts] == ord("0")]] = ord("0")
         encoded = pa.LargeStringArray.from_buffers(
@@ -37,6 +37,12 @@ class Shapes:
         ).dictionary_encode()
         index = encoded.indices.to_numpy()
         return cls(cells, encoded.dictionary, index, np.bincount(index))
+
+    def pieces(self) -> Iterator["Shapes"]:
+        """Runs of cells, for work that needs many temporary arrays."""
+        for start in range(0, max(len(self.index), 1), _PIECE_CELLS):
+            piece = slice(start, start + _PIECE_CELLS)
+            yield replace(self, cells=self.cells[piece], index=self.index[piece])
 
     def matching(self, pattern: str) -> dict[int, str]:
         """The shapes, by position, that hold `pattern`. Keeps free text out of Python loops."""
@@ -48,7 +54,9 @@ class Shapes:
         found = pc.is_in(pc.ascii_lower(self.distinct), pa.array(words, pa.large_string()))
         return found.to_numpy(zero_copy_only=False)
 
-    def integers(self, starts: NDArray[np.int64], widths: NDArray[np.int64]) -> NDArray[np.int64]:
+    def integers(
+        self, starts: NDArray[np.integer], widths: NDArray[np.integer]
+    ) -> NDArray[np.int64]:
         """Each cell's digits at the byte position given for its shape; 0 where the width is 0."""
         offsets, data = _buffers(self.cells)
         first, width = offsets[:-1] + starts[self.index], widths[self.index]

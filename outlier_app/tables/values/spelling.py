@@ -59,6 +59,7 @@ class Spelling:
     decimal: str = "."
     date_order: str = "dmy"
     only_mark: str | None = None  # the user's decimal mark: other spellings are no numbers
+    assumed: str = ""  # a cell whose comma is taken for thousands by custom alone
     unit: str = ""
     symbols: tuple[str, ...] = ()
     complete: bool = False  # no cell becomes a gap
@@ -91,6 +92,8 @@ def decide(
             not mark or (len(_marks(tally)) > 1 and not options.decimal)
         ):
             mark = _customary_mark(name, tally, custom)
+            if "," in tally.ambiguous_number:
+                spellings[name] = replace(spellings[name], assumed=tally.ambiguous_number)
         spellings[name] = replace(spellings[name], decimal=mark or ".")
 
     file_orders = set().union(*map(_orders, dates.values()))
@@ -186,7 +189,7 @@ def _customary_mark(name: str, tally: Tally, custom: Custom) -> str:
         return "."
     raise AmbiguousFile(
         f"In column {name!r}, {tally.ambiguous_number} may hold a decimal mark or a thousands "
-        "separator: give the decimal mark with --decimal . or --decimal ,",
+        "separator: give the decimal mark with --decimal ',' or --decimal '.'.",
         "decimal",
     )
 
