@@ -63,7 +63,7 @@
 
   function highlight() {
     const row = oa.reply.selected?.row;
-    api.forEachNode((node) => node.data && node.setSelected(node.data.id === row));
+    api?.forEachNode((node) => node.data && node.setSelected(node.data.id === row));
   }
 
   function update(reply) {
