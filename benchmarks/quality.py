@@ -33,10 +33,11 @@ VARIANTS: dict[str, dict[str, float]] = {
     "twice the stretch": {"SKEW_STRETCH": 2 / 3},
     "no say for neighbours": {"NEIGHBOURS_SAY": 0},
     "twice the say": {"NEIGHBOURS_SAY": 1},
-    "samples of 16": {"CORE_SAMPLE": 16},
-    "samples of 64": {"CORE_SAMPLE": 64},
+    "populations from 20%": {"POPULATION": 0.2},
+    "samples of 16": {"SAMPLE_SIZE": 16},
+    "samples of 64": {"SAMPLE_SIZE": 64},
     "no loneliness": {"ORDINARY_RATIO": 1e9},
-    "twice the loneliness": {"LOCAL_WEIGHT": 10},
+    "twice the loneliness": {"LONELINESS_WEIGHT": 10},
     "no single-column view": {"SPIKE_HANDICAP": 1e9},
 }
 

@@ -5,30 +5,32 @@ is taken to thin out exponentially, and what counts is the surplus of rows over 
 """
 
 import numpy as np
+from scipy.special import ndtri
 
 from outlier_app.arrays import Floats, Ints
-from outlier_app.kernels.spread import ColumnSpread
+from outlier_app.kernels.spread import ColumnSpread, usual_sizes
 
 MOST_SHARE = 0.25  # more rows than this are a part of the table, not exceptions to it
-NOISE_SHOULDER = 2.2  # on noise, auto's 90th percentile is at most so many times its 75th
-LEAST_HEIGHT = 0.25  # in auto's scores, which are like standard deviations
+HANDFUL = 20  # so many rows can be outliers even where they are over a tenth of the table
+AUTO_HEIGHTS = (0.15, 1.4)  # auto's scores are standardised, so noise has about the greater one
 DEVIATIONS = 3.0  # a surplus is certain by as much as it exceeds this much Poisson noise
 PRICE = 2.5  # flagging goes on while rows are this many times as frequent as by chance
-FEW_ROWS = 5.0  # percentiles of n rows may be too low by a share of about this over n
 FAR = 4.0  # in heights of distance from the median: about 5 standard deviations of normal data
+SKEW_ROOM = 1.15
+DECAY = DECAY_LOW = 1 / 3
 SAMPLE_ROWS = 2_000
 
 
 def count_high_scores(scores: Floats, columns: int, standardised: bool) -> int:
     """`standardised` says that these are auto's scores, whose tail on noise is known."""
     median, quartile, high = _percentiles(scores)
-    decay = (1 + 1 / columns) / 3  # distances in few columns have longer tails
+    decay = DECAY + DECAY_LOW / columns  # distances in few columns have longer tails
+    unit = _unmasked_height(scores)
     if standardised:
-        unit = max(min(high, NOISE_SHOULDER * quartile), LEAST_HEIGHT)
-    else:
-        unit = height_of(scores)
+        unit = float(np.clip(unit, *AUTO_HEIGHTS))
+    elif quartile:
         # Scores that already fan out below the 90th percentile will go on doing so above it.
-        decay *= np.clip(high / quartile / 2, 1, 1.5) ** 2 if quartile else 1
+        decay *= np.clip(high / quartile / 2, 1, 1.5) ** 2
     levels, counts = _levels(scores[scores > median], MOST_SHARE * len(scores))
     if not len(levels):
         return 0
@@ -37,7 +39,7 @@ def count_high_scores(scores: Floats, columns: int, standardised: bool) -> int:
         with np.errstate(over="ignore"):
             return 0.1 * len(scores) * np.exp((1 - (levels - median) / unit) / decay)
 
-    at_most = by_chance(unit * (1 + FEW_ROWS / len(scores)))
+    at_most = by_chance(unit * _doubt(len(scores)))
     certain = round((counts - at_most - DEVIATIONS * np.sqrt(at_most)).max())
     if certain < 1:
         return 0
@@ -58,15 +60,12 @@ def count_far_leaders(scores: Floats, matrix: Floats) -> int:
     leaders = np.flatnonzero(scores >= levels[last])
     leaders = leaders[np.argsort(-scores[leaders])]
     sample = matrix[np.random.default_rng(0).permutation(len(matrix))[:SAMPLE_ROWS]]
-    spread = ColumnSpread.of(sample)
+    median = np.median(sample, axis=0)
+    spread = ColumnSpread(median, usual_sizes(sample - median))
     usual, distances = (
         np.linalg.norm(spread.standardised(rows), axis=1) for rows in (sample, matrix[leaders])
     )
-    median, quartile, _ = _percentiles(usual)
-    height = height_of(usual)
-    # Over a tenth of the rows may be far, and then the 90th percentile is among them.
-    unit = np.clip(NOISE_SHOULDER * quartile, height / (2 * FAR), height)
-    far = distances > median + FAR * unit * (1 + FEW_ROWS / len(matrix))
+    far = distances > np.median(usual) + FAR * _unmasked_height(usual) * _doubt(len(usual))
     far_ties = np.logical_or.reduceat(far, np.append(0, counts[:last]))
     lead = np.cumsum(np.where(far_ties, 1, -1))
     return int(counts[lead.argmax()]) if lead.max() > 0 else 0
@@ -79,6 +78,23 @@ def height_of(values: Floats) -> float:
     if not height and len(above):
         height = float(np.median(above)) * len(above) / len(values)
     return max(height, 1e-9 * abs(median)) or 1.0
+
+
+def _unmasked_height(values: Floats) -> float:
+    """In a small table the 90th percentile may be an outlier, so a lower one has its say too."""
+    height = height_of(values)
+    share = 1 - min(MOST_SHARE, HANDFUL / len(values))
+    if share >= 0.9:
+        return height
+    median, lower = np.quantile(values, [0.5, share], method="lower")
+    # As for normal data, with some room for the skew that distances have.
+    implied = SKEW_ROOM * (lower - median) * ndtri(0.9) / ndtri(share)
+    return float(np.clip(implied, height / (2 * FAR), height))
+
+
+def _doubt(rows: int) -> float:
+    """The factor by which a height measured on so few rows may be too low."""
+    return 1 + 5 / max(1, rows - 3)
 
 
 def _percentiles(values: Floats) -> tuple[float, float, float]:

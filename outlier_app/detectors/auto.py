@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from outlier_app.arrays import Floats, Ints
-from outlier_app.kernels.references import Survey, survey
+from outlier_app.kernels.references import Survey, nearest_references, survey
 from outlier_app.kernels.spread import ColumnSpread, skewness
 
 from ._base import Detector, Mechanism
@@ -13,42 +13,40 @@ from ._core_ellipsoid import fit_ellipsoid, in_core, strains
 from ._declaration import Info, Paper
 
 REFERENCES = 1024  # every row is measured against these, which makes the time linear
+POPULATION = 0.1  # a group with this share of the rows is a part of the table, not an exception
+HANDFUL = 20  # unless it has no more rows than this
 SAMPLES = 64
-ROUGH_SAMPLE = 8  # so small that a group of outliers seldom has a member in it
-CORE_SAMPLE = 32  # with the outliers set aside, a larger one can follow the table's shape
+SAMPLE_SIZE = 32  # large enough to follow the core's shape, too small to follow its accidents
 SKEW_STRETCH = 1 / 3  # a column's long side counts up to twice as much as its short side
 NEIGHBOURS = 10
-ORDINARY_RATIO = 1.4  # rows this much lonelier than their neighbours are common by chance
-LOCAL_WEIGHT = 5.0  # a row 2.5 times as lonely counts like one 3 standard deviations out
 NEIGHBOURS_SAY = 0.5  # a row is more suspect when its neighbours are far from the core too
 SPIKE_HANDICAP = 1.0  # one column's word is worth less than that of the whole row
+ORDINARY_RATIO = 1.4  # rows this much lonelier than their neighbours are common by chance
+LONELINESS_WEIGHT = 5.0  # a row 2.5 times as lonely counts like one 3 standard deviations out
+EDGE, MIDDLE = 0.75, 1.75  # loneliness is to be expected at a table's edge, but not in its middle
 FEWEST_LEVELS = 5  # a column with fewer values holds kinds, not rounded measurements
 NORMAL_90 = 1.2816  # the 90th percentile of normal data, in standard deviations
 
 
 class Auto(Detector):
-    """Judges each row in three ways and keeps the strongest evidence; there is nothing to tune."""
+    """Judges each row in several ways and keeps the strongest evidence; nothing to tune."""
 
     info = Info(
         key="auto",
         name="Automatic",
         family="Automatic",
         paper=Paper(
-            "after Sugiyama and Borgwardt, 2013",
-            "Rapid distance-based outlier detection via sampling",
+            "Sugiyama and Borgwardt, 2013", "Rapid distance-based outlier detection via sampling"
         ),
-        thinks=(
-            "It sets the oddest quarter of the rows aside and asks three questions of every row. "
-            "Is it far from the rest? Does it break a relation between columns? Is it much "
-            "lonelier than its own neighbours? The answers are put on one scale, on which a "
-            "typical row has about 0, and the highest is the score."
-        ),
-        fails=(
-            "A small but legitimate group far from the rest is ranked as outlying, while outliers "
-            "that make up over a quarter of the table can pass for ordinary. A curved relation "
-            "among many unrelated columns goes unseen."
-        ),
-        sample="doughnut",
+        thinks="It sets the oddest quarter of the rows aside, to find the core of the table, and "
+        "asks three questions of every row. Is it far from the core? Does it break a relation "
+        "between columns? Is it much lonelier than its own neighbours? The answers are put on one "
+        "scale, where a typical row has about 0, and the highest is the score. Only the first "
+        "question comes from the paper.",
+        fails="Size alone tells a group of outliers from a legitimate one: a far group with under "
+        "a tenth of the rows ranks high, and a larger one passes for ordinary. A curved relation "
+        "among many unrelated columns goes unseen.",
+        sample="two_densities",
         score_range=(-math.inf, math.inf),
         exact_rows=10_000,
         keeps_rows=True,
@@ -57,25 +55,25 @@ class Auto(Detector):
     def _fit(self, X: Floats) -> None:
         generator = self._generator()
         self.median_, self.deviation_ = ColumnSpread.of(X)
-        self.stretch_ = SKEW_STRETCH * np.tanh(skewness(X - self.median_))
+        # A column that is mostly one value has no short side: its rare values are far out already.
+        off_median = (self.median_ != X).mean(axis=0)
+        self.stretch_ = SKEW_STRETCH * np.tanh(skewness(X - self.median_)) * off_median
         self.references_ = X[generator.permutation(len(X))[:REFERENCES]]
         self._rebuild()
 
-        everyone = np.arange(len(self.references_))
-        self.samples_ = _draw_samples(everyone, ROUGH_SAMPLE, generator)
-        core = everyone[in_core(self._survey(self.references_).to_samples)]
-        self.samples_ = _draw_samples(core, CORE_SAMPLE, generator)
+        core = _core(self._stretched_references)
+        self.samples_ = _draw_samples(core, generator)
+        self.core_distances_ = self._survey(self.references_).to_samples
         self.centre_, self.whitening_ = fit_ellipsoid(
             self._standardised(X), self._standardised(self.references_[core])
         )
-        self.core_distances_ = self._survey(self.references_).to_samples
+        self.scales_ = np.array([_scale(view) for view in self._views(X, self._survey(X))])
         self.spacings_ = _spacings(self._stretched_references)
         self.slack_ = float(np.median(self.spacings_) + _rounding(self.references_)) / 2
-        self.scales_ = np.array([_scale(view) for view in self._global_views(X, self._survey(X))])
         self.notes_.append(
-            "Automatic measured each row's distance from the core of the table, how far it breaks "
-            "the relations between columns and how much lonelier it is than its neighbours, and "
-            "kept the strongest of the three."
+            "The automatic detector measured each row's distance from the core of the table, how "
+            "far it breaks the relations between columns and how much lonelier it is than its "
+            "neighbours, and kept the strongest evidence."
         )
 
     def _rebuild(self) -> None:
@@ -84,13 +82,14 @@ class Auto(Detector):
     def _score(self, X: Floats) -> Floats:
         found = self._survey(X)
         typical, unit = self.scales_.T[:, :, None]
-        far, strained, spiked = (self._global_views(X, found) - typical) / unit
-        return np.max([far, strained, spiked - SPIKE_HANDICAP, self._loneliness(found)], axis=0)
+        far, strained, spiked = (self._views(X, found) - typical) / unit
+        lonely = self._loneliness(found) * np.clip(1 - strained, EDGE, MIDDLE)
+        return np.max([far, strained, spiked - SPIKE_HANDICAP, lonely], axis=0)
 
     def _mechanism(self, row: Floats) -> Mechanism:
         return Mechanism(neighbours=self.references_[self._survey(row[None]).nearest[0]])
 
-    def _global_views(self, X: Floats, found: Survey) -> Floats:
+    def _views(self, X: Floats, found: Survey) -> Floats:
         company = self.core_distances_[found.nearest].mean(axis=1)
         strain = strains(self._standardised(X), self.centre_, self.whitening_)
         # Whitening gives long tails to ordinary skewed data; the root keeps them in proportion.
@@ -100,7 +99,7 @@ class Auto(Detector):
         own, usual = found.distances[:, :2].mean(axis=1), self.spacings_[found.nearest].mean(axis=1)
         ratio = (own + self.slack_) / (usual + self.slack_)
         # Along a single column the gaps between rows vary far more by chance.
-        weight = LOCAL_WEIGHT if len(self.median_) > 1 else LOCAL_WEIGHT / 2
+        weight = LONELINESS_WEIGHT if len(self.median_) > 1 else LONELINESS_WEIGHT / 2
         return weight * np.log(ratio / ORDINARY_RATIO)
 
     def _survey(self, X: Floats) -> Survey:
@@ -116,21 +115,26 @@ class Auto(Detector):
         return ColumnSpread(self.median_, self.deviation_).standardised(X)
 
 
-def _draw_samples(rows: Ints, size: int, generator: np.random.Generator) -> Ints:
-    """A sample in each column. Dealt from shuffled packs, they use every row equally often."""
-    size = max(2, min(size, len(rows) // 2))
+def _core(references: Floats) -> Ints:
+    """The references that have a whole population closest about them."""
+    population = max(math.ceil(POPULATION * len(references)), min(HANDFUL, len(references) // 3))
+    return np.flatnonzero(in_core(nearest_references(references, population)[:, -1]))
+
+
+def _draw_samples(rows: Ints, generator: np.random.Generator) -> Ints:
+    """A sample in each column. Dealt from shuffled packs, they use every row about as often."""
+    size = max(2, min(SAMPLE_SIZE, len(rows) // 2))
     per_pack = len(rows) // size
     packs = generator.permuted(np.tile(rows, (math.ceil(SAMPLES / per_pack), 1)), axis=1)
     return packs[:, : per_pack * size].reshape(-1, size)[:SAMPLES].T
 
 
 def _spacings(references: Floats) -> Floats:
-    """The mean distance to the two nearest references that differ, so a pile is not dense."""
+    """The mean distance to the two nearest references that differ, so that a pile is not dense."""
     distinct, copy_of = np.unique(references, axis=0, return_inverse=True)
     if len(distinct) < 3:
         return np.full(len(references), np.abs(distinct).sum() or 1.0)
-    no_samples = np.zeros((0, 1), np.int64)
-    return survey(distinct, distinct, no_samples, 2).distances.mean(axis=1)[copy_of]
+    return nearest_references(distinct, 2).mean(axis=1)[copy_of]
 
 
 def _rounding(rows: Floats) -> float:
@@ -144,4 +148,4 @@ def _scale(view: Floats) -> tuple[float, float]:
     """A view's typical value, and what would be its standard deviation if it were normal."""
     typical, high = np.quantile(view, [0.5, 0.9], method="lower")
     unit = (high - typical) / NORMAL_90 or (view - typical).clip(0).mean()
-    return typical, max(unit, 1e-3 * typical, 1e-100)
+    return typical, max(unit, 1e-3 * typical, 1e-100)  # on a perfect ring, the rest is rounding

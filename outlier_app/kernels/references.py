@@ -41,6 +41,11 @@ def survey(X: Floats, references: Floats, samples: Ints, neighbours: int) -> Sur
     return found
 
 
+def nearest_references(references: Floats, neighbours: int) -> Floats:
+    """Each reference's distances to its nearest others, ascending."""
+    return survey(references, references, np.zeros((0, 1), np.int64), neighbours).distances
+
+
 @kernel()
 def _survey(
     X: Floats, columns: Floats, samples: Ints, to_samples: Floats, distances: Floats, nearest: Ints

@@ -6,7 +6,7 @@ import numpy as np
 
 from outlier_app.arrays import Floats
 
-REACH = 10  # in upper quartiles of the distance from the median: about 11 standard deviations
+REACH = 10  # in usual sizes: about 11 standard deviations of normal data
 _LARGEST = 1e70  # its squares, summed over a row, stay finite
 
 
@@ -33,11 +33,15 @@ def skewness(offsets: Floats) -> Floats:
     return (pulled * pulled * pulled).mean(axis=0) / pulled.std(axis=0) ** 3
 
 
+def usual_sizes(offsets: Floats) -> Floats:
+    """Each column's upper quartile. Zeros are passed over, so that a sparse column has one too."""
+    sizes = np.sort(np.abs(offsets), axis=0)
+    zeros = (sizes == 0).sum(axis=0)
+    quartiles = sizes[zeros + (len(sizes) - 1 - zeros) * 3 // 4, np.arange(len(zeros))]
+    return np.where(quartiles > 0, quartiles, 1.0)
+
+
 def _pulled_in(offsets: Floats) -> tuple[Floats, Floats]:
     """The offsets as shares of each column's reach, held between -1 and 1; and that reach."""
-    sizes = np.sort(np.abs(offsets), axis=0)
-    # Zeros are passed over, so that a column that is mostly one value has a reach too.
-    zeros = (sizes == 0).sum(axis=0)
-    quartile = sizes[zeros + (len(sizes) - 1 - zeros) * 3 // 4, np.arange(len(zeros))]
-    reach = REACH * np.where(quartile > 0, quartile, 1.0)
+    reach = REACH * usual_sizes(offsets)
     return offsets.clip(-reach, reach) / reach, reach
