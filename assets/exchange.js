@@ -128,6 +128,7 @@
   oa.on("leaving", () => {
     withdraw();
     clearTimeout(timer);
+    oa.setProps("reply", { data: null }); // or the next page's grid would fetch this page's rows
     [store, cancelled, cancelling, notice, oa.view, oa.reply] = [null, [], false, null, {}, {}];
     Object.assign(document.body.dataset, { busy: true, stale: false, progress: false });
   });
