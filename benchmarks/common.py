@@ -27,11 +27,11 @@ def clusters(rows: int, columns: int = 10, seed: int = 0) -> Floats:
 
 
 def plant_far_rows(X: Floats, seed: int = 0) -> Ints:
-    """Move random rows, in place, to 3 to 6 times the noise's range in every column."""
+    """Move random rows, in place, to 10 to 20 times the noise's range in every column."""
     random = np.random.default_rng([seed, FAR_ROWS])
     planted = random.choice(len(X), FAR_ROWS, replace=False)
     shape = FAR_ROWS, X.shape[1]
-    X[planted] = random.choice([-1, 1], shape) * random.uniform(3, 6, shape) * NOISE_RANGE
+    X[planted] = random.choice([-1, 1], shape) * random.uniform(10, 20, shape) * NOISE_RANGE
     return planted
 
 

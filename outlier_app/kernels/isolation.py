@@ -29,13 +29,17 @@ def grow_trees(
     return columns, cuts, lengths
 
 
-def mean_path_lengths(X: Floats, columns: Columns, cuts: Floats, lengths: Floats) -> Floats:
+def mean_path_lengths(
+    X: Floats, columns: Columns, cuts: Floats, lengths: Floats, middles: Floats, widths: Floats
+) -> Floats:
+    """A row that is r > 1 `widths` from `middles` in some column has its path divided by r."""
     totals = np.zeros(len(X))
-    in_blocks(
-        lambda start, stop: _walk(X[start:stop], columns, cuts, lengths, totals[start:stop]),
-        len(X),
-        _ROWS_PER_TASK,
-    )
+
+    def work(start: int, stop: int) -> None:
+        _walk(X[start:stop], columns, cuts, lengths, totals[start:stop])
+        _shorten(X[start:stop], middles, widths, totals[start:stop])
+
+    in_blocks(work, len(X), _ROWS_PER_TASK)
     return totals / len(cuts)
 
 
@@ -122,3 +126,14 @@ def _walk(X: Floats, columns: Columns, cuts: Floats, lengths: Floats, totals: Fl
                     nodes[row] = 2 * node + (rows[row, column[node]] > cut[node])
             for row in range(len(rows)):
                 sums[row] += length[np.uint32(nodes[row] - leaves)]
+
+
+@kernel()
+def _shorten(X: Floats, middles: Floats, widths: Floats, totals: Floats) -> None:
+    for row in range(len(X)):
+        furthest = 1.0
+        for column in range(X.shape[1]):
+            offset = abs(X[row, column] - middles[column])
+            if offset > furthest * widths[column]:
+                furthest = offset / widths[column]
+        totals[row] /= furthest

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.ensemble import IsolationForest
 
 from outlier_app.detectors import create
+from outlier_app.detectors.iforest import LARGE_TABLE
 
 
 def c(rows):
@@ -69,3 +70,24 @@ def test_only_a_chosen_sample_size_is_lowered_with_a_note():
     assert default.notes_ == []
     assert "max_samples was lowered from 1,000,000,000 to 40" in chosen.notes_[0]
     assert_array_equal(chosen.decision_scores_, default.decision_scores_)
+
+
+def test_far_rows_that_no_tree_saw_top_a_large_table():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(LARGE_TABLE + 1, 6))
+    X[:500] = random.uniform(-15, 15, size=(500, 6))
+    far = np.arange(1000, 1020)
+    X[far, far % 6] = 500
+    scores = create("iforest", n_trees=50).fit(X).decision_scores_
+    assert scores[far].min() > np.delete(scores, far).max()
+
+
+@pytest.mark.parametrize(("rows", "shortened"), [(LARGE_TABLE, 1), (LARGE_TABLE + 1, 4)])
+def test_only_rows_far_outside_a_large_table_get_shorter_paths(rows, shortened):
+    X = np.random.default_rng(0).integers(11, size=(rows, 2)).astype(float)
+    X[:, 1] = np.arange(rows) == 0  # too rare to have a range
+    forest = create("iforest", n_trees=20).fit(X)
+    edge, near, far, rare = np.log(forest.outlier_score([[10, 0], [15, 0], [45, 0], [10, 1]]))
+    assert near == edge
+    assert far == pytest.approx(edge / shortened)
+    assert rare == pytest.approx(edge, rel=0.1)
