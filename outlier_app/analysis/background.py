@@ -11,6 +11,7 @@ import pandas as pd
 from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.tables.cells import present, sample_of
 from outlier_app.tables.preparation import Preparation
+from outlier_app.tables.scaling import LARGEST
 
 MOST_ROWS = 2_000
 FEWEST_ROWS = 100
@@ -65,21 +66,23 @@ class Background:
         """Points in the ordinary rows' own standard deviations, whatever the scaling was."""
         centre, spread = self._centre_and_spread
         with np.errstate(over="ignore"):
-            standard = (points / 2 - centre / 2) / spread * 2
+            standard = (points - centre) / spread
         return standard.clip(-FARTHEST, FARTHEST).astype(np.float32)
 
     @cached_property
     def _centre_and_spread(self) -> tuple[Floats, Floats]:
-        centre = 2 * np.median(self.matrix / 2, axis=0)
-        distances = np.abs(self.matrix / 2 - centre / 2)
+        bounded = self.matrix.clip(-LARGEST, LARGEST)
+        centre = np.median(bounded, axis=0)
+        distances = np.abs(bounded - centre)
         # A mean distance needs no squares. Its cap keeps out an extreme that was not flagged.
         usual = np.quantile(distances, 0.9, axis=0, method="lower")
-        capped = np.where(usual > 0, np.minimum(distances / 4, usual), distances / 4)
-        return centre, np.maximum(10 * _mean(capped), np.finfo(np.float64).tiny)
+        capped = np.where(usual > 0, np.minimum(distances, 4 * usual), distances)
+        spread = np.sqrt(np.pi / 2) * capped.mean(axis=0)
+        return centre, spread.clip(np.finfo(np.float64).tiny)
 
 
 def _mean(values: Floats) -> Any:
-    return (values / len(values)).sum(axis=0)  # a sum first could overflow
+    return values.clip(-LARGEST, LARGEST).mean(axis=0)
 
 
 def _crowds(points: Floats, rows: Ints) -> Iterator[Ints]:

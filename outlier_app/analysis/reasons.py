@@ -1,6 +1,6 @@
 """Why a row has its score: each input column's share, and a sentence. See docs/reasons.md."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,13 +17,13 @@ from .findings import Finding, finding
 from .peers import PeerFinder, Peers
 from .shares import Trial
 
-__all__ = ["REASON_LIMIT", "Background", "Explanation", "explain_rows"]
+__all__ = ["REASON_LIMIT", "Background", "Explanation", "explain_taken"]
 
 REASON_LIMIT = 500
 SIMILAR_ROWS = 5
 MOST_LEADING = 3
 LEADING = 0.35  # a column is named if its share is at least this part of the largest
-BATCH_CELLS = 30_000  # of the rows explained together; each has some seventy altered copies
+BATCH_CELLS = 30_000  # of the rows explained together; each has some sixty altered copies
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,20 +42,28 @@ def explain_rows(
     background: Background,
     frame: pd.DataFrame,
     matrix: Floats,
-    rows: Ints | Sequence[int],
+    rows: Ints,
 ) -> list[Explanation]:
-    """Explain those rows of `frame`, whose prepared form is `matrix`."""
-    rows = np.asarray(rows, dtype=np.int64)
-    if not len(rows):
-        return []
-    explainer = _Explainer(detector, preparation, background, frame.iloc[rows])
-    batch = max(1, min(250, BATCH_CELLS // matrix.shape[1]))
+    return explain_taken(detector, preparation, background, frame.iloc[rows], matrix[rows], rows)
+
+
+def explain_taken(
+    detector: Detector,
+    preparation: Preparation,
+    background: Background,
+    frame: pd.DataFrame,
+    points: Floats,
+    rows: Ints,
+) -> list[Explanation]:
+    """`frame` and `points` hold just the rows to explain; `rows` are their places in the table."""
+    explainer = _Explainer(detector, preparation, background, frame)
+    batch = max(1, min(250, BATCH_CELLS // points.shape[1]))
     explanations: list[Explanation] = []
     for start in range(0, len(rows), batch):
         if len(rows) > batch:
             progress.report("Finding reasons", start / len(rows))
-        chosen = rows[start : start + batch]
-        explanations += explainer.explain(start, chosen.tolist(), matrix[chosen])
+        part = slice(start, start + batch)
+        explanations += explainer.explain(start, rows[part].tolist(), points[part])
     return explanations
 
 
@@ -78,8 +86,8 @@ class _Explainer:
         self.excess = np.column_stack(
             [encoder.excess(values) for encoder, values in zip(self.encoders, read, strict=True)]
         )
-        ties = (np.diff(np.sort(background.matrix, axis=0), axis=0) == 0).sum(axis=0)
-        self.finest_column = ties.argmin()
+        ordered = np.sort(background.matrix, axis=0)
+        self.finest_column = (ordered[1:] == ordered[:-1]).sum(axis=0).argmin()
 
     def explain(self, first: int, rows: list[int], points: Floats) -> Iterator[Explanation]:
         known = ~np.isnan(self.values[first : first + len(rows)])
@@ -116,12 +124,12 @@ class _Explainer:
             if not np.isnan(self.values[place, column])
         }
         telling = {name: each for name, each in findings.items() if each.stands_out} or findings
+        sentence = ". ".join(each.clause for each in telling.values())
         rows = self.background.rows
         return Explanation(
             row=row,
             shares=pd.Series(shares[order], self.names[order], name="share"),
-            sentence=". ".join(each.clause for each in telling.values())
-            or "every value is missing",
+            sentence=sentence or "every value is missing",
             similar_rows=rows[peers.nearest[:SIMILAR_ROWS]] if len(rows) else rows,
             columns=tuple(telling),
             oddities=tuple(each.oddity for each in telling.values()),

@@ -58,7 +58,7 @@ def expect_gaps(
 @kernel()
 def _factorise(lower: Floats) -> float:
     """Cholesky in place; returns the log of the determinant."""
-    log_determinant = 0.0
+    log_root, root = 0.0, 1.0
     for a in range(len(lower)):
         for b in range(a + 1):
             total = lower[a, b]
@@ -66,8 +66,10 @@ def _factorise(lower: Floats) -> float:
                 total -= lower[a, c] * lower[b, c]
             # The matrix is at least the identity, so a smaller pivot is rounding.
             lower[a, b] = np.sqrt(max(total, 1.0)) if a == b else total / lower[b, b]
-        log_determinant += 2 * np.log(lower[a, a])
-    return log_determinant
+        root *= lower[a, a]
+        if root > 1e200:  # logarithms are slow, so one is taken only before an overflow
+            log_root, root = log_root + np.log(root), 1.0
+    return 2 * (log_root + np.log(root))
 
 
 @kernel()

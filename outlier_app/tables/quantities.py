@@ -12,7 +12,7 @@ from outlier_app.arrays import Floats
 
 from .cells import Conventions, as_numbers, present, sample_of, spelling
 from .phrases import number, number_range
-from .scaling import SAMPLE_VALUES, Scale, Scaler, Summary
+from .scaling import LARGEST, SAMPLE_VALUES, Scale, Scaler, Summary
 
 # Runs of nines and their relatives from surveys and loggers, and the ends of the integer types.
 _CODE = re.compile(
@@ -36,18 +36,24 @@ class Logarithm:
 
     def apply(self, values: Floats) -> Floats:
         start = math.log(self.knee)
-        if self.signed:
-            return np.sign(values) * (np.log(np.abs(values) + self.knee) - start)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            logs = np.log(np.abs(values))
+            if self.signed:
+                return np.sign(values) * (np.logaddexp(logs, start) - start)
         # Only new rows fall below the knee: the curve is mirrored there, so zero has a place.
-        logs = np.log(np.where(values < self.knee, 2 * self.knee - values, values))
-        return np.where(values < self.knee, 2 * start - logs, logs)
+        below = values < self.knee
+        logs[below] = 2 * start - np.log(2 * self.knee - values[below].clip(-LARGEST))
+        return logs
 
     def invert(self, logs: Floats) -> Floats:
         start = math.log(self.knee)
         with np.errstate(over="ignore"):
             if self.signed:
-                return np.sign(logs) * (np.exp(np.abs(logs) + start) - self.knee)
-            return np.where(logs < start, 2 * self.knee - np.exp(2 * start - logs), np.exp(logs))
+                values = np.sign(logs) * (np.exp(np.abs(logs) + start) - self.knee)
+            else:
+                mirrored = 2 * self.knee - np.exp(2 * start - logs)
+                values = np.where(logs < start, mirrored, np.exp(logs))
+        return np.nan_to_num(values)
 
 
 @dataclass(frozen=True)
