@@ -60,7 +60,12 @@
       oa.view.editing = 0;
       oa.set({ detector: currentPanels().toSpliced(place, 1).join(","), sweep: null });
     },
-    dragTo: (drag) => oa.look({ drag }),
+    dragTo(drag) {
+      for (const graph of document.querySelectorAll(".panel .js-plotly-plot")) {
+        window.Plotly.relayout(graph, { dragmode: drag !== "scroll" && drag });
+      }
+      oa.look({ drag });
+    },
     clearSelection: () => oa.look({ selected: null, subset: null }),
   });
 

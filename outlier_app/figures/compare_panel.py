@@ -1,5 +1,6 @@
 """One panel of a comparison. The panels share out the markers that one plot may have."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,8 @@ from .points import MOST_MARKERS, MOST_NAMED_ROWS, in_view, point_traces, withou
 from .scatter import plane_figure
 from .theme import CATEGORIES, Figure, Theme, Trace
 
-DENSITY_CELLS = (160, 120)
 MARKERS_IN_ANY_PANEL = 1000
-MOST_OUTLINES = 150  # of each outcome, in view
+MARKERS_OVER_DENSITY = 1800  # in all panels together
 # Each outcome's name, place in CATEGORIES, and the shape drawn round its rows.
 OUTCOMES = {
     "hits": ("Hit", 2, "circle-open"),
@@ -37,8 +37,12 @@ def panel_traces(
     judged = {} if labels is None else outcomes(result.flags, labels)
     colours = [OUTCOMES[outcome][1] for outcome in judged]
     groups = np.select(list(judged.values()), colours, 0) if judged else None
+    visible = in_view(plane, viewport)
     markers = max(MOST_MARKERS // panels, MARKERS_IN_ANY_PANEL)
-    traces = point_traces(result, plane, theme, viewport, groups, markers, DENSITY_CELLS)
+    if len(visible) > markers:
+        markers = MARKERS_OVER_DENSITY // panels
+    cells = (160, 120 if panels <= 3 else 72)  # several rows of panels are lower
+    traces = point_traces(result, plane, theme, viewport, groups, markers, cells)
     if len(result) * panels > MOST_NAMED_ROWS:
         traces = without_names(traces)  # long names in every panel would swell the response
     shrink = 1 if panels <= 2 else 0.85 if panels <= 6 else 0.7
@@ -46,10 +50,11 @@ def panel_traces(
         if "marker" in trace:
             trace["marker"]["size"] *= shrink
     star = traces[-1]["marker"]["size"]
-    visible = in_view(plane, viewport) if judged else np.empty(0, np.int64)
-    for outcome, rows in judged.items():
-        at = visible[rows[visible if plane.rows is None else plane.rows[visible]]]
-        traces.append(_outlines(plane, at, outcome, star))
+    rows = visible if plane.rows is None else plane.rows[visible]
+    outlined = {outcome: visible[which[rows]] for outcome, which in judged.items()}
+    # One step for all outcomes, so that thinning them keeps their proportions.
+    step = math.ceil(sum(map(len, outlined.values())) / markers) or 1
+    traces += [_outlines(plane, at[::step], outcome, star) for outcome, at in outlined.items()]
     return traces + centre_traces(result, plane, theme)
 
 
@@ -66,12 +71,12 @@ def panel_figure(traces: list[Trace], plane: Plane, theme: Theme, viewport: View
 
 
 def with_lasso(
-    traces: list[Trace], plane: Plane, outline: Floats, rows: Ints, theme: Theme
+    traces: list[Trace], plane: Plane, outline: Floats, inside: Bools, theme: Theme
 ) -> list[Trace]:
-    """The same traces with the markers of all other rows faded, and the lasso drawn over them."""
+    """The same traces with the rows that are not `inside` faded, and the lasso drawn over them."""
 
     def faded(trace: Trace) -> Trace:
-        chosen = np.flatnonzero(np.isin(trace["customdata"][:, 0] - 1, rows)).tolist()
+        chosen = np.flatnonzero(inside[trace["customdata"][:, 0].astype(np.int64) - 1]).tolist()
         return trace | {"selectedpoints": chosen, "unselected": {"marker": {"opacity": 0.2}}}
 
     lasso: Trace = {"type": "scatter", "mode": "lines", "name": "Lasso", "hoverinfo": "skip"}
@@ -84,6 +89,5 @@ def _outlines(plane: Plane, at: Ints, outcome: str, size: float) -> Trace:
     name, colour, symbol = OUTCOMES[outcome]
     marker: dict[str, Any] = {"symbol": symbol, "color": CATEGORIES[colour], "line": {"width": 1.3}}
     marker["size"] = size * (0.9 if outcome == "misses" else 1.15)
-    spaced = at[:: -(-len(at) // MOST_OUTLINES) or 1]
     trace = {"type": "scatter", "mode": "markers", "name": name, "hoverinfo": "skip"}
-    return trace | {"marker": marker} | plane.coordinates(spaced)
+    return trace | {"marker": marker} | plane.coordinates(at)

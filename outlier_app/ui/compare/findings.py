@@ -74,15 +74,13 @@ def _show_rows(turn: Turn, lineup: Lineup, selection: Selection) -> None:
 
     def listing() -> Listing:
         rows = getattr(lineup.comparison.agreement, f"{order}_order")
-        return _listing(
-            lineup, rows if selection.rows is None else rows[np.isin(rows, selection.rows)]
-        )
+        return _listing(lineup, rows if selection.inside is None else rows[selection.inside[rows]])
 
     def tools() -> list[Component]:
         choice = segments("Order of the rows", "order", ORDERS, order)
-        if selection.rows is None:
+        if selection.inside is None:
             return [choice]
-        label = f"{len(selection.rows):,} selected in the panels ✕"
+        label = f"{selection.inside.sum():,} selected in the panels ✕"
         return [choice, action(label, "narrow", None, "chip", **aria(pressed=True))]
 
     list_rows(turn, (lineup.key, order, selection.key), listing, selection.row)

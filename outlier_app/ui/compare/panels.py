@@ -10,7 +10,7 @@ from dash.development.base_component import Component
 
 from outlier_app import detectors
 from outlier_app.analysis.comparison import Run
-from outlier_app.arrays import Floats, Ints
+from outlier_app.arrays import Bools, Floats
 from outlier_app.figures.compare_charts import letter
 from outlier_app.figures.compare_panel import OUTCOMES, panel_figure, panel_traces, with_lasso
 from outlier_app.figures.compare_tables import verdict
@@ -47,7 +47,7 @@ class Selection:
     key: Hashable = None  # of the lasso
     row: int | None = None
     outline: Floats | None = None
-    rows: Ints | None = None
+    inside: Bools | None = None
 
 
 def selection_of(turn: Turn, lineup: Lineup, picture: Picture) -> Selection:
@@ -57,9 +57,13 @@ def selection_of(turn: Turn, lineup: Lineup, picture: Picture) -> Selection:
         return Selection(row=row)
     outline = np.array(subset["outline"], dtype=np.float64)
     key = ("lasso", picture.key, outline.tobytes())
-    return Selection(
-        key, row, outline, turn.remember(key, lambda: picture.plane.rows_inside(outline))
-    )
+
+    def inside() -> Bools:
+        found = np.zeros(len(lineup.data.table), bool)
+        found[picture.plane.rows_inside(outline)] = True
+        return found
+
+    return Selection(key, row, outline, turn.remember(key, inside))
 
 
 def show_panels(turn: Turn, lineup: Lineup, selection: Selection) -> None:
@@ -108,14 +112,15 @@ def _show_plot(turn: Turn, lineup: Lineup, scene: Scene, part: str, selection: S
         traces = turn.remember(
             points, lambda: panel_traces(scene.result, plane, theme, viewport, count, labels)
         )
-        if selection.outline is not None and selection.rows is not None:
-            traces = with_lasso(traces, plane, selection.outline, selection.rows, theme)
+        if selection.outline is not None and selection.inside is not None:
+            traces = with_lasso(traces, plane, selection.outline, selection.inside, theme)
         ring = [] if row is None else selection_traces(plane, row, theme)
         drawn = panel_figure([*under, *over, *traces, *ring], plane, theme, viewport)
+        # Not among the inputs below: the page sets a new mode itself, without a redraw.
         drawn["layout"]["dragmode"] = drag_mode(turn) != "scroll" and drag_mode(turn)
         return for_browser(drawn)
 
-    looks = (drag_mode(turn), row, selection.key, turn.tell["frame"])
+    looks = (row, selection.key, turn.tell["frame"])
     turn.show(part, (points, under_key, over_key, looks), figure)
 
 
