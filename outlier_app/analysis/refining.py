@@ -1,6 +1,6 @@
 """Re-rank the rows after the user has marked some as real outliers or as fine.
 
-Each row starts with a belief that comes from its rank. A Gaussian process then learns where that
+Each row starts with a belief that comes from its score. A Gaussian process then learns where that
 belief is wrong: a real outlier should have 1, a fine row 0, and a random row is probably fine.
 """
 
@@ -14,7 +14,12 @@ from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.kernels.spread import ColumnSpread
 from outlier_app.kernels.threads import in_blocks
 
-TOP_BELIEF = 0.5  # of the first row before any mark: even odds
+from .standing_out import height_of
+
+TOP_BELIEF = 0.8  # below 1, so that rows like a real outlier can overtake the first row
+CLEAR_HEIGHTS = 4.0  # a row this far above the others is a clear outlier
+TREND = 0.3  # how much a mark says about rows that are odd in its direction, but less or more so
+TREND_LIMIT = 3.0  # 10 standard deviations, once compressed: a trend is not followed beyond
 BACKGROUND_ROWS = 100
 MARK_NOISE = 0.1
 BACKGROUND_NOISE = 3.0  # nobody has looked at these rows, so thirty weigh as much as one mark
@@ -56,7 +61,7 @@ def _beliefs(
     def some(rows: Ints, most: int) -> Ints:
         return generator.choice(rows, min(most, len(rows)), replace=False)
 
-    prior = TOP_BELIEF * (1 - np.log(rankdata(-scores)) / np.log(len(scores)))
+    prior = _prior(scores)
     spread = ColumnSpread.of(matrix[some(np.arange(len(matrix)), SPREAD_ROWS)])
     background = some(unmarked, BACKGROUND_ROWS)
     used = some(np.arange(len(marked)), MOST_MARKS)
@@ -71,14 +76,29 @@ def _beliefs(
     anchors = points(matrix[examples])
     between = cdist(anchors, anchors, "cityblock")
     reach = np.median(between[between > 0]) if between.any() else 1.0
-    weights = np.linalg.solve(np.exp(-between / reach) + np.diag(noise), targets - prior[examples])
+    directions = anchors.clip(-TREND_LIMIT, TREND_LIMIT)
+    trend = TREND / matrix.shape[1]
+    covariance = np.exp(-between / reach) + trend * directions @ directions.T + np.diag(noise)
+    weights = np.linalg.solve(covariance, targets - prior[examples])
+    slopes = trend * weights @ directions
 
     def correction(start: int, stop: int) -> Floats:
-        likeness = np.exp(cdist(points(matrix[start:stop]), anchors, "cityblock") / -reach)
-        return (likeness * weights).sum(axis=1)  # unlike BLAS, the same for equal rows
+        rows = points(matrix[start:stop])
+        likeness = np.exp(cdist(rows, anchors, "cityblock") / -reach)
+        along = rows.clip(-TREND_LIMIT, TREND_LIMIT) * slopes
+        # Sums, unlike BLAS products, are the same for equal rows.
+        return (likeness * weights).sum(axis=1) + along.sum(axis=1)
 
     blocks = in_blocks(correction, len(matrix), _BLOCK_ROWS, "Learning from the marks")
     return prior + np.concatenate(blocks)
+
+
+def _prior(scores: Floats) -> Floats:
+    """Mostly how far a row stands out; its rank keeps the order where that levels off."""
+    with np.errstate(over="ignore"):
+        heights = (scores - np.median(scores)).clip(0) / height_of(scores)
+    by_rank = 1 - np.log(rankdata(-scores)) / np.log(len(scores))
+    return TOP_BELIEF * (3 * np.tanh(heights / CLEAR_HEIGHTS) + by_rank) / 4
 
 
 def _ladder(scores: Floats) -> Floats:

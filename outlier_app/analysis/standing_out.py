@@ -12,19 +12,19 @@ from outlier_app.kernels.spread import ColumnSpread, usual_sizes
 
 MOST_SHARE = 0.25  # more rows than this are a part of the table, not exceptions to it
 HANDFUL = 20  # so many rows can be outliers even where they are over a tenth of the table
-AUTO_HEIGHTS = (0.15, 1.4)  # auto's scores are standardised, so noise has about the greater one
-DEVIATIONS = 3.0  # a surplus is certain by as much as it exceeds this much Poisson noise
-PRICE = 2.5  # flagging goes on while rows are this many times as frequent as by chance
+AUTO_HEIGHTS = (0.7, 1.3)  # auto's scores are standardised: on noise their height is about 1.3
+DEVIATIONS = 2.5  # a surplus is certain by as much as it exceeds this much Poisson noise
+PRICE = 2.0  # flagging goes on while rows are this many times as frequent as by chance,
+GROWTH = 1.5  # and up to this many times the certain surplus
 FAR = 4.0  # in heights of distance from the median: about 5 standard deviations of normal data
-SKEW_ROOM = 1.15
-DECAY = DECAY_LOW = 1 / 3
+SKEW_ROOM = 1.15  # distances are skewed, so their height is a little more than a normal's would be
 SAMPLE_ROWS = 2_000
 
 
 def count_high_scores(scores: Floats, columns: int, standardised: bool) -> int:
     """`standardised` says that these are auto's scores, whose tail on noise is known."""
     median, quartile, high = _percentiles(scores)
-    decay = DECAY + DECAY_LOW / columns  # distances in few columns have longer tails
+    decay = (1 + 1 / columns) / 3  # distances in few columns have longer tails
     unit = _unmasked_height(scores)
     if standardised:
         unit = float(np.clip(unit, *AUTO_HEIGHTS))
@@ -43,7 +43,7 @@ def count_high_scores(scores: Floats, columns: int, standardised: bool) -> int:
     certain = round((counts - at_most - DEVIATIONS * np.sqrt(at_most)).max())
     if certain < 1:
         return 0
-    gains = np.where(counts < 2 * certain, counts - PRICE * by_chance(unit), -np.inf)
+    gains = np.where(counts <= GROWTH * certain, counts - PRICE * by_chance(unit), -np.inf)
     return int(counts[gains.argmax()])
 
 
@@ -87,7 +87,6 @@ def _unmasked_height(values: Floats) -> float:
     if share >= 0.9:
         return height
     median, lower = np.quantile(values, [0.5, share], method="lower")
-    # As for normal data, with some room for the skew that distances have.
     implied = SKEW_ROOM * (lower - median) * ndtri(0.9) / ndtri(share)
     return float(np.clip(implied, height / (2 * FAR), height))
 
