@@ -13,9 +13,9 @@ from outlier_app.tables.cells import present, sample_of
 from outlier_app.tables.preparation import Preparation
 from outlier_app.tables.scaling import LARGEST
 
-MOST_ROWS = 2_000
+MOST_ROWS = 1_500
 FEWEST_ROWS = 100
-MOST_CELLS = 100_000
+MOST_CELLS = 80_000
 CROWD = 6  # the fewest rows behind an anonymous one
 FARTHEST = 1e3  # standard deviations
 

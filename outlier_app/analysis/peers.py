@@ -1,5 +1,6 @@
 """For one row: the columns worth examining, and for each the ordinary rows that resemble it."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,23 +60,22 @@ class PeerFinder:
         count = int(np.clip(len(unlike) // 6, 3, PEERS))
         count = min(count, len(unlike) - len(itself))
 
-        def closest(distances: np.ndarray) -> Ints:
-            distances[itself] = np.inf
-            chosen = np.argpartition(distances, count - 1)[:count]
-            return chosen[np.lexsort((chosen, distances[chosen]))]
+        def closest(weights: np.ndarray) -> Ints:
+            apart = weights @ unlike.T
+            apart[:, itself] = np.inf
+            chosen = np.argpartition(apart, count - 1)[:, :count]
+            order = np.take_along_axis(apart, chosen, axis=1).argsort(kind="stable")
+            return np.take_along_axis(chosen, order, axis=1)
 
-        nearest = closest(unlike.sum(axis=1))
-        offsets = np.abs(own - np.median(self.background.standard[nearest], axis=0))
+        nearest = closest(np.ones((1, len(own)), np.float32))[0]
+        offsets = np.abs(own - np.sort(self.background.standard[nearest], axis=0)[count // 2])
         distances = np.maximum.reduceat(offsets, self.starts).astype(np.float64) * known
         suspects = self._suspects(own, distances, known)
         weights = np.array([self._weights(suspect) for suspect in suspects])
-        by_suspect = dict(zip(suspects, map(closest, weights @ unlike.T), strict=True))
+        by_suspect = dict(zip(suspects, closest(weights), strict=True))
         weights *= known[self.source]
-        partners = {
-            suspect: int(self.source[weight.argmax()])
-            for suspect, weight in zip(suspects, weights, strict=True)
-            if weight.max() > _weight(RELATED)
-        }
+        related = np.flatnonzero(weights.max(axis=1) > _weight(RELATED))
+        partners = {suspects[at]: int(self.source[weights[at].argmax()]) for at in related}
         strays = {each for each in partners if self._strays(own, each, by_suspect[each])}
         broken = [(each, other) for each, other in partners.items() if {each, other} <= strays]
         return Peers(nearest, by_suspect, partners, broken, distances)
@@ -106,7 +106,7 @@ class PeerFinder:
             own = self.source == suspect
             probes = np.hstack([self.straight[:, own], self.folded[:, own]]).T
             shared = np.maximum((probes @ self.straight) ** 2, (probes @ self.folded) ** 2)
-            chance = 3 * np.log(1 + len(own)) / len(self.straight)
+            chance = 3 * math.log(1 + len(own)) / len(self.straight)
             self.weights[suspect] = _weight((shared.max(axis=0) - chance).clip(0, 1)) * ~own
         return self.weights[suspect]
 

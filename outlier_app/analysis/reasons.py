@@ -9,7 +9,6 @@ import pandas as pd
 from outlier_app import progress
 from outlier_app.arrays import Floats, Ints
 from outlier_app.detectors import Detector
-from outlier_app.tables.cells import present
 from outlier_app.tables.preparation import Preparation
 
 from .background import Background
@@ -78,7 +77,7 @@ class _Explainer:
         frame: pd.DataFrame,
     ) -> None:
         self.detector, self.background, self.frame = detector, background, frame
-        self.names = pd.Index(preparation.scored)
+        self.names, self.index = preparation.scored, pd.Index(preparation.scored)
         self.encoders = list(preparation.encoders.values())
         self.finder = PeerFinder(preparation, background)
         read = list(preparation.read(frame).values())
@@ -128,7 +127,7 @@ class _Explainer:
         rows = self.background.rows
         return Explanation(
             row=row,
-            shares=pd.Series(shares[order], self.names[order], name="share"),
+            shares=pd.Series(shares[order], self.index.take(order), name="share"),
             sentence=sentence or "every value is missing",
             similar_rows=rows[peers.nearest[:SIMILAR_ROWS]] if len(rows) else rows,
             columns=tuple(telling),
@@ -142,7 +141,6 @@ class _Explainer:
         similar = ordinary[peers.by_suspect.get(column, peers.nearest)]
         who = "similar rows"
         # A value that is common elsewhere makes sense only beside the column it goes with.
-        common = (present(ordinary) <= value).any() and (present(ordinary) >= value).any()
-        if common and column in peers.partners:
+        if column in peers.partners and (ordinary <= value).any() and (ordinary >= value).any():
             who = f"rows with similar {self.names[peers.partners[column]]}"
         return finding(name, encoder, cell, float(value), similar, who)

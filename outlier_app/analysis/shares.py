@@ -33,13 +33,10 @@ class Trial:
     ) -> "Trial":
         """`source` is the scored column behind each matrix column."""
         players = np.array(list(peers.by_suspect))[:, None] == np.arange(len(known))
-        donors = [
-            _spread_of(rows, background.values[rows, suspect])
-            for suspect, rows in peers.by_suspect.items()
-        ]
+        donors = _spread_of(peers.by_suspect, background)
         if (others := known & ~players.any(axis=0)).any():
             players = np.vstack([players, others])
-            donors.append(np.resize(peers.nearest, REPAIRS))
+            donors = np.vstack([donors, np.resize(peers.nearest, REPAIRS)])
         hosts = background.matrix[np.resize(peers.nearest, HOSTS)]
         altered = players[:, None, source]
         # A gap was filled to match the row's oddities, and would keep them alive in a repair.
@@ -72,10 +69,12 @@ class Trial:
         return _normalised(by_column)
 
 
-def _spread_of(rows: Ints, values: Floats) -> Ints:
-    ordered = rows[np.argsort(values, kind="stable")]
-    edge = len(rows) // 10
-    return ordered[[edge, len(rows) // 2, -1 - edge]]
+def _spread_of(peers: dict[int, Ints], background: Background) -> Ints:
+    """For each suspect, its peers with a low, a middle and a high value."""
+    rows = np.array(list(peers.values()))
+    order = background.values[rows.T, list(peers)].T.argsort(kind="stable")
+    edge, middle = rows.shape[1] // 10, rows.shape[1] // 2
+    return np.take_along_axis(rows, order[:, [edge, middle, -1 - edge]], axis=1)
 
 
 def _normalised(weights: Floats) -> Floats:

@@ -58,7 +58,9 @@ class CategoryEncoder:
     def fit(cls, codes: Ints, names: list[str], unit: float) -> tuple[Self, Floats]:
         """The encoder, and the column's values under it."""
         counts = np.bincount(codes + 1, minlength=len(names) + 1)[1:]
-        order = np.lexsort(([category_key(name) for name in names], -counts))
+        order = np.array(
+            sorted(range(len(names)), key=lambda at: (-counts[at], names[at].casefold()))
+        )
         places = np.append(np.argsort(order), np.nan)
         return cls([names[place] for place in order], counts[order].tolist(), unit), places[codes]
 

@@ -6,7 +6,6 @@ takes its expected value under the one that fits the row best.
 """
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -43,7 +42,7 @@ class GapFiller:
     noises: Floats
 
     @classmethod
-    def fit(cls, sample: Floats) -> Self:
+    def fit(cls, sample: Floats) -> "GapFiller":
         known = [each if len(each) else np.zeros(1) for each in map(present, sample.T)]
         summaries = [Summary.of(each) for each in known]
         centres = np.array([summary.mean for summary in summaries])
@@ -57,7 +56,7 @@ class GapFiller:
         rows = rows[tame] if tame.mean() > 0.5 else rows.clip(-FARTHEST, FARTHEST)
         complete = rows[~np.isnan(rows).any(axis=1)]
 
-        def fitted(filled: Floats, parts: Ints) -> Self:
+        def fitted(filled: Floats, parts: Ints) -> "GapFiller":
             return cls(centres, spreads, landmarks, *_mixture(filled, parts))
 
         if len(complete) >= min(len(rows) / 2, FEWEST_ROWS + 2 * rows.shape[1]):

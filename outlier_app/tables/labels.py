@@ -30,7 +30,7 @@ def read_labels(
     keys = [category_key(name) for name in names]
     values = listing([quoted(name) for name in names], most=8) or "none"
     if value is None:
-        chosen = _obvious(keys, np.bincount(codes + 1, minlength=len(keys) + 1)[1:].tolist())
+        chosen = _obvious(keys, *np.bincount(codes + 1, minlength=len(keys) + 1).tolist())
         if chosen is None:
             raise InputError(
                 f"Say which value of {quoted(str(series.name))} marks the outliers, as in "
@@ -47,11 +47,13 @@ def read_labels(
     return codes == chosen, names[chosen]
 
 
-def _obvious(keys: list[str], counts: list[int]) -> int | None:
+def _obvious(keys: list[str], blanks: int, *counts: int) -> int | None:
     # Beside -1, the value 1 is scikit-learn's inlier and other people's outlier.
     said_yes = [place for place, key in enumerate(keys) if key in _YES and "-1" not in keys]
     if len(keys) <= 2 and len(said_yes) == 1:
         return said_yes[0]
+    if len(keys) == 1 and blanks > counts[0] and keys[0] not in ("0", "false", "no"):
+        return 0
     if len(keys) == 2 and counts[0] != counts[1]:
         return counts.index(min(counts))
     return None

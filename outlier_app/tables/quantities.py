@@ -118,7 +118,8 @@ def is_skewed(values: Floats) -> bool:
     if len(ordered) < 20:
         return False
     low, median, upper, high = (float(ordered[len(ordered) * n // 20]) for n in (1, 10, 15, 18))
-    return high > 3 * median and upper > 1.5 * median and high - median > 3 * (median - low) > 0
+    long_tail = upper > 1.5 * median and high > 3 * median and ordered[-1] / 10 > median
+    return bool(long_tail and high - median > 3 * (median - low) > 0)
 
 
 def suspected_codes(values: Floats) -> tuple[float, ...]:
@@ -134,7 +135,7 @@ def suspected_codes(values: Floats) -> tuple[float, ...]:
     middle_half = float(distinct[3 * len(distinct) // 4]) - float(distinct[len(distinct) // 4])
 
     def stands_apart(code: float) -> bool:
-        repeated = np.count_nonzero(values == code) > 1
+        repeated = bool(np.count_nonzero(values == code) > 1)
         if max(low - code, code - high) > 2 * middle_half:
             return (repeated and code != -1) or abs(code) > 900 or (repeated and low >= 0)
         return repeated and code < 0 <= low and len(distinct) >= 10

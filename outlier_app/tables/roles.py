@@ -90,9 +90,11 @@ def _guess(
         if _is_named_identifier(words, values):
             return "identifier", "named like an identifier"
         if not any(map(_MEASUREMENT.fullmatch, words)):
-            if _counts_rows(series, values, columns):
+            # Without a gap to force them, whole floats were written as measurements: 1.0, 2.0.
+            integers = series.dtype.kind in "iu" or series.hasnans
+            if integers and _counts_rows(series, values, columns):
                 return "identifier", "counts the rows"
-            if series.dtype.kind in "iu" and _is_long_code(values):
+            if integers and _is_long_code(values):
                 return "identifier", "long numbers, all different"
     return "number", "numbers"
 

@@ -90,7 +90,7 @@ class Preparation:
             own = encoder.excess(values[name])
             worst[own > excess] = place
             np.maximum(excess, own, out=excess)
-        reasons = {}
+        reasons: dict[int, str] = {}
         for place in np.unique(worst[excess > 0]):
             name = self.scored[place]
             encoder, rows = self.encoders[name], np.flatnonzero((worst == place) & (excess > 0))

@@ -165,7 +165,9 @@ def test_four_hundred_flags_read_as_a_handful_of_patterns():
 
 
 @pytest.mark.parametrize("seed", range(60))
-@pytest.mark.filterwarnings("error::RuntimeWarning:outlier_app")
+# scikit-learn's check for finite input sums the values, which reach both ends of float64 here.
+@pytest.mark.filterwarnings("ignore:invalid value encountered in reduce")
+@pytest.mark.filterwarnings("error:overflow")
 def test_any_row_of_any_table_has_shares_and_a_sentence(seed):
     frame = awkward_frame(seed)
     result = oa.analyze(frame, detector="knn", scale=("standard", "none")[seed % 2], top=1)

@@ -68,8 +68,8 @@ def test_thousands_of_categories_do_not_swamp_the_numbers(detector, law):
 @pytest.mark.parametrize("detector", ["auto", "knn", "lof", "mahalanobis"])
 def test_a_value_can_be_odd_for_its_group_alone(detector):
     grades = np.arange(200) % 3
-    frame = points(G).assign(x=G[:, 0] + 12 * grades, grade=np.take(["a", "b", "c"], grades))
-    frame.loc[0, "x"] = 24
+    frame = pd.DataFrame({"pay": G[:, 0] + 12 * grades, "grade": np.take(["a", "b", "c"], grades)})
+    frame.loc[0, "pay"] = 12
     assert oa.analyze(frame, detector=detector).ranks[0] == 1
 
 
