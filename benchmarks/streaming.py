@@ -3,7 +3,7 @@
 python benchmarks/streaming.py [--rows 2000000]
 
 The longer table may take at most 20% more. Each run is a process of its own, and its peak resident
-size is the operating system's figure. Needs about 4 GB of temporary disk space, and Linux or macOS.
+size is the operating system's figure. Needs about 3 GB of temporary disk space, and Linux or macOS.
 """
 
 import argparse

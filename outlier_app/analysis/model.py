@@ -2,9 +2,11 @@
 
 import io
 import math
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any, Self, TypeVar
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from outlier_app.arrays import Floats
 from outlier_app.errors import InputError
 from outlier_app.tables.preparation import Preparation
 from outlier_app.tables.sources import load_table
+from outlier_app.tables.table import AmbiguousFile, ReadOptions
 from outlier_app.tables.writing import atomic_path
 
 from . import model_file
@@ -20,6 +23,8 @@ from .cut import Cut
 from .reasons import Background
 from .result import Result
 from .settings import Settings
+
+Read = TypeVar("Read")
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,7 @@ class Model:
     threshold: float
     score_range: tuple[float, float]  # of the training rows
     training: Tally
+    spelling: Mapping[str, str]  # the training file's decimal mark and date order, if it had any
     before_marks: bool = False
     source: Path | None = None  # the training file, which `save` must not replace
 
@@ -62,6 +68,7 @@ class Model:
         if result.stored_background is not None:
             raise InputError("These rows were scored by a model that is saved already.")
         first = result if result.unrefined is None else result.unrefined
+        options = asdict(first.table.options)
         return cls(
             settings=first.settings,
             preparation=first.preparation,
@@ -70,6 +77,7 @@ class Model:
             threshold=first.cut.threshold,
             score_range=(float(first.scores.min()), float(first.scores.max())),
             training=Tally.of(first),
+            spelling={name: options[name] for name in ("decimal", "date_order") if options[name]},
             before_marks=first is not result,
             source=first.table.path,
         )
@@ -79,7 +87,7 @@ class Model:
 
     def apply(self, data: Any) -> Result:
         """`data` is what `analyze` takes. Columns are found by name, and others carried along."""
-        table = load_table(data, kinds=self.preparation.kinds)
+        table = self.read(partial(load_table, data, kinds=self.preparation.kinds), ReadOptions())
         if not len(table):
             raise InputError(f"{table.name} has no rows to score.")
         matrix = self.preparation.transform(table.frame)
@@ -98,6 +106,19 @@ class Model:
             stored_background=self.background,
             fixed_reasons=reasons,
         )
+
+    def read(self, reader: Callable[[ReadOptions], Read], options: ReadOptions) -> Read:
+        """Where a file leaves its spelling open, read it again as the training file was spelled.
+
+        One day's rows seldom show whether 03/04 is in March.
+        """
+        try:
+            return reader(options)
+        except AmbiguousFile as error:
+            if error.option not in self.spelling or getattr(options, error.option):
+                raise
+            settled: dict[str, Any] = {error.option: self.spelling[error.option]}
+        return self.read(reader, replace(options, **settled))
 
     def notes_on(self, scored: Tally) -> list[str]:
         """What a reader should know about rows that this model scored."""
@@ -150,6 +171,7 @@ class Model:
                 "threshold": self.threshold,
                 "score_range": self.score_range,
                 "training": {"rows": self.training.rows, "flagged": self.training.flagged},
+                "spelling": self.spelling,
                 "before_marks": self.before_marks,
             }
         )
@@ -182,6 +204,7 @@ class Model:
                 threshold=stored["threshold"],
                 score_range=tuple(stored["score_range"]),
                 training=Tally(**stored["training"]),
+                spelling=stored["spelling"],
                 before_marks=stored["before_marks"],
             )
 

@@ -1,7 +1,8 @@
 """Score one part, a chunk at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from outlier_app.analysis.reasons import REASON_LIMIT
 from outlier_app.analysis.result import Result
 from outlier_app.arrays import Floats, Ints
 from outlier_app.errors import InputError
-from outlier_app.tables.table import Table
+from outlier_app.tables.table import ReadOptions, Table
 from outlier_app.tables.writing import export_frame
 
 from .parts import Part
@@ -71,9 +72,18 @@ class Scores:
         return frame[flags] if flagged_only else frame
 
 
+def read_part(model: Model, part: Part) -> Iterator[Table]:
+    def start(options: ReadOptions) -> Iterator[Table]:
+        chunks = replace(part, options=options).chunks(model.preparation.kinds)
+        return chain(list(islice(chunks, 1)), chunks)  # an ambiguity shows at the first
+
+    # A pipe cannot be read a second time.
+    return model.read(start, part.options) if part.path else start(part.options)
+
+
 def score_part(model: Model, part: Part) -> Iterator[tuple[Table, Scores]]:
     highest = np.empty(0)  # the flagged scores so far that earned a reason
-    for chunk in part.chunks(model.preparation.kinds):
+    for chunk in read_part(model, part):
         with progress.listening(None):
             result = _apply(model, chunk, part)
             rows, highest = _leading_rows(result, highest)

@@ -13,7 +13,7 @@ from outlier_app.tables.writing import EXCEL_ROWS, ChunkWriter, format_of, write
 
 from .parts import NoRows, Part
 from .runners import Runner, run_here
-from .scoring import Scores, Summary, score_part
+from .scoring import Scores, Summary, read_part, score_part
 
 
 class Stream:
@@ -57,7 +57,7 @@ class Stream:
         # Workers send back the scores alone, and the rows are read again here.
         scored = self.runner(_scores_of, self.model, self.parts)
         return (
-            zip(part.chunks(self.model.preparation.kinds), scores, strict=True)
+            zip(read_part(self.model, part), scores, strict=True)
             for part, scores in zip(self.parts, scored, strict=True)
         )
 

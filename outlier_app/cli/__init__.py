@@ -25,7 +25,8 @@ def main() -> None:
 def run(arguments: Sequence[str]) -> int:
     """Run a command, and return its exit status."""
     words = list(arguments)
-    command, name = dashboard, PROGRAM
+    command: click.Command = dashboard
+    name = PROGRAM
     if words and words[0] in COMMANDS:
         command, name = COMMANDS[words[0]], f"{PROGRAM} {words.pop(0)}"
     try:

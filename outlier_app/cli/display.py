@@ -2,7 +2,8 @@
 
 import shutil
 import sys
-from collections.abc import Iterable
+import textwrap
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 from tqdm import tqdm
@@ -49,15 +50,18 @@ def show_top(frames: Iterable[pd.DataFrame]) -> None:
     room = width - _width(leading) - min(_width([reasons]), _NARROWEST_REASON)
     own: list[list[str]] = []
     for name, values in top.items():
-        column = [_cut(_text(value), _WIDEST_CELL) for value in (name, *values)]
+        column = [_cut(_text(value)) for value in (name, *values)]
         if not str(name).startswith("outlier_") and _width([*own, column]) <= room:
             own.append(column)
-    _print([*leading, *own, reasons], width)
+    indent = _width([*leading, *own])
+    for start, reason in zip(_lines([*leading, *own]), reasons, strict=True):
+        first, *more = textwrap.wrap(reason, max(width - indent, _NARROWEST_REASON)) or [""]
+        tqdm.write("\n".join([(start + first).rstrip(), *(" " * indent + line for line in more)]))
 
 
 def show_frame(frame: pd.DataFrame) -> None:
     columns = [[_text(value, ".3f") for value in (name, *cells)] for name, cells in frame.items()]
-    _print(columns, sys.maxsize)
+    tqdm.write("\n".join(line.rstrip() for line in _lines(columns)))
 
 
 def _text(value: object, number_format: str = ".10g") -> str:
@@ -70,15 +74,14 @@ def _width(columns: Iterable[list[str]]) -> int:
     return sum(max(map(disp_len, column)) + len(_GAP) for column in columns)
 
 
-def _cut(text: str, width: int) -> str:
-    return text if disp_len(text) <= width else f"{disp_trim(text, width - 3)}..."
+def _cut(text: str) -> str:
+    return text if disp_len(text) <= _WIDEST_CELL else f"{disp_trim(text, _WIDEST_CELL - 3)}..."
 
 
-def _print(columns: list[list[str]], width: int) -> None:
+def _lines(columns: list[list[str]]) -> Iterator[str]:
     """Cells are measured as a terminal draws them: a Chinese character takes two places."""
     sizes = [_width([column]) for column in columns]
     for row in zip(*columns, strict=True):
-        cells = (
+        yield "".join(
             cell + " " * (size - disp_len(cell)) for cell, size in zip(row, sizes, strict=True)
         )
-        tqdm.write(_cut("".join(cells).rstrip(), width))

@@ -21,11 +21,11 @@ class Outputs:
 
     @property
     def folder(self) -> Path | None:
-        if self.rows is None or self.rows in ("", "-"):
+        if self.rows is None or self.rows == "-":
             return None
         path = Path(self.rows).expanduser()
         named_so = self.rows.endswith(("/", os.sep)) or not (path.suffix or path.exists())
-        return path if named_so or path.is_dir() else None
+        return path if self.rows and (named_so or path.is_dir()) else None
 
     @property
     def file(self) -> Path | None:

@@ -51,6 +51,21 @@ def test_a_saved_model_flags_the_same_rows(cli):
     assert "10 of 100 rows flagged" in applied.err
 
 
+def test_an_ambiguous_file_is_read_as_the_training_file_was(cli, claims):
+    days = pd.date_range("2025-01-01", periods=100, freq="3D")
+    training = claims.assign(day=days.strftime("%m/%d/%Y"))[["day", "amount"]]
+    training.to_csv("training.csv", sep=";", decimal=",", index=False)
+    Path("today.csv").write_text("day;amount\n03/04/2025;1.050\n03/04/2025;950\n")
+    cli("score training.csv -d knn --save claims.model")
+    model = oa.load_model("claims.model")
+    meant = model.apply(pd.DataFrame({"day": pd.Timestamp("2025-03-04"), "amount": [1050, 950]}))
+    applied = cli("apply claims.model today.csv")
+    assert csv(applied.out)["outlier_score"].to_numpy() == pytest.approx(meant.scores)
+    assert np.array_equal(model.apply("today.csv").scores, meant.scores)
+    assert "month first" in applied.err
+    assert "day first" in cli("apply claims.model today.csv --date-order dmy").err
+
+
 def test_fit_rows_scores_every_part_and_skips_them_on_a_rerun(cli, claims):
     Path("parts").mkdir()
     claims[:30].to_csv("parts/a.csv", index=False)

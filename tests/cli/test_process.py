@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
@@ -48,7 +49,7 @@ def test_a_terminal_gets_progress_and_the_top_rows_without_the_files_control_cod
     table = lines[next(at for at, line in enumerate(lines) if line.startswith("rank")) :]
     assert table[1].split()[:2] == ["1", "18"]
     assert r"sum\x1b]0;x\x07" in table[0]
-    assert [" * " in line for line in table[1:11]] == [True] + [False] * 9
+    assert [" * " in line for line in table if re.match(r"\d+ +\d", line)] == [True] + [False] * 9
     assert "Fitting" in shown
     assert not set("\x1b\x9b\x07\u202e") & set(shown)
 
