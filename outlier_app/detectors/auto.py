@@ -23,7 +23,8 @@ NEIGHBOURS_SAY = 0.5  # a row is more suspect when its neighbours are far from t
 SPIKE_HANDICAP = 1.0  # one column's word is worth less than that of the whole row
 ORDINARY_RATIO = 1.4  # rows this much lonelier than their neighbours are common by chance
 LONELINESS_WEIGHT = 5.0  # a row 2.5 times as lonely counts like one 3 standard deviations out
-MIDDLE_FACTOR = 2.0  # loneliness is to be expected at a table's edge, but not in its middle
+# Loneliness is a surprise in the middle of a table, and to be expected at its edge.
+STRAINS, LONELINESS_FACTORS = (-1, 0, 4), (2, 1, 0.5)
 FEWEST_LEVELS = 5  # a column with fewer values holds kinds, not rounded measurements
 NORMAL_90 = 1.2816  # the 90th percentile of normal data, in standard deviations
 
@@ -83,7 +84,7 @@ class Auto(Detector):
         found = self._survey(X)
         typical, unit = self.scales_.T[:, :, None]
         far, strained, spiked = (self._views(X, found) - typical) / unit
-        lonely = self._loneliness(found) * np.clip(1 - strained, 1, MIDDLE_FACTOR)
+        lonely = self._loneliness(found) * np.interp(strained, STRAINS, LONELINESS_FACTORS)
         return np.max([far, strained, spiked - SPIKE_HANDICAP, lonely], axis=0)
 
     def _mechanism(self, row: Floats) -> Mechanism:

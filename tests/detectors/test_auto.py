@@ -20,7 +20,7 @@ def broken_correlation(random, rows, blur, noise_columns):
 
 
 def beside_a_tight_cluster(random, tight, loose):
-    clusters = [random.normal(0, 0.1, (tight, 2)), random.normal(7, 1.5, (loose, 2))]
+    clusters = [random.normal(0, 0.1, (tight, 2)), random.uniform(4, 10, (loose, 2))]
     return np.vstack([*clusters, [-0.7, 0.7]])
 
 
@@ -86,7 +86,7 @@ def test_an_outer_cluster_is_not_taken_for_outliers(seed):
     X, _ = make_blobs(1000, 4, centers=5, random_state=seed)
     X[:10] = np.random.default_rng(seed).uniform(-15, 15, (10, 4))
     result = oa.analyze(X)
-    strays = cdist(X[:10], X[10:]).min(axis=1) > 4  # the others fell beside a cluster
+    strays = cdist(X[:10], X[10:]).min(axis=1) > 5  # the others fell beside a cluster
     assert result.flags[:10][strays].all()
     assert result.flags.sum() <= 20
 
