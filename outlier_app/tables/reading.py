@@ -63,15 +63,14 @@ def read_file(
     name: str | None = None,
     kinds: Mapping[str, Kind] | None = None,
 ) -> Table:
-    """ "-" is standard input. `name` is what the user calls a file stored under another path."""
+    """The path - is standard input. Messages use `name`, if given, in place of the path."""
     with open_file(path, options, name, limited=True) as file:
         limits.check_rows(file.source.rows, file.name)
         limits.check_memory(file.source.memory, file.name)
         parts = file.source.parts(limits.MAX_ROWS)
         part = next(parts)
-        limits.check_rows(len(part[0]), file.name)
-        if next(parts, None) is not None:
-            limits.check_rows(limits.MAX_ROWS + 1, file.name)
+        overflows = next(parts, None) is not None
+        limits.check_rows(limits.MAX_ROWS + 1 if overflows else len(part[0]), file.name)
         if part[0].empty:
             raise InputError(f"{file.name} has no rows of data.")
         report("Recognising numbers and dates")
@@ -115,32 +114,35 @@ class OpenFile:
         }
         spellings, options = decide(used, self.source.options, kinds or {}, self.source.custom)
         frame, value_notes = columns.parse(spellings)
-        notes = [*self.source.notes, *row_notes]
         renamed = [name for name in used if name != labels[name]]
-        if renamed and options.header_row != 0:
-            notes.append(f"Columns with a blank or repeated name became {listing(renamed)}.")
-        if options.decimal == ",":
-            notes.append("Read numbers with a decimal comma.")
-        if options.date_order:
-            notes.append(
-                f"Read dates with the {'day' if options.date_order == 'dmy' else 'month'} first."
-            )
+        notes = [*self.source.notes, *row_notes, *_file_notes(options, renamed), *value_notes]
         lossless = frozenset(name for name, spelling in spellings.items() if spelling.lossless)
         original = cells.loc[:, [name in used for name in tallies]]
         whole = all(tally.rows == len(cells) for tally in tallies.values())
         if whole and not self.source.typed and ends_in_totals(frame, original):
             frame, original = frame[:-1], original[:-1]
             notes.append("Skipped the last row, which adds up the others.")
+        if options.header_row == 0:
+            original.columns = frame.columns
         return Table(
             frame,
-            Path(self.name).name,
-            (*notes, *value_notes),
-            original.set_axis(frame.columns, axis=1) if options.header_row == 0 else original,
-            frozenset() if self.source.typed else lossless,
-            self._path,
-            options,
-            self._sheets,
+            name=Path(self.name).name,
+            notes=tuple(notes),
+            original=original,
+            retyped=frozenset() if self.source.typed else lossless,
+            path=self._path,
+            options=options,
+            sheets=self._sheets,
         )
+
+
+def _file_notes(options: ReadOptions, renamed: list[str]) -> Iterator[str]:
+    if renamed and options.header_row != 0:
+        yield f"Columns with a blank or repeated name became {listing(renamed)}."
+    if options.decimal == ",":
+        yield "Read numbers with a decimal comma."
+    if options.date_order:
+        yield f"Read dates with the {'day' if options.date_order == 'dmy' else 'month'} first."
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 _LEAST_TERMS = 3
-_LABEL = re.compile(r"\b(total|sum|gesamt|all\b|overall)", re.IGNORECASE)
+_LABEL = re.compile(r"\b(totals?|sum|gesamt|all|overall)\b", re.IGNORECASE)
 
 
 def ends_in_totals(frame: pd.DataFrame, cells: pd.DataFrame) -> bool:

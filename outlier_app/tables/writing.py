@@ -62,31 +62,28 @@ def export_frame(
     original = table.frame if table.original is None else table.original
     chosen = slice(None) if rows is None else rows
     labels, columns = [], []
-    for (label, cells), (name, typed) in zip(original.items(), table.frame.items(), strict=True):
+    for (label, cells), name in zip(original.items(), table.frame.columns, strict=True):
         if not name.startswith(RESULT_PREFIX):
-            retyped = format != "csv" and name in table.retyped
             labels.append(label)
-            columns.append(_typed(cells, typed, format) if retyped else cells)
-            if format == "xlsx" and not retyped and table.path and typed.dtype.kind == "f":
-                columns[-1] = _numbers_where_plain(cells, typed)
+            columns.append(_exported(table, name, cells, format))
     columns += [column for _, column in added.items()]
     picked = [column.iloc[chosen].reset_index(drop=True) for column in columns]
     frame = pd.DataFrame(dict(enumerate(picked)), copy=False)
     return frame.set_axis([*labels, *added.columns], axis=1).set_axis(original.index[chosen])
 
 
-def _typed(cells: pd.Series, typed: pd.Series, format: str) -> pd.Series:
-    """A Parquet column already has a type of its own, and so has each cell of a workbook."""
+def _exported(table: Table, name: str, cells: pd.Series, format: str) -> pd.Series:
+    # A workbook's cells have types of their own, which another workbook can take as they are.
     untyped = cells.dtype == "str" or (cells.dtype == object and format != "xlsx")
-    return typed if untyped else cells
-
-
-def _numbers_where_plain(cells: pd.Series, typed: pd.Series) -> pd.Series:
-    """A sheet can hold numbers and a stray word in one column."""
-    if cells.dtype != "str":
+    if format == "csv" or not untyped:
         return cells
-    plain = cells.str.fullmatch(r"\s*-?(0|[1-9]\d{0,14})([.,]\d+)*\s*") & typed.notna()
-    return cells.astype(object).mask(plain, typed)
+    typed = table.frame[name]
+    if name in table.retyped:
+        return typed
+    if format == "xlsx" and typed.dtype.kind == "f":  # a sheet can mix numbers and stray words
+        plain = cells.str.fullmatch(r"\s*-?(0|[1-9]\d{0,14})([.,]\d+)*\s*").to_numpy()
+        return cells.astype(object).mask(plain & typed.notna().to_numpy(), typed.to_numpy())
+    return cells
 
 
 @contextmanager

@@ -162,6 +162,12 @@ def test_encodings_are_detected_and_named(tmp_path, encoding, words):
     assert table.notes == (f"Read the text as {table.options.encoding}.",)
 
 
+@pytest.mark.parametrize("word", ["Crème", "Zürich", "Málaga", "£"])
+def test_an_accent_among_many_numbers(tmp_path, word):
+    content = "id;name;amount\n" + "".join(f"{at};{word};{at * 37},25\n" for at in range(200))
+    assert read(tmp_path, content.encode("cp1252")).frame["name"][0] == word
+
+
 def test_the_first_accent_may_come_late(tmp_path):
     content = "name,size\n" + "an ordinary row,1\n" * 100_000 + "Café,2\n"
     assert read(tmp_path, content.encode("cp1252")).frame["name"].iloc[-1] == "Café"

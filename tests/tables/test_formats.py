@@ -75,6 +75,7 @@ FORMATS = {
     "json lists": lambda: json.dumps(FRAME.to_dict("list"), default=str),
     "json rows": lambda: json.dumps([list(FRAME), *json.loads(as_json("values"))]),
     "json envelope": lambda: f'{{"ok": true, "result": {{"rows": {as_json("records")}}}}}',
+    "json with a comment": lambda: f"```json\n// exported today\n{as_json('records')}\n```\n",
     "json in utf-16": lambda: as_json("records").encode("utf-16"),
 }
 

@@ -17,8 +17,9 @@ from .source import Source
 from .stored import Stored
 from .text import encoding_notes, open_text
 
-_START = re.compile(r'\s*(\{\s*["}]|\[\s*([\[{\]"]|(-?\d[\d.eE+-]*|null)\s*[,\]]))')
-_BLANKS = re.compile(r"\s*")
+# What stands around the values in a file that was annotated, or copied with its code fence.
+_BLANKS = re.compile(r"(?:\s|(?://|#|```).*)*+")
+_START = re.compile(_BLANKS.pattern + r'(\{\s*["}]|\[\s*([\[{\]"]|(-?\d[\d.eE+-]*|null)\s*[,\]]))')
 _MEMORY_PER_BYTE = 4
 
 

@@ -1,6 +1,7 @@
 """Open a stored file as text."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import TextIOWrapper
@@ -13,6 +14,7 @@ from ..table import AmbiguousFile
 from .stored import Stored, damaged
 
 _SAMPLE_BYTES = 1 << 20
+_WORD = re.compile(rb"[^\s!-?]+")
 
 
 def detect_encoding(stored: Stored) -> str:
@@ -23,6 +25,9 @@ def detect_encoding(stored: Stored) -> str:
                 return "utf-8"
             if b"\0" in sample:  # UTF-16, or not text
                 break
+    if b"\0" not in sample:
+        # Chardet knows languages: show it the table's vocabulary, without digits and repeats.
+        sample = b" ".join(dict.fromkeys(_WORD.findall(sample)))
     encoding = chardet.detect(
         sample,
         encoding_era=chardet.EncodingEra.MODERN_WEB,

@@ -159,6 +159,8 @@ def _are_codes(forms: Counter[NumberForm]) -> bool:
     """Postcodes and account numbers: as numbers they would lose leading zeros or last digits."""
     if not all(form.whole and not (form.symbol or form.unit or form.negative) for form in forms):
         return False
+    if all(form.prefix == "+" and len(form.digits) > 7 for form in forms):  # telephone numbers
+        return True
     if sum(count for form, count in forms.items() if form.long) > forms.total() / 2:
         return True
     widths = {len(form.digits) for form in forms}
