@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from outlier_app.arrays import Floats
 from outlier_app.errors import InputError
 
 from . import limits
@@ -79,7 +80,7 @@ def _from_array(source: object) -> Table:
     try:
         if np.iscomplexobj(source):  # type: ignore[arg-type]
             raise TypeError("complex numbers")
-        values = np.ma.filled(np.ma.array(source, dtype=float, copy=True), np.nan)
+        values: Floats = np.ma.filled(np.ma.array(source, dtype=float, copy=True), np.nan)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"The data must be {expected}.") from error
     if values.ndim not in (1, 2):
