@@ -68,6 +68,7 @@
       link.setAttribute("aria-current", link.pathname === lastPath ? "page" : "false");
     }
     oa.emit("leaving");
+    scrollTo(0, 0);
     oa.setProps("path", { data: lastPath });
   }
 

@@ -146,7 +146,7 @@ def compare(
 def run_comparison(table: Table, contenders: Sequence[Settings]) -> Comparison:
     """The contenders differ only in detector, parameters and scaling."""
     prepared: dict[str, Prepared] = {}
-    runs = []
+    runs: list[Run] = []
     for name, settings in zip(name_contenders(contenders), contenders, strict=True):
         if settings.scale not in prepared:
             prepared[settings.scale] = prepare_table(table, settings)

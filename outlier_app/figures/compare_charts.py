@@ -147,6 +147,5 @@ def _line_layout(theme: Theme, across: str, up: str) -> dict[str, Any]:
 
 
 def _fixed_axis(theme: Theme, title: str = "") -> dict[str, Any]:
-    axis = axis_style(theme, title) | {"fixedrange": True, "ticks": "", "ticklabelstandoff": 4}
-    axis["title"]["font"] = {"size": 12}
-    return axis
+    axis = axis_style(theme) | {"fixedrange": True, "ticks": "", "ticklabelstandoff": 4}
+    return axis | {"title": {"text": escape(title), "font": {"size": 12}, "standoff": 6}}

@@ -145,7 +145,7 @@ def _listed(comparison: Comparison, rows: Ints, marks: Mapping[int, Mark]) -> pd
 def _reasons(results: Mapping[str, Result], rows: Ints) -> list[str]:
     """A row's reason comes from the detector that ranks it highest among those that flag it."""
     ranks = np.array([np.where(r.flags[rows], r.ranks[rows], np.inf) for r in results.values()])
-    reasons = {}
+    reasons: dict[int, str] = {}
     for place, (name, result) in enumerate(results.items()):
         own = rows[(ranks.argmin(axis=0) == place) & result.flags[rows]]
         reasons |= {each.row: f"{name}: {each.sentence}" for each in result.explain_rows(own)}

@@ -12,7 +12,6 @@ from outlier_app.analysis.comparison import Comparison
 from outlier_app.arrays import Ints
 from outlier_app.figures.compare_charts import agreement_figure, curves_figure, letter
 from outlier_app.figures.compare_tables import SUMMARY_COLUMNS, summary_table
-from outlier_app.figures.theme import for_browser
 
 from ..controls import action, aria, segments
 from ..explore.layout import EMPTY_FIGURE
@@ -34,9 +33,7 @@ ORDERS = {"consensus": "Consensus", "disputed": "Most disputed"}
 AGREEMENTS = {"rank_correlation": "Rank correlation", "flag_overlap": "Overlap of flags"}
 
 
-def show_findings(
-    turn: Turn, lineup: Lineup, selection: Selection, plot_notes: tuple[str, ...]
-) -> None:
+def show_findings(turn: Turn, lineup: Lineup, selection: Selection) -> None:
     comparison, theme = lineup.comparison, turn.theme
     _show_rows(turn, lineup, selection)
 
@@ -56,8 +53,8 @@ def show_findings(
     turn.show("curves.className", judged, lambda: "pair even result" if judged else "hidden")
     for kind in ("roc", "precision") if judged else ():
         draw = partial(curves_figure, comparison, kind, theme)
-        turn.show(f"{kind}.figure", (lineup.key, theme), lambda draw=draw: for_browser(draw()))
-    notes = [*comparison.notes, *plot_notes]
+        turn.show(f"{kind}.figure", (lineup.key, theme), draw)
+    notes = comparison.notes
     turn.show("compare-notes.children", notes, lambda: html.Ul([html.Li(note) for note in notes]))
 
 
@@ -134,7 +131,9 @@ def _summary(comparison: Comparison) -> list[Component]:
         )
         for place, *cells in table.itertuples(name=None)
     ]
-    shown = [html.Table([html.Thead(html.Tr([html.Th("Detector"), *head])), html.Tbody(body)])]
+    shown: list[Component] = [
+        html.Table([html.Thead(html.Tr([html.Th("Detector"), *head])), html.Tbody(body)])
+    ]
     if comparison.labels is not None:
         return shown
     about = "No outliers are known here. To measure quality, make a column the label in "

@@ -106,6 +106,7 @@ def _panels() -> Component:
             html.Div(id="panel-tools", className="toolbar"),
             html.Div(slots, id="plot", className="panels"),
             html.Div([html.Div(id="panel-key"), html.Div(["Below:", *below])], className="key"),
+            html.P(id="plot-notes", className="about"),
         ],
         className="race result",
         **aria(label="Panels"),

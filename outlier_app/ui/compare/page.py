@@ -32,7 +32,9 @@ def _show_lineup(turn: Turn, lineup: Lineup) -> None:
         picture = panel_picture(turn, lineup, lineup.scenes[0])
         selection = panels.selection_of(turn, lineup, picture)
         panels.show_panels(turn, lineup, selection)
-        findings.show_findings(turn, lineup, selection, picture.plane.notes)
+        notes = " ".join(picture.plane.notes)
+        turn.show("plot-notes.children", notes, lambda: notes)
+        findings.show_findings(turn, lineup, selection)
         if turn.view.get("exportOpen"):
             turn.show("exports.children", lineup.key, lambda: export_dialog(lineup))
         if turn.view.get("export") and not turn.stale:
@@ -50,7 +52,7 @@ COMPARE = Page(
     "/compare",
     skeleton,
     (
-        *(f"{place}.children" for place in ("lesson", "exports", "reading", "roles")),
+        *(f"{place}.children" for place in ("lesson", "plot-notes", "exports", "reading", "roles")),
         *(
             part
             for section in (sidebar, panels, findings, sweeping, board)

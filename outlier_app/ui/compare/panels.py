@@ -143,7 +143,7 @@ def _facts(run: Run, row: int | None) -> list[Component]:
     own = [f"{name} {value}" for name, value in run.settings.params.items()]
     if (scale := run.settings.scale) != "standard":
         own.append("unscaled" if scale == "none" else f"{scale} scaling")
-    facts = [html.Span(", ".join(own) or "default settings", title=", ".join(own))]
+    facts: list[Component] = [html.Span(", ".join(own) or "default settings", title=", ".join(own))]
     if run.result is None:
         return facts
     if row is None:
@@ -162,8 +162,8 @@ def _explore_link(lineup: Lineup, place: int) -> str:
 
 def _state(panel: Panel) -> list[Component]:
     if progress := panel.progress:
-        share = {} if progress.fraction is None else {"value": f"{progress.fraction:.2f}"}
-        bar = html.Progress(max="1", **share, **aria(label=progress.stage))
+        share = None if progress.fraction is None else f"{progress.fraction:.2f}"
+        bar = html.Progress(max="1", value=share, **aria(label=progress.stage))
         return [html.Span(f"{progress.stage}…"), bar]
     if not panel.run.error:
         return []

@@ -75,7 +75,7 @@ def show_tools(turn: Turn, lineup: Lineup) -> None:
             action("Reset zoom", "resetZoom", None, "button when-zoomed"),
             *([action("Clear selection", "clearSelection")] if selecting else []),
         ]
-        right = []
+        right: list[Component] = []
         if view == "columns" and len(views) > 1:
             names = result.preparation.scored[:MOST_COLUMNS_TO_CHOOSE_FROM]
             axes = zip("xy", columns, strict=True)

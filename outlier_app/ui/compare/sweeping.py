@@ -48,7 +48,7 @@ def show_sweep(turn: Turn, lineup: Lineup) -> None:
 
 
 def _choices(lineup: Lineup, choice: str) -> list[Component]:
-    groups = []
+    groups: list[Component] = []
     for place, panel in enumerate(lineup.panels):
         chips = []
         for name in sweepable(panel.scene.result.detector) if panel.scene else ():
