@@ -35,17 +35,6 @@ class Explanation:
     oddities: tuple[str, ...]  # the same in a word or two each: "high amount"
 
 
-def explain_rows(
-    detector: Detector,
-    preparation: Preparation,
-    background: Background,
-    frame: pd.DataFrame,
-    matrix: Floats,
-    rows: Ints,
-) -> list[Explanation]:
-    return explain_taken(detector, preparation, background, frame.iloc[rows], matrix[rows], rows)
-
-
 def explain_taken(
     detector: Detector,
     preparation: Preparation,

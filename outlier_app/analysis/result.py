@@ -18,7 +18,7 @@ from outlier_app.tables.writing import export_frame
 
 from .cut import Cut, choose_cut, parse_top
 from .marks import Mark
-from .reasons import REASON_LIMIT, Background, Explanation, explain_rows
+from .reasons import REASON_LIMIT, Background, Explanation, explain_taken
 from .refining import refined_scores
 from .settings import Settings
 
@@ -100,9 +100,9 @@ class Result:
 
     def explainer(self, rows: Ints) -> Callable[[], list[Explanation]]:
         """The work of explaining these rows, holding no more of the table than it needs."""
-        frame, points = self.table.frame, self.matrix
+        frame, points = self.table.frame.iloc[rows], self.matrix[rows]
         parts = (self.detector, self.preparation, self.background, frame, points, rows)
-        return partial(explain_rows, *parts)
+        return partial(explain_taken, *parts)
 
     def explain_rows(self, rows: Ints) -> list[Explanation]:
         return self.explainer(rows)() if len(rows) else []
