@@ -1,5 +1,8 @@
 """Compile the kernels, or load them from disk, before a click needs them."""
 
+import tempfile
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
@@ -8,7 +11,9 @@ from outlier_app.analysis.pipeline import run
 from outlier_app.analysis.settings import Settings
 
 
-def warm_default() -> None:
+def start_worker(scratch: Path) -> None:
+    """A killed worker cannot tidy up, so its temporary files go where the server will."""
+    tempfile.tempdir = str(scratch)
     _exercise(Settings().detector)
 
 

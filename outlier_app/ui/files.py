@@ -32,6 +32,7 @@ class Files:
         self._folder = tempfile.TemporaryDirectory(
             prefix=f"{FOLDER_PREFIX}{os.getpid()}-", ignore_cleanup_errors=True
         )
+        self.folder = Path(self._folder.name)
         self._sources: dict[str, HeldFile | Table] = {}
         self._exports: dict[str, HeldFile] = {}
         if isinstance(opened, Path):
@@ -41,7 +42,7 @@ class Files:
 
     def receive(self, stream: IO[bytes], name: str, browser: str) -> str:
         key = UPLOAD_PREFIX + secrets.token_hex(8)
-        path = Path(self._folder.name) / key
+        path = self.folder / key
         try:
             with path.open("wb") as file:
                 shutil.copyfileobj(stream, file, 1 << 20)
@@ -61,7 +62,7 @@ class Files:
 
     def export(self, key: str, name: str, browser: str) -> Path:
         """Where to write a download. `key` is the server's own, and ends in the file's suffix."""
-        path = Path(self._folder.name) / key
+        path = self.folder / key
         return self._exports.setdefault(key, HeldFile(name, path, browser)).path
 
     def exported(self, key: str, browser: str) -> HeldFile | None:

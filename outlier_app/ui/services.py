@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Collection, Hashable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -10,7 +11,7 @@ import psutil
 from outlier_app.analysis.marks import MarkStore
 from outlier_app.jobs.cache import Cache
 from outlier_app.jobs.runner import Pending, Runner, Task
-from outlier_app.jobs.warming import warm_all, warm_default
+from outlier_app.jobs.warming import start_worker, warm_all
 from outlier_app.tables.table import Table
 
 from .files import Files
@@ -25,7 +26,7 @@ class Services:
         self.files = Files(opened)
         self.marks = MarkStore()
         self.cache = Cache(int(psutil.virtual_memory().total * CACHE_SHARE_OF_MEMORY))
-        self.runner = Runner(self.cache, warm_default)
+        self.runner = Runner(self.cache, partial(start_worker, self.files.folder))
         self._wanted: dict[Hashable, tuple[int, Collection[Hashable]]] = {}
         self._lock = threading.Lock()
 

@@ -106,6 +106,11 @@ class Turn:
         """For quick work, done here rather than in a worker."""
         return self.services.cache.remember(key, make)
 
+    def changed(self, name: str, inputs: object) -> bool:
+        """Whether these inputs differ from those last seen under this name."""
+        before, self._sent[name] = self._sent.get(name), stamp_of(inputs)
+        return before != self._sent[name]
+
     def show(self, part: str, inputs: object, make: Callable[[], Any]) -> bool:
         """Send a part of the page, unless it already shows these inputs. True if it was sent."""
         stamp = stamp_of(inputs)

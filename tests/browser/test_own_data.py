@@ -43,7 +43,9 @@ def test_upload_change_a_role_and_download(tab, claims):
     assert saved["Numéro"][7] == "00007"
     assert set(saved["Région"]) == {"Crème", "Zürich", "'=1+1"}
 
-    flagged = pd.read_excel(tab.press("Export").download("Excel, flagged rows").path())
+    flagged = pd.read_excel(
+        tab.press("Export").download("Excel, flagged rows").path(), engine="calamine"
+    )
     assert len(flagged) == expected.flags.sum()
     assert tab.press("Export").download("SVG").path().read_text().startswith("<svg")
 

@@ -60,8 +60,10 @@ def chosen_columns(turn: Turn, address: Address, preparation: Preparation) -> li
     if own_columns(preparation):
         return scored
     x, y, z = (address.get(axis) for axis in "xyz")
-    x = x if x in scored else next(name for name in scored if name != y)
-    y = y if y in scored else next(name for name in scored if name != x)
+    numbers = [each.name for each in preparation.columns if each.role == "number"]
+    defaults = [name for name in dict.fromkeys(numbers + scored) if name in preparation.encoders]
+    x = x if x in scored else next(name for name in defaults if name != y)
+    y = y if y in scored else next(name for name in defaults if name != x)
     return [x, y, z] if z in scored and turn.view.get("webgl") else [x, y]
 
 

@@ -37,15 +37,18 @@ def selected_row(turn: Turn, result: Result) -> int:
 
 def show_why(turn: Turn, scene: Scene, row: int, explanations: list[Explanation] | None) -> None:
     result = scene.result
-    mark = result.marks.get(row)
+    mark, asked = result.marks.get(row), turn.view.get("selected") == row
     turn.show("why-title.children", (scene.key, row), lambda: _title(result, row))
     marking = (scene.data.key, scene.applied, row, mark)
     turn.show("why-marks.children", marking, lambda: [] if scene.applied else _marks(result, row))
+    table = (scene.data.undrawn or scene.data).key, scene.address.get("new")
+    if turn.changed("why-table", table):
+        turn.show("why.children", None, list)  # the last reason may linger, but not another table's
     found = next((each for each in explanations or [] if each.row == row), None)
-    if found is None and (explanations is not None or turn.view.get("selected") == row):
+    if found is None and (asked or explanations is not None or turn.busy):
         work = result.explainer(np.array([row]))
-        found = next(
-            iter(turn.want(Task((scene.key, "why", row), work, "Finding the reason")) or []), None
+        found = turn.attempt(
+            lambda: turn.need(Task((scene.key, "why", row), work, "Finding the reason"))[0]
         )
     if found is None:
         turn.tell["explaining"] = True
