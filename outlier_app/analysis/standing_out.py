@@ -13,8 +13,8 @@ from outlier_app.kernels.spread import ColumnSpread, usual_sizes
 MOST_SHARE = 0.25  # more rows than this are a part of the table, not exceptions to it
 HANDFUL = 20  # so many rows can be outliers even where they are over a tenth of the table
 AUTO_HEIGHTS = (0.7, 1.3)  # auto's scores are standardised: on noise their height is about 1.3
-DEVIATIONS = 2.5  # a surplus is certain by as much as it exceeds this much Poisson noise
-PRICE = 2.0  # flagging goes on while rows are this many times as frequent as by chance,
+DEVIATIONS = 2.75  # a surplus is certain by as much as it exceeds this much Poisson noise
+PRICE = 1.7  # flagging goes on while rows are this many times as frequent as by chance,
 GROWTH = 1.5  # and up to this many times the certain surplus
 FAR = 4.0  # in heights of distance from the median: about 5 standard deviations of normal data
 SKEW_ROOM = 1.15  # distances are skewed, so their height is a little more than a normal's would be

@@ -99,9 +99,9 @@ class Auto(Detector):
     def _loneliness(self, found: Survey) -> Floats:
         own, usual = found.distances[:, :2].mean(axis=1), self.spacings_[found.nearest].mean(axis=1)
         ratio = (own + self.slack_) / (usual + self.slack_)
-        # Along a single column the gaps between rows vary far more by chance.
-        weight = LONELINESS_WEIGHT if len(self.median_) > 1 else LONELINESS_WEIGHT / 2
-        return weight * np.log(ratio / ORDINARY_RATIO)
+        # Where one column decides the distances, the gaps between rows vary far more by chance.
+        columns = (self.deviation_ / self.deviation_.max()).sum()
+        return LONELINESS_WEIGHT * min(1, columns / 2) * np.log(ratio / ORDINARY_RATIO)
 
     def _survey(self, X: Floats) -> Survey:
         neighbours = min(NEIGHBOURS, len(self.references_) - 1)
@@ -149,4 +149,5 @@ def _scale(view: Floats) -> tuple[float, float]:
     """A view's typical value, and what would be its standard deviation if it were normal."""
     typical, high = np.quantile(view, [0.5, 0.9], method="lower")
     unit = (high - typical) / NORMAL_90 or (view - typical).clip(0).mean()
-    return typical, max(unit, 1e-3 * typical, 1e-100)  # on a perfect ring, the rest is rounding
+    # A few rows can agree closely by chance, and those of a perfect ring differ by mere rounding.
+    return typical, max(unit, typical * max(2 / len(view), 1e-3), 1e-100)

@@ -24,7 +24,7 @@ def survey(X: Floats, references: Floats, samples: Ints, neighbours: int) -> Sur
     A row that equals a reference is taken to be that reference and is not measured against it, so
     a sample needs two members, and `neighbours` must be less than the number of references.
     """
-    X, columns = (np.require(each, np.float64, "CW") for each in (X, references.T))
+    X, columns = (np.require(each, np.float64, ["C", "W"]) for each in (X, references.T))
     members = np.array(samples, np.uint32, order="C")  # unsigned, to spare a test for wrapping
     found = Survey(
         np.empty(len(X)),
