@@ -1,5 +1,6 @@
 """Run tasks on Dask distributed. Only this module needs the `dask` extra."""
 
+import asyncio
 import logging
 import pickle
 import time
@@ -11,7 +12,7 @@ from functools import partial
 from typing import Any
 
 import dask
-from distributed import Client, Future, KilledWorker, LocalCluster
+from distributed import Client, Future, KilledWorker, LocalCluster, Security, rpc
 
 from outlier_app.errors import InputError
 
@@ -25,16 +26,26 @@ _LOOPBACK = "127.0.0.1"
 def connect(scheduler: str) -> Iterator[Callable[..., Iterator[Any]]]:
     with ExitStack() as stack:
         stack.enter_context(_quietly())
-        target = stack.enter_context(_local_cluster()) if scheduler == "local" else scheduler
-        try:
-            client = Client(target, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError, AssertionError) as error:
+        if scheduler == "local":
+            scheduler = stack.enter_context(_local_cluster()).scheduler_address
+        elif not asyncio.run(_answers(scheduler)):
             raise InputError(
                 f"No Dask scheduler answers at {scheduler!r}. Give the address that "
                 "`dask scheduler` prints, such as tcp://127.0.0.1:8786, or `local`."
-            ) from error
+            )
+        client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
         stack.callback(client.close)
         yield partial(_run, client)
+
+
+async def _answers(address: str) -> bool:
+    """A client's own timeout does not cover a port that accepts it and then says nothing."""
+    try:
+        peer = rpc(address, connection_args=Security().get_connection_args("client"))
+        async with asyncio.timeout(CONNECT_SECONDS), peer:
+            return bool((await peer.identity())["type"] == "Scheduler")
+    except Exception:  # another program's reply can break the protocol in any way
+        return False
 
 
 def _local_cluster() -> LocalCluster:
@@ -44,6 +55,8 @@ def _local_cluster() -> LocalCluster:
         dashboard_address=f"{_LOOPBACK}:0",
         scheduler_kwargs={"dashboard": False},
         threads_per_worker=1,
+        # Ctrl-C reaches the workers too, and each would print a traceback. This process ends them.
+        preload=["import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"],
         silence_logs=logging.CRITICAL,
     )
 
@@ -64,8 +77,6 @@ def _quietly() -> Iterator[None]:
 def _run(
     client: Client, work: Callable[..., Any], shared: Any, tasks: Sequence[Any]
 ) -> Iterator[Any]:
-    """Tasks that have not started are dropped when the client closes."""
-
     # The scheduler opens whatever it is sent, and would stand still while it imported the
     # detectors. So the work travels as bytes, and this nested function by value.
     def call(packed_work: bytes, packed_task: bytes) -> Any:
@@ -76,19 +87,22 @@ def _run(
         held = client.submit(bytes, pickle.dumps(partial(work, shared)), pure=False)
     waiting = deque(tasks)
     running: deque[Future] = deque()
-    while waiting or running:
-        with _connected(client):
-            # Results are taken in order, so running far ahead would pile them up on the workers.
-            ahead = 4 * max(_threads(client), 1)
-            while waiting and len(running) < ahead:
-                task = pickle.dumps(waiting.popleft())
-                running.append(client.submit(call, held, task, pure=False))
-            future = running.popleft()
-            failure = _wait(client, future)
-            outcome = None if failure else future.result()
-        if failure:
-            raise _explained(failure)
-        yield outcome
+    try:
+        while waiting or running:
+            with _connected(client):
+                # Results are taken in order, so running far ahead would pile them up.
+                ahead = 4 * max(_threads(client), 1)
+                while waiting and len(running) < ahead:
+                    task = pickle.dumps(waiting.popleft())
+                    running.append(client.submit(call, held, task, pure=False))
+                failure = _wait(client, running[0])
+                outcome = None if failure else running.popleft().result()
+            if failure:
+                raise _explained(failure)
+            yield outcome
+    finally:
+        with suppress(InputError), _connected(client):
+            client.cancel(list(running))
 
 
 @contextmanager

@@ -19,6 +19,7 @@ from outlier_app.analysis.settings import Settings
 from outlier_app.tables.datasets import load_dataset
 from outlier_app.tables.reading import read_file
 from outlier_app.tables.table import ReadOptions
+from outlier_app.tables.writing import write_table
 
 
 @pytest.fixture(autouse=True)
@@ -82,6 +83,12 @@ def test_a_file_with_awkward_names_and_every_option(tmp_path):
         log=("prix d'été $(x)",),
     )
     assert_reproduced(run(read_file(name, options), settings))
+
+
+@pytest.mark.parametrize("name", ["animals.xlsx", "animals.parquet", "animals.csv.gz"])
+def test_other_formats(name):
+    write_table(load_dataset("animals").frame, name)
+    assert_reproduced(run(name, Settings(detector="knn", top=3)))
 
 
 def test_an_upload_goes_by_the_users_name_for_it(tmp_path):

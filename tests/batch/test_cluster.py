@@ -126,10 +126,13 @@ def test_local_listens_on_loopback_only():
         assert {address.ip for address in listening() - before} == {"127.0.0.1"}
 
 
-def test_an_unreachable_scheduler_is_named(monkeypatch):
+@pytest.mark.parametrize("accepts", [False, True])
+def test_a_closed_or_silent_port_is_named(monkeypatch, accepts):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
+        if accepts:
+            unused.listen()
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
         with pytest.raises(InputError, match=f"answers at '{address}'"), open_runner(address):
             pass
