@@ -51,8 +51,9 @@ class Trial:
         scores = scores / (np.abs(scores).max() or 1)
         own, hosts, rest = scores[0], scores[1 : 1 + HOSTS], scores[1 + HOSTS :]
         repaired, planted = np.split(rest, [REPAIRS * len(self.players)])
-        falls = (own - repaired.reshape(-1, REPAIRS).mean(axis=1)).clip(0)
-        excess = max(own - hosts.mean(), 0)
+        # The fall that every repair achieves: one lucky value does not make a column the cause.
+        falls = (own - repaired.reshape(-1, REPAIRS).max(axis=1)).clip(0)
+        excess = max(own - hosts.min(), 0)
         rises = (planted.reshape(-1, HOSTS) - hosts).mean(axis=1).clip(0, excess)
 
         squares = self.players * (self.peers.distances**2 + 1e-9)

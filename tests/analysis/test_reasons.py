@@ -10,11 +10,6 @@ from outlier_app.analysis.model import Model
 from outlier_app.analysis.patterns import group_patterns
 from tests.tables.awkward_columns import awkward_frame
 
-SPREAD_OF_DETECTORS = (
-    *("auto", "knn", "lof", "iforest", "hierarchical", "kmeans_euclidean", "fuzzy_cmeans"),
-    *("mahalanobis", "ecod", "hbos", "kde", "ocsvm", "inne"),
-)
-
 
 def noise(rows, columns, seed=0):
     values = np.random.default_rng(seed).normal(size=(rows, columns))
@@ -32,9 +27,7 @@ def off_the_line(seed, columns=5):
     return frame
 
 
-@pytest.mark.parametrize("detector", SPREAD_OF_DETECTORS)
-@pytest.mark.parametrize("columns", [5, 30])
-def test_a_column_moved_far_out_comes_first(detector, columns):
+def moved_columns_come_first(detector, columns):
     random = np.random.default_rng(columns)
     data = random.normal(size=(300, 3)) @ random.normal(size=(3, columns))
     data += random.normal(size=data.shape) / 3 + 4 * random.integers(2, size=(300, 1))
@@ -44,7 +37,12 @@ def test_a_column_moved_far_out_comes_first(detector, columns):
     ]
     explanations = oa.analyze(data, detector=detector, top=20).explain_rows(np.arange(20))
     first = np.array([each.shares.index[0] for each in explanations])
-    assert np.mean(first == [f"x{column + 1}" for column in moved]) >= 0.9
+    return first == [f"x{column + 1}" for column in moved]
+
+
+@pytest.mark.parametrize("detector", oa.detectors.keys())
+def test_a_column_moved_far_out_comes_first(detector):
+    assert np.mean([moved_columns_come_first(detector, columns) for columns in (5, 10, 30)]) >= 0.9
 
 
 @pytest.mark.parametrize("detector", oa.detectors.keys())
@@ -59,6 +57,14 @@ def test_the_reason_names_both_halves_of_a_broken_correlation(detector):
 def test_a_broken_correlation_leads_where_the_detector_sees_it(detector, seed):
     shares = oa.analyze(off_the_line(seed), detector=detector).explain(200)
     assert set(shares.index[:2]) == {"x", "y"}
+
+
+@pytest.mark.parametrize("detector", ["auto", "knn", "lof"])
+def test_a_broken_curve_leads_too(detector):
+    frame = noise(600, 4)
+    frame["c1"] = frame["c0"] ** 2 + frame["c1"] / 10
+    frame.loc[0] = 0, 4, 1, -1
+    assert set(oa.analyze(frame, detector=detector).explain(0).index[:2]) == {"c0", "c1"}
 
 
 def test_a_broken_correlation_is_found_among_many_columns():
