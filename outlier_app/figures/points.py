@@ -57,6 +57,14 @@ def point_traces(
     return traces
 
 
+def crowd_notes(plane: Plane) -> tuple[str, ...]:
+    """What a reader must know where not every row gets a marker."""
+    if len(plane.axes[0].values) <= MOST_MARKERS:
+        return ()
+    rest = "a density image" if len(plane.axes) == 2 else "a sample"
+    return (f"The plot marks the top {MARKERS_OVER_DENSITY:,} rows in view, over {rest} of all.",)
+
+
 def backdrop_traces(plane: Plane, name: str, colour: str, viewport: Viewport) -> list[Trace]:
     """Points without scores, in one colour."""
     at = in_view(plane, viewport)

@@ -15,7 +15,8 @@ from outlier_app.arrays import Ints
 from outlier_app.resources import ASSETS
 from outlier_app.tables.writing import atomic_path
 
-from .plane import Plane
+from .plane import Plane, quick_plane
+from .points import crowd_notes
 from .scatter import result_figure
 from .sorted_scores import sorted_scores_figure
 from .theme import CONFIG, LIGHT, Figure, for_browser
@@ -35,6 +36,7 @@ def report_html(result: Result, plane: Plane | None = None) -> str:
     flagged = int(result.flags.sum())
     rows = result.order[: min(max(flagged, FEWEST_ROWS), MOST_ROWS)]
     marked = pd.Index(result.marks, dtype="int64").difference(pd.Index(rows))[:MOST_ROWS]
+    plane = plane or quick_plane(result.table, result.preparation, result.matrix)
     figure = result_figure(result, plane, names=False)
     sections = [
         paragraph(f"{result.headline}. {result.detector.summary()}"),
@@ -48,7 +50,7 @@ def report_html(result: Result, plane: Plane | None = None) -> str:
     sections += [heading(f"The top {len(rows):,} rows"), table_html(top_rows(result, rows))]
     if len(marked):
         sections += [heading("Other marked rows"), table_html(top_rows(result, marked.to_numpy()))]
-    notes = [*result.notes, *(plane.notes if plane else ())]
+    notes = [*result.notes, *plane.notes, *crowd_notes(plane)]
     sections += [heading("What was done"), bullets(notes or ["The data was used as it is."])]
     sections += [heading("Settings"), bullets(_settings(result)), heading("To reproduce it")]
     sections += [code(command_line(result)), code(python_lines(result))]

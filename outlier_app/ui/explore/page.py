@@ -6,6 +6,7 @@ from dash.development.base_component import Component
 
 from outlier_app import detectors
 from outlier_app.analysis.settings import Settings
+from outlier_app.figures.points import crowd_notes
 from outlier_app.figures.sorted_scores import sorted_scores_figure
 from outlier_app.figures.theme import for_browser
 from outlier_app.tables.table import AmbiguousFile
@@ -58,7 +59,7 @@ def _show_scene(turn: Turn, scene: Scene) -> None:
         (scene.key, turn.theme),
         lambda: for_browser(sorted_scores_figure(result, turn.theme)),
     )
-    plot_notes = picture.plane.notes
+    plot_notes = (*picture.plane.notes, *crowd_notes(picture.plane))
     turn.show("notes.children", (scene.key, plot_notes), lambda: notes(scene, plot_notes))
     explanations = explanations_of(turn, scene, start=not fresh)
     show_ranking(turn, scene, picture, explanations, row)

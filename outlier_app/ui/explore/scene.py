@@ -97,5 +97,5 @@ def _applying(turn: Turn, fitted: Scored, address: Address) -> Task[Result]:
 
 
 def _apply(model: Model, file: HeldFile, options: ReadOptions) -> Result:
-    table = read_file(file.path, options, name=file.name, kinds=model.preparation.kinds)
-    return ranked(model.apply(table))
+    reader = partial(read_file, file.path, name=file.name, kinds=model.preparation.kinds)
+    return ranked(model.apply(model.read(reader, options)))

@@ -132,7 +132,7 @@ def _bar(histogram: Histogram, cell: pd.Series, role: str) -> int | None:
 
 def _text(value: object) -> str:
     cell = cell_value(value)
-    return "empty" if cell is None else cell if isinstance(cell, str) else number(cell)
+    return "empty" if cell is None else cell if isinstance(cell, str) else number(cell, digits=4)
 
 
 def _images(turn: Turn, result: Result, explanation: Explanation, similar: list[int]) -> Component:
