@@ -12,7 +12,7 @@ from outlier_app.kernels.spread import ColumnSpread, usual_sizes
 
 MOST_SHARE = 0.25  # more rows than this are a part of the table, not exceptions to it
 HANDFUL = 20  # so many rows can be outliers even where they are over a tenth of the table
-AUTO_HEIGHTS = (0.7, 1.3)  # auto's scores are standardised: on noise their height is about 1.3
+AUTO_HEIGHTS = (1.0, 1.3)  # auto's scores are standardised: on noise their height is about 1.3
 DEVIATIONS = 2.75  # a surplus is certain by as much as it exceeds this much Poisson noise
 PRICE = 1.7  # flagging goes on while rows are this many times as frequent as by chance,
 GROWTH = 1.5  # and up to this many times the certain surplus
@@ -31,7 +31,7 @@ def count_high_scores(scores: Floats, columns: int, standardised: bool) -> int:
     elif quartile:
         # Scores that already fan out below the 90th percentile will go on doing so above it.
         decay *= np.clip(high / quartile / 2, 1, 1.5) ** 2
-    levels, counts = _levels(scores[scores > median], MOST_SHARE * len(scores))
+    levels, counts = _levels(scores[scores > median + unit], MOST_SHARE * len(scores))
     if not len(levels):
         return 0
 

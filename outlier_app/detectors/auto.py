@@ -25,6 +25,9 @@ ORDINARY_RATIO = 1.4  # rows this much lonelier than their neighbours are common
 LONELINESS_WEIGHT = 5.0  # a row 2.5 times as lonely counts like one 3 standard deviations out
 # Loneliness is a surprise in the middle of a table, and to be expected at its edge.
 STRAINS, LONELINESS_FACTORS = (-1, 0, 4), (2, 1, 0.5)
+# Evenly spread rows are all about equally far from the core, which would magnify the ends of a
+# line or the corners of a plane. So in few dimensions that distance's unit has a floor.
+RIM = 2.0
 FEWEST_LEVELS = 5  # a column with fewer values holds kinds, not rounded measurements
 NORMAL_90 = 1.2816  # the 90th percentile of normal data, in standard deviations
 
@@ -62,13 +65,14 @@ class Auto(Detector):
         self.references_ = X[generator.permutation(len(X))[:REFERENCES]]
         self._rebuild()
 
-        core = _core(self._stretched_references)
+        core, growth = _core(self._stretched_references)
         self.samples_ = _draw_samples(core, generator)
         self.core_distances_ = self._survey(self.references_).to_samples
         self.centre_, self.whitening_ = fit_ellipsoid(
             self._standardised(X), self._standardised(self.references_[core])
         )
-        self.scales_ = np.array([_scale(view) for view in self._views(X, self._survey(X))])
+        far, *strain = self._views(X, self._survey(X))
+        self.scales_ = np.array([_scale(far, RIM * growth**2), *map(_scale, strain)])
         self.spacings_ = _spacings(self._stretched_references)
         self.slack_ = float(np.median(self.spacings_) + _rounding(self.references_)) / 2
         self.notes_.append(
@@ -116,10 +120,17 @@ class Auto(Detector):
         return ColumnSpread(self.median_, self.deviation_).standardised(X)
 
 
-def _core(references: Floats) -> Ints:
-    """The references that have a whole population closest about them."""
+def _core(references: Floats) -> tuple[Ints, float]:
+    """The references that have a whole population closest about them, and the growth of distance.
+
+    That is the power of the number of neighbours by which their distance grows: 1 along a line,
+    1/2 in a plane, and so on.
+    """
     population = max(math.ceil(POPULATION * len(references)), min(HANDFUL, len(references) // 3))
-    return np.flatnonzero(in_core(nearest_references(references, population)[:, -1]))
+    distances = nearest_references(references, population)
+    near, far = np.median(distances[:, [(population - 1) // 2, -1]], axis=0)
+    growth = min(1.0, math.log2(far / near)) if near else 0.0
+    return np.flatnonzero(in_core(distances[:, -1])), growth
 
 
 def _draw_samples(rows: Ints, generator: np.random.Generator) -> Ints:
@@ -145,9 +156,9 @@ def _rounding(rows: Floats) -> float:
     return np.where(steps > 0, steps, np.inf).min(axis=0)[measured].sum()
 
 
-def _scale(view: Floats) -> tuple[float, float]:
+def _scale(view: Floats, floor: float = 0.0) -> tuple[float, float]:
     """A view's typical value, and what would be its standard deviation if it were normal."""
     typical, high = np.quantile(view, [0.5, 0.9], method="lower")
     unit = (high - typical) / NORMAL_90 or (view - typical).clip(0).mean()
     # A few rows can agree closely by chance, and those of a perfect ring differ by mere rounding.
-    return typical, max(unit, typical * max(2 / len(view), 1e-3), 1e-100)
+    return typical, max(unit, typical * max(floor, 2 / len(view), 1e-3), 1e-100)

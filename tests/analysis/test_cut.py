@@ -92,9 +92,10 @@ def test_ten_planted_rows_are_flagged_and_few_more(seed, clump):
     assert flags[10:].sum() <= 10
 
 
+@pytest.mark.parametrize("rows", [20, 100, 200, 500])
 @pytest.mark.parametrize("slopes", [[1], [1, 2]])
-def test_nothing_stands_out_on_an_even_line(slopes):
-    result = oa.analyze(np.outer(np.arange(100.0), slopes))
+def test_nothing_stands_out_on_an_even_line(rows, slopes):
+    result = oa.analyze(np.outer(np.arange(rows), slopes))
     assert not result.flags.any()
     assert says_nothing_stands_out(result.notes)
 
