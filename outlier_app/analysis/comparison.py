@@ -135,9 +135,12 @@ def compare(
         roles=roles,
         log=log,
     )
-    # Not `as_tuple`: a scikit-learn ensemble can be iterated over, yet it is one detector.
-    entries = [detectors] if hasattr(detectors, "fit") else as_tuple(detectors)
-    contenders = [read_contender(entry, shared) for entry in entries or DEFAULT_DETECTORS]
+    entries = DEFAULT_DETECTORS if detectors is None else detectors
+    # A scikit-learn ensemble or pipeline can be iterated over, yet it is one detector.
+    entries = [entries] if hasattr(entries, "fit") else as_tuple(entries)
+    if not entries:
+        raise InputError("Give at least one detector to compare.")
+    contenders = [read_contender(entry, shared) for entry in entries]
     for contender in contenders:
         contender.check()
     return run_comparison(load_table(data), contenders).summary

@@ -1,5 +1,6 @@
 """Flat pictures of a wide table: PCA at once, t-SNE and UMAP on at most a few thousand rows."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -196,4 +197,6 @@ def _run_umap(
             "to fit the table."
         )
     progress.report("Running UMAP")
-    return UMAP(n_neighbors=neighbours, init="pca", random_state=seed, n_jobs=1).fit_transform(rows)
+    embedder = UMAP(n_neighbors=neighbours, init="pca", random_state=seed, n_jobs=1)
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # on its own defaults
+        return embedder.fit_transform(rows)

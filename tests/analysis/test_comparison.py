@@ -114,6 +114,11 @@ def test_a_mistake_in_the_list_is_refused(claims, entry, message):
         oa.compare(claims, ["knn", entry])
 
 
+def test_an_empty_list_is_refused(claims):
+    with pytest.raises(oa.InputError, match="at least one detector"):
+        oa.compare(claims, [])
+
+
 def test_a_bundled_dataset_brings_its_labels():
     table = oa.compare("stars")
     assert list(table.index) == list(DEFAULT_DETECTORS)

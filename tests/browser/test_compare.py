@@ -197,6 +197,7 @@ def test_the_report_opens_offline_with_linked_panels_and_text_as_text(new_tab, t
 def test_panels_fill_in_one_by_one_and_cancel_keeps_those_that_finished(tab):
     slow = "autoencoder:n_hidden=256:n_init=100"
     tab.page.goto(f"{tab.url}/compare?dataset=ionosphere&view=pca&top=9&detector={slow},knn")
-    tab.says("#panel-1-head", "9 flagged").says("#panel-0-state", "Autoencoder")
+    tab.says("#panel-1-head", "9 flagged")
+    expect(tab.page.locator("#panel-0-state progress")).to_be_visible()
     tab.press("Cancel").says("#panel-0-state", "Cancelled").settle()
     assert len(flagged(tab, 1)) == 9
