@@ -29,5 +29,5 @@ def read_chunks(
                 for name, tally in file.columns(part).tally().items():
                     tallies[name] = tallies.get(name, Tally()) + tally
         for part in file.source.parts(rows):
-            if len(part[0]):
-                yield file.table(part, file.columns(part), tallies, kinds)
+            if len(part[0]) and len(table := file.table(part, file.columns(part), tallies, kinds)):
+                yield table

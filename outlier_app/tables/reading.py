@@ -21,7 +21,7 @@ from .formats.workbook import first_cells, open_workbook
 from .names import tidy_name, unique_names
 from .phrases import listing
 from .table import AmbiguousFile, Kind, ReadOptions, Table
-from .totals import ends_in_totals
+from .totals import RunningTotals
 from .values.cells import cell_text
 from .values.parsing import Columns
 from .values.spelling import Tally, decide
@@ -89,11 +89,12 @@ def preview(
 
 
 class OpenFile:
-    """Turns the parts of a file into tables."""
+    """Turns the parts of a file into tables, in their order."""
 
     def __init__(self, stored: Stored, source: Source, path: Path | None) -> None:
         self.name, self.source = stored.name, source
         self._sheets, self._path = stored.members or source.sheets, path
+        self._rows_read, self._totals = 0, RunningTotals()
 
     def columns(self, part: Part) -> Columns:
         return Columns(part[0], unique_names(part[0].columns))
@@ -118,8 +119,7 @@ class OpenFile:
         notes = [*self.source.notes, *row_notes, *_file_notes(options, renamed), *value_notes]
         lossless = frozenset(name for name, spelling in spellings.items() if spelling.lossless)
         original = cells.loc[:, [name in used for name in tallies]]
-        whole = all(tally.rows == len(cells) for tally in tallies.values())
-        if whole and not self.source.typed and ends_in_totals(frame, original):
+        if not self.source.typed and self._ends_in_totals(frame, original, tallies):
             frame, original = frame[:-1], original[:-1]
             notes.append("Skipped the last row, which adds up the others.")
         if options.header_row == 0:
@@ -134,6 +134,15 @@ class OpenFile:
             options=options,
             sheets=self._sheets,
         )
+
+    def _ends_in_totals(
+        self, frame: pd.DataFrame, cells: pd.DataFrame, tallies: Mapping[str, Tally]
+    ) -> bool:
+        self._rows_read += len(cells)
+        if all(tally.rows == self._rows_read for tally in tallies.values()):
+            return self._totals.ends_in_totals(frame, cells)
+        self._totals.add(frame, cells)
+        return False
 
 
 def _file_notes(options: ReadOptions, renamed: list[str]) -> Iterator[str]:

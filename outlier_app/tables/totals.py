@@ -1,6 +1,7 @@
 """Recognise a closing row of totals by its arithmetic, whatever it is labelled."""
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,24 +10,56 @@ _LEAST_TERMS = 3
 _LABEL = re.compile(r"\b(totals?|sum|gesamt|all|overall)\b", re.IGNORECASE)
 
 
-def ends_in_totals(frame: pd.DataFrame, cells: pd.DataFrame) -> bool:
-    """`frame` is the typed form of `cells`. Rows of data can add up by chance, but are complete."""
-    last = cells.iloc[-1]
-    labelled = any(isinstance(cell, str) and _LABEL.search(cell) for cell in last)
-    if not labelled and last.notna().all():
-        return False
-    numbers = [column.to_numpy() for _, column in frame.items() if column.dtype.kind in "if"]
-    sums = [_is_sum(values) for values in numbers if not np.isnan(values[-1])]
-    if labelled:
-        return any(sums)
-    # Without a label, it must hold nothing but sums, and leave blank what others fill.
-    unusual = (last.isna().to_numpy() & cells.iloc[:-1].notna().all().to_numpy()).any()
-    return bool(unusual) and 0 < sum(sums) == last.count()
+@dataclass
+class _Terms:
+    """One column's cells so far."""
+
+    complete: bool = True
+    count: int = 0
+    total: float = 0
+    largest: float = 0
+
+    def add(self, values: pd.Series, cells: pd.Series) -> None:
+        self.complete &= not cells.hasnans
+        if values.dtype.kind in "if":
+            terms = values.to_numpy(float)
+            terms = terms[np.isfinite(terms)]
+            self.count += int(np.count_nonzero(terms))
+            self.largest = max(self.largest, float(np.abs(terms).max(initial=0)))
+            with np.errstate(over="ignore", invalid="ignore"):
+                self.total += float(terms.sum())
+
+    def add_up_to(self, value: float) -> bool:
+        if self.count < _LEAST_TERMS or abs(value) <= self.largest:
+            return False
+        # A sheet adds up unrounded values, and then saves them rounded.
+        return bool(np.isclose(value, self.total, rtol=1e-4, atol=0))
 
 
-def _is_sum(values: np.ndarray) -> bool:
-    terms = values[:-1][np.isfinite(values[:-1]) & (values[:-1] != 0)]
-    if len(terms) < _LEAST_TERMS or abs(values[-1]) <= np.abs(terms).max():
-        return False
-    # A sheet adds up unrounded values, and then saves them rounded.
-    return bool(np.isclose(values[-1], terms.sum(dtype=float), rtol=1e-4, atol=0))
+class RunningTotals:
+    """Follows a file part by part. In both methods, `frame` is the typed form of `cells`."""
+
+    def __init__(self) -> None:
+        self._columns: dict[str, _Terms] = {}
+
+    def add(self, frame: pd.DataFrame, cells: pd.DataFrame) -> None:
+        for name, (_, column) in zip(frame.columns, cells.items(), strict=True):
+            self._columns.setdefault(name, _Terms()).add(frame[name], column)
+
+    def ends_in_totals(self, frame: pd.DataFrame, cells: pd.DataFrame) -> bool:
+        """For the file's last part. Rows of data can add up by chance, but are complete."""
+        last = cells.iloc[-1]
+        labelled = any(isinstance(cell, str) and _LABEL.search(cell) for cell in last)
+        if not labelled and last.notna().all():
+            return False
+        self.add(frame[:-1], cells[:-1])
+        sums = [
+            terms.add_up_to(column.iloc[-1])
+            for terms, (_, column) in zip(self._columns.values(), frame.items(), strict=True)
+            if column.dtype.kind in "if" and not np.isnan(column.iloc[-1])
+        ]
+        if labelled:
+            return 0 < sum(sums) >= len(sums) / 2  # the others may be averages or rates
+        # Without a label, it must hold nothing but sums, and leave blank what others fill.
+        unusual = last.isna().to_numpy() & [terms.complete for terms in self._columns.values()]
+        return bool(unusual.any()) and 0 < sum(sums) == last.count()

@@ -31,6 +31,12 @@ def test_the_last_row_counts_for_the_first_chunk(tmp_path, early, late):
     pd.testing.assert_frame_equal(pd.concat(chunks, ignore_index=True), whole)
 
 
+@pytest.mark.parametrize(("last", "rows"), [(",45150", 300), ("All,45150", 300), (",45000", 301)])
+def test_a_closing_sum_is_known_across_chunks(tmp_path, last, rows):
+    path = saved(tmp_path, "k,x\n" + "".join(f"a,{x}\n" for x in range(1, 301)) + last + "\n")
+    assert sum(map(len, read_chunks(path, rows=100))) == len(read_file(path)) == rows
+
+
 @pytest.mark.parametrize("write", ["to_csv", "to_parquet"])
 def test_the_limits_do_not_bind(tmp_path, monkeypatch, write):
     monkeypatch.setattr(limits, "MAX_ROWS", 10)

@@ -10,14 +10,15 @@ from outlier_app.arrays import Bools
 from ..phrases import counted
 from ..values.cells import cell_text, is_gap, is_value
 from .layout import Layout
-from .rows import Row, filled, is_comment
+from .rows import Row, filled, is_comment, plain_numbers
 from .source import Part
 
 FOOTER_ROWS = 20  # how far from the end totals and footnotes are looked for
+_ROUNDING = 0.9  # a true total is at least this share of its rounded terms
 
 _TOTAL = re.compile(
     r"((grand|sub)[- ]?)?(totals?|totale|totaal|totaux|sum|summe|suma|summa|gesamt(summe)?"
-    r"|insgesamt|average|mean|итого|всего|合计|总计|合計)( général| general)?( \(.*\))?\W*",
+    r"|insgesamt|(?P<mean>average|mean)|итого|всего|合计|总计|合計)( général| general)?( \(.*\))?\W*",
     re.IGNORECASE,
 )
 _FOOTNOTE = re.compile(
@@ -65,6 +66,18 @@ def closes_table(row: Row, layout: Layout) -> bool:
     return bool(_FOOTNOTE.match(label) or (words and misplaced and len(layout.labels) > 1))
 
 
+def _is_too_small_for_total(row: Row, above: list[Row], layout: Layout) -> bool:
+    """Total is also a company: a complete row that falls short of the rows above it is data."""
+    label = _TOTAL.fullmatch(_first_cell(row)[1])
+    if not label or label["mean"] or filled(row) < max(map(filled, above)):
+        return False
+    own = plain_numbers(row, layout.value_columns)
+    data = [one for one in above if any(one) and not closes_table(one, layout)]
+    numbers = (plain_numbers(one, layout.value_columns) for one in data)
+    terms = np.array([one for one in numbers if len(one) == len(own)])
+    return bool(terms.size and terms.min() >= 0 and (own < _ROUNDING * terms.sum(axis=0)).all())
+
+
 def _first_cell(row: Row) -> tuple[int, str]:
     return next((at, cell) for at, cell in enumerate(row) if cell)
 
@@ -99,7 +112,8 @@ def _footer(rows: list[Row], layout: Layout) -> list[str]:
     while len(rows) > 1 and any(row := rows.pop()):
         at, label = _first_cell(row)
         category = any(earlier[at] == label for earlier in rows)
-        if not category and closes_table(row, layout):
+        namesake = not footer and not lone and _is_too_small_for_total(row, rows, layout)
+        if not category and not namesake and closes_table(row, layout):
             footer, lone = [label, *lone, *footer], []
         elif filled(row) == 1 < len(row) and not is_value(label):
             lone.insert(0, label)

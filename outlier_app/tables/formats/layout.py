@@ -18,6 +18,7 @@ from .rows import (
     has_values_as_names,
     is_comment,
     kind_of,
+    recurs,
 )
 
 SAMPLE_ROWS = 200
@@ -137,7 +138,7 @@ def _extent(row: Row) -> int:
 def _find_header(rows: Sequence[Row], candidates: list[int], columns: Positions) -> int | None:
     start = candidates[0]
     if not columns:
-        return start
+        return None if recurs(rows[start], rows[start + 1 :]) else start
     heads: list[int] = []
     for at in candidates[:4]:
         if not has_names(rows[at], columns) or (heads and has_units(rows[at], columns)):

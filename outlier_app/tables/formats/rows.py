@@ -65,7 +65,7 @@ def has_values_as_names(row: Row, below: Sequence[Row], columns: Positions) -> b
     )
     if unlike and unlike >= len(kinds) / 2:
         return True
-    numbers, *data = [_plain_numbers(one, columns) for one in (row, *below)]
+    numbers, *data = [plain_numbers(one, columns) for one in (row, *below)]
     if not numbers:
         return False
     if all(map(_is_year, numbers)) and len(set(numbers)) == len(numbers):
@@ -79,7 +79,16 @@ def has_values_as_names(row: Row, below: Sequence[Row], columns: Positions) -> b
     return _rises(numbers) and not ordered and len(numbers) >= (3 if unlike else 10)
 
 
-def _plain_numbers(row: Row, columns: Positions) -> list[float]:
+def recurs(row: Row, below: Sequence[Row]) -> bool:
+    """Whether most of its words come again in their own columns, as categories do."""
+    others = [other for other in below if other != row]
+    again = sum(
+        any(other[at : at + 1] == [cell] for other in others) for at, cell in enumerate(row) if cell
+    )
+    return again > max(filled(row) / 2, 1)
+
+
+def plain_numbers(row: Row, columns: Positions) -> list[float]:
     cells = (cell for at, cell in enumerate(row) if at in columns)
     return [float(cell.replace(",", ".")) for cell in cells if _PLAIN_NUMBER.fullmatch(cell)]
 

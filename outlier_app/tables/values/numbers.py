@@ -29,7 +29,12 @@ _NUMBER = re.compile(
     r"|(?:\s+|(?![A-Z]))(?P<unit>(?:°|[^\W\d_])(?:[/°]|[^\W\d_]){0,7}))?[)-]?)"
 )
 _INFINITY = re.compile(rf"([{_MINUS}+]?)(?:inf|infinity|∞)", re.IGNORECASE)
-_CANDIDATE = r"^[^09]{0,10}[09][09.,'’\pZ]*([eE][-+−]?[09]+)?[^09]{0,14}$|(?i)^.?(inf|infinity|∞)$"
+# A spreadsheet's accounting format shows zero as a dash beside the currency.
+_DASH = re.compile(rf"({_CURRENCY})\s*-|-\s+({_CURRENCY})")
+_CANDIDATE = (
+    r"^[^09]{0,10}[09][09.,'’\pZ]*([eE][-+−]?[09]+)?[^09]{0,14}$"
+    r"|^(.{1,12}-|-.{1,12})$|(?i)^.?(inf|infinity|∞)$"
+)
 
 
 def _digits_pattern(mark: str, group: str) -> re.Pattern[str]:
@@ -53,6 +58,7 @@ class NumberForm:
     suffix: str = ""
     symbol: str = ""  # of a currency, or a percent sign
     unit: str = ""
+    constant: float | None = None  # the magnitude of a number spelt without digits
 
     @property
     def whole(self) -> bool:
@@ -76,7 +82,9 @@ class NumberForm:
 def number_form(text: str) -> NumberForm | None:
     """The form of a cell or of its shape, if it is a number."""
     if infinity := _INFINITY.fullmatch(text):
-        return NumberForm(negative=infinity[1] not in "+")
+        return NumberForm(negative=infinity[1] not in "+", constant=np.inf)
+    if dash := _DASH.fullmatch(text):
+        return NumberForm(symbol=dash[1] or dash[2], constant=0)
     if not (match := _NUMBER.fullmatch(text)):
         return None
     prefix, digits, suffix = match["prefix"], match["digits"], match["suffix"]
@@ -108,18 +116,19 @@ def read_numbers(shapes: Shapes, forms: Mapping[int, NumberForm], decimal: str) 
     by_mark: dict[str, dict[int, NumberForm]] = {}
     for at, form in forms.items():
         signs[at] = -1 if form.negative else 1
-        by_mark.setdefault(_mark_of(form, decimal), {})[at] = form
+        if form.constant is None:
+            by_mark.setdefault(_mark_of(form, decimal), {})[at] = form
+        else:
+            values[shapes.index == at] = form.constant
     for mark, group in by_mark.items():
         member = np.zeros(len(signs), dtype=bool)
         member[list(group)] = True
         rows = member[shapes.index]
-        values[rows] = _magnitudes(shapes.cells.filter(rows), group, mark) if mark else np.inf
+        values[rows] = _magnitudes(shapes.cells.filter(rows), group, mark)
     return values * signs[shapes.index]
 
 
 def _mark_of(form: NumberForm, decimal: str) -> str:
-    if not form.digits:  # infinity
-        return ""
     if form.exponent:
         return next(mark for mark, pattern in _DIGITS.items() if pattern.fullmatch(form.digits))
     return decimal if decimal in form.marks else form.marks
