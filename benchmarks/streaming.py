@@ -1,6 +1,6 @@
 """Peak memory of `outlier-app apply` on a table, and on one ten times as long.
 
-python benchmarks/streaming.py [--rows 2000000]
+python -m benchmarks.streaming [--rows 2000000]
 
 The longer table may take at most 20% more. Each run is a process of its own, and its peak resident
 size is the operating system's figure. Needs about 3 GB of temporary disk space, and Linux or macOS.
