@@ -65,7 +65,8 @@ def _from_frame(source: pd.DataFrame, options: ReadOptions, kinds: Mapping[str, 
     try:
         spellings, options = decide(columns.tally(), options, kinds, "point")
     except AmbiguousFile as error:
-        raise InputError(f"{error} In a DataFrame, convert it with pandas.to_datetime.") from None
+        message = f"{error} In a DataFrame, convert it with pandas.to_datetime."
+        raise AmbiguousFile(message, error.option) from None
     frame, notes = columns.parse(spellings)
     return Table(
         frame,

@@ -20,7 +20,7 @@ from outlier_app.errors import InputError
 from .output.csv import CsvSink, csv_blocks
 from .output.excel import EXCEL_ROWS, write_excel
 from .output.parquet import ParquetSink
-from .table import RESULT_PREFIX, Table
+from .table import Table
 
 __all__ = [
     "EXCEL_ROWS",
@@ -42,6 +42,8 @@ _FORMATS: dict[str, FileFormat] = {
     ".xlsx": "xlsx",
     ".parquet": "parquet",
 }
+# Only what an export adds is replaced: a column such as outlier_type is the user's own.
+_EXPORTED = re.compile(r"outlier_(score|reason|mark|note|consensus|(rank|flag)( .+)?)(_\d+)?")
 
 
 def format_of(path: Path | str) -> FileFormat:
@@ -63,7 +65,7 @@ def export_frame(
     chosen = slice(None) if rows is None else rows
     labels, columns = [], []
     for (label, cells), name in zip(original.items(), table.frame.columns, strict=True):
-        if not name.startswith(RESULT_PREFIX):
+        if not _EXPORTED.fullmatch(name):
             labels.append(label)
             columns.append(_exported(table, name, cells, format))
     columns += [column for _, column in added.items()]

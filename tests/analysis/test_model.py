@@ -114,6 +114,13 @@ def test_a_file_of_one_row_with_a_gap_and_an_unseen_category(model, tmp_path):
     assert result.to_frame()["outlier_rank"].tolist() == [1]
 
 
+def test_a_frame_of_ambiguous_dates_is_read_like_the_training_table():
+    days = pd.date_range("2024-01-01", periods=60).strftime("%m/%d/%Y")
+    frame = claims(60, seed=0).assign(day=days)
+    new = reloaded(run(frame, Settings(detector="knn"))).apply(frame[1:2])
+    assert new.table.frame["day"].tolist() == [pd.Timestamp("2024-01-02")]
+
+
 def test_a_missing_column_is_named(model):
     with pytest.raises(InputError, match="amount"):
         model.apply(new_claims().drop(columns="amount"))

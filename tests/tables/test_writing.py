@@ -39,6 +39,12 @@ def exported(table, path, rows=None):
     return path
 
 
+def test_only_the_columns_of_an_earlier_export_are_replaced(tmp_path):
+    table = read(tmp_path, "x,outlier_type,outlier_rank,outlier_flag LOF\n1,typo,1,0\n2,none,2,0\n")
+    header = exported(table, tmp_path / "out.csv").read_text().splitlines()[0]
+    assert header == "x,outlier_type,outlier_score"
+
+
 def test_csv_keeps_every_spelling_and_disarms_formulas(tmp_path):
     assert exported(read(tmp_path, MESSY), tmp_path / "out.csv").read_text().splitlines() == [
         "zip,account,amount,days,day,'=note,outlier_score",

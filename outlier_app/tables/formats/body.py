@@ -18,7 +18,8 @@ _ROUNDING = 0.9  # a true total is at least this share of its rounded terms
 
 _TOTAL = re.compile(
     r"((grand|sub)[- ]?)?(totals?|totale|totaal|totaux|sum|summe|suma|summa|gesamt(summe)?"
-    r"|insgesamt|(?P<mean>average|mean)|итого|всего|合计|总计|合計)( général| general)?( \(.*\))?\W*",
+    r"|insgesamt|(?P<mean>average|mean)|итого|всего|合计|总计|合計)"
+    r"( général| general)?( \(.*\))?\W*",
     re.IGNORECASE,
 )
 _FOOTNOTE = re.compile(
