@@ -3,15 +3,14 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 from outlier_app import detectors
 from outlier_app.errors import InputError
+from outlier_app.tables.scaling import Scale
 from outlier_app.tables.table import Role
 
 from .cut import parse_top
-
-SCALINGS = ("standard", "robust", "minmax", "none")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +19,7 @@ class Settings:
 
     detector: Any = "auto"  # a key, or an instance of ours, PyOD's or scikit-learn's
     params: Mapping[str, Any] = field(default_factory=dict)
-    scale: str = "standard"
+    scale: Scale = "standard"
     top: str | float = "auto"
     seed: int = 0
     label: str | None = None
@@ -45,8 +44,8 @@ class Settings:
 
     def check(self) -> None:
         """Refuse bad settings now, rather than after a large file has been read."""
-        if self.scale not in SCALINGS:
-            raise InputError(f"scale must be one of {', '.join(SCALINGS)}; got {self.scale!r}.")
+        if self.scale not in (scales := get_args(Scale)):
+            raise InputError(f"scale must be one of {', '.join(scales)}; got {self.scale!r}.")
         if not isinstance(self.seed, Integral) or not 0 <= self.seed < 2**32:
             raise InputError(f"seed must be a whole number, 0 to {2**32 - 1}; got {self.seed!r}.")
         parse_top(self.top)

@@ -1,5 +1,6 @@
 """A column's cells as numbers, moments or category names, with NaN for every kind of gap."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -54,6 +55,7 @@ class Conventions:
 
 
 PLAIN = Conventions()
+_FORMULA_GUARD = re.compile(r"^' ?(?=[-+=@])")
 
 
 def kind_of(series: pd.Series) -> Kind:
@@ -70,7 +72,8 @@ def spelling(value: object) -> str:
 
 
 def category_key(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    """The apostrophe with which a CSV export disarms -ve or @ann makes no new category."""
+    return _FORMULA_GUARD.sub("", unicodedata.normalize("NFC", name)).casefold()
 
 
 def as_numbers(series: pd.Series, conventions: Conventions = PLAIN) -> Floats:

@@ -130,6 +130,7 @@ class OpenFile:
             notes=tuple(notes),
             original=original,
             retyped=frozenset() if self.source.typed else lossless,
+            unproven=frozenset(name for name, spelling in spellings.items() if spelling.unproven),
             path=self._path,
             options=options,
             sheets=self._sheets,

@@ -70,6 +70,7 @@ class Table:
     notes: tuple[str, ...] = ()
     original: pd.DataFrame | None = None  # the same cells as they came, where `frame` differs
     retyped: frozenset[str] = frozenset()  # a file's text columns that lose nothing as typed values
+    unproven: frozenset[str] = frozenset()  # columns whose decimal comma only the user vouches for
     path: Path | None = None
     options: ReadOptions = field(default_factory=ReadOptions)  # as given or detected
     sheets: tuple[str, ...] = ()

@@ -58,8 +58,8 @@ def export_frame(
 ) -> pd.DataFrame:
     """The table's `rows` (default: all) beside `added`, which has a row for each of the table's.
 
-    `format` is a FileFormat, or "frame" for use in Python. CSV keeps every cell's spelling; the
-    others take typed values for the columns where that loses nothing.
+    `format` is a FileFormat, or "frame" for use in Python. CSV keeps every spelling that
+    reads back right; the others take typed values for the columns where that loses nothing.
     """
     original = table.frame if table.original is None else table.original
     chosen = slice(None) if rows is None else rows
@@ -77,15 +77,28 @@ def export_frame(
 def _exported(table: Table, name: str, cells: pd.Series, format: str) -> pd.Series:
     # A workbook's cells have types of their own, which another workbook can take as they are.
     untyped = cells.dtype == "str" or (cells.dtype == object and format != "xlsx")
-    if format == "csv" or not untyped:
+    if not untyped:
         return cells
     typed = table.frame[name]
-    if name in table.retyped:
+    if format != "csv" and name in table.retyped:
         return typed
+    if name in table.unproven:
+        cells = _with_decimal_point(cells, typed)
     if format == "xlsx" and typed.dtype.kind == "f":  # a sheet can mix numbers and stray words
         plain = cells.str.fullmatch(r"\s*-?(0|[1-9]\d{0,14})([.,]\d+)*\s*").to_numpy()
         return cells.astype(object).mask(plain & typed.notna().to_numpy(), typed.to_numpy())
     return cells
+
+
+def _with_decimal_point(cells: pd.Series, numbers: pd.Series) -> pd.Series:
+    """Left as they came, 1.234 and 1,234 would each be read back from an export as the other."""
+
+    def pointed(cell: object) -> object:
+        if not isinstance(cell, str):
+            return cell
+        return re.sub(r"(?<=\d)\.(?=\d)", "", cell).replace(",", ".")
+
+    return cells.mask(numbers.notna().to_numpy(), cells.map(pointed)).astype(cells.dtype)
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from outlier_app.analysis.model_file import FORMAT_VERSION
 from outlier_app.analysis.pipeline import run
 from outlier_app.analysis.settings import Settings
 from outlier_app.errors import InputError
+from outlier_app.tables.writing import write_table
 from tests.analysis.saved_models.make import BUILT_IN, FOLDER, claims, new_claims, small_result
 
 fitted = cache(small_result)
@@ -119,6 +120,13 @@ def test_a_frame_of_ambiguous_dates_is_read_like_the_training_table():
     frame = claims(60, seed=0).assign(day=days)
     new = reloaded(run(frame, Settings(detector="knn"))).apply(frame[1:2])
     assert new.table.frame["day"].tolist() == [pd.Timestamp("2024-01-02")]
+
+
+def test_categories_are_known_again_in_a_csv_export(tmp_path):
+    frame = claims(60, seed=0).assign(outcome=["+ve", "-ve", "none"] * 20)
+    result = run(frame, Settings(detector="knn"))
+    write_table(result.to_frame(), tmp_path / "scored.csv")
+    assert np.array_equal(reloaded(result).apply(tmp_path / "scored.csv").scores, result.scores)
 
 
 def test_a_missing_column_is_named(model):

@@ -94,6 +94,13 @@ def test_read_table_passes_its_notes_on(tmp_path):
     assert load_table(frame).notes == load_table(tmp_path / "data.csv").notes != ()
 
 
+def test_the_fingerprint_of_a_known_file_never_changes(tmp_path):
+    """Marks are stored under it, so a change here or in pandas' hash would orphan them."""
+    rows = "007,2024-01-31,Zoë,1.5,3,true\n008,,north,,4,false\n"
+    path = saved(tmp_path, "id,day,region,amount,days,paid\n" + rows)
+    assert load_table(path).fingerprint == "9cfb88b13678843d5b2da5f5c1fc16df"
+
+
 def test_equal_values_have_one_fingerprint_also_after_pickling(tmp_path):
     clean = load_table(saved(tmp_path, "x,y\n1.5,a\n2,b\n"))
     messy = load_table(saved(tmp_path, "Title\nx;y\n1,5; a\n2;b\n"))

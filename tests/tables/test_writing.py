@@ -45,6 +45,17 @@ def test_only_the_columns_of_an_earlier_export_are_replaced(tmp_path):
     assert header == "x,outlier_type,outlier_score"
 
 
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
+def test_an_export_reads_back_without_the_decimal_option(tmp_path, suffix):
+    content = "a;b;c\n1.234;1,234 €;2.500\n950;;soon\n12.000;7,500 €;3.000\n"
+    again = read_file(exported(read(tmp_path, content, decimal=","), tmp_path / f"out.{suffix}"))
+    assert values(again.frame[["a", "b", "c"]]) == {
+        "a": [1234, 950, 12000],
+        "b": [1.234, None, 7.5],
+        "c": [2500, None, 3000],
+    }
+
+
 def test_csv_keeps_every_spelling_and_disarms_formulas(tmp_path):
     assert exported(read(tmp_path, MESSY), tmp_path / "out.csv").read_text().splitlines() == [
         "zip,account,amount,days,day,'=note,outlier_score",

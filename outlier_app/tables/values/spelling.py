@@ -60,6 +60,7 @@ class Spelling:
     date_order: str = "dmy"
     only_mark: str | None = None  # the user's decimal mark: other spellings are no numbers
     assumed: str = ""  # a cell whose comma is taken for thousands by custom alone
+    unproven: bool = False  # the decimal mark is a comma, and nothing in the file shows it
     unit: str = ""
     symbols: tuple[str, ...] = ()
     complete: bool = False  # no cell becomes a gap
@@ -87,14 +88,16 @@ def decide(
 
     file_marks = set().union(*map(_marks, numbers.values()))
     for name, tally in numbers.items():
-        mark = options.decimal or _only(_marks(tally)) or _only(file_marks)
+        shown = _only(_marks(tally)) or _only(file_marks)
+        mark = options.decimal or shown
         if tally.ambiguous_number and (
             not mark or (len(_marks(tally)) > 1 and not options.decimal)
         ):
             mark = _customary_mark(name, tally, custom)
             if "," in tally.ambiguous_number:
                 spellings[name] = replace(spellings[name], assumed=tally.ambiguous_number)
-        spellings[name] = replace(spellings[name], decimal=mark or ".")
+        unproven = bool(tally.ambiguous_number) and mark == "," and shown != ","
+        spellings[name] = replace(spellings[name], decimal=mark or ".", unproven=unproven)
 
     file_orders = set().union(*map(_orders, dates.values()))
     for name, tally in dates.items():
