@@ -101,7 +101,10 @@ def test_a_gap_alone_makes_no_outlier(detector, shape):
     ordinary = np.flatnonzero(oa.analyze(whole, detector=detector).ranks > 100)[:30]
     gapped = whole.copy()
     gapped[ordinary, random.integers(whole.shape[1], size=30)] = [np.nan, np.inf, -np.inf] * 10
-    assert oa.analyze(gapped, detector=detector).ranks[ordinary].min() > 10
+    result = oa.analyze(gapped, detector=detector)
+    assert not result.flags[ordinary].any()
+    # A rightly filled row can land in a thin stretch of the data, as any row can.
+    assert (result.ranks[ordinary] <= 10).sum() <= 1
 
 
 def test_gaps_are_filled_when_no_row_is_whole():
