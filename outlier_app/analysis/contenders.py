@@ -22,7 +22,7 @@ def read_contender(entry: Any, shared: Settings) -> Settings:
         key, *pairs = entry.split(":")
         parts = (pair.partition("=") for pair in pairs)
         params = {name.strip(): value.strip() for name, _, value in parts}
-        scale = params.pop("scale", shared.scale)
+        scale: Any = params.pop("scale", shared.scale)
         return replace(shared, detector=key.strip(), params=params, scale=scale)
     if not isinstance(entry, Settings):
         return replace(shared, detector=entry)

@@ -40,7 +40,8 @@ class Settings:
             chosen[name] = {str(key): value for key, value in chosen[name].items()}
         if "label" in chosen:
             chosen["label"] = str(chosen["label"])
-        return cls(**chosen | {"missing": as_tuple(chosen.get("missing"))})
+        chosen["missing"] = as_tuple(chosen.get("missing"))
+        return cls(**chosen)
 
     def check(self) -> None:
         """Refuse bad settings now, rather than after a large file has been read."""

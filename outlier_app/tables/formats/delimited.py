@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice, zip_longest
-from typing import NoReturn
+from typing import IO, NoReturn, cast
 
 import pandas as pd
 import pyarrow as pa
@@ -129,7 +129,7 @@ class _Reader:
                 block = self._regular_block(text) or self._irregular_block(text, stream, row)
                 self._check_quotes(text, block)
                 row += len(block)
-                report("Reading", stream.buffer.tell() / self.stored.size)
+                report("Reading", cast(IO[bytes], stream.buffer).tell() / self.stored.size)
                 yield block
 
     def _regular_block(self, text: str) -> pa.Table | None:

@@ -107,7 +107,7 @@ def read_dates(shapes: Shapes, forms: Mapping[int, re.Match[str]]) -> dict[str, 
     words = {name: per_shape(name, number) for name, number in _WORD_FIELDS.items()}
     pieces = []
     for piece in shapes.pieces():
-        field = {name: piece.integers(*places[name]) for name in places}
+        field: dict[str, Integers] = {name: piece.integers(*places[name]) for name in places}
         field |= {name: numbers[piece.index] for name, numbers in words.items()}
         width = {name: widths[piece.index] for name, (_, widths) in places.items()}
         pieces.append(_assemble(field, width))
