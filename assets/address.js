@@ -15,7 +15,6 @@
     sheet: ["header_row", "drawing", ...COLUMNS],
     separator: COLUMNS,
     header_row: COLUMNS,
-    role: ["label"],
     new: NEW_FILE,
   };
   const TRAVELS_BETWEEN_PAGES = ["dataset", "scale", "top", "seed", ...OF_THE_DATA];

@@ -147,6 +147,7 @@ def top_control(top: str, rows: int, flagged: int) -> Component:
 
 _SEARCHABLE: dict[str, Any] = {
     "searchable": True,
+    "filter": {"function": "byNameOrKey"},
     "clearSearchOnFocus": True,
     "selectFirstOptionOnChange": True,
     "nothingFoundMessage": "Nothing matches",
@@ -223,7 +224,7 @@ def _slider(
         step=step,
         size="sm",
         thumbLabel=title,
-        updatemode="mouseup",
+        updatemode="drag",  # under "mouseup" the thumb does not follow the pointer
         **more,
         **bound(name, value, "slider", log=log, **coding),
     )

@@ -39,6 +39,21 @@ def test_settings_live_in_the_address(tab):
     tab.page.go_back()
     expect(tab.page.get_by_role("textbox", name="n_neighbors")).to_have_value("19")
 
+    slider = tab.settle().page.get_by_role("slider", name="n_neighbors")
+    slider.hover()
+    tab.page.mouse.down()
+    tab.page.mouse.move(600, slider.bounding_box()["y"], steps=3)
+    highest = slider.get_attribute("aria-valuemax")
+    expect(slider).to_have_attribute("aria-valuenow", highest)
+    assert "n_neighbors=19" in tab.page.url
+    tab.page.mouse.up()
+    expect(tab.page).to_have_url(re.compile(f"n_neighbors={highest}"))
+
+    search = tab.settle().page.get_by_role("combobox", name="Detector")
+    search.click()
+    search.press_sequentially("knn")
+    expect(tab.page.get_by_role("option")).to_have_text(["k-nearest neighbours"])
+
 
 def test_a_bad_setting_gives_a_message_beside_the_last_result(tab):
     tab.go("/?dataset=stars&detector=lof")
@@ -107,6 +122,7 @@ def test_digits_are_shown_as_pictures_and_a_hierarchy_as_a_tree(tab):
     expect(tab.cell(0, "image").locator("img")).to_be_visible()
     expect(tab.page.get_by_alt_text("Shares")).to_be_visible()
     tab.press("Dendrogram").says("#plot", "Height of the merge")
+    expect(tab.page.locator("#tools")).to_be_hidden()
 
 
 def test_the_table_sorts_and_filters_on_the_server(tab):

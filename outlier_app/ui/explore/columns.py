@@ -17,7 +17,7 @@ from outlier_app.tables.reading import preview
 from outlier_app.tables.table import Role, Table
 
 from ..address import Address
-from ..controls import aria, bound, button, select
+from ..controls import action, aria, bound, button, select
 from ..files import HeldFile
 from ..listing import LONGEST_CELL
 from ..steps import Data, dataset_key, prepared_of, source_data
@@ -82,12 +82,9 @@ def show_columns(turn: Turn) -> None:
         )
 
 
-def log_button(
-    label: str, preparation: Preparation, names: list[str], on: bool, **more: Any
-) -> Component:
-    logged = [each.name for each in preparation.columns if each.log and each.name not in names]
-    # An empty entry says "no column", where no entry at all would mean the dataset's default.
-    return button(label, {"log": logged + names * on or [""]}, **more)
+def log_chip(label: str, table: Table, names: list[str], on: bool, **more: Any) -> Component:
+    """The page edits the list itself: it may hold thousands of names, too many for every chip."""
+    return action(label, "setLog", {"names": names, "on": on, "usual": table.log}, "chip", **more)
 
 
 def missing_button(address: Address, code: float) -> Component:
@@ -144,11 +141,13 @@ def _roles(turn: Turn, data: Data, preparation: Preparation | None, search: str)
         gaps = f"{column.gaps:,} missing" if column.gaps else ""
         about = html.Span(", ".join(filter(None, (column.why, gaps))), className="about")
         image = histogram_image(histogram_of(turn, data.key, table, column), turn.theme)
+        shown = column.role if preparation else given.get(column.name)
         role = dmc.Select(
             data=list(get_args(Role)),
             size="xs",
             allowDeselect=False,
-            **bound("role", column.role, str(at), prefix=f"{column.name}="),
+            placeholder="Detect",
+            **bound("role", shown, str(at), prefix=f"{column.name}="),
             **aria(label=f"Role of {column.name}"),
         )
         cells = [
@@ -176,9 +175,7 @@ def _offers(
     if preparation and column.role == "number":
         label = "Log scale (skewed)" if column.skewed and not column.log else "Log scale"
         pressed = aria(pressed=column.log)
-        offers.append(
-            log_button(label, preparation, [column.name], not column.log, kind="chip", **pressed)
-        )
+        offers.append(log_chip(label, table, [column.name], not column.log, **pressed))
     if column.role == "label" and table.known_outliers is None:
         values = table.frame[column.name].value_counts().index[-MOST_LABEL_VALUES:]
         data = [{"value": f"{column.name}={value}", "label": str(value)} for value in values]

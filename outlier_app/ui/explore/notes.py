@@ -6,7 +6,7 @@ from dash.development.base_component import Component
 from outlier_app.tables.phrases import listing
 
 from ..controls import button
-from .columns import log_button, missing_button
+from .columns import log_chip, missing_button
 from .scene import Scene
 
 MOST_OFFERS = 3
@@ -30,5 +30,5 @@ def _offers(scene: Scene) -> list[Component]:
     skewed = [each.name for each in preparation.columns if each.skewed and not each.log]
     if skewed and not scene.data.undrawn and not scene.data.table.image_shape:
         names = listing(skewed) if len(skewed) <= MOST_OFFERS else f"{len(skewed):,} skewed columns"
-        offers.append(log_button(f"Log scale for {names}", preparation, skewed, True, kind="chip"))
+        offers.append(log_chip(f"Log scale for {names}", scene.data.table, skewed, True))
     return offers
