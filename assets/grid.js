@@ -57,6 +57,7 @@
     (window.dashAgGridComponentFunctions ??= {})[name] = (props) => (props.data ? render(props) : null);
   }
 
+  const COLUMNS_CHANGE_WITH = ["dataset", "new", "sheet", "separator", "header_row"];
   let api = null;
   let listing;
   let shown = {};
@@ -99,6 +100,8 @@
     api.addEventListener("modelUpdated", () => requestAnimationFrame(redraw));
     api.addEventListener("modelUpdated", highlight);
     requestAnimationFrame(redraw);
+    // The arrow keys move between cells; Tab would otherwise visit every cell before leaving.
+    api.setGridOption("tabToNextCell", () => false);
     api.addEventListener("sortChanged", tellArrangement);
     api.addEventListener("filterChanged", tellArrangement);
     api.addEventListener("cellFocused", ({ rowIndex }) => {
@@ -126,7 +129,7 @@
     oa.ask();
   });
   oa.on("address", (changed) => {
-    if (!changed.includes("dataset") || !api) return;
+    if (!api || !changed.some((name) => COLUMNS_CHANGE_WITH.includes(name))) return;
     api.setFilterModel(null);
     api.applyColumnState({ defaultState: { sort: null } });
   });

@@ -172,16 +172,17 @@
     }
   };
 
-  oa.on("reply", ({ drawable = false, good }) => {
+  oa.on("reply", ({ drawable = false, selectable = false, good }) => {
     if (document.body.dataset.page !== "explore") return;
-    document.body.dataset.drawable = drawable;
+    Object.assign(document.body.dataset, { drawable, selectable });
     // An empty canvas starts with the pen; any other table, even a shared drawing, with Look.
     const address = new URLSearchParams(good);
     if (offeredFor !== address.get("dataset") + "") {
       offeredFor = address.get("dataset") + "";
       tool = offeredFor === "blank" && !address.has("drawing") ? "draw" : "look";
     }
-    oa.actions.setTool(!drawable && EDITING.includes(tool) ? "look" : tool);
+    const usable = EDITING.includes(tool) ? drawable : selectable;
+    oa.actions.setTool(usable ? tool : "look");
     const dry = document.querySelectorAll(".ink.dry");
     setTimeout(() => dry.forEach((ink) => ink.remove()), 120);
   });

@@ -56,7 +56,7 @@ def dendrogram_figure(linkage: Floats, flags: np.ndarray | None, theme: Theme) -
     layout = base_layout(theme) | {
         "xaxis": axis_style(theme, "Rows, and groups of rows")
         | ticks
-        | {"showgrid": False, "tickfont": {"size": 9}},
-        "yaxis": axis_style(theme, "Height of the merge"),
+        | {"showgrid": False, "tickfont": {"size": 9}, "fixedrange": True},
+        "yaxis": axis_style(theme, "Height of the merge") | {"fixedrange": True},
     }
     return {"data": traces, "layout": layout}

@@ -10,6 +10,8 @@ from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 from flask import g
 
+from outlier_app.arrays import Ints
+
 from .listing import BLOCK_ROWS, Listing, arranged_rows
 from .services import Services
 from .turn import Turn, stamp_of
@@ -42,18 +44,23 @@ def ranking_grid() -> Component:
 
 def list_rows(
     turn: Turn, inputs: object, make: Callable[[], Listing], selected: int | None = None
-) -> None:
-    """Fill the grid, and have it highlight the `selected` row. The page lists `COLUMNS_PART`."""
+) -> Ints:
+    """Fill the grid, and give its rows as sorted and filtered. The page lists `COLUMNS_PART`."""
     stamp = stamp_of(inputs)
     key = ("listing", turn.browser, stamp)
     listing = turn.remember(key, make)
     definitions = [column.definition(name) for name, column in listing.columns.items()]
     turn.show(COLUMNS_PART, definitions, lambda: definitions)
     turn.tell["listing"] = stamp
+    rows = arranged_rows(turn.services.cache, key, listing, turn.view.get("grid", {}))
     if selected is not None:
-        rows = arranged_rows(turn.services.cache, key, listing, turn.view.get("grid", {}))
-        found = np.flatnonzero(rows == selected)
-        turn.tell["selected"] = {"row": selected, "index": int(found[0]) if len(found) else None}
+        highlight_row(turn, rows, selected)
+    return rows
+
+
+def highlight_row(turn: Turn, listed: Ints, row: int) -> None:
+    found = np.flatnonzero(listed == row)
+    turn.tell["selected"] = {"row": row, "index": int(found[0]) if len(found) else None}
 
 
 def connect_grid(app: Dash, services: Services) -> None:

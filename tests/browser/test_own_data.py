@@ -125,14 +125,18 @@ def test_marks_rerank_and_outlive_a_crash(new_tab, claims, tmp_path):
         tab.says("#why-title", "Row 8 ")
         expect(tab.cell(0, "row")).to_have_text("8")
         tab.cell(0, "mark").get_by_role("button", name="real outlier").click()
-        tab.says("#marking", "2 marked").settle().page.close()
+        tab.says("#marking", "2 marked").settle()
+        tab.page.get_by_placeholder("Note").fill("Seen twice")
+        with tab.page.expect_response("**/marks"):
+            tab.page.locator("#plot").click()
+        tab.settle().page.close()
         server.process.kill()
 
     with Server(tmp_path, str(claims)) as server:
         tab = new_tab(server.url).go("/?view=pca").says("#marking", "2 marked")
         saved = pd.read_csv(tab.press("Export").download("CSV, all rows").path())
         assert saved.outlier_mark.dropna().to_dict() == {7: "outlier", 11: "fine"}
-        assert saved.outlier_note[11] == "Checked by phone"
+        assert saved.outlier_note[[7, 11]].tolist() == ["Seen twice", "Checked by phone"]
         assert saved.outlier_rank[11] == 80
         tab.press("Original")
         expect(tab.cell(0, "row")).to_have_text("12")

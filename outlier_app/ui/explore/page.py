@@ -13,7 +13,7 @@ from outlier_app.tables.table import AmbiguousFile
 
 from .. import controls
 from ..address import Address
-from ..grid import COLUMNS_PART
+from ..grid import COLUMNS_PART, highlight_row
 from ..page import Page
 from ..turn import Turn
 from .columns import CHOICES, show_columns
@@ -49,9 +49,7 @@ def render(turn: Turn) -> None:
 def _show_scene(turn: Turn, scene: Scene) -> None:
     result = scene.result
     turn.tell["table"] = None if scene.applied else result.table.fingerprint
-    row = selected_row(turn, result)
     picture = listed_picture(turn, scene)
-    show_plot(turn, scene, picture, row)
     headline = f"{result.flags.sum():,} of {len(result):,} rows flagged"
     fresh = turn.show("headline.children", scene.key, lambda: headline)
     turn.show(
@@ -62,7 +60,10 @@ def _show_scene(turn: Turn, scene: Scene) -> None:
     plot_notes = (*picture.plane.notes, *crowd_notes(picture.plane))
     turn.show("notes.children", (scene.key, plot_notes), lambda: notes(scene, plot_notes))
     explanations = explanations_of(turn, scene, start=not fresh)
-    show_ranking(turn, scene, picture, explanations, row)
+    listed = show_ranking(turn, scene, picture, explanations)
+    row = selected_row(turn, result, listed)
+    highlight_row(turn, listed, row)
+    show_plot(turn, scene, picture, row)
     show_why(turn, scene, row, explanations)
     if turn.view.get("exportOpen"):
         turn.show("exports.children", (scene.key, len(result.marks)), lambda: export_dialog(scene))

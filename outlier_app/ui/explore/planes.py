@@ -92,7 +92,7 @@ def picture_of(turn: Turn, scene: Scene) -> Picture:
 
 
 def canvas_picture(turn: Turn, address: Address, data: Data, result: Result | None) -> Picture:
-    """A drawing keeps the frame of the table it started from: points must not shift under the pen."""
+    """A drawing keeps the frame of its starting table: points must not shift under the pen."""
     assert data.undrawn
     start = undrawn_plane(turn, address, data.undrawn)
     names = [axis.title for axis in start.axes]

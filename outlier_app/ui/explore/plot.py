@@ -56,7 +56,9 @@ def show_plot(turn: Turn, scene: Scene, picture: Picture, selected: int) -> None
     colours |= {"label": "Known"} if result.labels is not None else {}
     colour = scene.address.get("colour") if scene.address.get("colour") in colours else "score"
     view = chosen_view(scene.address, fitted)
-    inputs = (scene.fitted.key, view, colour, [axis.title for axis in picture.plane.axes])
+    titles = [axis.title for axis in picture.plane.axes]
+    turn.tell["selectable"] = view != "tree" and len(titles) == 2
+    inputs = (scene.fitted.key, view, colours, colour, titles)
     turn.show("views.children", inputs, lambda: view_controls(turn, scene, colours, colour))
 
     if view == "tree":
@@ -92,6 +94,7 @@ def show_plot(turn: Turn, scene: Scene, picture: Picture, selected: int) -> None
 def show_sketch(turn: Turn, sketch: Sketch) -> None:
     address = sketch.address
     picture = canvas_picture(turn, address, sketch.data, None)
+    turn.tell["selectable"] = True  # or the toolbar would shift at the third point
     _offer_drawing(turn, address, sketch.data.undrawn or sketch.data)
 
     def figure() -> Figure:

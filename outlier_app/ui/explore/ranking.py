@@ -7,7 +7,7 @@ import numpy as np
 from dash import html
 from dash.development.base_component import Component
 
-from outlier_app.analysis.patterns import Pattern, group_patterns
+from outlier_app.analysis.patterns import group_patterns
 from outlier_app.analysis.reasons import Explanation
 from outlier_app.analysis.result import Result
 from outlier_app.arrays import Floats, Ints
@@ -38,22 +38,25 @@ def explanations_of(turn: Turn, scene: Scene, start: bool) -> list[Explanation] 
 
 
 def show_ranking(
-    turn: Turn, scene: Scene, picture: Picture, explanations: list[Explanation] | None, row: int
-) -> None:
+    turn: Turn, scene: Scene, picture: Picture, explanations: list[Explanation] | None
+) -> Ints:
+    """Gives the rows as the table lists them."""
     result = scene.result
-    patterns = group_patterns(explanations or [])
     subset = turn.view.get("subset")
     rows = turn.remember(
-        (scene.key, picture.key, "subset", repr(subset), len(patterns)),
-        lambda: _subset_rows(result, picture.plane, patterns, subset),
+        (scene.key, picture.key, "subset", repr(subset)),
+        lambda: _subset_rows(result, picture.plane, subset),
     )
     marks = sorted(result.marks.items())
     inputs = (scene.key, marks, explanations is None, subset, subset and picture.key)
-    list_rows(turn, inputs, lambda: _listing(scene, rows, explanations or []), row)
-    turn.show("narrowing.children", inputs, lambda: _narrowing(patterns, subset, len(rows)))
+    listed = list_rows(turn, inputs, lambda: _listing(scene, rows, explanations or []))
+    turn.show(
+        "narrowing.children", inputs, lambda: _narrowing(explanations or [], subset, len(rows))
+    )
     touched = bool(turn.view.get("marked"))
     marking = (len(marks), scene.address.get("ranking"), touched)
     turn.show("marking.children", marking, lambda: _marking(scene, touched))
+    return listed
 
 
 def picture_of_row(result: Result, row: int) -> Floats:
@@ -100,36 +103,36 @@ def _listing(scene: Scene, rows: Ints, explanations: Sequence[Explanation]) -> L
     return Listing(columns, rows, extras)
 
 
-def _subset_rows(
-    result: Result, plane: Plane, patterns: Sequence[Pattern], subset: dict[str, Any] | None
-) -> Ints:
+def _subset_rows(result: Result, plane: Plane, subset: dict[str, Any] | None) -> Ints:
+    """A pattern carries its rows, so that it holds still while marks change the flags."""
     if not subset:
         return result.order
     if "pattern" in subset:
-        titled = (each.rows for each in patterns if each.title == subset["pattern"])
-        return next(titled, result.order)
-    inside = plane.rows_inside(np.array(subset["outline"], dtype=np.float64))
+        inside = subset["rows"]
+    else:
+        inside = plane.rows_inside(np.array(subset["outline"], dtype=np.float64))
     return result.order[np.isin(result.order, inside)]
 
 
 def _narrowing(
-    patterns: Sequence[Pattern], subset: dict[str, Any] | None, rows: int
+    explanations: Sequence[Explanation], subset: dict[str, Any] | None, rows: int
 ) -> list[Component]:
     if subset and "outline" in subset:
         return [
             action(f"{rows:,} selected in the plot ✕", "narrow", None, "chip", **aria(pressed=True))
         ]
-    if sum(len(each.rows) for each in patterns) < 2:
-        return []
+    patterns = group_patterns(explanations) if len(explanations) > 1 else []
+    members = {each.title: each.rows.tolist() for each in patterns}
+    if subset:
+        held = {subset["pattern"]: subset["rows"]}
+        members = members | held if subset["pattern"] in members else held | members
     chips = []
-    for pattern in patterns:
-        chosen = subset == {"pattern": pattern.title}
-        label = [html.B(f"{len(pattern.rows):,}"), " ", pattern.title]
-        subset_next = None if chosen else {"pattern": pattern.title}
+    for title, own in members.items():
+        offered = {"pattern": title, "rows": own}
+        label, chosen = [html.B(f"{len(own):,}"), " ", title], offered == subset
+        following = None if chosen else offered
         chips.append(
-            action(
-                label, "narrow", subset_next, "chip", title=pattern.title, **aria(pressed=chosen)
-            )
+            action(label, "narrow", following, "chip", title=title, **aria(pressed=chosen))
         )
     return chips
 

@@ -72,7 +72,7 @@ def scene_of(turn: Turn, address: Address) -> Scene | Sketch:
 
 
 def _with_marks(turn: Turn, scene: Scene, marks: Mapping[int, Mark]) -> Scene:
-    """Until the new ranking is ready, the marks are shown on the ranking that is on show."""
+    """Until the new ranking is ready the last one stays, so that rows hold still under the keys."""
     first = scene.fitted.result
     marked = (scene.key, "marked", *marks.items())
     if scene.address.get("ranking") != "original":
@@ -80,6 +80,12 @@ def _with_marks(turn: Turn, scene: Scene, marks: Mapping[int, Mark]) -> Scene:
         key = ("refined", scene.data.fit_key(scene.settings), *verdicts.items())
         work = partial(refined_scores, first.matrix, first.scores, verdicts, scene.settings.seed)
         scores = turn.want(Task(key, work, "Learning from your marks", heavy=scene.large))
+        last = (scene.key, "last refined", turn.browser)
+        if scores is None:
+            turn.stale = True  # an export must wait for the ranking that it was asked of
+            key, scores = turn.cached(last) or (key, None)
+        else:
+            turn.services.cache.put(last, (key, scores))
         if scores is not None:
             result = turn.remember((marked, key), lambda: ranked(first.reranked(scores, marks)))
             return replace(scene, key=(scene.key, key), result=result)

@@ -9,6 +9,7 @@ from dash.development.base_component import Component
 
 from outlier_app.analysis.reasons import Explanation
 from outlier_app.analysis.result import Result
+from outlier_app.arrays import Ints
 from outlier_app.figures.sketches import histogram_image, pixel_image
 from outlier_app.jobs.runner import Task
 from outlier_app.tables.cells import as_moments, as_numbers
@@ -26,12 +27,13 @@ MOST_COLUMNS = 6
 SIMILAR_ROWS = 3
 
 
-def selected_row(turn: Turn, result: Result) -> int:
-    """Unless the user chose one, the most outlying row that has no mark yet."""
+def selected_row(turn: Turn, result: Result, listed: Ints) -> int:
+    """Unless the user chose one, the first unmarked row: of those listed, or else of all."""
     chosen = turn.view.get("selected")
     if isinstance(chosen, int) and 0 <= chosen < len(result):
         return chosen
-    top = result.order[: len(result.marks) + 1].tolist()
+    enough = len(result.marks) + 1
+    top = [*listed[:enough].tolist(), *result.order[:enough].tolist()]
     return next((row for row in top if row not in result.marks), top[0])
 
 
