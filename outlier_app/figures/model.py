@@ -30,7 +30,7 @@ def surface_traces(
 ) -> list[Trace]:
     x, y = ticks.values()
     shades = tone(scores, float(result.scores.min()), result.cut.threshold)
-    contour = {"type": "contour", "x": x, "y": y, "z": shades}
+    contour: Trace = {"type": "contour", "x": x, "y": y, "z": shades}
     contour |= {"hoverinfo": "skip", "showscale": False, "autocontour": False}
     return [
         contour

@@ -48,7 +48,8 @@ def point_traces(
     size = float(np.clip(15 - 3 * np.log10(crowd), 4, 10))
     for flagged in (False, True):
         chosen = result.flags[rows] == flagged
-        trace = _markers(result, rows[chosen], theme, groups) | plane.coordinates(at[chosen])
+        trace = _markers(result, rows[chosen], theme, groups)
+        trace |= plane.coordinates(at[chosen])
         trace["name"] = "Flagged" if flagged else "Not flagged"
         trace["marker"] |= {"symbol": "star", "size": size * 1.7} if flagged else {"size": size}
         if flagged and chosen.sum() <= MOST_OUTLINED:

@@ -115,7 +115,8 @@ def table_html(frame: pd.DataFrame) -> str:
         f"<tr>{''.join(map(_cell, cells))}</tr>"
         for cells in frame.itertuples(index=False, name=None)
     )
-    return f'<div class="table"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
+    table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+    return f'<div class="table">{table}</div>'
 
 
 def heading(text: str) -> str:

@@ -36,7 +36,7 @@ def sorted_scores_figure(result: Result, theme: Theme) -> Figure:
     cut = flagged + 0.5
     at = float(np.log10(cut)) if log else cut
     on_the_right = at > span.mean()
-    layout = base_layout(theme) | {
+    layout: Figure = base_layout(theme) | {
         "xaxis": axis_style(theme)
         | {"type": "log" if log else "linear", "range": span.tolist(), "fixedrange": True}
         | ({"dtick": 1} if log else {}),

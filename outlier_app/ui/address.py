@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, urlencode
 from outlier_app import detectors
 from outlier_app.analysis.settings import Settings
 from outlier_app.errors import InputError
+from outlier_app.tables.scaling import Scale
 from outlier_app.tables.table import ReadOptions, Role
 
 
@@ -50,7 +51,7 @@ class Address:
         """Everything but the detector and its parameters."""
         roles = dict(entry.rpartition("=")[::2] for entry in self.all("role"))
         return Settings(
-            scale=self.get("scale", Settings.scale),
+            scale=cast(Scale, self.get("scale", Settings.scale)),
             top=self.get("top", str(Settings.top)),
             seed=self.whole_number("seed"),
             label=self.get("label") or None,

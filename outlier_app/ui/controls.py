@@ -28,15 +28,16 @@ SCALING_NAMES = {"standard": "Standard", "robust": "Robust", "minmax": "Min-max"
 
 def button(label: Any, change: Mapping[str, Any], kind: str = "button", **more: Any) -> Component:
     """A button that changes the address."""
-    return html.Button(label, className=kind, **{"data-set": json.dumps(change)}, **more)
+    more["data-set"] = json.dumps(change)
+    return html.Button(label, className=kind, **more)
 
 
 def action(
     label: Any, name: str, argument: Any = None, kind: str = "button", **more: Any
 ) -> Component:
     """A button that calls one of `oa.actions` in the page's scripts."""
-    data = {"data-action": name, "data-argument": json.dumps(argument)}
-    return html.Button(label, className=kind, **data, **more)
+    more |= {"data-action": name, "data-argument": json.dumps(argument)}
+    return html.Button(label, className=kind, **more)
 
 
 def segments(title: str, name: str, options: Mapping[str, str], chosen: str) -> Component:
@@ -190,7 +191,7 @@ def _parameter_control(parameter: Parameter, name: str, typed: str) -> Component
 def _label(title: str, help: str) -> Any:
     mark = html.Span("?", className="help", tabIndex=0, role="note", **aria(label=help))
     events = {"hover": True, "focus": True, "touch": True}
-    tip = dmc.Tooltip(mark, label=help, multiline=True, w=240, fz="xs", events=events)  # type: ignore[arg-type]
+    tip = dmc.Tooltip(mark, label=help, multiline=True, w=240, fz="xs", events=events)
     return html.Span([title, tip], className="label")
 
 

@@ -120,7 +120,8 @@ def arranged_rows(cache: Cache, key: Hashable, listing: Listing, grid: Mapping[s
 
 
 def _passes(column: GridColumn, rows: Ints, condition: Mapping[str, Any]) -> Bools:
-    values, kind, wanted = column.at(rows), condition.get("type"), condition.get("filter")
+    values, kind = column.at(rows), condition.get("type")
+    wanted: Any = condition.get("filter")
     if not column.numeric:
         values, wanted = values.astype("str").fillna("").str.lower(), str(wanted).lower()
     if kind in ("blank", "notBlank"):

@@ -33,11 +33,10 @@ class Page:
         if (render := self.render) is None:
             return
 
+        places = (part.split(".") for part in ("reply.data", *self.parts))
+
         @app.callback(
-            [
-                Output(*part.split("."), allow_duplicate=True)
-                for part in ("reply.data", *self.parts)
-            ],
+            [Output(component, prop, allow_duplicate=True) for component, prop in places],
             Input(self.ask_store, "data"),
             prevent_initial_call=True,
         )

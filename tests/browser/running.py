@@ -99,7 +99,7 @@ class Tab:
         """The main plot's traces by name, with their points."""
         return self.page.evaluate(
             """Object.fromEntries(document.querySelector("#plot .js-plotly-plot")._fullData.map(
-                trace => [trace.name, {type: trace.type, x: [...trace.x ?? []], y: [...trace.y ?? []]}]))"""
+                ({name, type, x, y}) => [name, {type, x: [...x ?? []], y: [...y ?? []]}]))"""
         )
 
     def points(self):

@@ -67,7 +67,7 @@ def show_columns(turn: Turn) -> None:
         prepared = turn.attempt(lambda: prepared_of(turn, data, address.shared_settings()))
 
     inputs = (name, str(address), data is None, lines is None)
-    table = data and data.table
+    table = data.table if data else None
     turn.show(
         "reading.children",
         inputs,

@@ -66,7 +66,7 @@ def _stage() -> Component:
         html.Div(tools, className="segments", id="tools", role="group", **aria(label="Tool")),
         html.Div(history, className="row editing"),
     ]
-    long_link = [
+    long_link: list[str | Component] = [
         "This drawing is too large to share as a link. ",
         action("Download it as CSV", "export", {"what": "all", "format": "csv"}, "link"),
     ]

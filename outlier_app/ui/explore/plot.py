@@ -62,7 +62,7 @@ def show_plot(turn: Turn, scene: Scene, picture: Picture, selected: int) -> None
     turn.show("views.children", inputs, lambda: view_controls(turn, scene, colours, colour))
 
     if view == "tree":
-        linkage = fitted.detector.linkage_  # type: ignore[attr-defined]
+        linkage = fitted.detector.linkage_
         flags = result.flags if len(linkage) + 1 == len(result) and not scene.applied else None
         tree = partial(dendrogram_figure, linkage, flags, turn.theme)
         turn.show("plot.figure", (scene.key, view, turn.theme), lambda: for_browser(tree()))
