@@ -178,6 +178,14 @@ def test_an_accent_among_many_numbers(tmp_path, word):
     assert read(tmp_path, content.encode("cp1252")).frame["name"][0] == word
 
 
+@pytest.mark.parametrize("cell", ["£{}", "¥{}", "{} €", "{}°C"])
+def test_a_sign_beside_numbers_is_not_taken_for_a_foreign_letter(tmp_path, cell):
+    content = "x,price\n" + "".join(f"{at},{cell.format(at * 37)}\n" for at in range(50))
+    table = read(tmp_path, content.encode("cp1252"))
+    assert table.frame["price"][2] == 74
+    assert table.original["price"][2] == cell.format(74)
+
+
 def test_the_first_accent_may_come_late(tmp_path):
     content = "name,size\n" + "an ordinary row,1\n" * 100_000 + "Café,2\n"
     assert read(tmp_path, content.encode("cp1252")).frame["name"].iloc[-1] == "Café"

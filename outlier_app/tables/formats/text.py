@@ -15,6 +15,7 @@ from .stored import Stored, damaged
 
 _SAMPLE_BYTES = 1 << 20
 _WORD = re.compile(rb"[^\s!-?]+")
+_UNIT = re.compile(rb"[\x80\xa3\xa5]|\xb0[CF]?")  # a lone €, £, ¥ or ° is no word of any language
 
 
 def detect_encoding(stored: Stored) -> str:
@@ -27,7 +28,8 @@ def detect_encoding(stored: Stored) -> str:
                 break
     if b"\0" not in sample:
         # Chardet knows languages: show it the table's vocabulary, without digits and repeats.
-        sample = b" ".join(dict.fromkeys(_WORD.findall(sample)))
+        words = dict.fromkeys(_WORD.findall(sample))
+        sample = b" ".join(word for word in words if not _UNIT.fullmatch(word)) or b"0"
     encoding = chardet.detect(
         sample,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
