@@ -75,6 +75,8 @@ class HBOS(_Histograms):
         fails="It treats the columns as independent, so it misses a row whose values are each "
         "common but never occur together. Scores jump at the edges of the bins.",
         sample="corners",
+        exact_rows=200_000,
+        sample_rows=100_000,
     )
 
     def _fit(self, X: Floats) -> None:
