@@ -15,7 +15,7 @@ from outlier_app import progress
 
 T = TypeVar("T")
 
-CORES: int = numba.config.NUMBA_NUM_THREADS
+CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 
 _thread = threading.local()
 

@@ -47,11 +47,15 @@ class Address:
             given["header_row"] = self.whole_number(prefix + "header_row")
         return ReadOptions(**given)
 
+    def scale(self) -> Scale:
+        """As typed: `Settings.check` refuses a wrong one."""
+        return cast(Scale, self.get("scale", Settings.scale))
+
     def shared_settings(self) -> Settings:
         """Everything but the detector and its parameters."""
         roles = dict(entry.rpartition("=")[::2] for entry in self.all("role"))
         return Settings(
-            scale=cast(Scale, self.get("scale", Settings.scale)),
+            scale=self.scale(),
             top=self.get("top", str(Settings.top)),
             seed=self.whole_number("seed"),
             label=self.get("label") or None,

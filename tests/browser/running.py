@@ -8,7 +8,12 @@ import sys
 import psutil
 from playwright.sync_api import expect
 
-PATIENCE = int(os.environ.get("PAT", 120_000))  # milliseconds; a first run compiles the kernels
+PATIENCE = 120_000  # milliseconds; a first run compiles the kernels
+# Plotly loads on first use, so the first figure may be drawn well after it has arrived.
+SETTLED = """() => document.body.dataset.busy === "false"
+    && !document.querySelector(".dash-graph--pending")
+    && (document.body.dataset.page !== "explore"
+        || document.querySelector("#plot .js-plotly-plot")?._fullData?.length)"""
 
 
 class Server:
@@ -62,7 +67,7 @@ class Tab:
 
     def settle(self):
         """Wait until the server has nothing more to send, and the page has drawn it."""
-        self.page.wait_for_selector("body[data-busy=false]", state="attached")
+        self.page.wait_for_function(SETTLED)
         self.page.evaluate("new Promise(done => requestIdleCallback(done, {timeout: 1000}))")
         return self
 

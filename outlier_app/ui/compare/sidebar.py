@@ -26,7 +26,7 @@ def show_sidebar(turn: Turn, lineup: Lineup | None) -> None:
     turn.show("dataset-control.children", datasets, lambda: controls.dataset_control(turn))
 
     entries = turn.tell["panels"] = entries_of(address)
-    scale = address.get("scale", Settings.scale)
+    scale = address.scale()
     contenders = contenders_of(address, Settings(scale=scale))
     editing = turn.view.get("editing", 0)
 

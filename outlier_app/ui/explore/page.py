@@ -91,7 +91,7 @@ def _show_controls(turn: Turn, scene: Scene | Sketch | None) -> None:
     key = key if key in detectors.keys() else Settings.detector  # noqa: SIM118
     inputs = (key, address.params(key))
     turn.show("detector-control.children", inputs, lambda: _detector_control(key, address))
-    scale = address.get("scale", Settings.scale)
+    scale = address.scale()
     turn.show("scaling-control.children", scale, lambda: controls.scaling_control(scale))
     top = address.get("top", str(Settings.top))
     flags = scene.result.flags if isinstance(scene, Scene) else np.zeros(0, bool)
