@@ -118,8 +118,6 @@
     if (exportOpen) oa.ask();
   };
 
-  oa.callbacks.listingLost = (lost) => void (lost && oa.emit("listingLost"));
-
   oa.on("address", () => {
     [cancelled, cancelling, notice] = [[], false, null];
     queueMicrotask(oa.ask); // after the other listeners have updated the view

@@ -93,13 +93,28 @@
     oa.look({ grid: { sortModel, filterModel: api.getFilterModel(), sorting: true } });
   }
 
-  async function connect() {
-    api = await window.dash_ag_grid.getApiAsync("ranking");
-    // A cell that React is still mounting when its row arrives would otherwise stay blank.
-    const redraw = () => api && !api.isDestroyed() && api.refreshCells();
-    api.addEventListener("modelUpdated", () => requestAnimationFrame(redraw));
+  // Not Dash's getRowsRequest: its wrapper can drop the answer that fills an empty grid.
+  async function getRows({ startRow, sortModel, filterModel, successCallback, failCallback }) {
+    if (!listing) return successCallback([], 0);
+    const body = JSON.stringify({ listing, startRow, sortModel, filterModel });
+    const headers = { "Content-Type": "application/json" };
+    const block = await fetch("/rows", { method: "POST", headers, body }).then((got) => got.json(), () => ({}));
+    if (block.rows) return successCallback(block.rows, block.count);
+    failCallback();
+    if (block.expired) {
+      listing = undefined; // the next reply makes it again, and refreshes the grid
+      oa.ask();
+    }
+  }
+
+  // The wrapper's first request says that the grid is ready, and is the last that it makes.
+  oa.callbacks.gridReady = (request) => void (request && connect());
+
+  function connect() {
+    api = window.dash_ag_grid.getApi("ranking");
+    listing = oa.reply.listing;
+    api.setGridOption("datasource", { getRows });
     api.addEventListener("modelUpdated", highlight);
-    requestAnimationFrame(redraw);
     // The arrow keys move between cells; Tab would otherwise visit every cell before leaving.
     api.setGridOption("tabToNextCell", () => false);
     api.addEventListener("sortChanged", tellArrangement);
@@ -115,19 +130,8 @@
     update(oa.reply);
   }
 
-  let connecting = false;
-  oa.on("reply", (reply) => {
-    if (!connecting && reply.listing && document.getElementById("ranking")) {
-      connecting = true;
-      connect().catch(() => (connecting = false));
-    }
-    update(reply);
-  });
-  oa.on("leaving", () => ([api, listing, shown, connecting] = [null, undefined, {}, false]));
-  oa.on("listingLost", () => {
-    listing = undefined;
-    oa.ask();
-  });
+  oa.on("reply", update);
+  oa.on("leaving", () => ([api, listing, shown] = [null, undefined, {}]));
   oa.on("address", (changed) => {
     if (!api || !changed.some((name) => COLUMNS_CHANGE_WITH.includes(name))) return;
     api.setFilterModel(null);

@@ -8,7 +8,6 @@ from outlier_app.resources import ASSETS
 
 from .compare.page import COMPARE
 from .explore.page import EXPLORE
-from .grid import connect_grid
 from .guard import Access, guard
 from .learn import LEARN
 from .routes import add_routes
@@ -53,13 +52,12 @@ def create_app(services: Services, access: Access) -> Dash:
 
     for page in PAGES:
         page.connect(app, services)
-    connect_grid(app, services)
     controls = {"control": ALL}
     for script, *inputs in (
         ("started", Input("theme", "id")),
         ("mounted", Input("mounted", "data")),
+        ("gridReady", Input("ranking", "getRowsRequest")),
         ("replied", Input("reply", "data")),
-        ("listingLost", Input("listing-lost", "data")),
         ("controlsChanged", Input(controls, "value"), State(controls, "name")),
         ("exportToggled", Input("export-dialog", "opened")),
         *(scripted for page in PAGES for scripted in page.scripts),

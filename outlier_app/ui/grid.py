@@ -1,19 +1,16 @@
 """The ranked table. assets/grid.js is its other half."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import dash_ag_grid as dag
 import numpy as np
-from dash import Dash, Input, Output, State, set_props
 from dash.development.base_component import Component
-from dash.exceptions import PreventUpdate
-from flask import g
 
 from outlier_app.arrays import Ints
+from outlier_app.jobs.cache import Cache
 
 from .listing import BLOCK_ROWS, Listing, arranged_rows
-from .services import Services
 from .turn import Turn, stamp_of
 
 COLUMNS_PART = "ranking.columnDefs"
@@ -28,8 +25,8 @@ def ranking_grid() -> Component:
         dashGridOptions={
             "cacheBlockSize": BLOCK_ROWS,
             "maxBlocksInCache": 20,
-            # The Dash wrapper remembers one open request only.
-            "maxConcurrentDatasourceRequests": 1,
+            # Dash's wrapper takes one for good, with a request made before grid.js steps in.
+            "maxConcurrentDatasourceRequests": 3,
             "blockLoadDebounceMillis": 20,
             "rowHeight": 28,
             "headerHeight": 30,
@@ -63,24 +60,13 @@ def highlight_row(turn: Turn, listed: Ints, row: int) -> None:
     turn.tell["selected"] = {"row": row, "index": int(found[0]) if len(found) else None}
 
 
-def connect_grid(app: Dash, services: Services) -> None:
-    @app.callback(
-        Output("ranking", "getRowsResponse"),
-        Input("ranking", "getRowsRequest"),
-        State("reply", "data"),
-        prevent_initial_call=True,
-    )
-    def send_block(request: dict[str, Any] | None, reply: dict[str, Any] | None) -> dict[str, Any]:
-        if request is None:
-            raise PreventUpdate
-        stamp = (reply or {}).get("listing")
-        key = ("listing", g.browser, stamp)
-        try:
-            listing = services.cache.get(key)
-        except KeyError:
-            if stamp:
-                set_props("listing-lost", {"data": [stamp, request["startRow"]]})
-            return {"rowData": [], "rowCount": 0}
-        rows = arranged_rows(services.cache, key, listing, request)
-        start = int(request["startRow"])
-        return {"rowData": listing.block(rows[start : start + BLOCK_ROWS]), "rowCount": len(rows)}
+def block_of_rows(cache: Cache, browser: str, request: Mapping[str, Any]) -> dict[str, Any]:
+    """Answer the grid's request for the rows from `startRow` on."""
+    key = ("listing", browser, str(request["listing"]))
+    try:
+        listing = cache.get(key)
+    except KeyError:
+        return {"expired": True}
+    rows = arranged_rows(cache, key, listing, request)
+    start = int(request["startRow"])
+    return {"rows": listing.block(rows[start : start + BLOCK_ROWS]), "count": len(rows)}

@@ -1,5 +1,5 @@
-"""Requests that bypass Dash's callbacks: files, which must stream, and marks, which must not be
-dropped when a newer request overtakes them.
+"""Requests that bypass Dash's callbacks: files, which must stream, and marks and the grid's rows,
+which must not be dropped when a newer request overtakes them.
 """
 
 from flask import Flask, Response, abort, g, jsonify, request, send_file
@@ -7,6 +7,7 @@ from flask import Flask, Response, abort, g, jsonify, request, send_file
 from outlier_app.analysis.marks import Mark
 from outlier_app.errors import InputError
 
+from .grid import block_of_rows
 from .services import Services
 
 LONGEST_NAME = 200
@@ -28,6 +29,10 @@ def add_routes(server: Flask, services: Services) -> None:
     def download(key: str) -> Response:
         held = services.files.exported(key, g.browser) or abort(404)
         return send_file(held.path, as_attachment=True, download_name=held.name)
+
+    @server.post("/rows")
+    def rows() -> Response:
+        return jsonify(block_of_rows(services.cache, g.browser, request.get_json()))
 
     @server.post("/marks")
     def change_marks() -> Response:

@@ -39,7 +39,7 @@ def shell(pages: Sequence[Page]) -> Component:
             header,
             html.Main(id="page"),
             html.Div("Drop a file to find its outliers", className="drop-zone"),
-            *(dcc.Store(id=name) for name in ("path", "mounted", "reply", "listing-lost")),
+            *(dcc.Store(id=name) for name in ("path", "mounted", "reply")),
             *(dcc.Store(id=page.ask_store) for page in pages),
             dmc.Modal(
                 html.Div(id="exports"),

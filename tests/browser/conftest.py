@@ -20,17 +20,23 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 
 @pytest.fixture(scope="session")
-def browser():
+def chromium():
     found = next(filter(None, map(shutil.which, BROWSERS)), None)
     if found is None:
         pytest.skip("Install Chrome or Chromium to run the browser tests.")
+    return found
+
+
+@pytest.fixture(scope="module")
+def browser(chromium):
+    """Not for the session: Playwright's event loop would be running during other modules' tests."""
     expect.set_options(timeout=PATIENCE / 2)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=found, args=QUIET)
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
 @pytest.fixture(scope="session")
-def server(browser, tmp_path_factory):
+def server(chromium, tmp_path_factory):
     with Server(tmp_path_factory.mktemp("server")) as running:
         yield running
 

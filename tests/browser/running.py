@@ -9,11 +9,14 @@ import psutil
 from playwright.sync_api import expect
 
 PATIENCE = 120_000  # milliseconds; a first run compiles the kernels
-# Plotly loads on first use, so the first figure may be drawn well after it has arrived.
-SETTLED = """() => document.body.dataset.busy === "false"
-    && !document.querySelector(".dash-graph--pending")
-    && (document.body.dataset.page !== "explore"
-        || document.querySelector("#plot .js-plotly-plot")?._fullData?.length)"""
+# Plotly loads on first use and draws in a queue, so a figure may show well after it has arrived.
+SETTLED = """() => {
+    const {busy, page} = document.body.dataset;
+    if (busy !== "false" || document.querySelector(".dash-graph--pending")) return false;
+    if (page !== "explore") return true;
+    const drawn = document.querySelector("#plot .js-plotly-plot")?.data;
+    return drawn && drawn[0] === dash_component_api.getLayout("plot").props.figure.data?.[0];
+}"""
 
 
 class Server:
@@ -76,8 +79,10 @@ class Tab:
         return self
 
     def choose(self, label, option):
+        before = self.page.evaluate("location.href")
         self.page.get_by_role("combobox", name=label, exact=True).click()
         self.page.get_by_role("option", name=option, exact=True).click()
+        self.page.wait_for_function("before => location.href !== before", arg=before)
         return self
 
     def upload(self, path, button="Open file"):

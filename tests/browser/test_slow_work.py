@@ -21,8 +21,7 @@ def large(browser, tmp_path_factory):
 def start_slow_job(tab):
     tab.go("/?detector=mahalanobis").says("#headline", "of 150,000 rows")
     tab.page.evaluate("oa.set({detector: 'fbod', n_subspaces: 200})")
-    tab.says("#stage", "Feature bagging")
-    expect(tab.page.locator("body")).to_have_attribute("data-stale", "true")
+    tab.page.wait_for_selector("body[data-stale=true] #bar[value]")
 
 
 def test_the_page_works_during_a_job_and_cancel_ends_its_worker(new_tab, large):
