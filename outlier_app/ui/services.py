@@ -42,6 +42,10 @@ class Services:
                 self._wanted[tab] = (number, keys)
             self.runner.keep_only(tab, self._wanted[tab][1])
 
+    def wanted(self, tab: Hashable) -> Collection[Hashable]:
+        """The jobs that a tab's newest finished request asked for."""
+        return self._wanted.get(tab, (0, ()))[1]
+
     def owner(self, browser: str) -> str:
         """Whose marks a browser sees. On one's own machine, every browser is the same person."""
         return browser if self.shared else "local"

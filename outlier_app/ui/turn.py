@@ -47,6 +47,9 @@ class Turn:
         self._error: InputError | None = None
         self._again = False
         self._deadline = time.monotonic() + PATIENCE_SECONDS
+        if cancelled := ask.get("cancelled"):  # now, as a large page takes a while to work out
+            kept = [key for key in services.wanted(self._tab) if stamp_of(key) not in cancelled]
+            services.settle(self._tab, ask["number"], kept)
         if ask.get("retry"):
             services.runner.forget_failures(self._tab)
 
