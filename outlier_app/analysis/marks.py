@@ -74,7 +74,10 @@ class MarkStore:
     def _ledger(self, owner: str, fingerprint: str) -> Iterator["_Ledger"]:
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self.path, LOCK_WAIT_SECONDS)) as database, database:
+            with (
+                closing(sqlite3.connect(self.path, timeout=LOCK_WAIT_SECONDS)) as database,
+                database,
+            ):
                 database.execute("BEGIN IMMEDIATE")
                 self._ensure_format(database)
                 yield _Ledger(database, (owner, fingerprint))
