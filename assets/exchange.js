@@ -36,6 +36,11 @@
     });
   }
 
+  oa.post = (path, content, options = {}) => {
+    const headers = { "Content-Type": "application/json" };
+    return fetch(path, { method: "POST", headers, body: JSON.stringify(content), ...options });
+  };
+
   oa.look = (change) => {
     Object.assign(oa.view, change);
     oa.ask();
@@ -75,9 +80,8 @@
   }
 
   function withdraw() {
-    const body = JSON.stringify({ tab, number: ++number });
-    const headers = { "Content-Type": "application/json" };
-    if (store) fetch("/leave", { method: "POST", headers, body, keepalive: true }).catch(() => {});
+    number++;
+    if (store) oa.post("/leave", { tab, number }, { keepalive: true }).catch(() => {});
   }
 
   oa.callbacks.mounted = (mounted) => {

@@ -96,9 +96,8 @@
   // Not Dash's getRowsRequest: its wrapper can drop the answer that fills an empty grid.
   async function getRows({ startRow, sortModel, filterModel, successCallback, failCallback }) {
     if (!listing) return successCallback([], 0);
-    const body = JSON.stringify({ listing, startRow, sortModel, filterModel });
-    const headers = { "Content-Type": "application/json" };
-    const block = await fetch("/rows", { method: "POST", headers, body }).then((got) => got.json(), () => ({}));
+    const request = { listing, startRow, sortModel, filterModel };
+    const block = await oa.post("/rows", request).then((got) => got.json(), () => ({}));
     if (block.rows) return successCallback(block.rows, block.count);
     failCallback();
     if (block.expired) {

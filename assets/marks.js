@@ -8,12 +8,11 @@
   const rowOf = (box) => JSON.parse(box.id).note;
 
   function send(change) {
-    const body = JSON.stringify({ table: oa.reply.table, ...change });
+    const request = { table: oa.reply.table, ...change };
     document.body.dataset.busy = true;
     queue = queue.then(async () => {
       try {
-        const headers = { "Content-Type": "application/json" };
-        const response = await fetch("/marks", { method: "POST", headers, body, keepalive: true });
+        const response = await oa.post("/marks", request, { keepalive: true });
         if (!response.ok) throw new Error((await response.json()).error);
       } catch (error) {
         oa.notify(`The mark was not saved. ${error.message}`);

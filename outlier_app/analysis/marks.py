@@ -38,6 +38,11 @@ class Mark:
     outlier: bool  # True: a real outlier; False: fine
     note: str = ""
 
+    @property
+    def verdict(self) -> str:
+        """The word for it in tables and exports."""
+        return "outlier" if self.outlier else "fine"
+
 
 class MarkStore:
     """Safe across threads and processes. A file it cannot use raises InputError and is kept."""

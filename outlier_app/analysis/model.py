@@ -67,7 +67,7 @@ class Model:
         """Marks re-rank one table only, so a refined result gives its model from before them."""
         if result.stored_background is not None:
             raise InputError("These rows were scored by a model that is saved already.")
-        first = result if result.unrefined is None else result.unrefined
+        first = result.first
         options = asdict(first.table.options)
         return cls(
             settings=first.settings,

@@ -52,6 +52,11 @@ class Result:
     def headline(self) -> str:
         return f"{self.flags.sum():,} of {len(self):,} rows flagged by {self.detector.info.name}"
 
+    @property
+    def first(self) -> "Result":
+        """The detector's own result: this one, unless marks re-ranked it."""
+        return self if self.unrefined is None else self.unrefined
+
     @cached_property
     def flags(self) -> Bools:
         return self.scores > self.cut.threshold
@@ -132,15 +137,14 @@ class Result:
         merged = {**self.marks, **{self._position(row): _mark(marks[row]) for row in marks}}
         if not merged:
             return self
-        first = self if self.unrefined is None else self.unrefined
+        first = self.first
         verdicts = {row: mark.outlier for row, mark in merged.items()}
         scores = refined_scores(self.matrix, first.scores, verdicts, self.settings.seed)
         return self.reranked(scores, merged)
 
     def reranked(self, scores: Floats, marks: Mapping[int, Mark]) -> Self:
         """This result under the scores that `refined_scores` gave for these marks."""
-        first = self if self.unrefined is None else self.unrefined
-        refined = replace(self, scores=scores, marks=marks, unrefined=first)
+        refined = replace(self, scores=scores, marks=marks, unrefined=self.first)
         return refined.with_top(self.settings.top)
 
     def added_columns(self) -> pd.DataFrame:
@@ -153,7 +157,7 @@ class Result:
         }
         if self.marks:
             marks = self.marks.items()
-            verdicts = {row: "outlier" if mark.outlier else "fine" for row, mark in marks}
+            verdicts = {row: mark.verdict for row, mark in marks}
             columns["outlier_mark"] = self._text_column(verdicts)
             columns["outlier_note"] = self._text_column({row: mark.note for row, mark in marks})
         return pd.DataFrame(columns)

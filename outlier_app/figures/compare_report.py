@@ -136,7 +136,7 @@ def _listed(comparison: Comparison, rows: Ints, marks: Mapping[int, Mark]) -> pd
     listed["Reason"] = _reasons(results, rows)
     if marks:
         found = [marks.get(row) for row in rows]
-        listed["Mark"] = [("outlier" if mark.outlier else "fine") if mark else "" for mark in found]
+        listed["Mark"] = [mark.verdict if mark else "" for mark in found]
         listed["Note"] = [mark.note if mark else "" for mark in found]
     own = next(iter(results.values())).table.frame.iloc[rows, :MOST_COLUMNS]
     return pd.concat([pd.DataFrame(listed), own.reset_index(drop=True)], axis=1)

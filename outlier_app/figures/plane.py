@@ -185,7 +185,7 @@ def _place_in_columns(preparation: Preparation, axes: Sequence[Axis], points: Fl
 def _column_axis(
     table: Table, preparation: Preparation, matrix: Floats, name: str, like: Axis | None
 ) -> Axis:
-    column = next(column for column in preparation.columns if column.name == name)
+    column = preparation.column(name)
     cells = table.frame[name]
     if column.role == "category":
         return _category_axis(name, cells, like)

@@ -154,7 +154,7 @@ def _markers(result: Result, rows: Ints, theme: Theme, groups: Ints | None) -> T
         "hovertemplate": "<b>Row %{customdata[0]:,}</b><br>"
         "rank %{customdata[1]:,}, score %{customdata[2]:.4~g}<extra></extra>",
     }
-    names = [column.name for column in result.preparation.columns if column.role == "identifier"]
+    names = result.preparation.names_with("identifier")
     if names and names[0] in result.table.frame and len(rows) <= MOST_NAMED_ROWS:
         cells = result.table.frame[names[0]].iloc[rows]
         trace["text"] = [escape(cell) for cell in cells.astype("str").fillna("")]

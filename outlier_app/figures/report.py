@@ -13,6 +13,7 @@ from outlier_app.analysis.reproduce import command_line, python_lines
 from outlier_app.analysis.result import Result
 from outlier_app.arrays import Ints
 from outlier_app.resources import ASSETS
+from outlier_app.tables.phrases import shortened
 from outlier_app.tables.writing import atomic_path
 
 from .plane import Plane, quick_plane
@@ -73,10 +74,10 @@ def top_rows(result: Result, rows: Ints) -> pd.DataFrame:
     }
     if result.marks:
         marks = [result.marks.get(row) for row in rows]
-        listed["Mark"] = [("outlier" if mark.outlier else "fine") if mark else "" for mark in marks]
+        listed["Mark"] = [mark.verdict if mark else "" for mark in marks]
         listed["Note"] = [mark.note if mark else "" for mark in marks]
     frame = result.table.frame
-    naming = [each.name for each in result.preparation.columns if each.role == "identifier"][:1]
+    naming = result.preparation.names_with("identifier")[:1]
     blamed = [name for each in result.explanations[: len(rows)] for name in each.columns]
     wanted = [name for name in dict.fromkeys([*naming, *blamed, *frame]) if name in frame]
     own = frame.iloc[rows, frame.columns.isin(wanted[:MOST_COLUMNS])].reset_index(drop=True)
@@ -139,7 +140,7 @@ def _cell(value: object) -> str:
     if pd.isna(value) is True:
         return "<td></td>"
     text = f"{value:.12g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")
-    text = text if len(text) <= LONGEST_CELL else text[: LONGEST_CELL - 1] + "…"
+    text = shortened(text, LONGEST_CELL)
     opening = '<td class="long">' if len(text) > 24 else "<td>"
     return f"{opening}{escape(text)}</td>"
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from outlier_app.arrays import Floats
+from outlier_app.tables.phrases import shortened
 
 Figure = dict[str, Any]
 Trace = dict[str, Any]
@@ -72,8 +73,7 @@ def tone(scores: Floats, lowest: float, threshold: float, highest: float = np.in
 
 def escape(text: object, longest: int = 60) -> str:
     """Users' text as plotly must be given it, or it would read tags and templates in it."""
-    words = str(text)
-    words = words if len(words) <= longest else words[: longest - 1] + "…"
+    words = shortened(str(text), longest)
     return html.escape(words, quote=False).replace("%", "&#37;").replace("$", "&#36;")
 
 

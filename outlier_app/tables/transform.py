@@ -17,7 +17,7 @@ from .gaps import GapFiller, sample_size
 from .phrases import listing, quoted
 from .quantities import NumberEncoder
 from .roles import Column
-from .table import Kind
+from .table import Kind, Role
 from .timeline import DateEncoder
 
 Encoder = NumberEncoder | CategoryEncoder | DateEncoder
@@ -42,6 +42,12 @@ class Preparation:
     @cached_property
     def scored(self) -> list[str]:
         return list(self.encoders)
+
+    def column(self, name: str) -> Column:
+        return next(column for column in self.columns if column.name == name)
+
+    def names_with(self, role: Role) -> list[str]:
+        return [column.name for column in self.columns if column.role == role]
 
     @cached_property
     def sources(self) -> list[str]:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from outlier_app.arrays import Bools, Ints
 from outlier_app.jobs.cache import Cache
+from outlier_app.tables.phrases import shortened
 
 BLOCK_ROWS = 50
 MOST_TABLE_COLUMNS = 100
@@ -149,4 +150,4 @@ def cell_value(value: Any, longest: int = LONGEST_CELL) -> Any:
     if pd.api.types.is_integer(value) and abs(int(value)) < 2**53:
         return int(value)
     text = str(value).removesuffix(" 00:00:00") if isinstance(value, pd.Timestamp) else str(value)
-    return text if len(text) <= longest else text[: longest - 1] + "…"
+    return shortened(text, longest)

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from outlier_app.analysis import projections
+from outlier_app.analysis.marks import Mark
 from outlier_app.analysis.pipeline import assemble, fit_detector, prepare_table
 from outlier_app.analysis.result import Result
 from outlier_app.analysis.settings import Settings
@@ -112,7 +113,7 @@ def reading_task(file: HeldFile, options: ReadOptions) -> Task[Table]:
 
 
 def can_draw_on(table: Table, preparation: Preparation) -> bool:
-    numbers = {column.name for column in preparation.columns if column.role == "number"}
+    numbers = set(preparation.names_with("number"))
     two_numbers = len(preparation.scored) == 2 and numbers.issuperset(preparation.scored)
     return two_numbers and len(table) <= MOST_ROWS_TO_DRAW_ON
 
@@ -157,6 +158,11 @@ def projection_of(
             return (key, hash(preview.points.tobytes())), preview
     key = ("pca", data.prepared_key(settings))
     return key, turn.remember(key, lambda: projections.pca(matrix))
+
+
+def marks_of(turn: Turn, table: Table) -> dict[int, Mark]:
+    stored = turn.services.marks.marks(turn.services.owner(turn.browser), table.fingerprint)
+    return {row: mark for row, mark in stored.items() if 0 <= row < len(table)}
 
 
 def ranked(result: Result) -> Result:

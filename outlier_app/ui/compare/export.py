@@ -19,6 +19,7 @@ from ..controls import action
 from ..explore.export import FORMATS, export_code, export_line
 from ..explore.planes import Picture
 from ..exports import deliver
+from ..steps import marks_of
 from ..turn import Turn
 from .lineup import Lineup
 
@@ -46,8 +47,7 @@ def answer_export(turn: Turn, lineup: Lineup, picture: Picture) -> None:
         return
     request, table = turn.view["export"], lineup.data.table
     if request["what"] == "report":
-        stored = turn.services.marks.marks(turn.services.owner(turn.browser), table.fingerprint)
-        marks = {row: mark for row, mark in stored.items() if 0 <= row < len(table)}
+        marks = marks_of(turn, table)
         plane = replace(picture.plane, place=None)
         report = partial(compare_report_html, lineup.comparison, plane, marks)
         deliver(turn, table.name, "_comparison.html", partial(write_report, report))

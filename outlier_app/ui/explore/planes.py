@@ -60,7 +60,7 @@ def chosen_columns(turn: Turn, address: Address, preparation: Preparation) -> li
     if own_columns(preparation):
         return scored
     x, y, z = (address.get(axis) for axis in "xyz")
-    numbers = [each.name for each in preparation.columns if each.role == "number"]
+    numbers = preparation.names_with("number")
     defaults = [name for name in dict.fromkeys(numbers + scored) if name in preparation.encoders]
     x = x if x in scored else next(name for name in defaults if name != y)
     y = y if y in scored else next(name for name in defaults if name != x)

@@ -84,7 +84,7 @@ def _listing(scene: Scene, rows: Ints, explanations: Sequence[Explanation]) -> L
     if result.table.image_shape:
         columns["image"] = GridColumn("Image", {}, plain | {"width": 58, "cellRenderer": "Image"})
     if not scene.applied:
-        verdicts = {at: "outlier" if mark.outlier else "fine" for at, mark in result.marks.items()}
+        verdicts = {at: mark.verdict for at, mark in result.marks.items()}
         options = {"width": 66, "cellRenderer": "Mark", "resizable": False}
         columns["mark"] = GridColumn("Mark", verdicts, options)
     reason = {"initialWidth": 300, "tooltipField": "reason"}

@@ -17,7 +17,7 @@ from outlier_app.tables.table import ReadOptions
 
 from ..address import Address
 from ..files import HeldFile
-from ..steps import Data, Scored, data_of, ranked, scored_of
+from ..steps import Data, Scored, data_of, marks_of, ranked, scored_of
 from ..turn import Turn
 
 NEW_FILE_PREFIX = "new_"
@@ -65,9 +65,7 @@ def scene_of(turn: Turn, address: Address) -> Scene | Sketch:
         task = _applying(turn, fitted, address)
         return Scene(address, data, settings, fitted, task.key, turn.need(task))
     scene = Scene(address, data, settings, fitted, fitted.key, fitted.result)
-    owner = turn.services.owner(turn.browser)
-    stored = turn.attempt(lambda: turn.services.marks.marks(owner, data.table.fingerprint)) or {}
-    marks = {row: mark for row, mark in stored.items() if 0 <= row < len(data.table)}
+    marks = turn.attempt(lambda: marks_of(turn, data.table))
     return _with_marks(turn, scene, marks) if marks else scene
 
 

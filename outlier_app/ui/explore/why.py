@@ -103,7 +103,7 @@ def _reason(turn: Turn, scene: Scene, explanation: Explanation) -> list[Componen
 
 def _line(turn: Turn, scene: Scene, name: str, share: float, rows: list[int]) -> Component:
     result = scene.result
-    column = next(each for each in result.preparation.columns if each.name == name)
+    column = result.preparation.column(name)
     histogram = histogram_of(
         turn, scene.key if scene.applied else scene.data.key, result.table, column
     )
