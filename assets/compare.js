@@ -5,7 +5,7 @@
   const onCompare = () => document.body.dataset.page === "compare";
 
   // A panel's controls are named "2.n_neighbors", but the address keeps all panels in one list:
-  // detector=lof,lof:n_neighbors=5:scale=none (analysis/contenders.py).
+  // detector=lof,lof:n_neighbors=5:scale=none (comparison/contenders.py).
   oa.on("rewriting", (change) => {
     if (!onCompare()) return;
     for (const [name, value] of Object.entries(change)) {

@@ -13,8 +13,8 @@ from flask.testing import FlaskClient
 from sklearn.ensemble import IsolationForest
 
 from outlier_app import detectors
-from outlier_app.analysis.surface import GRID_STEPS
 from outlier_app.arrays import Floats
+from outlier_app.figures.surface import GRID_STEPS
 from outlier_app.ui.app import create_app
 from outlier_app.ui.guard import Access
 from outlier_app.ui.services import Services

@@ -6,14 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .analysis import model, pipeline, result
-from .analysis.comparison import compare
-from .analysis.settings import Settings
+from . import model, pipeline, result
+from .comparison.runs import compare
 from .figures import report
 from .figures.scatter import result_figure
-from .tables.reading import read_table
-from .tables.sources import load_table
-from .tables.table import Role
+from .read.reading import read_table
+from .read.sources import load_table
+from .settings import Settings
+from .table import Role
 from .ui.notebook import Dashboard, show_table
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from hatchling.builders.wheel import WheelBuilder
 ROOT = Path(__file__).parent.parent
 CHECK = """
 from outlier_app import resources
-from outlier_app.tables.datasets import DATASETS, load_dataset
+from outlier_app.datasets.catalogue import DATASETS, load_dataset
 assert all(len(load_dataset(key)) for key in DATASETS)
 print(resources.ASSETS)
 """

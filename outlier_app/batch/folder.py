@@ -11,8 +11,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from outlier_app import progress
-from outlier_app.analysis.model import Model, Tally
-from outlier_app.tables.writing import atomic_path
+from outlier_app.export.writing import atomic_path
+from outlier_app.model import Model, Tally
 
 from .parts import NoRows, Part
 from .runners import Runner, run_here

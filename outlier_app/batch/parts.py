@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from outlier_app.datasets.catalogue import DATASETS, load_dataset
 from outlier_app.errors import InputError
-from outlier_app.tables.chunks import read_chunks
-from outlier_app.tables.datasets import DATASETS, load_dataset
-from outlier_app.tables.table import Kind, ReadOptions, Table
+from outlier_app.read.chunks import read_chunks
+from outlier_app.table import Kind, ReadOptions, Table
 
 # What counts as a table when a folder is searched. A file that is named is read whatever its name.
 _TABLE_SUFFIXES = {

@@ -7,15 +7,14 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from outlier_app import progress
-from outlier_app.analysis import pipeline
-from outlier_app.analysis.cut import parse_top
-from outlier_app.analysis.result import Result
-from outlier_app.analysis.settings import Settings
+from outlier_app import pipeline, progress
 from outlier_app.arrays import Floats
 from outlier_app.errors import InputError
-from outlier_app.tables.sources import load_table
-from outlier_app.tables.table import Role, Table
+from outlier_app.ranking.cut import parse_top
+from outlier_app.read.sources import load_table
+from outlier_app.result import Result
+from outlier_app.settings import Settings
+from outlier_app.table import Role, Table
 
 from .parts import NoRows, Part
 from .runners import Runner

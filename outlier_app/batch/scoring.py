@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from outlier_app import progress
-from outlier_app.analysis.model import Model, Tally
-from outlier_app.analysis.reasons import REASON_LIMIT
-from outlier_app.analysis.result import Result
 from outlier_app.arrays import Floats, Ints
 from outlier_app.errors import InputError
-from outlier_app.tables.table import ReadOptions, Table
-from outlier_app.tables.writing import export_frame
+from outlier_app.explain.reasons import REASON_LIMIT
+from outlier_app.export.writing import export_frame
+from outlier_app.model import Model, Tally
+from outlier_app.result import Result
+from outlier_app.table import ReadOptions, Table
 
 from .parts import Part
 

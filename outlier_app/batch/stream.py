@@ -6,10 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from outlier_app import progress
-from outlier_app.analysis.model import Model
 from outlier_app.errors import InputError
-from outlier_app.tables.table import Table
-from outlier_app.tables.writing import EXCEL_ROWS, ChunkWriter, format_of, write_table
+from outlier_app.export.writing import EXCEL_ROWS, ChunkWriter, format_of, write_table
+from outlier_app.model import Model
+from outlier_app.table import Table
 
 from .parts import NoRows, Part
 from .runners import Runner, run_here

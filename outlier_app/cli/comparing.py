@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from outlier_app.analysis.comparison import DEFAULT_DETECTORS, run_comparison
-from outlier_app.analysis.contenders import read_contender
-from outlier_app.analysis.settings import Settings
 from outlier_app.batch.parts import find_parts
+from outlier_app.comparison.contenders import read_contender
+from outlier_app.comparison.runs import DEFAULT_DETECTORS, run_comparison
 from outlier_app.errors import InputError
-from outlier_app.tables.sources import load_table
-from outlier_app.tables.table import ReadOptions
+from outlier_app.read.sources import load_table
+from outlier_app.settings import Settings
+from outlier_app.table import ReadOptions
 
 from . import display
 from .console import say

@@ -9,7 +9,7 @@ import pandas as pd
 from tqdm import tqdm
 from tqdm.utils import disp_len, disp_trim
 
-from outlier_app.tables.writing import write_pipe
+from outlier_app.export.writing import write_pipe
 
 from .console import printable
 

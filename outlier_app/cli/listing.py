@@ -15,7 +15,7 @@ def detectors() -> Iterator[str]:
 
 
 def datasets() -> Iterator[str]:
-    from outlier_app.tables.datasets import DATASETS
+    from outlier_app.datasets.catalogue import DATASETS
 
     width = max(map(len, DATASETS)) + 2
     for key, dataset in DATASETS.items():

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from outlier_app.analysis.settings import Settings
-    from outlier_app.tables.table import ReadOptions
+    from outlier_app.settings import Settings
+    from outlier_app.table import ReadOptions
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -92,13 +92,13 @@ report = click.option(
 
 
 def read_options(given: dict[str, Any]) -> "ReadOptions":
-    from outlier_app.tables.table import ReadOptions
+    from outlier_app.table import ReadOptions
 
     return ReadOptions(**{field.name: given[field.name] for field in fields(ReadOptions)})
 
 
 def settings(given: dict[str, Any]) -> "Settings":
-    from outlier_app.analysis.settings import Settings
+    from outlier_app.settings import Settings
 
     chosen = {field.name: given[field.name] for field in fields(Settings) if field.name in given}
     return Settings(**{**chosen, "log": given["log"] or (() if given["no_log"] else None)})

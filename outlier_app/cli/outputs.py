@@ -9,7 +9,7 @@ from pathlib import Path
 
 from outlier_app.batch.parts import Part
 from outlier_app.errors import InputError
-from outlier_app.tables.writing import format_of
+from outlier_app.export.writing import format_of
 
 
 @dataclass(frozen=True)

@@ -6,20 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
-from outlier_app.analysis import pipeline
-from outlier_app.analysis.evaluation import evaluate
-from outlier_app.analysis.model import Model
-from outlier_app.analysis.result import Result
-from outlier_app.analysis.settings import Settings
+from outlier_app import pipeline
 from outlier_app.batch.folder import plan_outputs, score_into_folder, without_outputs
 from outlier_app.batch.parts import Part, find_parts, require_files
 from outlier_app.batch.runners import Runner, open_runner
 from outlier_app.batch.sampling import fit_on_sample
 from outlier_app.batch.stream import Stream
+from outlier_app.comparison.evaluation import evaluate
 from outlier_app.errors import InputError
-from outlier_app.tables.sources import load_table
-from outlier_app.tables.table import ReadOptions
-from outlier_app.tables.writing import export_frame, format_of, write_table
+from outlier_app.export.writing import export_frame, format_of, write_table
+from outlier_app.model import Model
+from outlier_app.read.sources import load_table
+from outlier_app.result import Result
+from outlier_app.settings import Settings
+from outlier_app.table import ReadOptions
 
 from . import display
 from .console import say

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outlier_app.analysis.comparison import Comparison
-from outlier_app.analysis.evaluation import MEASURES
 from outlier_app.arrays import Floats
+from outlier_app.comparison.evaluation import MEASURES
+from outlier_app.comparison.runs import Comparison
 
 from .theme import CATEGORIES, Figure, Theme, Trace, axis_style, base_layout, escape
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from outlier_app.analysis.evaluation import outcomes
-from outlier_app.analysis.result import Result
 from outlier_app.arrays import Bools, Floats, Ints
+from outlier_app.comparison.evaluation import outcomes
+from outlier_app.result import Result
 
 from .model import centre_traces
 from .plane import Plane, Viewport

@@ -6,13 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from outlier_app.analysis.comparison import Comparison, Run
-from outlier_app.analysis.marks import Mark
-from outlier_app.analysis.reproduce import comparison_lines
-from outlier_app.analysis.result import Result
-from outlier_app.analysis.surface import score_grid
 from outlier_app.arrays import Ints
+from outlier_app.comparison.runs import Comparison, Run
+from outlier_app.reproduce import comparison_lines
 from outlier_app.resources import ASSETS
+from outlier_app.result import Result
+from outlier_app.store.marks import Mark
 
 from .compare_charts import agreement_figure, curves_figure, letter
 from .compare_panel import panel_figure, panel_traces
@@ -30,6 +29,7 @@ from .report import (
     paragraph,
     table_html,
 )
+from .surface import score_grid
 from .theme import LIGHT, Figure
 
 TOP_ROWS, DISPUTED_ROWS = 20, 10

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from outlier_app.analysis.comparison import Comparison, Run
-from outlier_app.analysis.contenders import write_contender
-from outlier_app.analysis.evaluation import MEASURES
+from outlier_app.comparison.contenders import write_contender
+from outlier_app.comparison.evaluation import MEASURES
+from outlier_app.comparison.runs import Comparison, Run
 
 from .compare_charts import letter
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from outlier_app.analysis.result import Result
-from outlier_app.analysis.surface import GRID_STEPS
 from outlier_app.arrays import Floats
 from outlier_app.detectors import Mechanism
+from outlier_app.result import Result
 
 from .plane import Plane, Viewport
 from .points import in_three_dimensions
+from .surface import GRID_STEPS
 from .theme import Theme, Trace, tone
 
 

@@ -8,11 +8,11 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from outlier_app.analysis.projections import Projection, pca
 from outlier_app.arrays import Floats, Ints
-from outlier_app.tables.preparation import Preparation
-from outlier_app.tables.table import Table
+from outlier_app.prepare.fitting import Preparation
+from outlier_app.table import Table
 
+from .projections import Projection, pca
 from .theme import Theme, axis_style, escape
 
 Span = tuple[float, float]

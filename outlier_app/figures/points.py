@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from outlier_app.analysis.result import Result
 from outlier_app.arrays import Ints
+from outlier_app.result import Result
 
 from .plane import Plane, Viewport
 from .theme import CATEGORIES, CLEAR, Theme, Trace, escape, tone

@@ -8,13 +8,13 @@ import pandas as pd
 import plotly.io
 import plotly.offline
 
-from outlier_app.analysis.patterns import group_patterns
-from outlier_app.analysis.reproduce import command_line, python_lines
-from outlier_app.analysis.result import Result
 from outlier_app.arrays import Ints
+from outlier_app.explain.patterns import group_patterns
+from outlier_app.export.writing import atomic_path
+from outlier_app.phrases import shortened
+from outlier_app.reproduce import command_line, python_lines
 from outlier_app.resources import ASSETS
-from outlier_app.tables.phrases import shortened
-from outlier_app.tables.writing import atomic_path
+from outlier_app.result import Result
 
 from .plane import Plane, quick_plane
 from .points import crowd_notes

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from outlier_app.analysis.result import Result
-from outlier_app.analysis.surface import score_grid
+from outlier_app.result import Result
 
 from .model import centre_traces, surface_ticks, surface_traces
 from .plane import Plane, Viewport, quick_plane
 from .points import point_traces, without_names
+from .surface import score_grid
 from .theme import CATEGORIES, LIGHT, Figure, Theme, Trace, base_layout
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from outlier_app.analysis.result import Result
+from outlier_app.result import Result
 
 from .theme import Figure, Theme, axis_style, base_layout, tone
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from outlier_app.arrays import Floats
-from outlier_app.tables.phrases import shortened
+from outlier_app.phrases import shortened
 
 Figure = dict[str, Any]
 Trace = dict[str, Any]

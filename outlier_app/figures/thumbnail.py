@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from outlier_app.tables.preparation import prepare
-from outlier_app.tables.table import Table
+from outlier_app.prepare.fitting import prepare
+from outlier_app.table import Table
 
 from .plane import quick_plane
 from .sketches import data_address

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from outlier_app import detectors
-from outlier_app.analysis.pipeline import run
-from outlier_app.analysis.settings import Settings
+from outlier_app.pipeline import run
+from outlier_app.settings import Settings
 
 
 def start_worker(scratch: Path) -> None:

@@ -6,10 +6,10 @@ from typing import Any, cast
 from urllib.parse import parse_qsl, urlencode
 
 from outlier_app import detectors
-from outlier_app.analysis.settings import Settings
+from outlier_app.columns.scaling import Scale
 from outlier_app.errors import InputError
-from outlier_app.tables.scaling import Scale
-from outlier_app.tables.table import ReadOptions, Role
+from outlier_app.settings import Settings
+from outlier_app.table import ReadOptions, Role
 
 
 class Address:

@@ -13,13 +13,13 @@ from dash import html
 from dash.development.base_component import Component
 
 from outlier_app import detectors
-from outlier_app.analysis.cut import parse_top
+from outlier_app.datasets.catalogue import DATASETS
 from outlier_app.detectors import Parameter
 from outlier_app.errors import InputError
-from outlier_app.tables.datasets import DATASETS
+from outlier_app.ranking.cut import parse_top
+from outlier_app.store.drawings import BLANK_KEY
 
 from .address import Address
-from .drawing import BLANK_KEY
 from .steps import dataset_key
 from .turn import Turn
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from outlier_app.export.writing import safe_file_name
 from outlier_app.jobs.runner import Task
-from outlier_app.tables.writing import safe_file_name
 
 from .turn import Turn, stamp_of
 

@@ -11,7 +11,7 @@ from typing import IO
 import psutil
 
 from outlier_app.errors import InputError
-from outlier_app.tables.table import Table
+from outlier_app.table import Table
 
 OPENED_KEY = "opened"
 UPLOAD_PREFIX = "upload-"

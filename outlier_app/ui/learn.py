@@ -8,10 +8,10 @@ from dash import html
 from dash.development.base_component import Component
 
 from outlier_app import detectors
-from outlier_app.analysis.lessons import LESSONS, Lesson
+from outlier_app.comparison.lessons import LESSONS, Lesson
+from outlier_app.datasets.catalogue import DATASETS, load_dataset
 from outlier_app.detectors import Detector, Paper
 from outlier_app.figures.thumbnail import table_image
-from outlier_app.tables.datasets import DATASETS, load_dataset
 
 from .controls import aria
 from .page import Page

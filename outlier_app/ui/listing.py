@@ -11,7 +11,7 @@ import pandas as pd
 
 from outlier_app.arrays import Bools, Ints
 from outlier_app.jobs.cache import Cache
-from outlier_app.tables.phrases import shortened
+from outlier_app.phrases import shortened
 
 BLOCK_ROWS = 50
 MOST_TABLE_COLUMNS = 100

@@ -16,7 +16,7 @@ from contextlib import suppress
 
 from outlier_app.errors import InputError
 from outlier_app.jobs.worker import start_module
-from outlier_app.tables.table import Table
+from outlier_app.table import Table
 
 FRAME_HEIGHT = 720
 

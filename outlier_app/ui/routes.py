@@ -4,8 +4,8 @@ which must not be dropped when a newer request overtakes them.
 
 from flask import Flask, Response, abort, g, jsonify, request, send_file
 
-from outlier_app.analysis.marks import Mark
 from outlier_app.errors import InputError
+from outlier_app.store.marks import Mark
 
 from .grid import block_of_rows
 from .services import Services

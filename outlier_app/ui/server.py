@@ -14,8 +14,8 @@ from pathlib import Path
 import waitress
 
 from outlier_app.errors import InputError
-from outlier_app.tables.limits import MAX_BYTES
-from outlier_app.tables.table import AmbiguousFile, ReadOptions, Table
+from outlier_app.read.limits import MAX_BYTES
+from outlier_app.table import AmbiguousFile, ReadOptions, Table
 
 from .app import create_app
 from .files import HeldFile

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import psutil
 
-from outlier_app.analysis.marks import MarkStore
 from outlier_app.jobs.cache import Cache
 from outlier_app.jobs.runner import Pending, Runner, Task
 from outlier_app.jobs.warming import start_worker, warm_all
-from outlier_app.tables.table import Table
+from outlier_app.store.marks import MarkStore
+from outlier_app.table import Table
 
 from .files import Files
 

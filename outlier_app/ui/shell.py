@@ -7,7 +7,7 @@ from dash import dcc, html
 from dash.development.base_component import Component
 
 from outlier_app.figures.theme import FONT
-from outlier_app.tables.limits import MAX_BYTES
+from outlier_app.read.limits import MAX_BYTES
 
 from .controls import action, aria
 from .page import Page

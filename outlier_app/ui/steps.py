@@ -6,22 +6,22 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from outlier_app.analysis import projections
-from outlier_app.analysis.marks import Mark
-from outlier_app.analysis.pipeline import assemble, fit_detector, prepare_table
-from outlier_app.analysis.result import Result
-from outlier_app.analysis.settings import Settings
 from outlier_app.arrays import Floats, Ints
+from outlier_app.datasets.catalogue import load_dataset
 from outlier_app.detectors import Detector
 from outlier_app.errors import InputError
+from outlier_app.figures import projections
 from outlier_app.jobs.runner import Task
-from outlier_app.tables.datasets import load_dataset
-from outlier_app.tables.preparation import Preparation, Prepared
-from outlier_app.tables.reading import read_file
-from outlier_app.tables.table import ReadOptions, Table
+from outlier_app.pipeline import assemble, fit_detector, prepare_table
+from outlier_app.prepare.fitting import Preparation, Prepared
+from outlier_app.read.reading import read_file
+from outlier_app.result import Result
+from outlier_app.settings import Settings
+from outlier_app.store.drawings import BLANK, BLANK_KEY, apply_drawing
+from outlier_app.store.marks import Mark
+from outlier_app.table import ReadOptions, Table
 
 from .address import Address
-from .drawing import BLANK, BLANK_KEY, apply_drawing
 from .files import OPENED_KEY, UPLOAD_PREFIX, HeldFile
 from .turn import Turn
 

@@ -5,11 +5,11 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 
-from outlier_app.analysis.model import Model
-from outlier_app.analysis.pipeline import run
-from outlier_app.analysis.settings import Settings
 from outlier_app.batch.parts import find_parts
-from outlier_app.tables.table import ReadOptions
+from outlier_app.model import Model
+from outlier_app.pipeline import run
+from outlier_app.settings import Settings
+from outlier_app.table import ReadOptions
 
 
 def rows(count, start=0):

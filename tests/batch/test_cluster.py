@@ -24,7 +24,7 @@ ON_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "
 # Holds a worker with a part half written, so that the test can be sure to kill it mid-run.
 STALL = """
 import pathlib, threading
-from outlier_app.tables.writing import ChunkWriter
+from outlier_app.export.writing import ChunkWriter
 def write_and_stall(self, frame, write=ChunkWriter.write):
     write(self, frame)
     pathlib.Path("stalled").touch()

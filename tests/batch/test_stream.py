@@ -7,7 +7,7 @@ from outlier_app.batch import scoring
 from outlier_app.batch.runners import run_here
 from outlier_app.batch.stream import Stream
 from outlier_app.errors import InputError
-from outlier_app.tables.chunks import read_chunks
+from outlier_app.read.chunks import read_chunks
 from tests.batch.helpers import assert_scored, model, parts, read, rows, write_parts
 
 

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import outlier_app as oa
-from outlier_app.analysis.lessons import LESSONS
+from outlier_app.comparison.lessons import LESSONS
 from outlier_app.figures.compare_tables import SUMMARY_COLUMNS
 
 STARS = "/compare?dataset=stars&detector=lof,iforest&top=4"

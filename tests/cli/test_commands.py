@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import outlier_app as oa
-from outlier_app.analysis import pipeline
-from outlier_app.tables.datasets import DATASETS
+from outlier_app import pipeline
+from outlier_app.datasets.catalogue import DATASETS
 
 ADDED = ["outlier_score", "outlier_rank", "outlier_flag", "outlier_reason"]
 

@@ -15,7 +15,7 @@ from subprocess import PIPE
 import pandas as pd
 import pytest
 
-from outlier_app.tables.writing import ChunkWriter
+from outlier_app.export.writing import ChunkWriter
 
 COMMAND = Path(sysconfig.get_path("scripts")) / "outlier-app"
 

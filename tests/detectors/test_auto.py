@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 
 import outlier_app as oa
-from outlier_app.tables.datasets import load_dataset
+from outlier_app.datasets.catalogue import load_dataset
 
 SEEDS = range(5)
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from outlier_app.tables.datasets import DATASETS, load_dataset
-from outlier_app.tables.preparation import prepare
+from outlier_app.datasets.catalogue import DATASETS, load_dataset
+from outlier_app.prepare.fitting import prepare
 from tests.detectors.registry import every_detector, quick
 
 

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 from plotly.io.json import to_json_plotly
 
-from outlier_app.analysis.marks import Mark
 from outlier_app.jobs.runner import Pending
 from outlier_app.progress import Progress
+from outlier_app.store.marks import Mark
 from outlier_app.ui import services
 from outlier_app.ui.explore.page import render
 from outlier_app.ui.turn import Turn

@@ -8,14 +8,14 @@ from dash import html
 from dash.development.base_component import Component
 
 from outlier_app import detectors
-from outlier_app.analysis.contenders import name_contenders, read_contender, write_contender
-from outlier_app.analysis.evaluation import MEASURES
-from outlier_app.analysis.leaderboard import quality_on, standings
-from outlier_app.analysis.settings import Settings
+from outlier_app.comparison.contenders import name_contenders, read_contender, write_contender
+from outlier_app.comparison.evaluation import MEASURES
+from outlier_app.comparison.leaderboard import quality_on, standings
+from outlier_app.datasets.catalogue import DATASETS
 from outlier_app.errors import InputError
 from outlier_app.figures.compare_charts import leaderboard_figure
 from outlier_app.jobs.runner import Interrupted, Pending, Task
-from outlier_app.tables.datasets import DATASETS
+from outlier_app.settings import Settings
 
 from ..controls import aria, button, segments
 from ..turn import Turn

@@ -7,13 +7,13 @@ from pathlib import Path
 import pandas as pd
 from dash.development.base_component import Component
 
-from outlier_app.analysis.comparison import Comparison
-from outlier_app.analysis.reproduce import comparison_lines
+from outlier_app.comparison.runs import Comparison
 from outlier_app.errors import InputError
+from outlier_app.export.writing import export_frame, format_of, write_table
 from outlier_app.figures.compare_report import compare_report_html
 from outlier_app.figures.compare_tables import entries
 from outlier_app.figures.report import write_report
-from outlier_app.tables.writing import export_frame, format_of, write_table
+from outlier_app.reproduce import comparison_lines
 
 from ..controls import action
 from ..explore.export import FORMATS, export_code, export_line

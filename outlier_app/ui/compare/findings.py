@@ -8,8 +8,8 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
-from outlier_app.analysis.comparison import Comparison
 from outlier_app.arrays import Ints
+from outlier_app.comparison.runs import Comparison
 from outlier_app.figures.compare_charts import agreement_figure, curves_figure, letter
 from outlier_app.figures.compare_tables import SUMMARY_COLUMNS, summary_table
 

@@ -3,7 +3,7 @@
 from dash import html
 from dash.development.base_component import Component
 
-from outlier_app.analysis.lessons import LESSONS, Lesson
+from outlier_app.comparison.lessons import LESSONS, Lesson
 
 from ..address import Address
 from ..controls import aria, button

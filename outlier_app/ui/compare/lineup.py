@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from outlier_app import detectors
-from outlier_app.analysis.comparison import Comparison, Run
-from outlier_app.analysis.contenders import name_contenders, read_contender
-from outlier_app.analysis.settings import Settings
+from outlier_app.comparison.contenders import name_contenders, read_contender
+from outlier_app.comparison.runs import Comparison, Run
 from outlier_app.errors import InputError
 from outlier_app.jobs.runner import Interrupted, Pending
+from outlier_app.prepare.fitting import FEWEST_ROWS, Prepared
 from outlier_app.progress import Progress
-from outlier_app.tables.preparation import FEWEST_ROWS, Prepared
+from outlier_app.settings import Settings
 
 from ..address import Address
 from ..explore.scene import Scene

@@ -9,8 +9,8 @@ from dash import html
 from dash.development.base_component import Component
 
 from outlier_app import detectors
-from outlier_app.analysis.comparison import Run
 from outlier_app.arrays import Bools, Floats
+from outlier_app.comparison.runs import Run
 from outlier_app.figures.compare_charts import letter
 from outlier_app.figures.compare_panel import OUTCOMES, panel_figure, panel_traces, with_lasso
 from outlier_app.figures.compare_tables import verdict

@@ -7,9 +7,9 @@ from dash import html
 from dash.development.base_component import Component
 
 from outlier_app import detectors
-from outlier_app.analysis.contenders import write_contender
-from outlier_app.analysis.settings import Settings
+from outlier_app.comparison.contenders import write_contender
 from outlier_app.figures.compare_charts import colour, letter
+from outlier_app.settings import Settings
 
 from .. import controls
 from ..address import Address

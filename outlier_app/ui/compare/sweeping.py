@@ -6,7 +6,7 @@ from functools import partial
 from dash import html
 from dash.development.base_component import Component
 
-from outlier_app.analysis.sweep import sweep, sweepable
+from outlier_app.comparison.sweep import sweep, sweepable
 from outlier_app.figures.compare_charts import letter, sweep_figure
 from outlier_app.jobs.runner import Task
 

@@ -8,13 +8,13 @@ import dash_mantine_components as dmc
 from dash import html
 from dash.development.base_component import Component
 
+from outlier_app.columns.histograms import Histogram, histogram
 from outlier_app.figures.sketches import histogram_image
 from outlier_app.jobs.runner import Task
-from outlier_app.tables.histograms import Histogram, histogram
-from outlier_app.tables.phrases import number
-from outlier_app.tables.preparation import Column, Preparation
-from outlier_app.tables.reading import preview
-from outlier_app.tables.table import Role, Table
+from outlier_app.phrases import number
+from outlier_app.prepare.fitting import Column, Preparation
+from outlier_app.read.reading import preview
+from outlier_app.table import Role, Table
 
 from ..address import Address
 from ..controls import action, aria, bound, button, select

@@ -8,13 +8,13 @@ import dash_mantine_components as dmc
 from dash import html
 from dash.development.base_component import Component
 
-from outlier_app.analysis.model import Model
-from outlier_app.analysis.reproduce import command_line, python_lines
-from outlier_app.analysis.result import Result
 from outlier_app.errors import InputError
+from outlier_app.export.writing import export_frame, format_of, write_table
 from outlier_app.figures.report import report_html, write_report
-from outlier_app.tables.limits import MAX_BYTES
-from outlier_app.tables.writing import export_frame, format_of, write_table
+from outlier_app.model import Model
+from outlier_app.read.limits import MAX_BYTES
+from outlier_app.reproduce import command_line, python_lines
+from outlier_app.result import Result
 
 from ..controls import action, aria
 from ..exports import deliver

@@ -3,7 +3,7 @@
 from dash import html
 from dash.development.base_component import Component
 
-from outlier_app.tables.phrases import listing
+from outlier_app.phrases import listing
 
 from ..controls import button
 from .columns import log_chip, missing_button

@@ -5,11 +5,11 @@ from dash import Input, html
 from dash.development.base_component import Component
 
 from outlier_app import detectors
-from outlier_app.analysis.settings import Settings
 from outlier_app.figures.points import crowd_notes
 from outlier_app.figures.sorted_scores import sorted_scores_figure
 from outlier_app.figures.theme import for_browser
-from outlier_app.tables.table import AmbiguousFile
+from outlier_app.settings import Settings
+from outlier_app.table import AmbiguousFile
 
 from .. import controls
 from ..address import Address

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from dash import html
 from dash.development.base_component import Component
 
-from outlier_app.analysis.projections import TSNE_ROWS, has_umap
-from outlier_app.analysis.reasons import REASON_LIMIT
-from outlier_app.analysis.result import Result
+from outlier_app.explain.reasons import REASON_LIMIT
 from outlier_app.figures.plane import (
     Plane,
     columns_plane,
@@ -16,11 +14,13 @@ from outlier_app.figures.plane import (
     own_columns,
     projection_plane,
 )
-from outlier_app.tables.preparation import Preparation
+from outlier_app.figures.projections import TSNE_ROWS, has_umap
+from outlier_app.prepare.fitting import Preparation
+from outlier_app.result import Result
+from outlier_app.store.drawings import BLANK
 
 from ..address import Address
 from ..controls import segments, select
-from ..drawing import BLANK
 from ..steps import Data, prepared_of, projection_of
 from ..turn import Turn
 from .scene import Scene

@@ -5,8 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from outlier_app.analysis.result import Result
-from outlier_app.analysis.surface import score_grid
 from outlier_app.arrays import Ints
 from outlier_app.figures.dendrogram import dendrogram_figure
 from outlier_app.figures.model import (
@@ -19,8 +17,10 @@ from outlier_app.figures.model import (
 from outlier_app.figures.plane import Plane, Viewport, columns_plane
 from outlier_app.figures.points import backdrop_traces, point_traces
 from outlier_app.figures.scatter import group_key, plane_figure, score_key
+from outlier_app.figures.surface import score_grid
 from outlier_app.figures.theme import Figure, Trace, for_browser
 from outlier_app.jobs.runner import Task
+from outlier_app.result import Result
 
 from ..address import Address
 from ..steps import Data, can_draw_on

@@ -7,13 +7,13 @@ import numpy as np
 from dash import html
 from dash.development.base_component import Component
 
-from outlier_app.analysis.patterns import group_patterns
-from outlier_app.analysis.reasons import Explanation
-from outlier_app.analysis.result import Result
 from outlier_app.arrays import Floats, Ints
+from outlier_app.explain.patterns import group_patterns
+from outlier_app.explain.reasons import Explanation
 from outlier_app.figures.plane import Plane
 from outlier_app.figures.sketches import pixel_image
 from outlier_app.jobs.runner import Task
+from outlier_app.result import Result
 
 from ..controls import action, aria, segments
 from ..grid import list_rows

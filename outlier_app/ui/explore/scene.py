@@ -4,16 +4,16 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
-from outlier_app.analysis.marks import Mark
-from outlier_app.analysis.model import Model
-from outlier_app.analysis.refining import refined_scores
-from outlier_app.analysis.result import Result
-from outlier_app.analysis.settings import Settings
 from outlier_app.errors import InputError
 from outlier_app.jobs.runner import Task
-from outlier_app.tables.preparation import FEWEST_ROWS
-from outlier_app.tables.reading import read_file
-from outlier_app.tables.table import ReadOptions
+from outlier_app.model import Model
+from outlier_app.prepare.fitting import FEWEST_ROWS
+from outlier_app.ranking.refining import refined_scores
+from outlier_app.read.reading import read_file
+from outlier_app.result import Result
+from outlier_app.settings import Settings
+from outlier_app.store.marks import Mark
+from outlier_app.table import ReadOptions
 
 from ..address import Address
 from ..files import HeldFile

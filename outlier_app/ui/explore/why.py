@@ -7,14 +7,14 @@ import pandas as pd
 from dash import dcc, html
 from dash.development.base_component import Component
 
-from outlier_app.analysis.reasons import Explanation
-from outlier_app.analysis.result import Result
 from outlier_app.arrays import Ints
+from outlier_app.columns.cells import as_moments, as_numbers
+from outlier_app.columns.histograms import Histogram
+from outlier_app.explain.reasons import Explanation
 from outlier_app.figures.sketches import histogram_image, pixel_image
 from outlier_app.jobs.runner import Task
-from outlier_app.tables.cells import as_moments, as_numbers
-from outlier_app.tables.histograms import Histogram
-from outlier_app.tables.phrases import number
+from outlier_app.phrases import number
+from outlier_app.result import Result
 
 from ..controls import action, aria
 from ..listing import cell_value

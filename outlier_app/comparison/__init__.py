@@ -1,0 +1,1 @@
+"""Several detectors on one table: agreement, evaluation, sweeps and lessons."""

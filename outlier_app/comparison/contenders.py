@@ -1,0 +1,68 @@
+"""What is compared: a detector with its own parameters and scaling.
+
+One notation serves the address, the terminal and Python: `lof:n_neighbors=5:scale=none`.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+from outlier_app.detectors import Detector
+from outlier_app.errors import InputError
+from outlier_app.settings import Settings
+
+_OWN = ("detector", "params", "scale")
+
+
+def read_contender(entry: Any, shared: Settings) -> Settings:
+    """The settings for a key, its notation, a detector instance or a `Settings`. Not checked."""
+    if isinstance(entry, str):
+        key, *pairs = entry.split(":")
+        parts = (pair.partition("=") for pair in pairs)
+        params = {name.strip(): value.strip() for name, _, value in parts}
+        scale: Any = params.pop("scale", shared.scale)
+        return replace(shared, detector=key.strip(), params=params, scale=scale)
+    if not isinstance(entry, Settings):
+        return replace(shared, detector=entry)
+    for name in (each.name for each in fields(Settings) if each.name not in _OWN):
+        if getattr(entry, name) not in (getattr(Settings(), name), getattr(shared, name)):
+            raise InputError(f"All detectors of a comparison share {name}: give it to compare().")
+    return replace(shared, **{name: getattr(entry, name) for name in _OWN})
+
+
+def write_contender(settings: Settings, shared_scale: str = "standard") -> str:
+    """The reverse of `read_contender`, for a detector given by its key."""
+    own = dict(settings.params)
+    if settings.scale != shared_scale:
+        own["scale"] = settings.scale
+    return ":".join([settings.detector, *(f"{name}={value}" for name, value in own.items())])
+
+
+def name_contenders(contenders: Sequence[Settings]) -> list[str]:
+    """Unique names: each detector's key, with whatever else it takes to tell them apart."""
+    mixed_scaling = len({each.scale for each in contenders}) > 1
+    names, seen = [], Counter[str]()
+    for each in contenders:
+        key, params = _describe(each)
+        details = [f"{name}={value}" for name, value in params.items()]
+        if mixed_scaling and each.scale != "standard":
+            details.append(f"scale={each.scale}")
+        name = f"{key} ({', '.join(details)})" if details else key
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
+    return names
+
+
+def _describe(settings: Settings) -> tuple[str, dict[str, Any]]:
+    detector = settings.detector
+    if isinstance(detector, str):
+        return detector, dict(settings.params)
+    if not isinstance(detector, Detector):
+        return settings.new_detector().info.key, dict(settings.params)
+    changed = {
+        name: getattr(detector, name)
+        for name, parameter in detector.parameters().items()
+        if getattr(detector, name) != parameter.default
+    }
+    return detector.info.key, {**changed, **settings.params}

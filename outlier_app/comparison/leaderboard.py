@@ -1,0 +1,28 @@
+"""Detectors over the labelled datasets, and their mean ranks."""
+
+import pandas as pd
+
+from outlier_app import progress
+from outlier_app.datasets.catalogue import load_dataset
+from outlier_app.errors import InputError
+from outlier_app.pipeline import fit_detector, prepare_table
+from outlier_app.settings import Settings
+
+from .evaluation import evaluate
+
+
+def quality_on(dataset: str, settings: Settings) -> dict[str, float]:
+    """One cell of the leaderboard, by every measure."""
+    _, matrix, labels = prepare_table(load_dataset(dataset), settings)
+    with progress.listening(None):
+        evaluation = evaluate(fit_detector(matrix, settings).decision_scores_, labels)
+    if evaluation is None:
+        raise InputError(f"{dataset!r} has no known outliers to judge a detector by.")
+    return evaluation.measures
+
+
+def standings(board: pd.DataFrame) -> pd.DataFrame:
+    """Detectors by datasets, with `mean_rank`, best first. Ties share, and a gap ranks last."""
+    # Rounding keeps noise in the last digits from breaking a tie.
+    ranks = board.round(9).rank(ascending=False, na_option="bottom")
+    return board.assign(mean_rank=ranks.mean(axis=1)).sort_values("mean_rank", kind="stable")

@@ -1,0 +1,1 @@
+"""Why a row is odd: column shares, sentences and patterns."""

@@ -1,0 +1,1 @@
+"""Tables to files, a module for each format."""

@@ -1,0 +1,189 @@
+"""Export a table: the user's columns as they came, written whole or not at all."""
+
+import io
+import os
+import re
+import secrets
+import shutil
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from types import TracebackType
+from typing import IO, Any, Literal, Self
+
+import pandas as pd
+
+from outlier_app.arrays import Bools, Ints
+from outlier_app.errors import InputError
+from outlier_app.table import Table
+
+from .csv import CsvSink, csv_blocks
+from .excel import EXCEL_ROWS, write_excel
+from .parquet import ParquetSink
+
+__all__ = [
+    "EXCEL_ROWS",
+    "ChunkWriter",
+    "atomic_path",
+    "export_frame",
+    "format_of",
+    "safe_file_name",
+    "write_pipe",
+    "write_table",
+]
+
+FileFormat = Literal["csv", "xlsx", "parquet"]
+Inputs = Iterable[Path | str | None]
+
+_FORMATS: dict[str, FileFormat] = {
+    ".csv": "csv",
+    ".csv.gz": "csv",
+    ".xlsx": "xlsx",
+    ".parquet": "parquet",
+}
+# Only what an export adds is replaced: a column such as outlier_type is the user's own.
+_EXPORTED = re.compile(r"outlier_(score|reason|mark|note|consensus|(rank|flag)( .+)?)(_\d+)?")
+
+
+def format_of(path: Path | str) -> FileFormat:
+    for suffix, file_format in _FORMATS.items():
+        if str(path).lower().endswith(suffix):
+            return file_format
+    raise InputError(f"Cannot write {path}: the name must end in one of {', '.join(_FORMATS)}.")
+
+
+def export_frame(
+    table: Table, added: pd.DataFrame, format: str, rows: Ints | Bools | None = None
+) -> pd.DataFrame:
+    """The table's `rows` (default: all) beside `added`, which has a row for each of the table's.
+
+    `format` is a FileFormat, or "frame" for use in Python. CSV keeps every spelling that
+    reads back right; the others take typed values for the columns where that loses nothing.
+    """
+    original = table.frame if table.original is None else table.original
+    chosen = slice(None) if rows is None else rows
+    labels, columns = [], []
+    for (label, cells), name in zip(original.items(), table.frame.columns, strict=True):
+        if not _EXPORTED.fullmatch(name):
+            labels.append(label)
+            columns.append(_exported(table, name, cells, format))
+    columns += [column for _, column in added.items()]
+    picked = [column.iloc[chosen].reset_index(drop=True) for column in columns]
+    frame = pd.DataFrame(dict(enumerate(picked)), copy=False)
+    return frame.set_axis([*labels, *added.columns], axis=1).set_axis(original.index[chosen])
+
+
+def _exported(table: Table, name: str, cells: pd.Series, format: str) -> pd.Series:
+    # A workbook's cells have types of their own, which another workbook can take as they are.
+    untyped = cells.dtype == "str" or (cells.dtype == object and format != "xlsx")
+    if not untyped:
+        return cells
+    typed = table.frame[name]
+    if format != "csv" and name in table.retyped:
+        return typed
+    if name in table.unproven:
+        cells = _with_decimal_point(cells, typed)
+    if format == "xlsx" and typed.dtype.kind == "f":  # a sheet can mix numbers and stray words
+        plain = cells.str.fullmatch(r"\s*-?(0|[1-9]\d{0,14})([.,]\d+)*\s*").to_numpy()
+        return cells.astype(object).mask(plain & typed.notna().to_numpy(), typed.to_numpy())
+    return cells
+
+
+def _with_decimal_point(cells: pd.Series, numbers: pd.Series) -> pd.Series:
+    """Left as they came, 1.234 and 1,234 would each be read back from an export as the other."""
+
+    def pointed(cell: object) -> object:
+        if not isinstance(cell, str):
+            return cell
+        return re.sub(r"(?<=\d)\.(?=\d)", "", cell).replace(",", ".")
+
+    return cells.mask(numbers.notna().to_numpy(), cells.map(pointed)).astype(cells.dtype)
+
+
+@contextmanager
+def atomic_path(path: Path | str, inputs: Inputs = ()) -> Iterator[Path]:
+    """A temporary path beside `path` that takes its place if the block succeeds."""
+    target = Path(path).expanduser().resolve()
+    temporary = target.with_name(f".{secrets.token_hex(6)}.part")
+    try:
+        if target.exists():
+            if not target.is_file():
+                raise InputError(f"Cannot write {path}: it is a folder or a device.")
+            if any(one and Path(one).exists() and target.samefile(one) for one in inputs):
+                raise InputError(f"{path} is an input, and is never replaced: choose another name.")
+        if not target.parent.is_dir():
+            raise InputError(f"Cannot write {path}: its folder does not exist.")
+        temporary.touch()
+        try:
+            if target.exists():
+                shutil.copymode(target, temporary)  # a private file stays private
+            yield temporary
+            with temporary.open("r+b") as file:
+                os.fsync(file.fileno())
+            temporary.replace(target)
+        finally:
+            temporary.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path}: {(error.strerror or str(error)).lower()}."
+        ) from error
+
+
+def write_table(frame: pd.DataFrame, path: Path | str, inputs: Inputs = ()) -> None:
+    """In the format that the name's ending gives."""
+    if format_of(path) == "xlsx":
+        with atomic_path(path, inputs) as temporary:
+            write_excel(frame, temporary)
+    else:
+        with ChunkWriter(path, inputs) as writer:
+            writer.write(frame)
+
+
+def write_pipe(frame: pd.DataFrame, stream: IO[Any], header: bool = True) -> None:
+    """CSV for another program: UTF-8 whatever the locale, and every cell untouched."""
+    stream.flush()
+    target = getattr(stream, "buffer", stream)
+    for block in csv_blocks(frame, header=header, guarded=False):
+        data = block.to_pybytes()
+        target.write(data.decode() if isinstance(target, io.TextIOBase) else data)
+    target.flush()
+
+
+class ChunkWriter:
+    """Writes frames with the same columns to one CSV or Parquet file, which appears at the end."""
+
+    def __init__(self, path: Path | str, inputs: Inputs = ()) -> None:
+        self._format = format_of(path)
+        if self._format == "xlsx":
+            raise InputError(f"{path} cannot be written in parts: choose .csv or .parquet.")
+        self._path, self._inputs = path, inputs
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            temporary = stack.enter_context(atomic_path(self._path, self._inputs))
+            self._sink: CsvSink | ParquetSink = (
+                ParquetSink(temporary)
+                if self._format == "parquet"
+                else CsvSink(temporary, compressed=str(self._path).lower().endswith(".gz"))
+            )
+            stack.callback(self._sink.close)
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self._stack.__exit__(kind, error, traceback)
+
+    def write(self, frame: pd.DataFrame) -> None:
+        self._sink.write(frame)
+
+
+def safe_file_name(text: str) -> str:
+    """A name that cannot leave its folder, hide itself or break a header."""
+    name = re.sub(r"[^\w.-]+", "_", unicodedata.normalize("NFC", text))
+    return re.sub(r"\.{2,}", ".", name).strip("._-")[-80:].lstrip("._-") or "table"

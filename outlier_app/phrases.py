@@ -1,0 +1,60 @@
+"""Values and lists of names as people write them."""
+
+import math
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+DAY = 86_400.0
+LONGEST_NAME = 40
+
+
+def number(value: float, digits: int = 6) -> str:
+    """`value` to that many significant digits, though never rounded before the decimal point."""
+    if not 1e-5 <= abs(value) < 1e15:
+        return f"{value + 0.0:.{digits}g}"
+    decimals = max(0, digits - 1 - math.floor(math.log10(abs(value))))
+    text = f"{value:,.{decimals}f}"
+    return text.rstrip("0").rstrip(".") if decimals else text
+
+
+def digits_to_tell(first: float, second: float) -> int:
+    """How many significant digits show the difference between two numbers."""
+    size, difference = max(abs(first), abs(second)), abs(first / 2 - second / 2)
+    if not difference:
+        return 6
+    return min(15, max(3, 2 + math.floor(math.log10(size) - math.log10(difference))))
+
+
+def number_range(low: float, high: float) -> str:
+    digits = digits_to_tell(low, high)
+    return span(number(low, digits), number(high, digits))
+
+
+def moment(seconds: float) -> str:
+    first, last = datetime.min - datetime(1970, 1, 1), datetime.max - datetime(1970, 1, 2)
+    when = datetime(1970, 1, 1) + min(max(timedelta(seconds=seconds), first), last)
+    return when.isoformat(" ", "minutes") if seconds % DAY else when.date().isoformat()
+
+
+def span(first: str, last: str) -> str:
+    return first if first == last else f"{first} to {last}"
+
+
+def quoted(name: str) -> str:
+    return f'"{name}"' if len(name) <= LONGEST_NAME else f'"{name[:LONGEST_NAME]}…"'
+
+
+def listing(names: Sequence[str], most: int = 5, joiner: str = "and") -> str:
+    """ "a, b and c", with the names past `most` counted instead."""
+    shown = (
+        list(names) if len(names) <= most + 1 else [*names[:most], f"{len(names) - most:,} more"]
+    )
+    return f"{', '.join(shown[:-1])} {joiner} {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def shortened(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"

@@ -1,0 +1,1 @@
+"""From a table to the values and the matrix that checks work on."""

@@ -1,0 +1,141 @@
+"""Fill gaps with values that go with the rest of their row.
+
+A column's median would put a row off a correlation, or between two clusters, and so make it an
+outlier. Instead the rows are summarised as a few local Gaussians, each of many rows, and a gap
+takes its expected value under the one that fits the row best.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from outlier_app.arrays import Floats, Ints
+from outlier_app.columns.cells import present
+from outlier_app.columns.scaling import Summary
+from outlier_app.kernels.filling import expect_gaps
+from outlier_app.kernels.threads import in_blocks
+
+MOST_PARTS = 16
+EXACT_COLUMNS = 64  # up to here a part has a full covariance, so that a total stays a total
+FACTORS = 16  # beyond, it has this many principal components
+WORK = 2**17  # parts times factors cubed: what one row with a gap may cost
+ROWS_PER_COLUMN = 8  # what a part needs for a usable covariance
+FEWEST_ROWS = 5  # in a part, so that none describes a single row
+LEAST_VARIANCE = 1e-9
+FARTHEST = 10.0  # standard deviations; a row beyond teaches nothing about ordinary ones
+LANDMARKS = 16
+
+
+def sample_size(columns: int) -> int:
+    return int(np.clip(500_000 // columns, 300, 4_000))
+
+
+@dataclass(frozen=True)
+class GapFiller:
+    centres: Floats
+    spreads: Floats
+    landmarks: Floats  # each column's quantiles; this and the rest are in standard deviations
+    weights: Floats
+    means: Floats
+    loadings: Floats
+    noises: Floats
+
+    @classmethod
+    def fit(cls, sample: Floats) -> "GapFiller":
+        known = [each if len(each) else np.zeros(1) for each in map(present, sample.T)]
+        summaries = [Summary.of(each) for each in known]
+        centres = np.array([summary.mean for summary in summaries])
+        spreads = np.array([summary.deviation or 1.0 for summary in summaries])
+        middles = (np.arange(LANDMARKS) + 0.5) / LANDMARKS
+        quantiles = np.array([np.sort(each)[(middles * len(each)).astype(int)] for each in known])
+        landmarks = _standardised(quantiles.T, centres, spreads).T.copy()
+
+        rows = _standardised(sample, centres, spreads)
+        tame = ~(np.abs(rows) > FARTHEST).any(axis=1)
+        rows = rows[tame] if tame.mean() > 0.5 else rows.clip(-FARTHEST, FARTHEST)
+        complete = rows[~np.isnan(rows).any(axis=1)]
+
+        def fitted(filled: Floats, parts: Ints) -> "GapFiller":
+            return cls(centres, spreads, landmarks, *_mixture(filled, parts))
+
+        if len(complete) >= min(len(rows) / 2, FEWEST_ROWS + 2 * rows.shape[1]):
+            filler = fitted(complete, _clusters(complete))
+        else:
+            # Too few rows are whole: estimate the gaps and the model from each other in turn.
+            together = np.zeros(len(rows), np.int64)
+            filler = fitted(np.nan_to_num(rows), together)
+            for _ in range(5):
+                filler = fitted(filler._estimate(rows), together)
+        if len(complete) >= min(len(rows) / 2, MOST_PARTS * ROWS_PER_COLUMN * rows.shape[1]):
+            return filler
+        filled = filler._estimate(rows)
+        return fitted(filled, _clusters(filled))
+
+    def fill(self, matrix: Floats, rows: Ints) -> None:
+        """Replace the NaNs in those rows of `matrix`."""
+
+        def fill_block(start: int, stop: int) -> None:
+            block = matrix[rows[start:stop]]
+            estimates = self._estimate(_standardised(block, self.centres, self.spreads))
+            with np.errstate(over="ignore"):
+                values = np.nan_to_num(estimates * self.spreads + self.centres)
+            matrix[rows[start:stop]] = np.where(np.isnan(block), values, block)
+
+        in_blocks(fill_block, len(rows), max(64, 200_000 // matrix.shape[1]), "Filling gaps")
+
+    def _estimate(self, rows: Floats) -> Floats:
+        scaled = self.loadings / self.noises[:, :, None]
+        grams = np.eye(scaled.shape[2]) + np.einsum("pca,pcb->pab", scaled, self.loadings)
+        priors = np.log(self.noises).sum(axis=1) - 2 * np.log(self.weights)
+        filled, variances = expect_gaps(rows, priors, self.means, self.loadings, self.noises, grams)
+        gaps = np.nonzero(np.isnan(rows))
+        expected = filled[gaps].clip(-FARTHEST, FARTHEST)
+        # A mean can be a value that never occurs, such as 0.5 in a column of 0 and 1. Where the
+        # estimate is unsure enough to allow it, move to one that does.
+        options = self.landmarks[gaps[1]]
+        nearest = options[np.arange(len(options)), np.abs(options.T - expected).argmin(axis=0)]
+        allowed = (nearest - expected) ** 2 <= 1.5 * variances[gaps]
+        filled[gaps] = np.where(allowed, nearest, expected)
+        return filled
+
+
+def _standardised(rows: Floats, centres: Floats, spreads: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        return np.ascontiguousarray(((rows - centres) / spreads).clip(-1e3, 1e3))
+
+
+def _factors(columns: int) -> int:
+    return columns if columns <= EXACT_COLUMNS else FACTORS
+
+
+def _clusters(rows: Floats) -> Ints:
+    """k-means, in which a part that is too small gives its rows to the others."""
+    factors = _factors(rows.shape[1])
+    affordable = min(MOST_PARTS, WORK // factors**3)
+    count = max(1, min(len(rows) // (ROWS_PER_COLUMN * max(2, rows.shape[1])), affordable))
+    fewest = min(FEWEST_ROWS + factors, len(rows))
+    centres = rows[np.random.default_rng(0).choice(len(rows), count, replace=False)]
+    for _ in range(12):
+        parts = ((centres**2).sum(axis=1) - 2 * rows @ centres.T).argmin(axis=1)
+        members = parts == np.arange(len(centres))[:, None]
+        members = members[members.sum(axis=1) >= fewest]
+        centres = members @ rows / members.sum(axis=1, keepdims=True)
+    return np.where(members.any(axis=0), members.argmax(axis=0), -1)
+
+
+def _mixture(rows: Floats, parts: Ints) -> tuple[Floats, Floats, Floats, Floats]:
+    """Weights, means, loadings and noise variances of each part's principal components."""
+    groups = [rows[parts == part] for part in range(parts.max() + 1)]
+    rank = _factors(rows.shape[1])
+    if len(rows) < 2 * rank:
+        rank = max(1, len(rows) // 5)  # nearly as many factors as rows would copy the rows
+    means, loadings, noises = [], [], []
+    for group in groups:
+        means.append(group.mean(axis=0))
+        offsets = (group - means[-1]) / np.sqrt(len(group))
+        _, sizes, directions = np.linalg.svd(offsets, full_matrices=False)
+        loadings.append(directions[:rank].T * sizes[:rank])
+        unexplained = (offsets**2).sum(axis=0) - (loadings[-1] ** 2).sum(axis=1)
+        noises.append(unexplained.clip(LEAST_VARIANCE))
+    weights = np.array([len(group) / len(rows) for group in groups])
+    return weights, np.array(means), np.ascontiguousarray(loadings), np.array(noises)

@@ -1,0 +1,175 @@
+"""Find the bytes behind a path, unpack them, and tell their format by content."""
+
+import bz2
+import gzip
+import lzma
+import re
+import sys
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from io import BufferedIOBase
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import IO, Literal
+
+from outlier_app.errors import InputError
+from outlier_app.progress import report
+from outlier_app.table import AmbiguousFile
+
+from .. import limits
+
+Format = Literal["text", "workbook", "parquet"]
+
+_COMPRESSIONS: dict[bytes, Callable[[Path], BufferedIOBase]] = {
+    rb"\x1f\x8b": gzip.GzipFile,
+    rb"BZh\d(1AY&SY|\x17rE8P)": bz2.BZ2File,
+    rb"\xfd7zXZ": lzma.LZMAFile,
+}
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # .xls, and any encrypted Excel file
+_WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_TABLE_SUFFIXES = {".csv", ".tsv", ".gz", ".json", ".jsonl", ".parquet", ".xlsx", ".xls", ".ods"}
+_MAX_LAYERS = 3
+
+
+@dataclass(frozen=True)
+class Stored:
+    path: Path  # of the unpacked bytes
+    name: str  # what messages call the file
+    format: Format = "text"
+    size: int = 0
+    members: tuple[str, ...] = ()  # of an archive that holds several tables
+
+
+@contextmanager
+def open_stored(path: Path | str, name: str, member: str | None, limited: bool) -> Iterator[Stored]:
+    """Turns failures to read, also those inside the block, into one line for the user."""
+    try:
+        with TemporaryDirectory(prefix="outlier-app-") as folder:
+            yield _Unpacker(Path(folder), name, limited).unpack(path, member)
+    except FileNotFoundError:
+        raise InputError(f"There is no file {name}.") from None
+    except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile) as error:
+        raise damaged(name) from error
+    except OSError as error:
+        if not error.strerror:  # how bz2 and Arrow report bad data
+            raise damaged(name) from error
+        raise InputError(f"Cannot read {name}: {error.strerror.lower()}.") from error
+    except MemoryError:
+        raise InputError(f"{name} does not fit in the free memory.") from None
+
+
+def damaged(name: str) -> InputError:
+    return InputError(f"{name} is damaged or cut short.")
+
+
+def protected(name: str) -> InputError:
+    return InputError(f"{name} is password-protected; save a copy without the password.")
+
+
+@dataclass
+class _Unpacker:
+    folder: Path
+    name: str
+    limited: bool
+    copies: int = 0
+
+    def unpack(self, path: Path | str, member: str | None) -> Stored:
+        stored = Stored(self._seekable(path), self.name)
+        for _ in range(_MAX_LAYERS):
+            stored = replace(stored, size=self._checked(stored.path.stat().st_size))
+            if not stored.size:
+                raise InputError(f"{self.name} is empty.")
+            with stored.path.open("rb") as file:
+                head = file.read(16)
+            if head.startswith(_ZIP):
+                stored = self._unzip(stored, member)
+                if stored.format == "workbook":
+                    return stored
+            elif openers := [how for magic, how in _COMPRESSIONS.items() if re.match(magic, head)]:
+                with openers[0](stored.path) as stream:
+                    stored = replace(stored, path=self._copy(stream))
+            else:
+                return replace(stored, format=self._format(head))
+        raise InputError(f"{self.name} holds archives within archives; unpack it first.")
+
+    def _format(self, head: bytes) -> Format:
+        if head.startswith(b"PAR1\x15"):  # more than the name: PAR1 could head a column
+            return "parquet"
+        if head.startswith(b"%PDF"):
+            raise InputError(f"{self.name} is a PDF document, not a table.")
+        return "workbook" if head.startswith(_OLD_OFFICE) else "text"
+
+    def _seekable(self, path: Path | str) -> Path:
+        if str(path) == "-":
+            return self._copy(sys.stdin.buffer)
+        path = Path(path).expanduser()
+        if path.is_dir():
+            raise InputError(f"{self.name} is a folder, not a file.")
+        if path.is_file():
+            return path
+        with path.open("rb") as pipe:
+            return self._copy(pipe)
+
+    def _unzip(self, stored: Stored, member: str | None) -> Stored:
+        with zipfile.ZipFile(stored.path) as archive:
+            if _WORKBOOK_MEMBERS & set(archive.namelist()):
+                size = sum(entry.file_size for entry in archive.infolist())
+                return replace(stored, format="workbook", size=self._checked(size, unpacked=True))
+            if "encrypted-package" in archive.namelist():  # as LibreOffice locks a whole file
+                raise protected(self.name)
+            if "[Content_Types].xml" in archive.namelist():
+                raise InputError(f"{self.name} is an Office document, but not a workbook.")
+            members = _tables_in(archive)
+            entry = archive.getinfo(self._choose(members, member))
+            if entry.flag_bits & 1:
+                raise protected(self.name)
+            self._checked(entry.file_size, unpacked=True)
+            try:
+                with archive.open(entry) as stream:
+                    path = self._copy(stream)
+            except NotImplementedError:
+                raise InputError(
+                    f"{self.name} has an unusual compression; unpack it first."
+                ) from None
+        return replace(stored, path=path, members=members if len(members) > 1 else ())
+
+    def _choose(self, members: tuple[str, ...], wanted: str | None) -> str:
+        if not members:
+            raise InputError(f"{self.name} is an empty archive.")
+        if len(members) == 1:
+            return members[0]
+        if wanted in members:
+            return wanted
+        listed = ", ".join(map(repr, members[:8]))
+        message = f"{self.name} holds several files ({listed}): choose one with --sheet NAME."
+        raise AmbiguousFile(message, "sheet", members)
+
+    def _copy(self, stream: IO[bytes] | BufferedIOBase) -> Path:
+        report("Unpacking")
+        self.copies += 1
+        path = self.folder / str(self.copies)
+        with path.open("wb") as file:
+            while block := stream.read(1 << 22):
+                self._checked(file.tell() + len(block), unpacked=True)
+                file.write(block)
+        return path
+
+    def _checked(self, size: int, unpacked: bool = False) -> int:
+        if self.limited:
+            limits.check_bytes(size, self.name, " once unpacked" if unpacked else "")
+        return size
+
+
+def _tables_in(archive: zipfile.ZipFile) -> tuple[str, ...]:
+    """Leaves out what macOS adds, and a read-me or licence beside the tables."""
+    files = [
+        entry.filename
+        for entry in archive.infolist()
+        if not entry.is_dir() and not re.search(r"(^|/)(\.[^./]|__MACOSX)", entry.filename)
+    ]
+    tables = [file for file in files if PurePosixPath(file).suffix.lower() in _TABLE_SUFFIXES]
+    return tuple(tables or files)

@@ -1,0 +1,92 @@
+"""Whatever the user calls data, as a table."""
+
+import difflib
+from collections.abc import Mapping
+from os import PathLike, fspath
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from outlier_app.arrays import Floats
+from outlier_app.datasets.catalogue import DATASETS, load_dataset
+from outlier_app.errors import InputError
+from outlier_app.table import AmbiguousFile, Kind, ReadOptions, Table
+
+from . import limits
+from .names import unique_names
+from .reading import NOTES_ATTRIBUTE, read_file
+from .values.parsing import Columns
+from .values.spelling import decide
+
+
+def load_table(
+    source: object, options: ReadOptions | None = None, kinds: Mapping[str, Kind] | None = None
+) -> Table:
+    """From a Table, a DataFrame, an array, a path or a dataset's key."""
+    match source:
+        case Table():
+            return source
+        case str() | PathLike():
+            return _named(fspath(source), options, kinds)
+        case pd.Series():
+            source = source.to_frame()
+        case {**columns}:
+            source = _frame_of(columns)
+        case [dict(), *_] | np.ndarray(dtype=np.dtype(names=tuple())):
+            source = _frame_of(source)
+    if isinstance(source, pd.DataFrame):
+        return _from_frame(source, options or ReadOptions(), kinds or {})
+    return _from_array(source)
+
+
+def _named(name: str, options: ReadOptions | None, kinds: Mapping[str, Kind] | None) -> Table:
+    """An existing file wins over a dataset's key."""
+    path = Path(name)
+    if name in DATASETS and not path.is_file():
+        return load_dataset(name)
+    if name.isidentifier() and len(name) < 100 and not path.exists():
+        close = difflib.get_close_matches(name, DATASETS, n=1)
+        hint = f"did you mean {close[0]}?" if close else f"the datasets are {', '.join(DATASETS)}."
+        raise InputError(f"There is no file or dataset {name}; {hint}")
+    return read_file(name, options, kinds=kinds)
+
+
+def _frame_of(source: object) -> pd.DataFrame:
+    try:
+        return pd.DataFrame(source)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The data is not a table: {error}") from error
+
+
+def _from_frame(source: pd.DataFrame, options: ReadOptions, kinds: Mapping[str, Kind]) -> Table:
+    limits.check_columns(source.shape[1], "The table")
+    columns = Columns(source, unique_names(source.columns))
+    try:
+        spellings, options = decide(columns.tally(), options, kinds, "point")
+    except AmbiguousFile as error:
+        message = f"{error} In a DataFrame, convert it with pandas.to_datetime."
+        raise AmbiguousFile(message, error.option) from None
+    frame, notes = columns.parse(spellings)
+    return Table(
+        frame,
+        notes=(*source.attrs.get(NOTES_ATTRIBUTE, ()), *notes),
+        original=source.copy(deep=False),  # copy-on-write: the user's later edits stay out
+        options=options,
+    )
+
+
+def _from_array(source: object) -> Table:
+    expected = "a DataFrame, a 2-D array of numbers, a path or a dataset's key"
+    try:
+        if np.iscomplexobj(source):  # type: ignore[arg-type]
+            raise TypeError("complex numbers")
+        values: Floats = np.ma.filled(np.ma.array(source, dtype=float, copy=True), np.nan)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"The data must be {expected}.") from error
+    if values.ndim not in (1, 2):
+        raise InputError(f"The data must be {expected}; this has {values.ndim} dimensions.")
+    frame = pd.DataFrame(values, copy=False)
+    limits.check_columns(frame.shape[1], "The array")
+    names = [f"x{at + 1}" for at in range(frame.shape[1])]
+    return Table(frame.set_axis(names, axis=1), roles=dict.fromkeys(names, "number"))

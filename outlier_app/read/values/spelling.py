@@ -1,0 +1,212 @@
+"""Decide what each column holds, and how it is spelt, from a tally of the whole file.
+
+Tallies add up, so a file that is read in parts gets the same decisions as one read at once.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from outlier_app.table import RESULT_PREFIX, AmbiguousFile, Kind, ReadOptions
+
+from .numbers import NumberForm
+
+FEW_WORDS = 3  # so few different words among numbers are remarks ("pending"), not categories
+
+# What the format makes of 1.234 or 1,234 when no other value tells: a decimal point where commas
+# separate the columns; a question where semicolons do, the habit of decimal-comma countries.
+Custom = Literal["point", "unknown", "comma"]
+
+
+@dataclass
+class Tally:
+    rows: int = 0
+    filled: int = 0
+    numbers: Counter[NumberForm] = field(default_factory=Counter)
+    dates: int = 0
+    booleans: int = 0
+    orders: Counter[str] = field(default_factory=Counter)  # dates that only this order can read
+    words: dict[str, None] = field(default_factory=dict)  # the first few of all other cells
+    ambiguous_number: str = ""  # the first such cell
+    ambiguous_date: str = ""
+    dotted: bool = False
+    zoned: bool = False
+    textual: bool = False  # holds text even if no cell counts as filled
+
+    def __add__(self, later: "Tally") -> "Tally":
+        return Tally(
+            self.rows + later.rows,
+            self.filled + later.filled,
+            self.numbers + later.numbers,
+            self.dates + later.dates,
+            self.booleans + later.booleans,
+            self.orders + later.orders,
+            dict.fromkeys([*(self.words | later.words)][: FEW_WORDS + 1]),
+            self.ambiguous_number or later.ambiguous_number,
+            self.ambiguous_date or later.ambiguous_date,
+            self.dotted or later.dotted,
+            self.zoned or later.zoned,
+            self.textual or later.textual,
+        )
+
+    def mostly(self, count: int) -> bool:
+        return count > self.filled * (0.5 if len(self.words) <= FEW_WORDS else 0.8)
+
+
+@dataclass(frozen=True)
+class Spelling:
+    kind: Kind | Literal["boolean"]
+    decimal: str = "."
+    date_order: str = "dmy"
+    only_mark: str | None = None  # the user's decimal mark: other spellings are no numbers
+    assumed: str = ""  # a cell whose comma is taken for thousands by custom alone
+    unproven: bool = False  # the decimal mark is a comma, and nothing in the file shows it
+    unit: str = ""
+    symbols: tuple[str, ...] = ()
+    complete: bool = False  # no cell becomes a gap
+    integers: bool = False
+    from_booleans: bool = False
+    codes: bool = False  # digits that are kept as text
+    serial_days: bool = False
+    lossless: bool = False  # the typed values say all that the text did
+
+    def accepts(self, form: NumberForm) -> bool:
+        return form.unit in ("", self.unit) and (self.only_mark or "") in form.marks
+
+
+def decide(
+    tallies: Mapping[str, Tally], options: ReadOptions, kinds: Mapping[str, Kind], custom: Custom
+) -> tuple[dict[str, Spelling], ReadOptions]:
+    """Each column's spelling, and the options with what the whole file agrees on filled in."""
+    spellings = {
+        name: _spelling(tally, kinds.get(name), options) for name, tally in tallies.items()
+    }
+    # An earlier export's own columns have decimal points, whatever the user's columns have.
+    own = {name: tally for name, tally in tallies.items() if not name.startswith(RESULT_PREFIX)}
+    numbers = {name: tally for name, tally in own.items() if spellings[name].kind == "number"}
+    dates = {name: tally for name, tally in own.items() if spellings[name].kind == "date"}
+
+    file_marks = set().union(*map(_marks, numbers.values()))
+    for name, tally in numbers.items():
+        shown = _only(_marks(tally)) or _only(file_marks)
+        mark = options.decimal or shown
+        if tally.ambiguous_number and (
+            not mark or (len(_marks(tally)) > 1 and not options.decimal)
+        ):
+            mark = _customary_mark(name, tally, custom)
+            if "," in tally.ambiguous_number:
+                spellings[name] = replace(spellings[name], assumed=tally.ambiguous_number)
+        unproven = bool(tally.ambiguous_number) and mark == "," and shown != ","
+        spellings[name] = replace(spellings[name], decimal=mark or ".", unproven=unproven)
+
+    file_orders = set().union(*map(_orders, dates.values()))
+    for name, tally in dates.items():
+        order = options.date_order or _only(_orders(tally) or file_orders)
+        if not order and (len(_orders(tally)) > 1 or (tally.ambiguous_date and not tally.dotted)):
+            raise _ambiguous_order(name, tally)
+        order = order or "dmy"
+        misfits = tally.orders.total() - tally.orders[order]
+        lossless = spellings[name].lossless and not misfits
+        spellings[name] = replace(spellings[name], date_order=order, lossless=lossless)
+
+    return spellings, replace(
+        options,
+        decimal=options.decimal or _only(file_marks),
+        date_order=options.date_order or _only(file_orders),
+    )
+
+
+def _spelling(tally: Tally, pinned: Kind | None, options: ReadOptions) -> Spelling:
+    units = {form.unit for form in tally.numbers} - {""}
+    with_unit = sum(count for form, count in tally.numbers.items() if form.unit)
+    # Among bare numbers, or beside another unit, "5 k" is not simply 5.
+    unit = _only(units) if with_unit > tally.filled / 2 else None
+    number = Spelling("number", only_mark=options.decimal, unit=unit or "")
+    forms = Counter({form: count for form, count in tally.numbers.items() if number.accepts(form)})
+    booleans = 0 < tally.booleans == tally.filled
+    codes = tally.mostly(forms.total()) and _are_codes(forms)
+
+    kind: Kind | Literal["boolean"]
+    if pinned:
+        kind = pinned
+    elif booleans:
+        kind = "boolean"
+    elif not tally.filled:
+        kind = "text" if tally.textual else "number"
+    elif tally.dates == tally.filled or (tally.mostly(tally.dates) and tally.dates > forms.total()):
+        kind = "date"
+    else:
+        kind = "number" if tally.mostly(forms.total()) and not codes else "text"
+
+    match kind:
+        case "number":
+            symbols = tuple(sorted({form.symbol for form in forms} - {""}))
+            exact = not any(form.long or form.padded for form in forms)
+            integers = all(form.whole and not form.long for form in forms)
+            return replace(
+                number,
+                symbols=symbols,
+                integers=integers and forms.total() == tally.rows,
+                from_booleans=booleans,
+                lossless=exact and not symbols and not unit and forms.total() == tally.filled,
+            )
+        case "date":
+            lossless = tally.dates == tally.filled and not tally.zoned
+            return Spelling(kind, serial_days=tally.dates < forms.total(), lossless=lossless)
+        case "boolean":
+            return Spelling(kind, complete=tally.filled == tally.rows, lossless=True)
+    return Spelling(kind, from_booleans=booleans, codes=codes)
+
+
+def _are_codes(forms: Counter[NumberForm]) -> bool:
+    """Postcodes and account numbers: as numbers they would lose leading zeros or last digits."""
+    if not all(form.whole and not (form.symbol or form.unit or form.negative) for form in forms):
+        return False
+    if all(form.prefix == "+" and len(form.digits) > 7 for form in forms):  # telephone numbers
+        return True
+    if sum(count for form, count in forms.items() if form.long) > forms.total() / 2:
+        return True
+    widths = {len(form.digits) for form in forms}
+    padded = sum(count for form, count in forms.items() if form.padded)
+    # Hours and months are padded to two digits, and one 050 among amounts is a slip.
+    return padded > 0 and max(widths) > 2 and (len(widths) == 1 or padded > forms.total() / 50)
+
+
+def _only(choices: set[str]) -> str | None:
+    return next(iter(choices)) if len(choices) == 1 else None
+
+
+def _marks(tally: Tally) -> set[str]:
+    return {form.marks for form in tally.numbers if len(form.marks) == 1}
+
+
+def _orders(tally: Tally) -> set[str]:
+    """The orders that the column's dates prove, leaving aside a rare mistyped one."""
+    return {order for order, count in tally.orders.items() if count > tally.orders.total() / 10}
+
+
+def _customary_mark(name: str, tally: Tally, custom: Custom) -> str:
+    forms = tally.numbers
+    commas = any("," in form.digits for form in forms if form.ambiguous)
+    bare = any(form.whole for form in forms)  # 950 beside 1.234 suggests thousands
+    pointed_currency = any(form.symbol in ("$", "£") for form in forms)
+    if custom == "point" or pointed_currency or (custom == "unknown" and not commas and not bare):
+        return "."
+    raise AmbiguousFile(
+        f"In column {name!r}, {tally.ambiguous_number} may hold a decimal mark or a thousands "
+        "separator: give the decimal mark with --decimal ',' or --decimal '.'.",
+        "decimal",
+    )
+
+
+def _ambiguous_order(name: str, tally: Tally) -> AmbiguousFile:
+    cause = (
+        "some dates have the day first and some the month"
+        if len(_orders(tally)) > 1
+        else f"the date {tally.ambiguous_date} may have the day or the month first"
+    )
+    return AmbiguousFile(
+        f"In column {name!r}, {cause}: choose with --date-order dmy or --date-order mdy.",
+        "date_order",
+    )

@@ -1,0 +1,65 @@
+"""A drawing: edits to a two-column table, short enough to travel in the address.
+
+Format 1 is "v1" and then any of `aX_Y` (add a point), `mROW_X_Y` (move a row) and `rROW` (remove
+one). Rows count from 0 in the table as it was before any edit. assets/drawing.js writes it.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from outlier_app.errors import InputError
+from outlier_app.table import Role, Table
+
+BLANK_KEY = "blank"
+BLANK = Table(
+    pd.DataFrame({"x": np.empty(0), "y": np.empty(0)}),
+    name="drawing",
+    roles={"x": "number", "y": "number"},
+)
+MOST_EDITS = 5000
+
+_NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?"
+_EDIT = re.compile(rf"a({_NUMBER})_({_NUMBER})|m(\d{{1,9}})_({_NUMBER})_({_NUMBER})|r(\d{{1,9}})")
+
+
+def apply_drawing(
+    table: Table, columns: Sequence[str], roles: Mapping[str, Role], drawing: str
+) -> Table:
+    """`roles` pins each column's role, so that no edit can change what is scored."""
+    added, moved, removed = _parse(drawing)
+    if any(row >= len(table) for row in (*moved, *removed)):
+        raise InputError("This drawing was made on another table.")
+    frame = table.frame.astype(dict.fromkeys(columns, np.float64))
+    if moved:
+        frame.loc[list(moved), list(columns)] = list(moved.values())
+    kept = np.delete(np.arange(len(table)), removed)
+    # Nullable types keep whole numbers whole beside the empty cells of added rows.
+    others = frame.drop(columns=list(columns)).convert_dtypes().dtypes.to_dict()
+    frame = frame.astype(others).iloc[kept]
+    new = pd.DataFrame(np.reshape(added, (-1, 2)), columns=list(columns))
+    known = table.known_outliers
+    return Table(
+        pd.concat([frame, new], ignore_index=True),
+        name=table.name if table is BLANK else f"{table.name}-drawn",
+        roles=roles,
+        log=table.log,
+        # Nobody knows whether a new or moved point is a true outlier.
+        known_outliers=None if known is None or added or moved else known[kept],
+    )
+
+
+def _parse(drawing: str) -> tuple[list[list[float]], dict[int, list[float]], list[int]]:
+    edits = drawing.removeprefix("v1")
+    if (drawing and edits == drawing) or _EDIT.sub("", edits):
+        raise InputError("The drawing in this address is incomplete, or from a newer release.")
+    found = _EDIT.findall(edits)
+    if len(found) > MOST_EDITS:
+        raise InputError(f"A drawing holds at most {MOST_EDITS:,} edits.")
+    return (
+        [[float(x), float(y)] for x, y, *_ in found if x],
+        {int(row): [float(x), float(y)] for _, _, row, x, y, _ in found if row},
+        [int(row) for *_, row in found if row],
+    )

@@ -1,0 +1,24 @@
+"""Small files for the tests of reading and writing."""
+
+import pandas as pd
+
+from outlier_app.read.reading import read_file
+from outlier_app.table import ReadOptions
+
+
+def saved(folder, content, name="data.csv"):
+    path = folder / name
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def read(folder, content, **options):
+    return read_file(saved(folder, content), ReadOptions(**options))
+
+
+def values(frame):
+    """The columns as lists, with None for every gap."""
+    return {
+        name: [None if pd.isna(cell) else cell for cell in column.tolist()]
+        for name, column in frame.items()
+    }
