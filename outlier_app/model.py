@@ -10,6 +10,8 @@ from typing import IO, Any, Self, TypeVar
 
 import numpy as np
 
+from outlier_app.settings import ReadOptions
+
 from . import detectors
 from .arrays import Floats
 from .errors import InputError
@@ -21,7 +23,7 @@ from .read.sources import load_table
 from .result import Result
 from .settings import Settings
 from .store import archive
-from .table import AmbiguousFile, ReadOptions
+from .table import AmbiguousFile
 
 Read = TypeVar("Read")
 

@@ -9,13 +9,15 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from outlier_app.top import parse_top
+
 from .arrays import Bools, Floats, Ints
 from .detectors import Detector
 from .errors import InputError
 from .explain.reasons import REASON_LIMIT, Background, Explanation, explain_taken
 from .export.writing import export_frame
 from .prepare.fitting import Preparation
-from .ranking.cut import Cut, choose_cut, parse_top
+from .ranking.cut import Cut, choose_cut
 from .ranking.refining import refined_scores
 from .settings import Settings
 from .store.marks import Mark
@@ -78,7 +80,10 @@ class Result:
     def notes(self) -> list[str]:
         """What was done to the data, in words."""
         fitted = (*self.preparation.notes, *self.detector.notes_)
-        notes = [*self.table.notes, *(fitted if self.own_notes is None else self.own_notes)]
+        notes = [
+            *map(str, self.table.notes),
+            *(fitted if self.own_notes is None else self.own_notes),
+        ]
         if self.unrefined is not None:
             notes.append(f"Re-ranked after marks on {len(self.marks):,} of the rows.")
         notes += self.cut.notes

@@ -9,15 +9,15 @@ from typing import Literal
 
 import pandas as pd
 
+from outlier_app.settings import ReadOptions
+
 from .arrays import Bools
 from .errors import InputError
 
-Role = Literal["number", "category", "date", "identifier", "text", "label", "ignored"]
+Role = str  # the key of a column kind, or one of the roles that are not scored
 Kind = Literal["number", "date", "text"]
 
 RESULT_PREFIX = "outlier_"  # begins the name of every column that an export adds
-MAX_HEADER_ROW = 10_000
-_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
 class AmbiguousFile(InputError):
@@ -30,37 +30,6 @@ class AmbiguousFile(InputError):
 
     def __str__(self) -> str:
         return str(self.args[0])
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """How to read a file. What is None is detected."""
-
-    encoding: str | None = None
-    separator: str | None = None
-    decimal: str | None = None  # "." or ","
-    header_row: int | None = None  # counted from 1; 0 if there is no header
-    sheet: str | None = None
-    date_order: str | None = None  # "dmy" or "mdy"
-
-    def __post_init__(self) -> None:
-        if self.separator is not None:
-            separator = _SEPARATOR_NAMES.get(self.separator.lower(), self.separator)
-            object.__setattr__(self, "separator", separator)
-            if len(separator) != 1 or separator in '"\r\n':
-                raise InputError(f"The separator must be one character, not {separator!r}.")
-        if self.decimal not in (None, ".", ","):
-            raise InputError(f"The decimal mark must be '.' or ',', not {self.decimal!r}.")
-        if self.date_order not in (None, "dmy", "mdy"):
-            raise InputError(f"The date order must be dmy or mdy, not {self.date_order!r}.")
-        row = self.header_row
-        if row is not None and not (isinstance(row, int) and 0 <= row <= MAX_HEADER_ROW):
-            raise InputError(f"The header row must be from 1 to {MAX_HEADER_ROW:,}, or 0 for none.")
-        if self.encoding is not None:
-            try:
-                "".encode(self.encoding)
-            except (LookupError, ValueError):
-                raise InputError(f"There is no encoding named {self.encoding!r}.") from None
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,8 +18,7 @@ from outlier_app.model import Model
 from outlier_app.pipeline import run
 from outlier_app.read.reading import read_file
 from outlier_app.reproduce import command_line, comparison_lines, python_lines
-from outlier_app.settings import Settings
-from outlier_app.table import ReadOptions
+from outlier_app.settings import ReadOptions, Settings
 
 
 @pytest.fixture(autouse=True)
@@ -71,7 +70,9 @@ def test_a_file_with_awkward_names_and_every_option(tmp_path):
     name = "-my 'claims' $HOME.txt"
     text = frame.to_csv(sep="\t", decimal=",", float_format="%.3f", index=False)
     (tmp_path / name).write_text(f"Claims\n{text}", encoding="cp1252")
-    options = ReadOptions("cp1252", "\t", ",", header_row=2, date_order="mdy")
+    options = ReadOptions(
+        encoding="cp1252", separator="\t", decimal=",", header_row=2, date_order="mdy"
+    )
     settings = Settings(
         detector="iforest",
         top="10%",

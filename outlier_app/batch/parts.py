@@ -8,7 +8,8 @@ from pathlib import Path
 from outlier_app.datasets.catalogue import DATASETS, load_dataset
 from outlier_app.errors import InputError
 from outlier_app.read.chunks import read_chunks
-from outlier_app.table import Kind, ReadOptions, Table
+from outlier_app.settings import ReadOptions
+from outlier_app.table import Kind, Table
 
 # What counts as a table when a folder is searched. A file that is named is read whatever its name.
 _TABLE_SUFFIXES = {

@@ -10,11 +10,11 @@ import pandas as pd
 from outlier_app import pipeline, progress
 from outlier_app.arrays import Floats
 from outlier_app.errors import InputError
-from outlier_app.ranking.cut import parse_top
 from outlier_app.read.sources import load_table
 from outlier_app.result import Result
 from outlier_app.settings import Settings
 from outlier_app.table import Role, Table
+from outlier_app.top import parse_top
 
 from .parts import NoRows, Part
 from .runners import Runner

@@ -14,7 +14,8 @@ from outlier_app.explain.reasons import REASON_LIMIT
 from outlier_app.export.writing import export_frame
 from outlier_app.model import Model, Tally
 from outlier_app.result import Result
-from outlier_app.table import ReadOptions, Table
+from outlier_app.settings import ReadOptions
+from outlier_app.table import Table
 
 from .parts import Part
 
@@ -91,7 +92,7 @@ def score_part(model: Model, part: Part) -> Iterator[tuple[Table, Scores]]:
             wanted = rows[~np.isin(rows, list(reasons))]
             reasons |= {each.row: each.sentence for each in result.explain_rows(wanted)}
         tally = Tally.of(result)
-        summary = Summary(tally, chunk.notes, tally.flagged - len(reasons))
+        summary = Summary(tally, tuple(map(str, chunk.notes)), tally.flagged - len(reasons))
         yield chunk, Scores(result.scores, model.threshold, reasons, summary)
 
 

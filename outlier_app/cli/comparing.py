@@ -9,8 +9,7 @@ from outlier_app.comparison.contenders import read_contender
 from outlier_app.comparison.runs import DEFAULT_DETECTORS, run_comparison
 from outlier_app.errors import InputError
 from outlier_app.read.sources import load_table
-from outlier_app.settings import Settings
-from outlier_app.table import ReadOptions
+from outlier_app.settings import ReadOptions, Settings
 
 from . import display
 from .console import say

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from outlier_app.settings import Settings
-    from outlier_app.table import ReadOptions
+    from outlier_app.settings import ReadOptions, Settings
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -92,7 +91,7 @@ report = click.option(
 
 
 def read_options(given: dict[str, Any]) -> "ReadOptions":
-    from outlier_app.table import ReadOptions
+    from outlier_app.settings import ReadOptions
 
     return ReadOptions(**{field.name: given[field.name] for field in fields(ReadOptions)})
 

@@ -18,8 +18,7 @@ from outlier_app.export.writing import export_frame, format_of, write_table
 from outlier_app.model import Model
 from outlier_app.read.sources import load_table
 from outlier_app.result import Result
-from outlier_app.settings import Settings
-from outlier_app.table import ReadOptions
+from outlier_app.settings import ReadOptions, Settings
 
 from . import display
 from .console import say

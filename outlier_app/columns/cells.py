@@ -15,7 +15,8 @@ from outlier_app.arrays import Floats, Ints
 from outlier_app.phrases import DAY
 from outlier_app.read.values.parsing import Columns
 from outlier_app.read.values.spelling import decide
-from outlier_app.table import Kind, ReadOptions
+from outlier_app.settings import ReadOptions
+from outlier_app.table import Kind
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Conventions:
 
     def parse(self, series: pd.Series, kind: Kind) -> pd.Series:
         columns = Columns(series.to_frame(), ["cells"])
-        options = ReadOptions(decimal=self.decimal, date_order=self.date_order)
+        options = ReadOptions.of(decimal=self.decimal, date_order=self.date_order)
         return columns.parse(decide(columns.tally(), options, {"cells": kind}, "point")[0])[0].cells
 
     @cached_property

@@ -13,11 +13,12 @@ from outlier_app import detectors as registry
 from outlier_app import progress
 from outlier_app.arrays import Bools
 from outlier_app.errors import InputError
+from outlier_app.options import as_tuple
 from outlier_app.pipeline import assemble, fit_detector, prepare_table
 from outlier_app.prepare.fitting import Prepared
 from outlier_app.read.sources import load_table
 from outlier_app.result import Result
-from outlier_app.settings import Settings, as_tuple
+from outlier_app.settings import Settings
 from outlier_app.table import Role, Table
 
 from .agreement import Agreement
@@ -66,7 +67,7 @@ class Comparison:
         """What was done to the data. A note that not all detectors share names those that do."""
         holders: dict[str, list[str]] = {}
         for name, result in self.results.items():
-            about_data = (*result.table.notes, *result.preparation.notes)
+            about_data = (*map(str, result.table.notes), *result.preparation.notes)
             for note in (*about_data, *result.detector.notes_, *result.cut.notes):
                 holders.setdefault(note, []).append(name)
         return [

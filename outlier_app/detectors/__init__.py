@@ -11,10 +11,11 @@ from typing import Any, get_args
 from sklearn.base import clone
 
 from outlier_app.errors import InputError
+from outlier_app.parameters import Param, Parameter
 
 from ._adopted import adopted_class
 from ._base import REGISTRY, Detector, Mechanism, is_built_in, register
-from ._declaration import Family, Info, Paper, Param, Parameter
+from ._declaration import Family, Info, Paper
 
 __all__ = [
     "Detector",

@@ -13,9 +13,10 @@ from outlier_app import progress
 from outlier_app.arrays import Floats, Ints
 from outlier_app.errors import InputError
 from outlier_app.kernels.hashing import hash_rows
+from outlier_app.parameters import Param, Parameter
 
 from ._conditioning import bounded, unit_of, varying_columns
-from ._declaration import Info, Param, Parameter, declared_parameters
+from ._declaration import Info
 
 REGISTRY: dict[str, type["Detector"]] = {}
 
@@ -44,7 +45,7 @@ class _Declared(BaseEstimator):
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         dataclass(cls, kw_only=True, repr=False, eq=False)
-        cls._declared = declared_parameters(cls)
+        cls._declared = Parameter.declared_by(cls)
 
 
 class Detector(OutlierMixin, _Declared):

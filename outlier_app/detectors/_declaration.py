@@ -1,12 +1,12 @@
 """What a detector says about itself. Controls, options, docs and tests all read it from here."""
 
 import math
-import operator
-from dataclasses import dataclass, fields
-from numbers import Real
-from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
+from dataclasses import dataclass
+from typing import Literal, get_args
 
-from outlier_app.errors import InputError
+from outlier_app.parameters import Param
+
+__all__ = ["Family", "Info", "Paper", "Param"]
 
 Family = Literal[
     "Automatic",
@@ -47,95 +47,3 @@ class Info:
     def __post_init__(self) -> None:
         if self.family not in get_args(Family):
             raise ValueError(f"family must be one of {get_args(Family)}; got {self.family!r}.")
-
-
-@dataclass(frozen=True)
-class Param:
-    """The bounds say what is valid; `slider` only what is convenient."""
-
-    help: str
-    ge: float | None = None
-    gt: float | None = None
-    le: float | None = None
-    lt: float | None = None
-    slider: tuple[float, float] | None = None
-    log: bool = False  # whether the slider is logarithmic
-
-
-_BOUNDS = (
-    ("ge", operator.ge, "at least"),
-    ("gt", operator.gt, "above"),
-    ("le", operator.le, "at most"),
-    ("lt", operator.lt, "below"),
-)
-
-
-@dataclass(frozen=True)
-class Parameter:
-    """One annotated field of a detector: a number, a choice of words, or either."""
-
-    name: str
-    default: Any
-    param: Param
-    number: type[int] | type[float] | None
-    words: tuple[str, ...]
-
-    @classmethod
-    def from_annotation(cls, name: str, annotation: Any, default: Any) -> "Parameter":
-        kind, param = get_args(annotation)
-        members = (kind,) if get_origin(kind) in (None, Literal) else get_args(kind)
-        number = next((member for member in members if member in (int, float)), None)
-        words = tuple(word for member in members for word in get_args(member))
-        return cls(name, default, param, number, words)
-
-    @property
-    def allowed(self) -> str:
-        """The valid values, in words."""
-        options = [f'"{word}"' for word in self.words]
-        if self.number:
-            limits = " and ".join(
-                f"{words} {limit:,.12g}"
-                for side, _, words in _BOUNDS
-                if (limit := getattr(self.param, side)) is not None
-            )
-            noun = "a whole number" if self.number is int else "a number"
-            options.append(f"{noun}, {limits}" if limits else noun)
-        return " or ".join(options)
-
-    def check(self, value: Any) -> None:
-        valid = value in self.words if isinstance(value, str) else self._is_valid_number(value)
-        if not valid:
-            raise InputError(f"{self.name} must be {self.allowed}; got {value!r}.")
-
-    def parse(self, value: Any) -> Any:
-        """The checked value of what was typed, or of a number of another type."""
-        if self.number and not self._is_valid_number(value) and not isinstance(value, bool):
-            try:
-                number = float(value)
-            except (TypeError, ValueError, OverflowError):
-                pass  # check() words the error
-            else:
-                value = int(number) if self.number is int and number.is_integer() else number
-        self.check(value)
-        return self.number(value) if self.number and not isinstance(value, str) else value
-
-    def _is_valid_number(self, value: Any) -> bool:
-        if not self.number or isinstance(value, bool) or not isinstance(value, Real):
-            return False
-        if not math.isfinite(value) or (self.number is int and not hasattr(value, "__index__")):
-            return False
-        return all(
-            holds(value, limit)
-            for side, holds, _ in _BOUNDS
-            if (limit := getattr(self.param, side)) is not None
-        )
-
-
-def declared_parameters(detector: Any) -> dict[str, Parameter]:
-    """The fields of a dataclass that are annotated with a `Param`."""
-    hints = get_type_hints(detector, include_extras=True)
-    return {
-        field.name: Parameter.from_annotation(field.name, hints[field.name], field.default)
-        for field in fields(detector)
-        if get_origin(hints[field.name]) is Annotated
-    }

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -23,6 +22,7 @@ from outlier_app.read.values.numbers import number_form
 from outlier_app.table import RESULT_PREFIX, Role
 
 SCORED: tuple[Role, ...] = ("number", "category", "date")
+ROLES = (*SCORED, "identifier", "text", "label", "ignored")
 TEXT_SAMPLE = 20_000
 
 # Words that end the name of an identifier; the second kind also ends names of measurements.
@@ -65,8 +65,8 @@ def assign_roles(
     """Every column's role, with the reason for it in a few words."""
     roles: dict[str, tuple[Role, str]] = {}
     for name, series in columns.items():
-        if name in given and given[name][0] not in get_args(Role):
-            known = listing(get_args(Role), most=9, joiner="or")
+        if name in given and given[name][0] not in ROLES:
+            known = listing(ROLES, most=9, joiner="or")
             raise InputError(f"The role of {quoted(name)} must be {known}; got {given[name][0]!r}.")
         if name.startswith(RESULT_PREFIX) and given.get(name, ("",))[0] != "label":
             roles[name] = "ignored", "from an earlier export"

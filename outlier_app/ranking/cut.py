@@ -2,34 +2,17 @@
 
 import math
 from dataclasses import dataclass
-from decimal import ROUND_HALF_UP, Decimal, InvalidOperation
+from decimal import ROUND_HALF_UP
 
 import numpy as np
 
 from outlier_app.arrays import Floats
 from outlier_app.detectors import Detector
-from outlier_app.errors import InputError
+from outlier_app.top import Top, parse_top
 
 from .standing_out import count_far_leaders, count_high_scores, height_of
 
 NOTHING_STANDS_OUT = "Nothing stands out: the highest scores are no higher than chance would give."
-
-
-@dataclass(frozen=True)
-class Top:
-    """What was asked for. With neither a count nor a share, the cut is automatic."""
-
-    count: int | None = None
-    share: Decimal | None = None
-
-    @property
-    def automatic(self) -> bool:
-        return self.count is None and self.share is None
-
-    def __str__(self) -> str:
-        if self.share is not None:
-            return f"{(self.share * 100).normalize():f}%"
-        return "auto" if self.automatic else str(self.count)
 
 
 @dataclass(frozen=True)
@@ -38,28 +21,6 @@ class Cut:
 
     threshold: float
     notes: tuple[str, ...] = ()
-
-
-def parse_top(top: Top | str | float) -> Top:
-    """Read "auto", a share ("5%" or 0.05) or a count (20 or "20")."""
-    text = str(top).strip().lower()
-    if text == "auto":
-        return Top()
-    try:
-        number = Decimal(text.removesuffix("%"))
-    except InvalidOperation:
-        number = Decimal("nan")
-    if math.isfinite(number) and number >= 0:
-        if text.endswith("%"):
-            if number <= 100:
-                return Top(share=number / 100)
-        elif number == int(number):
-            return Top(count=int(number))
-        elif number < 1:
-            return Top(share=number)
-    raise InputError(
-        f'top must be "auto", a share from 0% to 100% such as 5%, or a number of rows; got {top!r}.'
-    )
 
 
 def choose_cut(

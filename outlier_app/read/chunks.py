@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from outlier_app.progress import listening, report
-from outlier_app.table import Kind, ReadOptions, Table
+from outlier_app.settings import ReadOptions
+from outlier_app.table import Kind, Table
 
 from .reading import open_file
 from .values.spelling import Tally

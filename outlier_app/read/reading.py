@@ -4,13 +4,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from outlier_app.errors import InputError
 from outlier_app.phrases import listing
 from outlier_app.progress import report
-from outlier_app.table import AmbiguousFile, Kind, ReadOptions, Table
+from outlier_app.settings import ReadOptions
+from outlier_app.table import AmbiguousFile, Kind, Table
 
 from . import limits
 from .formats.delimited import first_rows, open_delimited
@@ -32,24 +34,30 @@ NOTES_ATTRIBUTE = "outlier_app.notes"
 _PREVIEW_ROWS, _PREVIEW_COLUMNS, _PREVIEW_CHARACTERS = 12, 30, 200
 
 
-def read_table(
-    source: Path | str,
-    *,
-    encoding: str | None = None,
-    separator: str | None = None,
-    decimal: str | None = None,
-    header_row: int | None = None,
-    sheet: str | None = None,
-    date_order: str | None = None,
-) -> pd.DataFrame:
+@ReadOptions.as_keywords
+def read_table(source: Path | str, **options: Any) -> pd.DataFrame:
     """Read a CSV, Excel, ODS, Parquet or JSON file into numbers, dates and text.
 
-    Options left out are detected. `header_row` counts from 1, and 0 means no header; `date_order`
-    is "dmy" or "mdy". What the reading involved reaches `result.notes` when the frame is analysed.
+    Options that are left out are detected.
+
+    Parameters
+    ----------
+    source
+        The file's path, or "-" for standard input.
+    {settings}
+
+    Returns
+    -------
+    The table. Its notes reach `result.notes` when it is analysed.
+
+    Examples
+    --------
+    >>> _ = Path("prices.csv").write_text("item;price\\ntea;1,5\\njam;2,25\\n")
+    >>> oa.read_table("prices.csv")["price"].tolist()
+    [1.5, 2.25]
     """
-    options = ReadOptions(encoding, separator, decimal, header_row, sheet, date_order)
     try:
-        table = read_file(source, options)
+        table = read_file(source, ReadOptions.of(**options))
     except AmbiguousFile as error:
         message = f"{error} In Python, that is read_table(..., {error.option}=...)."
         raise AmbiguousFile(message, error.option, error.choices) from None

@@ -11,7 +11,8 @@ import pandas as pd
 from outlier_app.arrays import Floats
 from outlier_app.datasets.catalogue import DATASETS, load_dataset
 from outlier_app.errors import InputError
-from outlier_app.table import AmbiguousFile, Kind, ReadOptions, Table
+from outlier_app.settings import ReadOptions
+from outlier_app.table import AmbiguousFile, Kind, Table
 
 from . import limits
 from .names import unique_names

@@ -8,8 +8,8 @@ from urllib.parse import parse_qsl, urlencode
 from outlier_app import detectors
 from outlier_app.columns.scaling import Scale
 from outlier_app.errors import InputError
-from outlier_app.settings import Settings
-from outlier_app.table import ReadOptions, Role
+from outlier_app.settings import ReadOptions, Settings
+from outlier_app.table import Role
 
 
 class Address:

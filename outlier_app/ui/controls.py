@@ -16,8 +16,8 @@ from outlier_app import detectors
 from outlier_app.datasets.catalogue import DATASETS
 from outlier_app.detectors import Parameter
 from outlier_app.errors import InputError
-from outlier_app.ranking.cut import parse_top
 from outlier_app.store.drawings import BLANK_KEY
+from outlier_app.top import parse_top
 
 from .address import Address
 from .steps import dataset_key

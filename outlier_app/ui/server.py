@@ -15,7 +15,8 @@ import waitress
 
 from outlier_app.errors import InputError
 from outlier_app.read.limits import MAX_BYTES
-from outlier_app.table import AmbiguousFile, ReadOptions, Table
+from outlier_app.settings import ReadOptions
+from outlier_app.table import AmbiguousFile, Table
 
 from .app import create_app
 from .files import HeldFile

@@ -16,10 +16,10 @@ from outlier_app.pipeline import assemble, fit_detector, prepare_table
 from outlier_app.prepare.fitting import Preparation, Prepared
 from outlier_app.read.reading import read_file
 from outlier_app.result import Result
-from outlier_app.settings import Settings
+from outlier_app.settings import ReadOptions, Settings
 from outlier_app.store.drawings import BLANK, BLANK_KEY, apply_drawing
 from outlier_app.store.marks import Mark
-from outlier_app.table import ReadOptions, Table
+from outlier_app.table import Table
 
 from .address import Address
 from .files import OPENED_KEY, UPLOAD_PREFIX, HeldFile

@@ -8,8 +8,7 @@ import pandas as pd
 from outlier_app.batch.parts import find_parts
 from outlier_app.model import Model
 from outlier_app.pipeline import run
-from outlier_app.settings import Settings
-from outlier_app.table import ReadOptions
+from outlier_app.settings import ReadOptions, Settings
 
 
 def rows(count, start=0):

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import outlier_app as oa
-from outlier_app.ranking.cut import choose_cut, parse_top
+from outlier_app.ranking.cut import choose_cut
+from outlier_app.top import parse_top
 
 
 def flagged(scores, top, *context):

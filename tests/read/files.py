@@ -3,7 +3,7 @@
 import pandas as pd
 
 from outlier_app.read.reading import read_file
-from outlier_app.table import ReadOptions
+from outlier_app.settings import ReadOptions
 
 
 def saved(folder, content, name="data.csv"):

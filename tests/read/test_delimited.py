@@ -5,7 +5,7 @@ import pytest
 from outlier_app.errors import InputError
 from outlier_app.read.formats import delimited
 from outlier_app.read.reading import AmbiguousFile, preview, read_file
-from outlier_app.table import ReadOptions
+from outlier_app.settings import ReadOptions
 from tests.read.files import read, saved, values
 
 HEADER = "name,size,price\n"
@@ -233,4 +233,4 @@ def test_bad_options_are_refused(tmp_path, option):
 def test_preview_shows_rows_as_they_stand(tmp_path):
     path = saved(tmp_path, "Title\n\na;b\n1.234;Café\n".encode("cp1252"))
     assert preview(path) == [["Title"], [], ["a", "b"], ["1.234", "Café"]]
-    assert preview(path, ReadOptions("utf-8", ","))[3] == ["1.234;Caf\ufffd"]
+    assert preview(path, ReadOptions(encoding="utf-8", separator=","))[3] == ["1.234;Caf\ufffd"]

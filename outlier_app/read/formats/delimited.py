@@ -19,7 +19,8 @@ import pyarrow.csv
 
 from outlier_app.errors import InputError
 from outlier_app.progress import report
-from outlier_app.table import AmbiguousFile, ReadOptions
+from outlier_app.settings import ReadOptions
+from outlier_app.table import AmbiguousFile
 
 from .. import limits
 from ..values.spelling import Custom

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from outlier_app.progress import report
-from outlier_app.table import ReadOptions
+from outlier_app.settings import ReadOptions
 
 from .. import limits
 from .source import Part, Source

@@ -10,7 +10,7 @@ import pandas as pd
 
 from outlier_app.errors import InputError
 from outlier_app.progress import report
-from outlier_app.table import ReadOptions
+from outlier_app.settings import ReadOptions
 
 from .. import limits
 from .source import Source

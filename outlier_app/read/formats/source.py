@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from outlier_app.table import ReadOptions
+from outlier_app.settings import ReadOptions
 
 from ..values.spelling import Custom
 

@@ -21,7 +21,8 @@ from python_calamine import (
 from outlier_app.errors import InputError
 from outlier_app.phrases import counted
 from outlier_app.progress import report
-from outlier_app.table import AmbiguousFile, ReadOptions
+from outlier_app.settings import ReadOptions
+from outlier_app.table import AmbiguousFile
 
 from .. import limits
 from ..values.cells import cell_text, is_value

@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from outlier_app.table import RESULT_PREFIX, AmbiguousFile, Kind, ReadOptions
+from outlier_app.settings import ReadOptions
+from outlier_app.table import RESULT_PREFIX, AmbiguousFile, Kind
 
 from .numbers import NumberForm
 
@@ -110,11 +111,7 @@ def decide(
         lossless = spellings[name].lossless and not misfits
         spellings[name] = replace(spellings[name], date_order=order, lossless=lossless)
 
-    return spellings, replace(
-        options,
-        decimal=options.decimal or _only(file_marks),
-        date_order=options.date_order or _only(file_orders),
-    )
+    return spellings, options.completed(decimal=_only(file_marks), date_order=_only(file_orders))
 
 
 def _spelling(tally: Tally, pinned: Kind | None, options: ReadOptions) -> Spelling:

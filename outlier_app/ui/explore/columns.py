@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from functools import partial
-from typing import Any, get_args
+from typing import Any
 
 import dash_mantine_components as dmc
 from dash import html
@@ -13,8 +13,9 @@ from outlier_app.figures.sketches import histogram_image
 from outlier_app.jobs.runner import Task
 from outlier_app.phrases import number
 from outlier_app.prepare.fitting import Column, Preparation
+from outlier_app.prepare.roles import ROLES
 from outlier_app.read.reading import preview
-from outlier_app.table import Role, Table
+from outlier_app.table import Table
 
 from ..address import Address
 from ..controls import action, aria, bound, button, select
@@ -143,7 +144,7 @@ def _roles(turn: Turn, data: Data, preparation: Preparation | None, search: str)
         image = histogram_image(histogram_of(turn, data.key, table, column), turn.theme)
         shown = column.role if preparation else given.get(column.name)
         role = dmc.Select(
-            data=list(get_args(Role)),
+            data=list(ROLES),
             size="xs",
             allowDeselect=False,
             placeholder="Detect",

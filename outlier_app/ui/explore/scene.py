@@ -11,9 +11,8 @@ from outlier_app.prepare.fitting import FEWEST_ROWS
 from outlier_app.ranking.refining import refined_scores
 from outlier_app.read.reading import read_file
 from outlier_app.result import Result
-from outlier_app.settings import Settings
+from outlier_app.settings import ReadOptions, Settings
 from outlier_app.store.marks import Mark
-from outlier_app.table import ReadOptions
 
 from ..address import Address
 from ..files import HeldFile
