@@ -1,8 +1,7 @@
 """The command and the Python lines that give a result again."""
 
 import shlex
-from collections.abc import Iterable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 from . import detectors
 from .datasets.catalogue import DATASETS, load_dataset
 from .export.writing import safe_file_name
+from .options import Option
 from .result import Result
 from .settings import Settings
 from .table import Table
@@ -30,9 +30,7 @@ def command_line(result: Result) -> str:
     if _is_applied(result):
         words = ["apply", _MODEL_FILE, _data(table), *_flags(_read_options(table))]
     elif _has_key(result.detector):
-        words = ["score", *_table_arguments(table, _seeded(result)), "-d", result.detector.info.key]
-        words += _flags({"set": [f"{name}={value}" for name, value in _params(result).items()]})
-        words += _flags({"scale": result.settings.scale})
+        words = ["score", *_table_arguments(table, _settings(result))]
     else:
         return "# This detector is a Python object, so only the Python lines can reproduce it."
     if result.unrefined is not None:
@@ -47,11 +45,8 @@ def python_lines(result: Result) -> str:
     if _is_applied(result):
         lines.append(f"result = oa.load_model({_MODEL_FILE!r}).apply({data})")
     else:
-        arguments = {"scale": result.settings.scale, **_table_options(table, _seeded(result))}
-        if _has_key(result.detector):
-            params = {"params": _params(result)} if _params(result) else {}
-            arguments = {"detector": result.detector.info.key, **params, **arguments}
-        else:
+        arguments = _arguments(table, _settings(result))
+        if not _has_key(result.detector):
             lines.append("# Set `detector` to your own detector first.")
             data += ", detector"
         lines.append(f"result = {_call('oa.analyze', data, arguments)}")
@@ -63,10 +58,11 @@ def python_lines(result: Result) -> str:
 
 def comparison_lines(result: Result, entries: list[str]) -> tuple[str, str]:
     """The command and the Python lines that compare `entries`; `result` is that of any of them."""
-    words = ["outlier-app", "compare", *_table_arguments(result.table, result.settings)]
+    shared = replace(result.settings, detector=Settings.detector, params={}, scale=Settings.scale)
+    words = ["outlier-app", "compare", *_table_arguments(result.table, shared)]
     words += [word for entry in entries for word in ("-d", entry)]
     lines, data = _opening_lines(result)
-    options = _table_options(result.table, result.settings)
+    options = _arguments(result.table, shared)
     lines.append(f"table = {_call('oa.compare', f'{data}, {entries!r}', options)}")
     return "\n".join([*_comments(result), shlex.join(words)]), "\n".join(lines)
 
@@ -81,11 +77,8 @@ def _opening_lines(result: Result) -> tuple[list[str], str]:
 
 
 def _table_arguments(table: Table, settings: Settings) -> list[str]:
-    """DATA and the options that `score` and `compare` share, not yet quoted."""
-    options = _table_options(table, settings)
-    roles = [f"{column}={role}" for column, role in options.pop("roles", {}).items()]
-    no_log = ["--no-log"] if options.get("log") == [] else []
-    return [_data(table), *_flags({**_read_options(table), **options, "role": roles}), *no_log]
+    """DATA and its options, not yet quoted."""
+    return [_data(table), *_flags(_read_options(table)), *_flags(_arguments(table, settings))]
 
 
 def _comments(result: Result) -> list[str]:
@@ -95,7 +88,7 @@ def _comments(result: Result) -> list[str]:
 
 
 def _is_applied(result: Result) -> bool:
-    return result.stored_background is not None
+    return result.applied_model is not None
 
 
 def _is_dataset(table: Table) -> bool:
@@ -120,58 +113,55 @@ def _data(table: Table) -> str:
     return f"./{name}" if name.startswith("-") else name
 
 
-def _read_options(table: Table) -> dict[str, Any]:
+def _read_options(table: Table) -> dict[Option, Any]:
     """Detected ones too: nothing tells them from those that settled an ambiguity."""
-    options = asdict(table.options) if table.path else {}
-    return {name: value for name, value in options.items() if value is not None}
+    return table.options.changed() if table.path else {}
 
 
-def _table_options(table: Table, settings: Settings) -> dict[str, Any]:
-    """By the names that `analyze` gives them, without those that change nothing."""
-    log = list(table.log if settings.log is None else settings.log)
+def _arguments(table: Table, settings: Settings) -> dict[Option, Any]:
     # An exported copy of a dataset or an array has lost the roles and logs that came with it.
-    bundled = _is_dataset(table)
-    options = {
-        "top": str(settings.top),
-        "seed": int(settings.seed),
-        "label": settings.label,
-        "ignore": list(settings.ignore),
-        "missing": [_plain(value) for value in settings.missing],
-        "roles": {**({} if bundled else table.roles), **settings.roles},
+    if not _is_dataset(table):
+        log = table.log if settings.log is None else settings.log
+        settings = replace(settings, roles={**table.roles, **settings.roles}, log=log or None)
+    return settings.changed()
+
+
+def _settings(result: Result) -> Settings:
+    """With the parameters and the seed that were used: a detector instance brings its own."""
+    detector, seed = result.detector, result.detector.random_state
+    params = {
+        name: getattr(detector, name)
+        for name, parameter in detector.parameters().items()
+        if getattr(detector, name) != parameter.default
     }
-    options = {name: value for name, value in options.items() if value}
-    return options if log == list(table.log if bundled else ()) else {**options, "log": log}
-
-
-def _seeded(result: Result) -> Settings:
-    """The result's settings with the seed that was used: a detector instance may bring its own."""
-    seed = result.detector.random_state
-    return replace(result.settings, seed=seed) if isinstance(seed, int) else result.settings
-
-
-def _params(result: Result) -> dict[str, Any]:
-    return {
-        name: _plain(value)
-        for name, parameter in result.detector.parameters().items()
-        if (value := getattr(result.detector, name)) != parameter.default
-    }
+    settings = replace(result.settings, seed=seed) if isinstance(seed, int) else result.settings
+    if _has_key(detector):
+        return replace(settings, detector=detector.info.key, params=params)
+    return replace(settings, detector=Settings.detector, params={})
 
 
 def _plain(value: Any) -> Any:
+    """As one would type it."""
+    if isinstance(value, tuple):
+        return list(map(_plain, value))
+    if isinstance(value, dict):
+        return {name: _plain(each) for name, each in value.items()}
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _flags(options: dict[str, Any]) -> list[str]:
+def _flags(options: dict[Option, Any]) -> list[str]:
     words = []
-    for name, given in options.items():
-        values: Iterable[Any] = given if isinstance(given, list) else [given]
-        for value in values:
+    for option, value in options.items():
+        if value == ():
+            words.append(option.flag.replace("--", "--no-"))
+            continue
+        for text in option.to_texts(value):
             # A tab would not survive being pasted into a shell.
-            is_tab = (name, value) == ("separator", "\t")
-            words += [f"--{name.replace('_', '-')}", "tab" if is_tab else str(value)]
+            is_tab = (option.name, text) == ("separator", "\t")
+            words += [option.param.short or option.flag, "tab" if is_tab else text]
     return words
 
 
-def _call(function: str, first: str, arguments: dict[str, Any]) -> str:
-    named = [f"{name}={value!r}" for name, value in arguments.items()]
+def _call(function: str, first: str, arguments: dict[Option, Any]) -> str:
+    named = [f"{option.name}={_plain(value)!r}" for option, value in arguments.items()]
     return f"{function}({', '.join([first, *named])})"

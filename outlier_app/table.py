@@ -11,7 +11,7 @@ import pandas as pd
 
 from outlier_app.settings import ReadOptions
 
-from .arrays import Bools
+from .arrays import Bools, Ints
 from .errors import InputError
 
 Role = str  # the key of a column kind, or one of the roles that are not scored
@@ -51,6 +51,11 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.frame)
+
+    def written(self, column: str, rows: Ints) -> list[str | None]:
+        cells = self.frame if self.original is None else self.original
+        chosen = cells.iloc[rows, self.frame.columns.get_loc(column)]
+        return [None if pd.isna(cell) else str(cell) for cell in chosen]
 
     @cached_property
     def fingerprint(self) -> str:

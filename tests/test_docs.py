@@ -1,5 +1,7 @@
 """The README's and the docs' `python` and `console` examples run, page by page, in order."""
 
+import doctest
+import inspect
 import os
 import re
 import subprocess
@@ -9,6 +11,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+
+import outlier_app as oa
+from scripts import settings_docs
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -64,9 +69,48 @@ def test_examples_run(page, tmp_path):
         timeout=300,
     )
     assert finished.returncode == 0, finished.stderr
+    assert "Traceback" not in finished.stderr
+    for name in re.findall(r"(?:-o|--report|--save) (\S+)", as_script(page).replace("',", " ")):
+        written = tmp_path / name
+        assert any(written.glob("*.csv")) if written.is_dir() else written.stat().st_size, name
+        if written.suffix == ".csv":  # the planted claims are the answer to every example
+            scored = pd.read_csv(written)
+            assert scored.loc[scored["fraud"] == 1, "outlier_flag"].tolist().count(1) >= 2, name
+            assert scored.loc[scored["fraud"] == 1, "outlier_flag"].all(), name
+
+
+def public_callables():
+    yield from (each for name in oa.__all__ if inspect.isfunction(each := getattr(oa, name)))
+    yield from (oa.detectors.keys, oa.detectors.get, oa.detectors.create, oa.Model.apply)
+    methods = "to_frame explain refine with_top plot report save"
+    yield from (getattr(oa.Result, name) for name in methods.split())
+    yield from (
+        getattr(oa.detectors.Detector, name) for name in ("fit", "outlier_score", "predict")
+    )
+
+
+@pytest.mark.parametrize("function", list(public_callables()), ids=lambda each: each.__qualname__)
+def test_a_public_function_names_its_parameters_and_has_an_example(function, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = inspect.getdoc(function)
+    for name in inspect.signature(function).parameters.keys() - {"self"}:
+        assert re.search(rf"^(\w+, )*\**{name}\b", text, re.M), name
+    scope = {"oa": oa, "np": np, "Path": Path}
+    example = doctest.DocTestParser().get_doctest(text, scope, function.__name__, None, 0)
+    failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example)
+    assert (failed, bool(attempted)) == (0, True)
+
+
+def test_the_table_of_settings_is_current():
+    page = settings_docs.PAGE.read_text("utf-8")
+    assert page == settings_docs.regenerated(page), "Run: python -m scripts.settings_docs"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!<?http|#)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, anchor in re.findall(r"\]\((?!<?http)([^)#]*)#?([^)]*)", page.read_text("utf-8")):
+        path = page.parent / (target or page.name)
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]

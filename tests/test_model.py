@@ -13,7 +13,7 @@ from outlier_app import detectors
 from outlier_app.errors import InputError
 from outlier_app.export.writing import write_table
 from outlier_app.model import Model
-from outlier_app.pipeline import run
+from outlier_app.result import run
 from outlier_app.settings import Settings
 from outlier_app.store.archive import FORMAT_VERSION
 from tests.store.saved_models.make import BUILT_IN, FOLDER, claims, new_claims, small_result
@@ -91,12 +91,27 @@ def test_only_detectors_that_say_so_store_training_rows(key, tmp_path):
 def test_models_of_every_format_still_give_their_scores(version):
     folder = FOLDER / f"format-{version}"
     expected = json.loads((folder / "expected.json").read_text())
-    if version == FORMAT_VERSION:
-        assert set(expected) == set(BUILT_IN), "run saved_models/make.py"
+    assert {path.stem for path in FOLDER.glob("*/*.model")} >= set(BUILT_IN), "run make.py"
     for key, scores in expected.items():
         result = Model.load(folder / f"{key}.model").apply(folder / "new_rows.csv")
         assert result.scores == pytest.approx(scores, rel=1e-6, abs=1e-9), key
         assert result.explain(0).sum() == pytest.approx(1), key
+
+
+def test_a_format_1_model_keeps_its_cut_its_reasons_and_its_settings():
+    model = Model.load(FOLDER / "format-1" / "lof.model")
+    assert (model.settings.top, model.training.rows, model.training.flagged) == ("6", 60, 6)
+    for each in (model, Model.from_bytes(model.to_bytes())):
+        found = each.apply(FOLDER / "format-1" / "new_rows.csv").findings.iloc[0]
+        assert (found["row"], found["column"], found["kind"]) == (11, "amount", "out of range")
+        assert found["sentence"].startswith("amount is 1e+15; the training rows had ")
+
+
+def test_a_model_keeps_every_setting():
+    given = {"scale": "robust", "top": "3", "seed": 5, "ignore": ["rate"], "missing": ["-1"]}
+    given |= {"log": [], "roles": {"days": "number"}, "detector": "ecod"}
+    settings = Settings.of(**given)
+    assert reloaded(run(claims(60, seed=0), settings)).settings == settings
 
 
 def test_column_order_extra_columns_and_other_rows_do_not_matter(model):

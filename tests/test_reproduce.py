@@ -15,9 +15,9 @@ from outlier_app import cli, detectors
 from outlier_app.datasets.catalogue import load_dataset
 from outlier_app.export.writing import write_table
 from outlier_app.model import Model
-from outlier_app.pipeline import run
 from outlier_app.read.reading import read_file
 from outlier_app.reproduce import command_line, comparison_lines, python_lines
+from outlier_app.result import run
 from outlier_app.settings import ReadOptions, Settings
 
 

@@ -7,19 +7,20 @@ import shutil
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from outlier_app import progress
 from outlier_app.export.writing import atomic_path
-from outlier_app.model import Model, Tally
+from outlier_app.model import Model
+from outlier_app.store.schema import dump, load
 
+from .executors import Executor, run_here
 from .parts import NoRows, Part
-from .runners import Runner, run_here
-from .scoring import Summary
+from .scoring import Outcome
 from .stream import Stream
 
-BOOKKEEPING = ".outlier-app"  # readers of a folder of parts pass over names that start with a dot
+RECEIPTS = ".outlier-app"  # readers of a folder of parts pass over names that start with a dot
 
 
 @dataclass(frozen=True)
@@ -37,15 +38,15 @@ class Output:
     @property
     def receipt(self) -> Path:
         """Says what the output was made from, and what it held when it was finished."""
-        return self.folder / BOOKKEEPING / f"{self.name}.receipt"
+        return self.folder / RECEIPTS / f"{self.name}.receipt"
 
     @property
     def drafts(self) -> Path:
-        return self.folder / BOOKKEEPING / f"{self.name}.unfinished"
+        return self.folder / RECEIPTS / f"{self.name}.unfinished"
 
 
 @dataclass(frozen=True)
-class _Job:
+class _FolderRun:
     model: Model
     model_digest: str
     flagged_only: bool
@@ -54,7 +55,7 @@ class _Job:
 
 def without_outputs(parts: Sequence[Part], folder: Path) -> list[Part]:
     """An output folder may lie among the inputs; what earlier runs wrote there is no input."""
-    receipts = folder / BOOKKEEPING
+    receipts = folder / RECEIPTS
     written = {
         (folder / receipt.relative_to(receipts).with_suffix("")).resolve()
         for receipt in receipts.rglob("*.receipt")
@@ -78,21 +79,23 @@ def plan_outputs(parts: Sequence[Part], folder: Path) -> list[Output]:
 
 
 def score_into_folder(
-    model: Model, outputs: Sequence[Output], runner: Runner, flagged_only: bool
-) -> tuple[Summary, int]:
-    """The summary of all the parts, and how many of them an earlier run had finished."""
-    job = _Job(model, hashlib.sha256(model.to_bytes()).hexdigest(), flagged_only, len(outputs))
-    total, skipped = Summary(), 0
+    model: Model, outputs: Sequence[Output], executor: Executor, flagged_only: bool
+) -> tuple[Outcome, int]:
+    """The outcome of all the parts, and how many of them an earlier run had finished."""
+    job = _FolderRun(
+        model, hashlib.sha256(model.to_bytes()).hexdigest(), flagged_only, len(outputs)
+    )
+    total, skipped = Outcome(), 0
     progress.report("Scoring parts", 0)
     try:
-        for done, (summary, was_finished) in enumerate(runner(_finish, job, outputs), 1):
-            total += summary
+        for done, (outcome, was_finished) in enumerate(executor(_finish, job, outputs), 1):
+            total += outcome
             skipped += was_finished
             progress.report("Scoring parts", done / len(outputs))
     finally:
         for output in outputs:  # a worker that was killed could not clear up after itself
             shutil.rmtree(output.drafts, ignore_errors=True)
-    if not total.tally.rows:
+    if not total.counts.rows:
         raise NoRows
     return total, skipped
 
@@ -101,17 +104,17 @@ def _output_name(name: Path, stem: str) -> Path:
     return name.with_name(stem + (".parquet" if name.suffix in (".parquet", ".pq") else ".csv"))
 
 
-def _finish(job: _Job, output: Output) -> tuple[Summary, bool]:
+def _finish(job: _FolderRun, output: Output) -> tuple[Outcome, bool]:
     part = output.part
     # By content: sizes and times can stay the same when a file is replaced.
     made_from = {
         "model": job.model_digest,
         "input": _digest(part.path) if part.path else part.name,
-        "options": asdict(part.options),
+        "options": part.options.to_texts(),
         "flagged_only": job.flagged_only,
     }
-    if summary := _finished_earlier(output, made_from):
-        return summary, True
+    if outcome := _finished_earlier(output, made_from):
+        return outcome, True
     for folder in (output.drafts, output.path.parent):
         folder.mkdir(parents=True, exist_ok=True)
     draft = output.drafts / output.name.name
@@ -124,21 +127,20 @@ def _finish(job: _Job, output: Output) -> tuple[Summary, bool]:
         if output.receipt.exists():  # the part had rows at an earlier run
             output.path.unlink(missing_ok=True)
             output.receipt.unlink()
-        return Summary(), False
-    receipt = {"made_from": made_from, "output": _digest(draft), **asdict(stream.summary)}
+        return Outcome(), False
+    receipt = {"made_from": made_from, "output": _digest(draft), "outcome": dump(stream.outcome)}
     draft.replace(output.path)
     with atomic_path(output.receipt) as temporary:
         temporary.write_text(json.dumps(receipt), encoding="utf-8")
-    return stream.summary, False
+    return stream.outcome, False
 
 
-def _finished_earlier(output: Output, made_from: dict[str, object]) -> Summary | None:
+def _finished_earlier(output: Output, made_from: dict[str, object]) -> Outcome | None:
     try:
         receipt = json.loads(output.receipt.read_bytes())
         if receipt["made_from"] != made_from or receipt["output"] != _digest(output.path):
             return None
-        notes = tuple(receipt["reading_notes"])
-        return Summary(Tally(**receipt["tally"]), notes, receipt["unexplained"])
+        return load(Outcome, receipt["outcome"])
     except (OSError, ValueError, KeyError, TypeError):  # the receipt or the output is lost
         return None
 

@@ -7,30 +7,32 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from outlier_app import pipeline, progress
+from outlier_app import progress
 from outlier_app.arrays import Floats
 from outlier_app.errors import InputError
+from outlier_app.notes import Note
+from outlier_app.prepare.fitting import prepare
 from outlier_app.read.sources import load_table
-from outlier_app.result import Result
+from outlier_app.result import Result, run
 from outlier_app.settings import Settings
 from outlier_app.table import Role, Table
 from outlier_app.top import parse_top
 
+from .executors import Executor
 from .parts import NoRows, Part
-from .runners import Runner
 
 HEAD_ROWS = 1000
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Every row draws a ticket, and the lowest tickets are kept, in the order of their rows.
+    """Every row gets a random key, and the rows with the lowest keys are kept, in their order.
 
     Samples of separate parts then merge into a uniform sample of the whole.
     """
 
     frame: pd.DataFrame
-    tickets: Floats
+    keys: Floats
     out_of: int
     head: Table  # some consecutive rows, and what their table knows about itself
 
@@ -41,28 +43,30 @@ class Sample:
         return cls(frame, generator.random(len(frame)), len(frame), head)
 
     def merged(self, later: "Sample", size: int) -> "Sample":
-        tickets = np.concatenate([self.tickets, later.tickets])
-        kept = np.sort(np.argsort(tickets)[:size])
+        keys = np.concatenate([self.keys, later.keys])
+        kept = np.sort(np.argsort(keys)[:size])
         own, added = np.split(kept, [np.searchsorted(kept, len(self.frame))])
         frames = [self.frame.iloc[own], later.frame.iloc[added - len(self.frame)]]
         frame = pd.concat([each for each in frames if len(each)] or frames, ignore_index=True)
         head = max(self.head, later.head, key=len)
-        return Sample(frame, tickets[kept], self.out_of + later.out_of, head)
+        return Sample(frame, keys[kept], self.out_of + later.out_of, head)
 
 
-def draw_sample(parts: Sequence[Part], size: int, seed: int, runner: Runner) -> Sample:
+def draw_sample(parts: Sequence[Part], size: int, seed: int, executor: Executor) -> Sample:
     def counted(samples: Iterable[Sample]) -> Iterable[Sample]:
         for done, sample in enumerate(samples, 1):
             progress.report("Sampling", done / len(parts))
             yield sample
 
     progress.report("Sampling", 0)
-    return _merge(counted(runner(_sample_part, (size, seed), list(enumerate(parts)))), size)
+    return _merge(counted(executor(_sample_part, (size, seed), list(enumerate(parts)))), size)
 
 
-def fit_on_sample(parts: Sequence[Part], size: int, settings: Settings, runner: Runner) -> Result:
+def fit_on_sample(
+    parts: Sequence[Part], size: int, settings: Settings, executor: Executor
+) -> Result:
     """The result for the sample; its model scores the rest."""
-    sample = draw_sample(parts, size, settings.seed, runner)
+    sample = draw_sample(parts, size, settings.seed, executor)
     if not sample.out_of:
         raise NoRows
     notes = [f"Fitted on a random sample of {len(sample.frame):,} of {sample.out_of:,} rows."]
@@ -74,8 +78,9 @@ def fit_on_sample(parts: Sequence[Part], size: int, settings: Settings, runner: 
     # A column that parts typed differently is parsed once more, as a whole.
     frame = load_table(sample.frame).frame
     roles = {**_counters(sample.head, settings), **sample.head.roles}
-    table = Table(frame, name="sample", notes=tuple(notes), roles=roles, log=sample.head.log)
-    return pipeline.run(table, settings)
+    noted = tuple(Note("sample", text) for text in notes)
+    table = Table(frame, name="sample", notes=noted, roles=roles, log=sample.head.log)
+    return run(table, settings)
 
 
 def _sample_part(size_and_seed: tuple[int, int], numbered: tuple[int, Part]) -> Sample:
@@ -92,7 +97,7 @@ def _merge(samples: Iterable[Sample], size: int) -> Sample:
 def _counters(chunk: Table, settings: Settings) -> dict[str, Role]:
     """A row counter shows in consecutive rows; in a sample it would pass for a measurement."""
     try:
-        columns = pipeline.prepare_table(chunk, settings).preparation.columns
+        columns = prepare(chunk, settings).preparation.columns
     except InputError:  # too few rows to tell; other faults are reported from the sample
         return {}
     return {

@@ -1,7 +1,7 @@
 """Score one part, a chunk at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 import numpy as np
@@ -12,8 +12,8 @@ from outlier_app.arrays import Floats, Ints
 from outlier_app.errors import InputError
 from outlier_app.explain.reasons import REASON_LIMIT
 from outlier_app.export.writing import export_frame
-from outlier_app.model import Model, Tally
-from outlier_app.result import Result
+from outlier_app.model import Model
+from outlier_app.result import Counts, Result, text_column
 from outlier_app.settings import ReadOptions
 from outlier_app.table import Table
 
@@ -23,21 +23,23 @@ MOST_NOTES = 20  # on reading; a large input could bring new ones with every chu
 
 
 @dataclass(frozen=True)
-class Summary:
-    """What there is to say of some scored rows. Summaries add up."""
+class Outcome:
+    """What there is to say of some scored rows. Outcomes add up."""
 
-    tally: Tally = Tally()  # noqa: RUF009 (it is frozen)
+    stored = ("counts", "reading_notes", "unexplained")
+
+    counts: Counts = field(default_factory=Counts)
     reading_notes: tuple[str, ...] = ()
     unexplained: int = 0
 
-    def __add__(self, other: "Summary") -> "Summary":
+    def __add__(self, other: "Outcome") -> "Outcome":
         notes = tuple(dict.fromkeys(self.reading_notes + other.reading_notes))
-        return Summary(
-            self.tally + other.tally, notes[:MOST_NOTES], self.unexplained + other.unexplained
+        return Outcome(
+            self.counts + other.counts, notes[:MOST_NOTES], self.unexplained + other.unexplained
         )
 
     def notes(self, model: Model) -> list[str]:
-        notes = [*self.reading_notes, *model.notes_on(self.tally)]
+        notes = [*self.reading_notes, *map(str, model.notes_on(self.counts))]
         if self.unexplained:
             notes.append(
                 f"Reasons are given for the top {REASON_LIMIT:,} flagged rows of each file, and "
@@ -53,20 +55,18 @@ class Scores:
     scores: Floats
     threshold: float
     reasons: dict[int, str]
-    summary: Summary
+    outcome: Outcome
 
     def beside(self, chunk: Table, format: str, flagged_only: bool) -> pd.DataFrame:
         """The chunk's rows with their `outlier_*` columns, indexed by position in the chunk."""
         if len(chunk) != len(self.scores):
             raise InputError(f"{chunk.name} changed while it was being scored.")
         flags = self.scores > self.threshold
-        reasons = np.full(len(chunk), "", dtype=object)
-        reasons[list(self.reasons)] = list(self.reasons.values())
         added = pd.DataFrame(
             {
                 "outlier_score": self.scores,
                 "outlier_flag": flags.astype(np.int64),
-                "outlier_reason": pd.Series(reasons, dtype="str"),
+                "outlier_reason": text_column(self.reasons, len(chunk)),
             }
         )
         frame = export_frame(chunk, added, format).reset_index(drop=True)
@@ -75,7 +75,7 @@ class Scores:
 
 def read_part(model: Model, part: Part) -> Iterator[Table]:
     def start(options: ReadOptions) -> Iterator[Table]:
-        chunks = replace(part, options=options).chunks(model.preparation.kinds)
+        chunks = replace(part, options=options).chunks(model.preparation.cell_types)
         return chain(list(islice(chunks, 1)), chunks)  # an ambiguity shows at the first
 
     # A pipe cannot be read a second time.
@@ -83,17 +83,16 @@ def read_part(model: Model, part: Part) -> Iterator[Table]:
 
 
 def score_part(model: Model, part: Part) -> Iterator[tuple[Table, Scores]]:
-    highest = np.empty(0)  # the flagged scores so far that earned a reason
+    highest = np.empty(0)  # the flagged scores so far that were given a reason
     for chunk in read_part(model, part):
         with progress.listening(None):
             result = _apply(model, chunk, part)
             rows, highest = _leading_rows(result, highest)
-            reasons = dict(result.fixed_reasons)
-            wanted = rows[~np.isin(rows, list(reasons))]
-            reasons |= {each.row: each.sentence for each in result.explain_rows(wanted)}
-        tally = Tally.of(result)
-        summary = Summary(tally, tuple(map(str, chunk.notes)), tally.flagged - len(reasons))
-        yield chunk, Scores(result.scores, model.threshold, reasons, summary)
+            explained = result.explain_rows(rows[~np.isin(rows, list(result.cell_findings))])
+        reasons = {row: each.sentence for row, each in result.leading_findings(explained).items()}
+        counts = result.counts
+        outcome = Outcome(counts, tuple(map(str, chunk.notes)), counts.flagged - len(reasons))
+        yield chunk, Scores(result.scores, model.threshold, reasons, outcome)
 
 
 def _apply(model: Model, chunk: Table, part: Part) -> Result:

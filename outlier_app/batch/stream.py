@@ -11,19 +11,24 @@ from outlier_app.export.writing import EXCEL_ROWS, ChunkWriter, format_of, write
 from outlier_app.model import Model
 from outlier_app.table import Table
 
+from .executors import Executor, run_here
 from .parts import NoRows, Part
-from .runners import Runner, run_here
-from .scoring import Scores, Summary, read_part, score_part
+from .scoring import Outcome, Scores, read_part, score_part
 
 
 class Stream:
-    """`summary` covers the rows that `frames` has yielded."""
+    """`outcome` covers the rows that `frames` has yielded."""
 
     def __init__(
-        self, model: Model, parts: Sequence[Part], runner: Runner, flagged_only: bool
+        self, model: Model, parts: Sequence[Part], executor: Executor, flagged_only: bool
     ) -> None:
-        self.model, self.parts, self.runner, self.flagged_only = model, parts, runner, flagged_only
-        self.summary = Summary()
+        self.model, self.parts, self.executor, self.flagged_only = (
+            model,
+            parts,
+            executor,
+            flagged_only,
+        )
+        self.outcome = Outcome()
 
     def frames(self, format: str) -> Iterator[pd.DataFrame]:
         """Chunks for export in `format`, indexed by position in the whole input."""
@@ -32,11 +37,11 @@ class Stream:
         for done, (part, scored) in enumerate(zip(self.parts, self._scored_parts(), strict=True)):
             for chunk, scores in scored:
                 frame = scores.beside(chunk, format, self.flagged_only)
-                frame.index += self.summary.tally.rows
+                frame.index += self.outcome.counts.rows
                 columns = frame.columns if columns is None else columns
-                self.summary += scores.summary
+                self.outcome += scores.outcome
                 fraction = done / len(self.parts) if len(self.parts) > 1 else None
-                progress.report(f"Scored {self.summary.tally.rows:,} rows", fraction)
+                progress.report(f"Scored {self.outcome.counts.rows:,} rows", fraction)
                 yield _in_order(frame, columns, part)
         if columns is None:
             raise NoRows
@@ -52,10 +57,10 @@ class Stream:
                 writer.write(frame)
 
     def _scored_parts(self) -> Iterator[Iterable[tuple[Table, Scores]]]:
-        if self.runner is run_here:
+        if self.executor is run_here:
             return (score_part(self.model, part) for part in self.parts)
         # Workers send back the scores alone, and the rows are read again here.
-        scored = self.runner(_scores_of, self.model, self.parts)
+        scored = self.executor(_scores_of, self.model, self.parts)
         return (
             zip(read_part(self.model, part), scores, strict=True)
             for part, scores in zip(self.parts, scored, strict=True)

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from outlier_app.settings import ReadOptions, Settings
+
 from . import options
 from .console import long_work
 
@@ -13,17 +15,8 @@ PROGRAM = "outlier-app"
 
 @click.command(short_help="Rank the rows of a table, and flag the outliers.")
 @click.argument("data", nargs=-1, required=True)
-@click.option("-d", "--detector", default="auto", metavar="KEY", help="See `list detectors`.")
-@click.option(
-    "--set",
-    "params",
-    multiple=True,
-    metavar="NAME=VALUE",
-    callback=options.pairs,
-    help="Set a parameter of the detector.",
-)
-@options.analysing
-@options.reading
+@options.declared(Settings)
+@options.declared(ReadOptions)
 @options.writing
 @click.option(
     "--fit-rows",
@@ -44,7 +37,7 @@ def score(data: tuple[str, ...], fit_rows: int | None, **given: Any) -> None:
         from . import scoring
         from .outputs import Outputs
 
-        settings, reading = options.settings(given), options.read_options(given)
+        settings, reading = options.gather(Settings, given), options.gather(ReadOptions, given)
         settings.check()
         outputs = Outputs(given["output"], given["flagged_only"], given["report"], given["save"])
         if fit_rows is not None:
@@ -67,8 +60,8 @@ def score(data: tuple[str, ...], fit_rows: int | None, **given: Any) -> None:
     metavar="KEY",
     help="Once for each. It may carry settings: lof:n_neighbors=5:scale=none.",
 )
-@options.analysing
-@options.reading
+@options.declared(Settings, shared_only=True)
+@options.declared(ReadOptions)
 @options.report
 def compare(data: str, detectors: tuple[str, ...], report: Path | None, **given: Any) -> None:
     """Run several detectors on DATA, and print a row for each.
@@ -79,7 +72,7 @@ def compare(data: str, detectors: tuple[str, ...], report: Path | None, **given:
     with long_work():
         from .comparing import compare_detectors
 
-        settings, reading = options.settings(given), options.read_options(given)
+        settings, reading = options.gather(Settings, given), options.gather(ReadOptions, given)
         compare_detectors(data, reading, settings, detectors, report)
 
 
@@ -87,7 +80,7 @@ def compare(data: str, detectors: tuple[str, ...], report: Path | None, **given:
 @click.argument("model", type=Path)
 @click.argument("data", nargs=-1, required=True)
 @options.writing
-@options.reading
+@options.declared(ReadOptions)
 def apply(model: Path, data: tuple[str, ...], scheduler: str | None, **given: Any) -> None:
     """Score DATA with the columns, scaling, detector and cut saved in MODEL.
 
@@ -100,7 +93,7 @@ def apply(model: Path, data: tuple[str, ...], scheduler: str | None, **given: An
         from .scoring import apply_model
 
         outputs = Outputs(given["output"], given["flagged_only"])
-        apply_model(model, data, options.read_options(given), outputs, scheduler)
+        apply_model(model, data, options.gather(ReadOptions, given), outputs, scheduler)
 
 
 @click.command(short_help="Show the detectors or the bundled datasets.")

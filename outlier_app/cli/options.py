@@ -1,15 +1,14 @@
 """The options that several commands share, and what they are gathered into."""
 
-from collections.abc import Callable
-from dataclasses import fields
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 import click
 
-if TYPE_CHECKING:
-    from outlier_app.settings import ReadOptions, Settings
+from outlier_app.options import Option, Options
 
+Chosen = TypeVar("Chosen", bound=Options)
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 
@@ -22,55 +21,32 @@ def _together(*options: Decorator) -> Decorator:
     return decorate
 
 
-def pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-    """Split at the last equals sign, since a column's name may hold one."""
-    for each in given:
-        if "=" not in each:
-            raise click.BadParameter(f"write it as {option.metavar}; got {each!r}")
-    return {name: value for name, _, value in (each.rpartition("=") for each in given)}
+def declared(owner: type[Options], shared_only: bool = False) -> Decorator:
+    """An option for each setting of `owner`. Their values stay text until `gather`."""
+    chosen = (o for o in owner.options().values() if not (shared_only and o.param.per_detector))
+    return _together(*(decorator for option in chosen for decorator in _decorators(option)))
 
 
-reading = _together(
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
-    click.option("--encoding", metavar="NAME", help="Such as utf-8 or windows-1252."),
-    click.option("--separator", metavar="CHAR", help="Such as ';' or tab."),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
-    click.option(
-        "--header-row",
-        type=click.IntRange(min=0),
-        metavar="N",
-        help="The row with the names, counted from 1; 0 for none.",
-    ),
-    click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 03/04/2025."),
-)
+def gather(owner: type[Chosen], given: dict[str, Any]) -> Chosen:
+    return owner.from_texts(
+        {
+            option.key: given.get(name) or [""] * given.get(f"no_{name}", False)
+            for name, option in owner.options().items()
+        }
+    )
 
-analysing = _together(
-    click.option(
-        "--scale",
-        default="standard",
-        metavar="standard|robust|minmax|none",
-        help="How to scale the columns.  [default: standard]",
-    ),
-    click.option(
-        "--top", default="auto", metavar="auto|5%|20", help="How many to flag.  [default: auto]"
-    ),
-    click.option("--seed", type=int, default=0, metavar="N", help="Seeds all that is random."),
-    click.option(
-        "--label", metavar="COLUMN[=VALUE]", help="Marks the known outliers; it is never scored."
-    ),
-    click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave a column unscored."),
-    click.option("--missing", multiple=True, metavar="VALUE", help="A code for a missing value."),
-    click.option(
-        "--role",
-        "roles",
-        multiple=True,
-        metavar="COLUMN=ROLE",
-        callback=pairs,
-        help="number, category, date, identifier, text, label or ignored.",
-    ),
-    click.option("--log", multiple=True, metavar="COLUMN", help="Put a column on a log scale."),
-    click.option("--no-log", is_flag=True, help="Drop the log scales that a dataset brings."),
-)
+
+def _decorators(option: Option) -> Iterator[Decorator]:
+    default = "" if option.shape or option.default is None else f"  [default: {option.default}]"
+    names = filter(None, (option.param.short, option.flag, option.name))
+    about = option.param.help + (" Repeatable." if option.shape else default)
+    yield click.option(*names, multiple=True, metavar=option.metavar, help=about)
+    if option.can_be_emptied:
+        flag = option.flag.replace("--", "--no-")
+        yield click.option(
+            flag, f"no_{option.name}", is_flag=True, help=f"No {option.flag} at all."
+        )
+
 
 writing = _together(
     click.option(
@@ -88,16 +64,3 @@ writing = _together(
 report = click.option(
     "--report", type=Path, metavar="FILE.html", help="Write a report that opens offline."
 )
-
-
-def read_options(given: dict[str, Any]) -> "ReadOptions":
-    from outlier_app.settings import ReadOptions
-
-    return ReadOptions(**{field.name: given[field.name] for field in fields(ReadOptions)})
-
-
-def settings(given: dict[str, Any]) -> "Settings":
-    from outlier_app.settings import Settings
-
-    chosen = {field.name: given[field.name] for field in fields(Settings) if field.name in given}
-    return Settings(**{**chosen, "log": given["log"] or (() if given["no_log"] else None)})

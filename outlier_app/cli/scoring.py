@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from outlier_app import pipeline
+from outlier_app.batch.executors import Executor, open_executor
 from outlier_app.batch.folder import plan_outputs, score_into_folder, without_outputs
 from outlier_app.batch.parts import Part, find_parts, require_files
-from outlier_app.batch.runners import Runner, open_runner
 from outlier_app.batch.sampling import fit_on_sample
 from outlier_app.batch.stream import Stream
 from outlier_app.comparison.evaluation import evaluate
@@ -17,7 +16,7 @@ from outlier_app.errors import InputError
 from outlier_app.export.writing import export_frame, format_of, write_table
 from outlier_app.model import Model
 from outlier_app.read.sources import load_table
-from outlier_app.result import Result
+from outlier_app.result import Result, run
 from outlier_app.settings import ReadOptions, Settings
 
 from . import display
@@ -34,7 +33,7 @@ def score_whole(
     if outputs.folder:
         raise InputError(f"{outputs.rows} names a folder: give -o a .csv, .xlsx or .parquet file.")
     outputs.check(parts)
-    result = pipeline.run(load_table(parts[0].name, reading), settings)
+    result = run(load_table(parts[0].name, reading), settings)
     say(*result.notes, *_quality(result))
     _write_model_and_report(result, outputs)
     _write_rows(result, outputs)
@@ -51,11 +50,11 @@ def score_from_sample(
 ) -> None:
     parts = _checked_parts(data, reading, outputs)
     require_files(parts, "--fit-rows")
-    with open_runner(scheduler) as runner:
-        result = fit_on_sample(parts, fit_rows, settings, runner)
+    with open_executor(scheduler) as executor:
+        result = fit_on_sample(parts, fit_rows, settings, executor)
         say(*result.notes, *_quality(result))
         _write_model_and_report(result, outputs)
-        _score_parts(Model.of(result), parts, outputs, runner)
+        _score_parts(Model.of(result), parts, outputs, executor)
 
 
 def apply_model(
@@ -65,8 +64,8 @@ def apply_model(
     parts = _checked_parts(data, reading, outputs, path)
     if scheduler is not None:
         require_files(parts, "--scheduler")
-    with open_runner(scheduler) as runner:
-        _score_parts(model, parts, outputs, runner)
+    with open_executor(scheduler) as executor:
+        _score_parts(model, parts, outputs, executor)
 
 
 def _checked_parts(
@@ -116,17 +115,20 @@ def _write_rows(result: Result, outputs: Outputs) -> None:
         display.send_csv([export_frame(table, added, "csv", rows)])
 
 
-def _score_parts(model: Model, parts: Sequence[Part], outputs: Outputs, runner: Runner) -> None:
+def _score_parts(model: Model, parts: Sequence[Part], outputs: Outputs, executor: Executor) -> None:
     if outputs.folder:
         planned = plan_outputs(parts, outputs.folder)
-        summary, skipped = score_into_folder(model, planned, runner, outputs.flagged_only)
+        outcome, skipped = score_into_folder(model, planned, executor, outputs.flagged_only)
         if skipped:
             say(f"Skipped {skipped:,} of {len(parts):,} parts, which were finished already.")
     else:
-        stream = Stream(model, parts, runner, outputs.flagged_only)
+        stream = Stream(model, parts, executor, outputs.flagged_only)
         if outputs.file:
             stream.write(outputs.file)
         else:
             (display.show_top if display.is_terminal() else display.send_csv)(stream.frames("csv"))
-        summary = stream.summary
-    say(*summary.notes(model), f"{summary.tally.flagged:,} of {summary.tally.rows:,} rows flagged.")
+        outcome = stream.outcome
+    say(
+        *outcome.notes(model),
+        f"{outcome.counts.flagged:,} of {outcome.counts.rows:,} rows flagged.",
+    )

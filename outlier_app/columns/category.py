@@ -5,20 +5,33 @@ it takes a single matrix column however many names it has. One that goes with ot
 gets indicators, which let a detector see a value that is odd for its group.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import betainc
 
 from outlier_app.arrays import Floats, Ints
-from outlier_app.phrases import quoted
+from outlier_app.notes import Note
+from outlier_app.phrases import counted, listing, quoted
+from outlier_app.settings import Scale
 
-from .cells import Conventions, as_categories, category_key, present, sample_of, spelling
+from .cells import (
+    PLAIN,
+    TEXT_SAMPLE,
+    Conventions,
+    as_categories,
+    category_key,
+    present,
+    sample_of,
+    spelling,
+)
+from .kind import Clause, ColumnKind, Histogram
 
+BARS = 8
 RARE_SHARE = 0.05  # the rare categories of a column hold less than this share of rows together
 RARE_RATIO = 10  # and each is this many times smaller than the smallest ordinary one
 RAREST = 10.0  # in standard deviations
@@ -43,30 +56,67 @@ def rarities(counts: Ints) -> Floats:
     return np.where(counts.clip(1) * RARE_RATIO <= smallest_ordinary, distance, 0.0)
 
 
-@dataclass(frozen=True)
-class CategoryEncoder:
+@dataclass(frozen=True, kw_only=True)
+class Category(ColumnKind):
     """Its values are positions in `names`; one past the end stands for any unseen category."""
 
-    role: ClassVar[str] = "category"
+    key = "category"
+    stored = ("names", "counts", "unit", "grouped")
+    default_for = ("text", "repeated names")
+    discrete = True
 
     names: list[str]  # commonest first
     counts: list[int]
-    unit: float
     grouped: bool = False
 
     @classmethod
-    def fit(cls, codes: Ints, names: list[str], unit: float) -> tuple[Self, Floats]:
-        """The encoder, and the column's values under it."""
+    def fit(
+        cls, series: pd.Series, conventions: Conventions, scale: Scale, log: bool
+    ) -> tuple[Self, Floats] | None:
+        codes, names = as_categories(series, conventions)
+        if not names:
+            return None
         counts = np.bincount(codes + 1, minlength=len(names) + 1)[1:]
-        order = np.array(
-            sorted(range(len(names)), key=lambda at: (-counts[at], names[at].casefold()))
-        )
+        order = sorted(range(len(names)), key=lambda at: (-counts[at], names[at].casefold()))
         places = np.append(np.argsort(order), np.nan)
-        return cls([names[place] for place in order], counts[order].tolist(), unit), places[codes]
+        return cls(names=[names[at] for at in order], counts=counts[order].tolist()), places[codes]
 
     @classmethod
-    def from_state(cls, state: dict[str, Any]) -> Self:
-        return cls(**state)
+    def relate(
+        cls, own: Mapping[str, Self], values: Mapping[str, Floats], unit: float
+    ) -> dict[str, Self]:
+        grouped = _worth_grouping(own, values)
+        return {name: replace(own[name], unit=unit, grouped=name in grouped) for name in own}
+
+    @classmethod
+    def notes(cls, own: Mapping[str, Self], scale: Scale) -> Iterator[Note]:
+        sizes = listing([f"{name} ({len(kind.names):,})" for name, kind in own.items()])
+        text = f"Scored as categories, whatever their case or spacing: {sizes}. "
+        yield Note("categories", text + "A rare category counts against its row.", tuple(own))
+        if grouped := tuple(name for name, kind in own.items() if kind.grouped):
+            which = listing(grouped, joiner="or")
+            yield Note(
+                "groups", f"Rows count as more alike when they share their {which}.", grouped
+            )
+
+    @classmethod
+    def histogram(cls, series: pd.Series, log: bool = False) -> Histogram:
+        """A bar for each of the commonest names, and one for all others."""
+        # Naming a million different cells is slow, and a sample shows which ones are common.
+        sample = series.iloc[sample_of(np.arange(len(series)), TEXT_SAMPLE)]
+        if sample.nunique() < TEXT_SAMPLE / 10:
+            sample = series
+        if (fitted := cls.fit(sample, PLAIN, "none", False)) is None:
+            return Histogram(np.zeros(0, np.int64), lambda _: None)
+        kind, values = fitted
+        counts = np.bincount(present(values).clip(max=BARS).astype(np.int64))
+
+        def bar_of(cell: pd.Series) -> int | None:
+            return next(
+                (min(int(at), len(counts) - 1) for at in present(kind.read(cell, PLAIN))), None
+            )
+
+        return Histogram(counts * len(series) // len(sample), bar_of)
 
     @cached_property
     def rarity(self) -> Floats:
@@ -93,17 +143,31 @@ class CategoryEncoder:
             out[:, 1:] = self._indicators(values)
             out[gaps, 1:] = np.nan
 
-    def settle(self, filled: Floats) -> Floats:
-        """Rows whose indicators were estimated, each put wholly in its likeliest group."""
-        return np.column_stack([filled[:, 0], self._indicators(filled[:, 1:].argmax(axis=1))])
+    def settle(self, values: Floats, filled: Floats) -> None:
+        """A row whose indicators were estimated goes wholly to its likeliest group."""
+        if self.grouped:
+            gaps = np.isnan(values)
+            filled[gaps, 1:] = self._indicators(filled[gaps, 1:].argmax(axis=1))
 
     def excess(self, values: Floats) -> Floats:
         # Without a rare training row the detector saw a constant column, and ignores it.
         surprising = self.rarity[-1] > 0 and self.counts[-1] > 1
         return ((values == len(self.names)) & surprising).astype(np.float64)
 
-    def beyond(self, cell: Any) -> str:
+    def beyond(self, value: float, cell: Any) -> str:
         return f"{quoted(spelling(cell))}, which no training row had"
+
+    def clause(self, name: str, value: float, cell: Any, peers: Floats, who: str) -> Clause:
+        stated, place = f"{name} is {quoted(spelling(cell))}", int(value)
+        if place == len(self.names):
+            return Clause(f"{name} is {self.beyond(value, cell)}", f"new {name}")
+        if (rare := bool(self.rarity[place])) or not len(peers):
+            share = f"{self.counts[place]:,} of {counted(sum(self.counts), 'row')}"
+            return Clause(f"{stated}, as in {'only ' * rare}{share}", f"rare {name}", rare)
+        places, counts = np.unique(peers.astype(np.int64), return_counts=True)
+        usual = places[np.argsort(-counts, kind="stable")][: np.sum(counts >= len(peers) / 5)]
+        names = listing([quoted(self.names[at]) for at in usual], joiner="or") or "various others"
+        return Clause(f"{stated}; {who} have {names}", f"unusual {name}", place not in usual)
 
     @cached_property
     def _places(self) -> dict[str, int]:
@@ -114,19 +178,18 @@ class CategoryEncoder:
         return (values[:, None] == np.arange(self.groups)) * height
 
 
-def worth_grouping(
-    categories: Mapping[str, tuple[CategoryEncoder, Floats]], quantities: list[Floats]
-) -> list[str]:
+def _worth_grouping(own: Mapping[str, Category], values: Mapping[str, Floats]) -> list[str]:
     """The category columns whose groups go with some other column: all, if there is no other."""
     members: dict[str, Floats] = {}
     room = RELATION_COLUMNS
-    for name, (encoder, values) in categories.items():
-        if 2 <= encoder.groups <= min(MOST_GROUPS, room):
-            sample = sample_of(values, RELATION_ROWS)
-            members[name] = (sample[:, None] == np.arange(encoder.groups)).astype(np.float64)
-            room -= encoder.groups
+    for name, kind in own.items():
+        if 2 <= kind.groups <= min(MOST_GROUPS, room):
+            sample = sample_of(values[name], RELATION_ROWS)
+            members[name] = (sample[:, None] == np.arange(kind.groups)).astype(np.float64)
+            room -= kind.groups
     if not members:
         return []
+    quantities = [each for name, each in values.items() if name not in own]
     ranks = [_ranks(sample_of(each, RELATION_ROWS)) for each in quantities[:RELATION_COLUMNS]]
     columns = np.column_stack([*members.values(), *ranks])
     chosen, room, start = [], MOST_INDICATORS, 0

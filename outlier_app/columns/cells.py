@@ -23,6 +23,8 @@ from outlier_app.table import Kind
 class Conventions:
     """What stands for "no value", and how to read text that is asked to be a number or a date."""
 
+    stored = ("missing", "decimal", "date_order")
+
     missing: tuple[str, ...] = ()
     decimal: str = "."
     date_order: str = "dmy"
@@ -54,6 +56,7 @@ class Conventions:
 
 
 PLAIN = Conventions()
+TEXT_SAMPLE = 20_000
 _FORMULA_GUARD = re.compile(r"^' ?(?=[-+=@])")
 
 
@@ -131,6 +134,14 @@ def sample_of(values: np.ndarray, most: int) -> np.ndarray:
     # A fixed stride alone would see one phase of a periodic table.
     offsets = np.random.default_rng(0).integers(stride, size=most)
     return values[np.arange(most) * len(values) // most + offsets]
+
+
+def filled_sample(series: pd.Series) -> pd.Series:
+    """Enough of a long column's filled cells to tell what it holds."""
+    if len(series) <= TEXT_SAMPLE:
+        return series
+    filled = series.dropna()
+    return filled.iloc[sample_of(np.arange(len(filled)), TEXT_SAMPLE)]
 
 
 def _without(values: Floats, codes: Iterable[float]) -> Floats:

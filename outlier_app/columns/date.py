@@ -1,20 +1,27 @@
 """Date columns: the place in time, and how rare the weekday and the hour are."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from outlier_app.arrays import Floats, Ints
-from outlier_app.phrases import moment, span
+from outlier_app.notes import Note
+from outlier_app.phrases import DAY, listing, moment, span
+from outlier_app.settings import Scale
+from outlier_app.table import Kind
 
 from .category import rarities
-from .cells import DAY, Conventions, as_moments, present
-from .scaling import Scaler, Summary
+from .cells import Conventions, as_moments
+from .kind import Clause
+from .quantity import Quantity, Ranges
+from .scaling import Summary
 
-# A saved model meets later dates as a matter of course. For this long, they count for nothing.
-SHELF_LIFE = 5 * 365.25 * DAY
+# A saved model is bound to meet later dates. For this long, being later does not count.
+GRACE_PERIOD = 5 * 365.25 * DAY
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
 def weekdays(seconds: Floats) -> Ints:
@@ -26,59 +33,88 @@ def hours(seconds: Floats) -> Ints:
     return np.floor(np.nan_to_num(seconds) / 3600).astype(np.int64) % 24
 
 
-@dataclass(frozen=True)
-class DateEncoder:
-    role: ClassVar[str] = "date"
+@dataclass(frozen=True, kw_only=True)
+class Date(Quantity):
+    """Its values are seconds since 1970."""
 
-    summary: Summary
-    expiry: float  # dates between the last ordinary one and this are "since the training"
+    key = "date"
+    stored = ("summary", "expiry", "weekday_rarity", "hour_rarity", "unit")
+    default_for = ("date", "dates")
+    directions = ("early", "late")
+
+    expiry: float  # dates between the last ordinary one and this are merely "since the training"
     weekday_rarity: list[float]  # each of the two is empty unless some training row is rare in it
     hour_rarity: list[float]
-    unit: float
 
     @classmethod
-    def fit(cls, values: Floats, unit: float) -> Self:
-        known = present(values)
+    def cell_type(cls, series: pd.Series) -> Kind:
+        return "date"
+
+    @classmethod
+    def parse(cls, series: pd.Series, conventions: Conventions) -> Floats:
+        return as_moments(series, conventions)
+
+    @classmethod
+    def learn(cls, known: Floats, scale: Scale, log: bool) -> Self:
         summary = Summary.of(known)
-        expiry = known[known > summary.bulk_high].min(initial=summary.bulk_high + SHELF_LIFE)
+        expiry = known[known > summary.bulk_high].min(initial=summary.bulk_high + GRACE_PERIOD)
         weekday, hour = weekdays(known), hours(known)
         by_weekday = rarities(np.bincount(weekday, minlength=7))
         by_hour = rarities(np.bincount(hour, minlength=24))
-        # Just after closing time is not the middle of the night.
+        # An hour next to an ordinary one is not rare.
         by_hour[(np.roll(by_hour, 1) == 0) | (np.roll(by_hour, -1) == 0)] = 0
         return cls(
-            summary,
-            float(expiry),
-            by_weekday.tolist() if by_weekday[weekday].any() else [],
-            by_hour.tolist() if by_hour[hour].any() else [],
-            unit,
+            summary=summary,
+            expiry=float(expiry),
+            weekday_rarity=by_weekday.tolist() if by_weekday[weekday].any() else [],
+            hour_rarity=by_hour.tolist() if by_hour[hour].any() else [],
         )
 
     @classmethod
-    def from_state(cls, state: dict[str, Any]) -> Self:
-        return cls(**{**state, "summary": Summary(**state["summary"])})
+    def notes(cls, own: Mapping[str, Self], scale: Scale) -> Iterator[Note]:
+        uses = ["their place in time"]
+        uses += ["rare weekdays"] * any(kind.weekday_rarity for kind in own.values())
+        uses += ["rare hours"] * any(kind.hour_rarity for kind in own.values())
+        text = f"Dates in {listing(list(own))} were scored by {listing(uses)}."
+        yield Note("dates", text, tuple(own))
 
     @property
     def width(self) -> int:
         return 1 + bool(self.weekday_rarity) + bool(self.hour_rarity)
 
-    def read(self, series: pd.Series, conventions: Conventions) -> Floats:
-        return as_moments(series, conventions)
-
     def encode(self, values: Floats, out: Floats) -> None:
-        scaler = Scaler(self.summary.mean, self.summary.deviation / 2)
-        out[:, 0] = self.unit * scaler.apply(self.timeline(values))
+        super().encode(self._timeline(values), out)
         cycles = [(self.weekday_rarity, weekdays), (self.hour_rarity, hours)]
         for column, (rarity, phase) in enumerate([each for each in cycles if each[0]], start=1):
             out[:, column] = self.unit * np.take(rarity, phase(values)) * ~np.isnan(values)
 
-    def timeline(self, values: Floats) -> Floats:
+    def excess(self, values: Floats) -> Floats:
+        return super().excess(self._timeline(values))
+
+    def format(self, value: float) -> str:
+        return moment(value)
+
+    def clause(self, name: str, value: float, cell: Any, peers: Floats, who: str) -> Clause:
+        values = np.array([value])
+        if not self.excess(values)[0] and self.summary.bulk_low <= value < self.expiry:
+            stated, weekday = f"{name} is {moment(value)}", weekdays(values)[0]
+            if self.hour_rarity and self.hour_rarity[hours(values)[0]]:
+                return Clause(f"{stated}, an hour that few rows have", f"{name} at a rare hour")
+            if self.weekday_rarity and self.weekday_rarity[weekday]:
+                text = f"{stated}, a {WEEKDAYS[weekday]}, which few rows are"
+                return Clause(text, f"{name} on a rare weekday")
+        return super().clause(name, value, cell, peers, who)
+
+    def worded(self, name: str, value: float, ranges: Ranges) -> tuple[str, list[str]]:
+        whole_days = not value % DAY or bool(ranges and ranges[-1][1] - ranges[0][0] > 3 * DAY)
+        spans = [span(*(moment(end - end % DAY * whole_days) for end in ends)) for ends in ranges]
+        return moment(value), spans
+
+    def tick_labels(self, values: Floats) -> list[str]:
+        unit: Any = "D" if values[-1] - values[0] > 5 * DAY else "m"
+        stamps = np.datetime_as_string(values.astype("datetime64[s]"), unit=unit)
+        return [stamp.replace("T", " ") for stamp in stamps]
+
+    def _timeline(self, values: Floats) -> Floats:
         """The dates, with a gap for those that are merely later than the training rows."""
         return np.where((values > self.summary.bulk_high) & (values < self.expiry), np.nan, values)
-
-    def excess(self, values: Floats) -> Floats:
-        return self.summary.excess(self.timeline(values))
-
-    def beyond(self, cell: Any) -> str:
-        had = span(moment(self.summary.low), moment(self.summary.high))
-        return f"{moment(cell)}; the training rows had {had}"

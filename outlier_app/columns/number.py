@@ -1,106 +1,143 @@
 """Number columns: the log scale, scaling, and hints about skew and missing-value codes."""
 
-import math
 import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from outlier_app.arrays import Floats
-from outlier_app.phrases import number, number_range
+from outlier_app.notes import Note, Suggestion
+from outlier_app.phrases import counted, digits_to_tell, listing, number, number_range, span
+from outlier_app.read.values.numbers import number_form
+from outlier_app.settings import Scale
+from outlier_app.table import Kind
 
-from .cells import Conventions, as_numbers, present, sample_of, spelling
-from .scaling import LARGEST, SAMPLE_VALUES, Scale, Scaler, Summary
+from .cells import (
+    Conventions,
+    as_categories,
+    as_numbers,
+    filled_sample,
+    kind_of,
+    sample_of,
+    spelling,
+)
+from .quantity import Quantity, Ranges
+from .scaling import SAMPLE_VALUES, Logarithm, Scaler, Summary
 
 # Runs of nines and their relatives from surveys and loggers, and the ends of the integer types.
 _CODE = re.compile(
     r"-1|-9|-?9{2,}(\.9+)?|-9\.9{2,}|-?9{2,}[78]|-?8{3,}|-?7{3,}|-?3276[78]|65535|-?214748364[78]"
 )
+_SCALINGS = {
+    "standard": "Numbers were standardised: minus the mean, divided by the standard deviation.",
+    "robust": "Numbers were scaled robustly: minus the median, divided by the median deviation.",
+    "minmax": "Numbers were scaled to run from 0 to 1.",
+}
 
 
-@dataclass(frozen=True)
-class Logarithm:
-    """The natural logarithm, or sign(x) ln(1 + |x| / knee) where values reach zero or below."""
+@dataclass(frozen=True, kw_only=True)
+class Number(Quantity):
+    """Its `summary` is of the values after the logarithm."""
 
-    knee: float
-    signed: bool
-
-    @classmethod
-    def of(cls, values: Floats) -> Self:
-        if values.min() > 0:
-            return cls(max(float(values.min()) / 1000, math.ulp(0)), signed=False)
-        sizes = np.abs(values[values != 0])
-        return cls(float(np.quantile(sizes, 0.05, method="lower")) if len(sizes) else 1.0, True)
-
-    def apply(self, values: Floats) -> Floats:
-        start = math.log(self.knee)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            logs = np.log(np.abs(values))
-            if self.signed:
-                return np.sign(values) * (np.logaddexp(logs, start) - start)
-        # Only new rows fall below the knee: the curve is mirrored there, so zero has a place.
-        below = values < self.knee
-        logs[below] = 2 * start - np.log(2 * self.knee - values[below].clip(-LARGEST))
-        return logs
-
-    def invert(self, logs: Floats) -> Floats:
-        start = math.log(self.knee)
-        with np.errstate(over="ignore"):
-            if self.signed:
-                values = np.sign(logs) * (np.exp(np.abs(logs) + start) - self.knee)
-            else:
-                mirrored = 2 * self.knee - np.exp(2 * start - logs)
-                values = np.where(logs < start, mirrored, np.exp(logs))
-        return np.nan_to_num(values)
-
-
-@dataclass(frozen=True)
-class NumberEncoder:
-    role: ClassVar[str] = "number"
-    width: ClassVar[int] = 1
+    key = "number"
+    stored = ("logarithm", "summary", "scaler")
+    default_for = ("number", "numbers")
+    numeric = True
 
     logarithm: Logarithm | None
-    summary: Summary  # after the logarithm
     scaler: Scaler
+    skewed: bool = False  # a log scale would suit it, and it has none
+    missing_codes: tuple[float, ...] = ()  # suspected, and not applied
 
     @classmethod
-    def fit(cls, values: Floats, scale: Scale, log: bool) -> Self:
-        known = present(values)
+    def recognise(cls, series: pd.Series, conventions: Conventions) -> str:
+        if kind_of(series) != "text" or not conventions.missing:
+            return ""
+        codes, names = as_categories(sample := filled_sample(series), conventions)
+        numbers = all((form := number_form(name)) and not form.padded for name in names)
+        found = names and numbers and sample[codes < 0].notna().any()
+        return "numbers, apart from the missing values" if found else ""
+
+    @classmethod
+    def cell_type(cls, series: pd.Series) -> Kind:
+        return "date" if kind_of(series) == "date" else "number"
+
+    @classmethod
+    def parse(cls, series: pd.Series, conventions: Conventions) -> Floats:
+        return as_numbers(series, conventions)
+
+    @classmethod
+    def learn(cls, known: Floats, scale: Scale, log: bool) -> Self:
         logarithm = Logarithm.of(known) if log else None
-        if logarithm:
-            known = logarithm.apply(known)
-        summary = Summary.of(known)
-        return cls(logarithm, summary, Scaler.of(known, summary, scale))
+        summary = Summary.of(logged := logarithm.apply(known) if logarithm else known)
+        return cls(
+            logarithm=logarithm,
+            summary=summary,
+            scaler=Scaler.of(logged, summary, scale),
+            skewed=not log and is_skewed(known),
+            missing_codes=suspected_codes(known),
+        )
 
     @classmethod
-    def from_state(cls, state: dict[str, Any]) -> Self:
-        logarithm = state["logarithm"] and Logarithm(**state["logarithm"])
-        return cls(logarithm, Summary(**state["summary"]), Scaler(**state["scaler"]))
+    def notes(cls, own: Mapping[str, Self], scale: Scale) -> Iterator[Note]:
+        if coded := tuple(name for name, kind in own.items() if kind.missing_codes):
+            offer = _as_missing(
+                *sorted({code for name in coded for code in own[name].missing_codes})
+            )
+            text = f"{listing(offer.values)} in {listing(coded)} may be a missing-value code, but "
+            yield Note("missing code", text + "was scored as a number.", coded, suggestion=offer)
+        if flat := tuple(name for name, kind in own.items() if not kind.summary.deviation):
+            text = f"Constant, so without effect on the scores: {listing(flat)}."
+            yield Note("constant", text, flat)
+        if logged := tuple(name for name, kind in own.items() if kind.log):
+            yield Note("log scale", f"Put on a log scale: {listing(logged)}.", logged)
+        if skewed := tuple(name for name, kind in own.items() if kind.skewed):
+            text = f"Heavily skewed, so a log scale may suit: {listing(skewed)}."
+            yield Note("skewed", text, skewed, suggestion=_on_log_scale(*skewed))
+        if scale in _SCALINGS:
+            yield Note("scaling", _SCALINGS[scale], tuple(own))
+        gross = tuple(name for name, kind in own.items() if kind.summary.extremes)
+        if gross and scale == "standard":
+            count = counted(sum(own[name].summary.extremes for name in gross), "extreme value")
+            text = f"The mean and deviation of {listing(gross)} leave out {count}, which would "
+            yield Note("extremes", text + "hide other outliers.", gross)
 
     @property
     def spread(self) -> float:
-        """One standard deviation of this column, as the detector sees it."""
         return self.summary.deviation and self.summary.deviation / 2 / self.scaler.half_width
 
-    def read(self, series: pd.Series, conventions: Conventions) -> Floats:
-        return as_numbers(series, conventions)
+    @property
+    def log(self) -> bool:
+        return self.logarithm is not None
+
+    def suggestions(self, name: str) -> list[Suggestion]:
+        return [*map(_as_missing, self.missing_codes), *[_on_log_scale(name)] * self.skewed]
 
     def encode(self, values: Floats, out: Floats) -> None:
         out[:, 0] = self.scaler.apply(self._logged(values))
 
-    def decode(self, scaled: Floats) -> Floats:
-        return self._unlogged(self.scaler.invert(scaled))
+    def decode(self, encoded: Floats) -> Floats:
+        return self._unlogged(self.scaler.invert(encoded))
 
     def excess(self, values: Floats) -> Floats:
         return self.summary.excess(self._logged(values))
 
-    def beyond(self, cell: Any) -> str:
-        """Words for a cell that has an excess."""
+    def beyond(self, value: float, cell: Any) -> str:
         low, high = self._unlogged(np.array([self.summary.low, self.summary.high]))
         had = number_range(low, high) if self.summary.deviation else f"only {number(low)}"
-        return f"{number(float(cell))}; the training rows had {had}"
+        return f"{number(value)}; the training rows had {had}"
+
+    def worded(self, name: str, value: float, ranges: Ranges) -> tuple[str, list[str]]:
+        if not ranges:
+            return _stated(name, value, 6), []
+        low, high = ranges[0][0], ranges[-1][1]
+        nearer = min((end for ends in ranges for end in ends), key=lambda end: abs(end - value))
+        digits = max(digits_to_tell(low, high) if low < high else 3, digits_to_tell(value, nearer))
+        spans = [span(*(_stated(name, end, digits, rough=True) for end in ends)) for ends in ranges]
+        return _stated(name, value, digits), spans
 
     def _logged(self, values: Floats) -> Floats:
         return self.logarithm.apply(values) if self.logarithm else values
@@ -109,9 +146,26 @@ class NumberEncoder:
         return self.logarithm.invert(values) if self.logarithm else values
 
 
+def _as_missing(*codes: float) -> Suggestion:
+    label = f"Treat {listing([number(code) for code in codes], most=3)} as missing"
+    return Suggestion("treat it as missing", label, "missing", tuple(map(spelling, codes)))
+
+
+def _on_log_scale(*names: str) -> Suggestion:
+    which = listing(names) if len(names) <= 3 else f"{len(names):,} skewed columns"
+    return Suggestion("try it", f"Log scale for {which}", "log", names)
+
+
+def _stated(name: str, value: float, digits: int, rough: bool = False) -> str:
+    """A value that was typed with few digits is given in full."""
+    typed = not rough and float(f"{value:.9g}") == value
+    text = number(value, max(digits, 9) if typed else digits)
+    return text.replace(",", "") if "year" in name.casefold() and 1000 <= value < 3000 else text
+
+
 def is_skewed(values: Floats) -> bool:
     """Whether a long upper tail, not just a few outliers, would be tamed by a log scale."""
-    ordered = np.sort(present(sample_of(values, SAMPLE_VALUES)))
+    ordered = np.sort(sample_of(values, SAMPLE_VALUES))
     if len(ordered) < 20 or ordered[len(ordered) // 20] < 0:
         return False
     ordered = ordered[ordered > 0]
@@ -124,7 +178,7 @@ def is_skewed(values: Floats) -> bool:
 
 def suspected_codes(values: Floats) -> tuple[float, ...]:
     """Values like -999 that sit at an end of the column, well apart from everything else."""
-    rest = present(values)
+    rest = values
     candidates: list[float] = []
     while len(rest) and (ends := _code_like(float(rest.min()), float(rest.max()))):
         candidates += ends

@@ -2,15 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 
 from outlier_app.arrays import Floats
+from outlier_app.settings import Scale
 
 from .cells import sample_of
-
-Scale = Literal["standard", "robust", "minmax", "none"]
 
 LARGEST = 1e300
 SAMPLE_VALUES = 20_000
@@ -23,6 +22,8 @@ NORMAL_MAD = 1.482602218505602
 @dataclass(frozen=True)
 class Summary:
     """`low` and `high` are of all values; the rest leaves out the gross extremes."""
+
+    stored = ("low", "high", "bulk_low", "bulk_high", "mean", "deviation", "extremes")
 
     low: float
     high: float
@@ -64,6 +65,8 @@ class Summary:
 class Scaler:
     """(value - centre) / width. It works in halves, as a difference of two floats can overflow."""
 
+    stored = ("centre", "half_width")
+
     centre: float
     half_width: float  # 0 for a constant column, which becomes zeros
 
@@ -96,6 +99,44 @@ class Scaler:
     def invert(self, scaled: Floats) -> Floats:
         with np.errstate(over="ignore"):
             return (scaled * self.half_width + self.centre / 2) * 2
+
+
+@dataclass(frozen=True)
+class Logarithm:
+    """The natural logarithm, or sign(x) ln(1 + |x| / knee) where values reach zero or below."""
+
+    stored = ("knee", "signed")
+
+    knee: float
+    signed: bool
+
+    @classmethod
+    def of(cls, values: Floats) -> Self:
+        if values.min() > 0:
+            return cls(max(float(values.min()) / 1000, math.ulp(0)), signed=False)
+        sizes = np.abs(values[values != 0])
+        return cls(float(np.quantile(sizes, 0.05, method="lower")) if len(sizes) else 1.0, True)
+
+    def apply(self, values: Floats) -> Floats:
+        start = math.log(self.knee)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            logs = np.log(np.abs(values))
+            if self.signed:
+                return np.sign(values) * (np.logaddexp(logs, start) - start)
+        # Only new rows fall below the knee; the curve is mirrored there, so zero has a place.
+        below = values < self.knee
+        logs[below] = 2 * start - np.log(2 * self.knee - values[below].clip(-LARGEST))
+        return logs
+
+    def invert(self, logs: Floats) -> Floats:
+        start = math.log(self.knee)
+        with np.errstate(over="ignore"):
+            if self.signed:
+                values = np.sign(logs) * (np.exp(np.abs(logs) + start) - self.knee)
+            else:
+                mirrored = 2 * self.knee - np.exp(2 * start - logs)
+                values = np.where(logs < start, mirrored, np.exp(logs))
+        return np.nan_to_num(values)
 
 
 def _fences(values: Floats) -> tuple[float, float]:

@@ -5,14 +5,14 @@ One notation serves the address, the terminal and Python: `lof:n_neighbors=5:sca
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 from outlier_app.detectors import Detector
 from outlier_app.errors import InputError
 from outlier_app.settings import Settings
 
-_OWN = ("detector", "params", "scale")
+_OWN = ("scale", *(name for name, each in Settings.options().items() if each.param.per_detector))
 
 
 def read_contender(entry: Any, shared: Settings) -> Settings:
@@ -25,7 +25,7 @@ def read_contender(entry: Any, shared: Settings) -> Settings:
         return replace(shared, detector=key.strip(), params=params, scale=scale)
     if not isinstance(entry, Settings):
         return replace(shared, detector=entry)
-    for name in (each.name for each in fields(Settings) if each.name not in _OWN):
+    for name in Settings.options().keys() - set(_OWN):
         if getattr(entry, name) not in (getattr(Settings(), name), getattr(shared, name)):
             raise InputError(f"All detectors of a comparison share {name}: give it to compare().")
     return replace(shared, **{name: getattr(entry, name) for name in _OWN})

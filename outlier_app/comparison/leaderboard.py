@@ -5,7 +5,7 @@ import pandas as pd
 from outlier_app import progress
 from outlier_app.datasets.catalogue import load_dataset
 from outlier_app.errors import InputError
-from outlier_app.pipeline import fit_detector, prepare_table
+from outlier_app.result import run
 from outlier_app.settings import Settings
 
 from .evaluation import evaluate
@@ -13,9 +13,9 @@ from .evaluation import evaluate
 
 def quality_on(dataset: str, settings: Settings) -> dict[str, float]:
     """One cell of the leaderboard, by every measure."""
-    _, matrix, labels = prepare_table(load_dataset(dataset), settings)
     with progress.listening(None):
-        evaluation = evaluate(fit_detector(matrix, settings).decision_scores_, labels)
+        result = run(load_dataset(dataset), settings)
+    evaluation = evaluate(result.scores, result.labels)
     if evaluation is None:
         raise InputError(f"{dataset!r} has no known outliers to judge a detector by.")
     return evaluation.measures

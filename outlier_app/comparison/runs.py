@@ -1,7 +1,7 @@
 """Several detectors on one table, and the summary of how each did."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
@@ -12,14 +12,15 @@ import pandas as pd
 from outlier_app import detectors as registry
 from outlier_app import progress
 from outlier_app.arrays import Bools
+from outlier_app.checks import fit_checks
 from outlier_app.errors import InputError
 from outlier_app.options import as_tuple
-from outlier_app.pipeline import assemble, fit_detector, prepare_table
-from outlier_app.prepare.fitting import Prepared
+from outlier_app.prepare.fitting import prepare
+from outlier_app.prepare.preparation import Prepared
 from outlier_app.read.sources import load_table
 from outlier_app.result import Result
 from outlier_app.settings import Settings
-from outlier_app.table import Role, Table
+from outlier_app.table import Table
 
 from .agreement import Agreement
 from .contenders import name_contenders, read_contender
@@ -67,9 +68,8 @@ class Comparison:
         """What was done to the data. A note that not all detectors share names those that do."""
         holders: dict[str, list[str]] = {}
         for name, result in self.results.items():
-            about_data = (*map(str, result.table.notes), *result.preparation.notes)
-            for note in (*about_data, *result.detector.notes_, *result.cut.notes):
-                holders.setdefault(note, []).append(name)
+            for note in (*result.fitting_notes, *result.cut_notes):
+                holders.setdefault(str(note), []).append(name)
         return [
             note if len(names) == len(self.results) else f"{', '.join(names)}: {note}"
             for note, names in holders.items()
@@ -107,35 +107,29 @@ class Comparison:
         return row
 
 
-def compare(
-    data: Any,
-    detectors: Any = None,
-    *,
-    label: str | None = None,
-    scale: str = "standard",
-    top: str | float = "auto",
-    seed: int = 0,
-    ignore: str | Iterable[str] | None = None,
-    missing: Any = None,
-    roles: Mapping[str, Role] | None = None,
-    log: str | Iterable[str] | None = None,
-) -> pd.DataFrame:
-    """Run several detectors on `data`, and return a row for each.
+@Settings.as_keywords
+def compare(data: Any, detectors: Any = None, **settings: Any) -> pd.DataFrame:
+    """Run several detectors on one table.
 
-    `detectors` lists keys, which may carry their own settings ("lof:n_neighbors=5:scale=none"),
-    detector instances (ours, PyOD's or scikit-learn's) or `Settings`. The other arguments are
-    those of `analyze`. A detector that fails gets its reason in the column `error`.
+    Parameters
+    ----------
+    data
+        As for `analyze`.
+    detectors
+        Keys, which may carry settings of their own ("lof:n_neighbors=5:scale=none"), or detector
+        instances: ours, PyOD's or scikit-learn's.
+    {settings}
+
+    Returns
+    -------
+    A row for each detector. One that fails has its reason in the column `error`.
+
+    Examples
+    --------
+    >>> oa.compare("stars", ["lof", "mcd"], top=4)["hits"].tolist()
+    [4, 4]
     """
-    shared = Settings.of(
-        label=label,
-        scale=scale,
-        top=top,
-        seed=seed,
-        ignore=ignore,
-        missing=missing,
-        roles=roles,
-        log=log,
-    )
+    shared = Settings.of(**settings)
     entries = DEFAULT_DETECTORS if detectors is None else detectors
     # A scikit-learn ensemble or pipeline can be iterated over, yet it is one detector.
     entries = [entries] if hasattr(entries, "fit") else as_tuple(entries)
@@ -153,21 +147,21 @@ def run_comparison(table: Table, contenders: Sequence[Settings]) -> Comparison:
     runs: list[Run] = []
     for name, settings in zip(name_contenders(contenders), contenders, strict=True):
         if settings.scale not in prepared:
-            prepared[settings.scale] = prepare_table(table, settings)
+            prepared[settings.scale] = prepare(table, settings)
         progress.report("Comparing detectors", len(runs) / len(contenders))
         with progress.listening(None):
-            runs.append(_attempt(name, table, settings, prepared[settings.scale]))
+            runs.append(_attempt(name, settings, prepared[settings.scale]))
     return Comparison(runs)
 
 
-def _attempt(name: str, table: Table, settings: Settings, prepared: Prepared) -> Run:
+def _attempt(name: str, settings: Settings, prepared: Prepared) -> Run:
     try:
         if registry.built_in(settings.detector):
             _warm_up(settings.new_detector().info.key)
         start = time.perf_counter()
-        detector = fit_detector(prepared.matrix, settings)
+        checked = fit_checks(prepared, settings)
         seconds = time.perf_counter() - start
-        return Run(name, settings, assemble(table, settings, prepared, detector), seconds)
+        return Run(name, settings, Result.of(prepared, settings, checked), seconds)
     except InputError as error:
         return Run(name, settings, error=str(error))
     except Exception as error:  # a plug-in may raise anything, and must not stop the others

@@ -11,7 +11,6 @@ from outlier_app.arrays import Bools, Floats
 from outlier_app.detectors import Detector, Parameter
 from outlier_app.errors import InputError
 from outlier_app.kernels.neighbours import shared_searches
-from outlier_app.pipeline import fit_detector
 from outlier_app.ranking.cut import choose_cut
 from outlier_app.settings import Settings
 
@@ -40,7 +39,7 @@ def sweep(matrix: Floats, labels: Bools | None, settings: Settings, name: str) -
     def fit(value: Any) -> Detector:
         with progress.listening(None):
             params = {**settings.params, name: value}
-            return fit_detector(matrix, replace(settings, params=params))
+            return replace(settings, params=params).new_detector().fit(matrix)
 
     progress.report(f"Sweeping {name}", 0)
     rows, flags = [], []

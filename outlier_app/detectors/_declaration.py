@@ -42,6 +42,7 @@ class Info:
     score_range: tuple[float, float] = (0, math.inf)
     exact_rows: int | None = None  # above this it fits on a sample; None: exact at any size
     sample_rows: int | None = None  # the size of that sample, if smaller than exact_rows
+    runs_checks: bool = False
     keeps_rows: bool = False  # whether a saved model contains training rows
 
     def __post_init__(self) -> None:

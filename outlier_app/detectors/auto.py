@@ -54,6 +54,7 @@ class Auto(Detector):
         score_range=(-math.inf, math.inf),
         exact_rows=10_000,
         keeps_rows=True,
+        runs_checks=True,
     )
 
     def _fit(self, X: Floats) -> None:

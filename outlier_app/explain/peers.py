@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from outlier_app.arrays import Bools, Floats, Ints
-from outlier_app.prepare.fitting import Preparation
+from outlier_app.prepare.preparation import Preparation
 
 from .background import Background
 
-MOST_SUSPECTS = 10
+MOST_CANDIDATES = 10
 PEERS = 12
-# Two rows this far apart in a column (squared, in standard deviations) are simply unlike in it.
-# Without the cap, the column that makes a row odd would choose its peers.
-UNLIKE = 6.0
+# The cap on a squared difference in one column, in standard deviations.
+# Without it, the column that makes a row odd would choose its peers.
+LARGEST_SQUARE = 6.0
 BASE_WEIGHT = 0.1
 RELATED = 0.5
 
@@ -25,8 +25,8 @@ class Peers:
     """Columns are positions in `Preparation.scored`, and rows are positions in the background."""
 
     nearest: Ints  # over all columns, nearest first
-    by_suspect: dict[int, Ints]  # alike in everything but that column, nearest first
-    partners: dict[int, int]  # the column that a suspect goes with most, if it does strongly
+    by_candidate: dict[int, Ints]  # alike in everything but that column, nearest first
+    partners: dict[int, int]  # the column that a candidate goes with most, if it does strongly
     broken: list[tuple[int, int]]  # related columns with values that are common, but not together
     distances: Floats  # of each column from the nearest rows, in standard deviations
 
@@ -34,34 +34,38 @@ class Peers:
 class PeerFinder:
     def __init__(self, preparation: Preparation, background: Background) -> None:
         self.background = background
-        widths = [encoder.width for encoder in preparation.encoders.values()]
+        widths = [kind.width for kind in preparation.kinds.values()]
         self.starts = np.cumsum([0, *widths[:-1]])
         self.source = np.repeat(np.arange(len(widths)), widths)
-        tame = background.standard.clip(-4, 4)
-        self.centre, self.lows, self.highs = tame.mean(axis=0), tame.min(axis=0), tame.max(axis=0)
-        self.straight = _unit_columns(tame)
+        clipped = background.standard.clip(-4, 4)
+        self.centre, self.lows, self.highs = (
+            clipped.mean(axis=0),
+            clipped.min(axis=0),
+            clipped.max(axis=0),
+        )
+        self.linear = _unit_columns(clipped)
         # Distance from the middle shows the relations that a correlation misses: arcs and rings.
-        self.folded = _unit_columns(np.abs(tame - self.centre))
+        self.absolute = _unit_columns(np.abs(clipped - self.centre))
         self.weights: dict[int, np.ndarray] = {}
-        if len(widths) > MOST_SUSPECTS:
-            _, sizes, self.directions = np.linalg.svd(self.straight, full_matrices=False)
+        if len(widths) > MOST_CANDIDATES:
+            _, sizes, self.directions = np.linalg.svd(self.linear, full_matrices=False)
             # More columns than rows leave directions unseen; the ridge keeps them in proportion.
-            ridge = 0.01 + (tame.shape[1] / len(tame)) ** 2
+            ridge = 0.01 + (clipped.shape[1] / len(clipped)) ** 2
             self.explained = sizes**2 / (sizes**2 + ridge)
             self.leverage = np.sqrt((1 - self.explained @ self.directions**2).clip(1e-6) * ridge)
 
     def find(self, point: Floats, known: Bools, position: int) -> Peers:
         """`known` says which columns hold a value; `position` is the row's own in the table."""
         own = self.background.standardised(point)
-        unlike = self.background.standard - own
-        np.minimum(np.square(unlike, out=unlike), UNLIKE, out=unlike)
-        unlike[:, ~known[self.source]] = 0
+        squares = self.background.standard - own
+        np.minimum(np.square(squares, out=squares), LARGEST_SQUARE, out=squares)
+        squares[:, ~known[self.source]] = 0
         itself = np.flatnonzero(self.background.rows == position)
-        count = int(np.clip(len(unlike) // 6, 3, PEERS))
-        count = min(count, len(unlike) - len(itself))
+        count = int(np.clip(len(squares) // 6, 3, PEERS))
+        count = min(count, len(squares) - len(itself))
 
         def closest(weights: np.ndarray) -> Ints:
-            apart = weights @ unlike.T
+            apart = weights @ squares.T
             apart[:, itself] = np.inf
             chosen = np.argpartition(apart, count - 1)[:, :count]
             order = np.take_along_axis(apart, chosen, axis=1).argsort(kind="stable")
@@ -70,45 +74,45 @@ class PeerFinder:
         nearest = closest(np.ones((1, len(own)), np.float32))[0]
         offsets = np.abs(own - np.sort(self.background.standard[nearest], axis=0)[count // 2])
         distances = np.maximum.reduceat(offsets, self.starts).astype(np.float64) * known
-        suspects = self._suspects(own, distances, known)
-        weights = np.array([self._weights(suspect) for suspect in suspects])
-        by_suspect = dict(zip(suspects, closest(weights), strict=True))
+        candidates = self._candidates(own, distances, known)
+        weights = np.array([self._weights(candidate) for candidate in candidates])
+        by_candidate = dict(zip(candidates, closest(weights), strict=True))
         weights *= known[self.source]
         related = np.flatnonzero(weights.max(axis=1) > _weight(RELATED))
-        partners = {suspects[at]: int(self.source[weights[at].argmax()]) for at in related}
-        strays = {each for each in partners if self._strays(own, each, by_suspect[each])}
-        broken = [(each, other) for each, other in partners.items() if {each, other} <= strays]
-        return Peers(nearest, by_suspect, partners, broken, distances)
+        partners = {candidates[at]: int(self.source[weights[at].argmax()]) for at in related}
+        atypical = {each for each in partners if self._is_atypical(own, each, by_candidate[each])}
+        broken = [(each, other) for each, other in partners.items() if {each, other} <= atypical]
+        return Peers(nearest, by_candidate, partners, broken, distances)
 
-    def _strays(self, own: np.ndarray, suspect: int, peers: Ints) -> bool:
+    def _is_atypical(self, own: np.ndarray, candidate: int, peers: Ints) -> bool:
         """Whether a value is within the ordinary range, yet far from its peers' values."""
-        column = self.starts[suspect]
+        column = self.starts[candidate]
         theirs = self.background.standard[peers, column].tolist()
         low, high, value = min(theirs), max(theirs), own[column]
         common = self.lows[column] <= value <= self.highs[column]
         return bool(common and max(low - value, value - high) > max(high - low, 0.5))
 
-    def _suspects(self, own: np.ndarray, distances: Floats, known: Bools) -> list[int]:
+    def _candidates(self, own: np.ndarray, distances: Floats, known: Bools) -> list[int]:
         """On a wide table: the columns farthest from similar rows, or from their regression."""
         columns = np.flatnonzero(known) if known.any() else np.arange(len(known))
-        if len(columns) <= MOST_SUSPECTS:
+        if len(columns) <= MOST_CANDIDATES:
             return list(columns.tolist())
         offsets = own - self.centre
         residuals = offsets - (self.explained * (self.directions @ offsets)) @ self.directions
-        surprises = np.maximum.reduceat(np.abs(residuals) / self.leverage, self.starts)
+        deviations = np.maximum.reduceat(np.abs(residuals) / self.leverage, self.starts)
         # The two rankings take turns, since one far column distorts every regression it is in.
-        turns = np.argsort([-distances[columns], -surprises[columns]], kind="stable").T.ravel()
-        return list(dict.fromkeys(columns[turns[: 2 * MOST_SUSPECTS]].tolist()))[:MOST_SUSPECTS]
+        turns = np.argsort([-distances[columns], -deviations[columns]], kind="stable").T.ravel()
+        return list(dict.fromkeys(columns[turns[: 2 * MOST_CANDIDATES]].tolist()))[:MOST_CANDIDATES]
 
-    def _weights(self, suspect: int) -> np.ndarray:
-        """How much each matrix column counts in finding peers: more, the more it tells."""
-        if suspect not in self.weights:
-            own = self.source == suspect
-            probes = np.hstack([self.straight[:, own], self.folded[:, own]]).T
-            shared = np.maximum((probes @ self.straight) ** 2, (probes @ self.folded) ** 2)
-            chance = 3 * math.log(1 + len(own)) / len(self.straight)
-            self.weights[suspect] = _weight((shared.max(axis=0) - chance).clip(0, 1)) * ~own
-        return self.weights[suspect]
+    def _weights(self, candidate: int) -> np.ndarray:
+        """How much each matrix column counts in finding peers: the more related, the more."""
+        if candidate not in self.weights:
+            own = self.source == candidate
+            probes = np.hstack([self.linear[:, own], self.absolute[:, own]]).T
+            shared = np.maximum((probes @ self.linear) ** 2, (probes @ self.absolute) ** 2)
+            chance = 3 * math.log(1 + len(own)) / len(self.linear)
+            self.weights[candidate] = _weight((shared.max(axis=0) - chance).clip(0, 1)) * ~own
+        return self.weights[candidate]
 
 
 def _weight(shared_variance: Any) -> Any:

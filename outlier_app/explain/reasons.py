@@ -8,16 +8,17 @@ import pandas as pd
 
 from outlier_app import progress
 from outlier_app.arrays import Floats, Ints
+from outlier_app.columns.cells import present
+from outlier_app.columns.kind import Clause
 from outlier_app.detectors import Detector
-from outlier_app.prepare.fitting import Preparation
+from outlier_app.findings import Finding
+from outlier_app.prepare.preparation import Prepared
 
 from .background import Background
-from .clauses import Finding, finding
 from .peers import PeerFinder, Peers
-from .shares import Trial
+from .shares import Perturbations
 
-__all__ = ["REASON_LIMIT", "Background", "Explanation", "explain_taken"]
-
+WHOLE_ROW = "whole row"
 REASON_LIMIT = 500
 SIMILAR_ROWS = 5
 MOST_LEADING = 3
@@ -25,79 +26,69 @@ LEADING = 0.35  # a column is named if its share is at least this part of the la
 BATCH_CELLS = 30_000  # of the rows explained together; each has some sixty altered copies
 
 
-@dataclass(frozen=True, eq=False)
-class Explanation:
-    row: int
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Explanation(Finding):
+    """The detector's finding on a whole row."""
+
     shares: pd.Series  # by input column, largest first; they sum to 1
-    sentence: str
     similar_rows: Ints  # positions in the table; none under a saved model
-    columns: tuple[str, ...]  # those that the sentence is about
-    oddities: tuple[str, ...]  # the same in a word or two each: "high amount"
 
 
-def explain_taken(
-    detector: Detector,
-    preparation: Preparation,
-    background: Background,
-    frame: pd.DataFrame,
-    points: Floats,
-    rows: Ints,
+def explain(
+    detector: Detector, background: Background, taken: Prepared, rows: Ints, scores: Floats
 ) -> list[Explanation]:
-    """`frame` and `points` hold just the rows to explain; `rows` are their places in the table."""
-    explainer = _Explainer(detector, preparation, background, frame)
-    batch = max(1, min(250, BATCH_CELLS // points.shape[1]))
+    """`taken` holds just the rows to explain; `rows` are their positions in the table."""
+    explainer = _Explainer(detector, background, taken, rows.tolist(), scores)
+    batch = max(1, min(250, BATCH_CELLS // taken.matrix.shape[1]))
     explanations: list[Explanation] = []
     for start in range(0, len(rows), batch):
         if len(rows) > batch:
             progress.report("Finding reasons", start / len(rows))
-        part = slice(start, start + batch)
-        explanations += explainer.explain(start, rows[part].tolist(), points[part])
+        explanations += explainer.explain(range(start, min(start + batch, len(rows))))
     return explanations
 
 
 class _Explainer:
-    """Rows are addressed by their place in `frame`, which holds just those to explain."""
+    """Rows are addressed by their place in `taken`."""
 
     def __init__(
         self,
         detector: Detector,
-        preparation: Preparation,
         background: Background,
-        frame: pd.DataFrame,
+        taken: Prepared,
+        rows: list[int],
+        scores: Floats,
     ) -> None:
-        self.detector, self.background, self.frame = detector, background, frame
-        self.names, self.index = preparation.scored, pd.Index(preparation.scored)
-        self.encoders = list(preparation.encoders.values())
-        self.finder = PeerFinder(preparation, background)
-        read = list(preparation.read(frame).values())
-        self.values = np.column_stack(read)
-        self.excess = np.column_stack(
-            [encoder.excess(values) for encoder, values in zip(self.encoders, read, strict=True)]
-        )
+        self.detector, self.background, self.taken = detector, background, taken
+        self.rows, self.scores = rows, scores
+        kinds = taken.preparation.kinds
+        self.names, self.index = list(kinds), pd.Index(list(kinds))
+        self.finder = PeerFinder(taken.preparation, background)
+        self.values = np.column_stack(list(taken.values.values()))
+        self.excess = np.column_stack([kinds[name].excess(taken.values[name]) for name in kinds])
         ordered = np.sort(background.matrix, axis=0)
         self.finest_column = (ordered[1:] == ordered[:-1]).sum(axis=0).argmin()
 
-    def explain(self, first: int, rows: list[int], points: Floats) -> Iterator[Explanation]:
-        known = ~np.isnan(self.values[first : first + len(rows)])
-        peers = list(map(self.finder.find, points, known, rows))
-        trials = [
-            Trial.of(*each, self.background, self.finder.source)
+    def explain(self, places: range) -> Iterator[Explanation]:
+        points, known = self.taken.matrix[places], ~np.isnan(self.values[places])
+        peers = map(self.finder.find, points, known, self.rows[places.start : places.stop])
+        altered = [
+            Perturbations.of(*each, self.background, self.finder.source)
             for each in zip(points, known, peers, strict=True)
         ]
-        for offset, scores in enumerate(self._scores(trials)):
-            shares = trials[offset].shares(scores)
-            yield self._explanation(first + offset, rows[offset], shares, peers[offset])
+        for place, each, scores in zip(places, altered, self._scores(altered), strict=True):
+            yield self._explanation(place, each.shares(scores), each.peers)
 
-    def _scores(self, trials: list[Trial]) -> list[Floats]:
-        probes = np.concatenate([trial.probes for trial in trials])
+    def _scores(self, altered: list[Perturbations]) -> list[Floats]:
+        copies = np.concatenate([each.copies for each in altered])
         # A training row is left out of its own score, and its altered copies would not be. The
         # smallest of nudges makes them all new rows, so that they compare fairly.
-        nudged = probes[:, self.finest_column]
+        nudged = copies[:, self.finest_column]
         nudged -= np.where(nudged == 0, 1e-300, nudged * 1e-15)
-        ends = np.cumsum([len(trial.probes) for trial in trials])
-        return np.split(self.detector.outlier_score(probes), ends[:-1])
+        ends = np.cumsum([len(each.copies) for each in altered])
+        return np.split(self.detector.outlier_score(copies), ends[:-1])
 
-    def _explanation(self, place: int, row: int, shares: Floats, peers: Peers) -> Explanation:
+    def _explanation(self, place: int, shares: Floats, peers: Peers) -> Explanation:
         excess = self.excess[place]
         if excess.any():
             # Such a row is flagged for its range, whatever the detector makes of it.
@@ -106,30 +97,33 @@ class _Explainer:
         leading = [each for each in order[:MOST_LEADING] if shares[each] >= LEADING * shares.max()]
         # A broken relation is worth naming even where this detector makes little of it.
         leading += max(peers.broken, key=lambda pair: shares[list(pair)].sum(), default=())
-        findings = {
-            self.names[column]: self._finding(place, column, peers)
+        clauses = {
+            self.names[column]: self._clause(place, column, peers)
             for column in dict.fromkeys(leading)
             if not np.isnan(self.values[place, column])
         }
-        telling = {name: each for name, each in findings.items() if each.stands_out} or findings
-        sentence = ". ".join(each.clause for each in telling.values())
+        named = {name: each for name, each in clauses.items() if each.stands_out} or clauses
+        sentence = ". ".join(each.text for each in named.values())
         rows = self.background.rows
         return Explanation(
-            row=row,
+            row=self.rows[place],
+            kind=WHOLE_ROW,
+            strength=float(self.scores[place]),
             shares=pd.Series(shares[order], self.index.take(order), name="share"),
             sentence=sentence or "every value is missing",
             similar_rows=rows[peers.nearest[:SIMILAR_ROWS]] if len(rows) else rows,
-            columns=tuple(telling),
-            oddities=tuple(each.oddity for each in telling.values()),
+            columns=tuple(named),
+            oddities=tuple(each.oddity for each in named.values()),
         )
 
-    def _finding(self, place: int, column: int, peers: Peers) -> Finding:
-        name, encoder, value = self.names[column], self.encoders[column], self.values[place, column]
-        cell = self.frame[name].iloc[place] if encoder.role == "category" else value
+    def _clause(self, place: int, column: int, peers: Peers) -> Clause:
+        name, value = self.names[column], float(self.values[place, column])
+        kind = self.taken.preparation.kinds[name]
+        cell = self.taken.table.frame[name].iloc[place] if kind.discrete else value
         ordinary = self.background.values[:, column]
-        similar = ordinary[peers.by_suspect.get(column, peers.nearest)]
+        similar = ordinary[peers.by_candidate.get(column, peers.nearest)]
         who = "similar rows"
         # A value that is common elsewhere makes sense only beside the column it goes with.
         if column in peers.partners and (ordinary <= value).any() and (ordinary >= value).any():
             who = f"rows with similar {self.names[peers.partners[column]]}"
-        return finding(name, encoder, cell, float(value), similar, who)
+        return kind.clause(name, value, cell, np.sort(present(similar)), who)

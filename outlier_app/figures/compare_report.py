@@ -41,7 +41,7 @@ def compare_report_html(
 ) -> str:
     """`plane` is the picture of a wide table, PCA by default. At least one run has a result."""
     first = next(iter(comparison.results.values()))
-    plane = plane or quick_plane(first.table, first.preparation, first.matrix)
+    plane = plane or quick_plane(first.prepared)
     key = "A star is a flagged row. "
     if comparison.labels is None:
         key += "Colours run from blue (ordinary) through amber (the cut) to red (far out)."
@@ -73,7 +73,7 @@ def _panel(comparison: Comparison, place: int, plane: Plane) -> str:
     if (result := run.result) is None:
         return f"<section>{title}</section>"
     if own_columns(result.preparation):
-        plane = quick_plane(result.table, result.preparation, result.matrix)
+        plane = quick_plane(result.prepared)
     else:
         plane = replace(plane, place=None)  # it knows the way from one scaling only
     traces = []
@@ -148,7 +148,8 @@ def _reasons(results: Mapping[str, Result], rows: Ints) -> list[str]:
     reasons: dict[int, str] = {}
     for place, (name, result) in enumerate(results.items()):
         own = rows[(ranks.argmin(axis=0) == place) & result.flags[rows]]
-        reasons |= {each.row: f"{name}: {each.sentence}" for each in result.explain_rows(own)}
+        findings = result.leading_findings(result.explain_rows(own))
+        reasons |= {row: f"{name}: {findings[row].sentence}" for row in own}
     return [reasons.get(row, "") for row in rows]
 
 

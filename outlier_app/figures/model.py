@@ -15,7 +15,7 @@ from .theme import Theme, Trace, tone
 def surface_ticks(result: Result, plane: Plane, viewport: Viewport) -> dict[str, Floats] | None:
     """The grid to score for a contour, if the plane shows all that the detector sees."""
     names = {axis.title for axis in plane.axes}
-    numbers = set(result.preparation.names_with("number"))
+    numbers = set(result.preparation.numeric)
     if len(plane.axes) != 2 or not set(result.preparation.scored) <= names <= numbers:
         return None
     ticks = {

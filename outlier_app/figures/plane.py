@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from outlier_app.arrays import Floats, Ints
-from outlier_app.prepare.fitting import Preparation
-from outlier_app.table import Table
+from outlier_app.prepare.preparation import Preparation, Prepared
 
 from .projections import Projection, pca
 from .theme import Theme, axis_style, escape
@@ -20,7 +19,6 @@ Viewport = tuple[Span, Span]
 
 PADDING = 0.1
 MOST_CATEGORY_TICKS = 30
-EPOCH = pd.Timestamp(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +28,9 @@ class Axis:
     title: str
     values: Floats
     span: Span
-    kind: Literal["linear", "log", "date", "category"] = "linear"
+    kind: Literal["linear", "log", "labelled", "category"] = "linear"
     categories: pd.Index | None = None
+    tick_labels: Callable[[Floats], list[str]] | None = None
 
     def plotted(self, positions: Floats) -> Floats:
         """Positions as the values that a trace needs."""
@@ -42,16 +41,17 @@ class Axis:
             return np.log10(values) if self.kind == "log" else values
 
     def layout(self, theme: Theme, span: Span | None = None) -> dict[str, Any]:
-        """`span` is the part in view, which decides the ticks of dates."""
+        """`span` is the part in view, which decides the ticks of a labelled axis."""
         layout = axis_style(theme, self.title)
         layout |= {"type": "log" if self.kind == "log" else "linear", "range": list(self.span)}
         if self.kind == "log" and self.span[1] - self.span[0] > 2:
             layout["dtick"] = 1
-        elif self.kind == "date":
-            seconds = np.linspace(*(span or self.span), 7)[1:-1]
-            unit: Any = "D" if seconds[-1] - seconds[0] > 5 * 86400 else "m"
-            stamps = np.datetime_as_string(seconds.astype("datetime64[s]"), unit=unit)
-            layout |= {"tickvals": list(seconds), "ticktext": [s.replace("T", " ") for s in stamps]}
+        elif self.tick_labels:
+            ticks = np.linspace(*(span or self.span), 7)[1:-1]
+            layout |= {
+                "tickvals": list(ticks),
+                "ticktext": list(map(escape, self.tick_labels(ticks))),
+            }
         elif self.categories is not None:
             names = [escape(name, 16) for name in self.categories[:MOST_CATEGORY_TICKS]]
             few = len(self.categories) <= MOST_CATEGORY_TICKS
@@ -129,33 +129,22 @@ def own_columns(preparation: Preparation) -> list[str] | None:
     return preparation.scored if len(preparation.scored) <= 2 else None
 
 
-def quick_plane(table: Table, preparation: Preparation, matrix: Floats) -> Plane:
+def quick_plane(prepared: Prepared) -> Plane:
     """The picture that needs no waiting: the table's own two columns, or PCA."""
-    if names := own_columns(preparation):
-        return columns_plane(table, preparation, matrix, names)
-    return projection_plane(pca(matrix), matrix)
+    if names := own_columns(prepared.preparation):
+        return columns_plane(prepared, names)
+    return projection_plane(pca(prepared.matrix), prepared.matrix)
 
 
-def columns_plane(
-    table: Table,
-    preparation: Preparation,
-    matrix: Floats,
-    names: Sequence[str],
-    like: Plane | None = None,
-) -> Plane:
+def columns_plane(prepared: Prepared, names: Sequence[str], like: Plane | None = None) -> Plane:
     """`like` is a plane of the same columns of another table, whose axes this one continues."""
     models = like.axes[-len(names) :] if like else [None] * len(names)
-    axes = [
-        _column_axis(table, preparation, matrix, name, model)
-        for name, model in zip(names, models, strict=True)
-    ]
+    axes = [_column_axis(prepared, name, model) for name, model in zip(names, models, strict=True)]
     if len(axes) == 1:
-        return Plane((linear_axis("Row", np.arange(1.0, len(table) + 1)), *axes))
-    if any(
-        axis.kind in ("date", "category") or axis.title not in preparation.scored for axis in axes
-    ):
+        return Plane((linear_axis("Row", np.arange(1.0, len(prepared.table) + 1)), *axes))
+    if not set(names) <= set(prepared.preparation.numeric):
         return Plane(tuple(axes))
-    return Plane(tuple(axes), partial(_place_in_columns, preparation, axes))
+    return Plane(tuple(axes), partial(_place_in_columns, prepared.preparation, axes))
 
 
 def projection_plane(projection: Projection, matrix: Floats, also: Ints | None = None) -> Plane:
@@ -182,22 +171,15 @@ def _place_in_columns(preparation: Preparation, axes: Sequence[Axis], points: Fl
     )
 
 
-def _column_axis(
-    table: Table, preparation: Preparation, matrix: Floats, name: str, like: Axis | None
-) -> Axis:
-    column = preparation.column(name)
-    cells = table.frame[name]
-    if column.role == "category":
-        return _category_axis(name, cells, like)
-    if column.role == "date":
-        stamps = pd.to_datetime(cells, errors="coerce", utc=True).dt.tz_localize(None)
-        seconds = ((stamps - EPOCH) / pd.Timedelta(seconds=1)).to_numpy(np.float64, na_value=np.nan)
-        return replace(linear_axis(name, seconds), kind="date")
-    if column.gaps or not pd.api.types.is_numeric_dtype(cells) or not np.isfinite(cells).all():
-        values = preparation.to_units(matrix, name)  # gaps are drawn where they were scored
-    else:
-        values = cells.to_numpy(np.float64)
-    if column.log and (like.kind == "log" if like else (values > 0).all()):
+def _column_axis(prepared: Prepared, name: str, like: Axis | None) -> Axis:
+    kind, values = prepared.preparation.kinds[name], prepared.values[name]
+    if kind.discrete:
+        return _category_axis(name, prepared.table.frame[name], like)
+    if not kind.numeric:
+        return replace(linear_axis(name, values), kind="labelled", tick_labels=kind.tick_labels)
+    if np.isnan(values).any():
+        values = prepared.preparation.to_units(prepared.matrix, name)  # gaps, as they were scored
+    if kind.log and (like.kind == "log" if like else (values > 0).all()):
         return replace(linear_axis(name, np.log10(values.clip(min=1e-300))), kind="log")
     return linear_axis(name, values)
 

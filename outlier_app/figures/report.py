@@ -37,7 +37,7 @@ def report_html(result: Result, plane: Plane | None = None) -> str:
     flagged = int(result.flags.sum())
     rows = result.order[: min(max(flagged, FEWEST_ROWS), MOST_ROWS)]
     marked = pd.Index(result.marks, dtype="int64").difference(pd.Index(rows))[:MOST_ROWS]
-    plane = plane or quick_plane(result.table, result.preparation, result.matrix)
+    plane = plane or quick_plane(result.prepared)
     figure = result_figure(result, plane, names=False)
     sections = [
         paragraph(f"{result.headline}. {result.detector.summary()}"),
@@ -45,7 +45,7 @@ def report_html(result: Result, plane: Plane | None = None) -> str:
         heading("Scores by rank"),
         figure_html(sorted_scores_figure(result, LIGHT), 170),
     ]
-    if len(patterns := group_patterns(result.explanations)) > 1:
+    if len(patterns := group_patterns(result.leading_findings(result.explanations).values())) > 1:
         lines = (f"{len(each.rows):,}: {each.title}" for each in patterns)
         sections += [heading("Patterns among the flagged rows"), bullets(lines)]
     sections += [heading(f"The top {len(rows):,} rows"), table_html(top_rows(result, rows))]
@@ -58,6 +58,12 @@ def report_html(result: Result, plane: Plane | None = None) -> str:
     return document(f"Outliers in {result.table.name}", sections)
 
 
+def summary_html(result: Result) -> str:
+    """For a notebook."""
+    top = top_rows(result, result.order[:FEWEST_ROWS])
+    return paragraph(result.headline) + table_html(top) + bullets(result.notes)
+
+
 def write_report(make: Callable[[], str], path: Path | str, inputs: Iterable[Path] = ()) -> None:
     with atomic_path(path, inputs) as temporary:
         temporary.write_text(make(), encoding="utf-8")
@@ -65,12 +71,12 @@ def write_report(make: Callable[[], str], path: Path | str, inputs: Iterable[Pat
 
 def top_rows(result: Result, rows: Ints) -> pd.DataFrame:
     """These rows for a reader: their rank and reason, and the columns that matter most."""
-    reasons = result.reasons(result.explanations)
+    reasons = result.leading_findings(result.explanations)
     listed = {
         "Rank": [f"{'★ ' * bool(result.flags[row])}{result.ranks[row]:,}" for row in rows],
         "Row": [f"{row + 1:,}" for row in rows],
         "Score": [f"{result.scores[row]:.4g}" for row in rows],
-        "Reason": [reasons.get(row, "") for row in rows],
+        "Reason": [reasons[row].sentence if row in reasons else "" for row in rows],
     }
     if result.marks:
         marks = [result.marks.get(row) for row in rows]
@@ -78,7 +84,7 @@ def top_rows(result: Result, rows: Ints) -> pd.DataFrame:
         listed["Note"] = [mark.note if mark else "" for mark in marks]
     frame = result.table.frame
     naming = result.preparation.names_with("identifier")[:1]
-    blamed = [name for each in result.explanations[: len(rows)] for name in each.columns]
+    blamed = [name for row in rows if row in reasons for name in reasons[row].columns]
     wanted = [name for name in dict.fromkeys([*naming, *blamed, *frame]) if name in frame]
     own = frame.iloc[rows, frame.columns.isin(wanted[:MOST_COLUMNS])].reset_index(drop=True)
     return pd.concat([pd.DataFrame(listed), own], axis=1)

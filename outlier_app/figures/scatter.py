@@ -18,7 +18,7 @@ def result_figure(result: Result, plane: Plane | None = None, names: bool = True
     Without `names`, it holds nothing of a row but its place, number and score.
     """
     theme = LIGHT
-    plane = plane or quick_plane(result.table, result.preparation, result.matrix)
+    plane = plane or quick_plane(result.prepared)
     traces = []
     if result.unrefined is None and (ticks := surface_ticks(result, plane, plane.viewport)):
         scores = score_grid(result.detector, result.preparation, ticks)

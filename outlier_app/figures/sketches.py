@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from outlier_app.arrays import Floats
-from outlier_app.columns.histograms import Histogram
+from outlier_app.columns.kind import Histogram
 
 from .theme import Theme
 

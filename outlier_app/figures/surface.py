@@ -7,7 +7,7 @@ import pandas as pd
 
 from outlier_app.arrays import Floats
 from outlier_app.detectors import Detector
-from outlier_app.prepare.fitting import Preparation
+from outlier_app.prepare.preparation import Preparation
 
 GRID_STEPS = 80
 

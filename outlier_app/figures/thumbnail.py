@@ -3,6 +3,7 @@
 import numpy as np
 
 from outlier_app.prepare.fitting import prepare
+from outlier_app.settings import Settings
 from outlier_app.table import Table
 
 from .plane import quick_plane
@@ -14,12 +15,12 @@ WIDTH, HEIGHT = 280, 100
 
 def table_image(table: Table) -> str:
     """Known outliers are larger and red, in tones that show on a light and on a dark page."""
-    preparation, matrix, labels = prepare(table)
+    prepared = prepare(table, Settings())
     x, y = (
         (axis.values - axis.span[0]) / (axis.span[1] - axis.span[0])
-        for axis in quick_plane(table, preparation, matrix).axes
+        for axis in quick_plane(prepared).axes
     )
-    known = np.zeros(len(table), bool) if labels is None else labels
+    known = np.zeros(len(table), bool) if prepared.labels is None else prepared.labels
     dots = "".join(
         f'<circle cx="{across:.1f}" cy="{down:.1f}" r="{3.5 if odd else 2.2}" '
         f'fill="{DARK.outlying if odd else DARK.ordinary}" opacity=".85"/>'

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from outlier_app import detectors
-from outlier_app.pipeline import run
+from outlier_app.result import run
 from outlier_app.settings import Settings
 
 

@@ -1,158 +1,124 @@
-"""From a table to the matrix that detectors see, learning how to treat new rows alike."""
+"""Fit a preparation to a table, and say what it does."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from statistics import median_low
-from typing import NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
 
-from outlier_app.arrays import Bools, Floats
-from outlier_app.columns.category import CategoryEncoder, worth_grouping
-from outlier_app.columns.cells import (
-    Conventions,
-    as_categories,
-    as_moments,
-    as_numbers,
-    kind_of,
-    spelling,
-)
-from outlier_app.columns.date import DateEncoder
-from outlier_app.columns.number import NumberEncoder, is_skewed, suspected_codes
-from outlier_app.columns.scaling import Scale
+from outlier_app.arrays import Floats
+from outlier_app.columns.cells import Conventions, kind_of, spelling
+from outlier_app.columns.kind import ColumnKind
 from outlier_app.errors import InputError
+from outlier_app.notes import Note
 from outlier_app.phrases import counted, listing, quoted
-from outlier_app.table import Kind, Role, Table
+from outlier_app.settings import Scale, Settings
+from outlier_app.table import Role, Table
 
 from .labels import read_labels, split_label
-from .notes import describe
-from .preparation import Encoder, Preparation
-from .roles import SCORED, Column, assign_roles, check_names
-
-__all__ = ["Column", "Preparation", "Prepared", "Scale", "prepare"]
+from .preparation import Column, Preparation, Prepared
+from .roles import UNSCORED, assign_roles, check_names
 
 FEWEST_ROWS = 3
 
-
-class Prepared(NamedTuple):
-    preparation: Preparation
-    matrix: Floats
-    labels: Bools | None
+_Roles = dict[str, tuple[Role, str]]  # each with the reason for it
 
 
-def prepare(
-    table: Table,
-    *,
-    scale: Scale = "standard",
-    label: str | None = None,
-    ignore: Iterable[str] = (),
-    missing: Iterable[object] = (),
-    roles: Mapping[str, Role] | None = None,
-    log: Iterable[str] | None = None,
-) -> Prepared:
-    """`label` is COLUMN or COLUMN=VALUE. `roles` and `log` override the table's own."""
-    if scale not in get_args(Scale):
-        raise InputError(f"scale must be {listing(get_args(Scale), joiner='or')}; got {scale!r}.")
+def prepare(table: Table, settings: Settings) -> Prepared:
     if len(table) < FEWEST_ROWS:
         raise InputError(
             f"The table has {counted(len(table), 'row')}; finding outliers needs at least "
             f"{FEWEST_ROWS} rows."
         )
     series = dict(table.frame.items())
-    conventions = Conventions(tuple(map(spelling, missing)))
-    given = _given_roles(table, roles or {}, list(ignore))
-    logged = list(table.log if log is None else log)
+    conventions = Conventions(tuple(map(spelling, settings.missing)))
+    given = _given_roles(table, settings)
+    logged = list(table.log if settings.log is None else settings.log)
     check_names(logged, table.frame.columns, "to put on a log scale")
 
     labels, notes = table.known_outliers, []
-    label = label or next((name for name, role in (roles or {}).items() if role == "label"), None)
-    if label:
+    by_role = next((name for name, role in settings.roles.items() if role == "label"), None)
+    if label := settings.label or by_role:
         name, value = split_label(label, table.frame.columns)
         check_names([name], table.frame.columns, "to take the labels from")
         given[name] = "label", "holds the labels"
         labels, value = read_labels(series[name], value, conventions)
         known = counted(int(labels.sum()), "row")
-        notes.append(f"Known outliers: the {known} where {name} is {quoted(value)}.")
+        text = f"Known outliers: the {known} where {name} is {quoted(value)}."
+        notes.append(Note("labels", text, (name,)))
 
-    assigned = assign_roles(series, given, conventions)
-    kinds = {name: _kind(series[name], role) for name, (role, _) in assigned.items()}
-    if forced := {name: kind for name, kind in kinds.items() if kind != kind_of(series[name])}:
+    roles = assign_roles(series, given, conventions)
+    classes = {n: ColumnKind.registry()[r] for n, (r, _) in roles.items() if r not in UNSCORED}
+    types = {name: kind.cell_type(series[name]) for name, kind in classes.items()}
+    if forced := {name: each for name, each in types.items() if each != kind_of(series[name])}:
         conventions = conventions.settled(table.frame, forced, table.options)
-    encoders, values = _fit_encoders(series, assigned, conventions, scale, set(logged))
-    columns = [
-        _column(name, *assigned[name], encoders.get(name), values.get(name)) for name in series
-    ]
-    if not encoders:
+    kinds, values = _fit_kinds(series, classes, conventions, settings.scale, set(logged))
+    columns = [_column(name, *roles[name], values.get(name)) for name in series]
+    if not kinds:
         reasons = listing([f"{column.name} ({column.why})" for column in columns])
         raise InputError(f"There is nothing to score. Left out: {reasons or 'no columns'}.")
-    kinds = {name: kinds[name] for name in encoders}
-    preparation = Preparation(columns, encoders, kinds, conventions)
-    preparation.notes = (*describe(preparation, scale), *notes)
-    return Prepared(preparation, preparation.learn_gaps(values), labels)
+    preparation = Preparation(columns, kinds, {name: types[name] for name in kinds}, conventions)
+    preparation.notes = (*_notes(preparation, settings.scale), *notes)
+    return Prepared(table, preparation, values, preparation.learn_gaps(values), labels)
 
 
-def _given_roles(
-    table: Table, roles: Mapping[str, Role], ignore: list[str]
-) -> dict[str, tuple[Role, str]]:
-    check_names(list(roles), table.frame.columns, "to give a role")
-    check_names(ignore, table.frame.columns, "to ignore")
+def _given_roles(table: Table, settings: Settings) -> _Roles:
+    check_names(list(settings.roles), table.frame.columns, "to give a role")
+    check_names(list(settings.ignore), table.frame.columns, "to ignore")
     given = {name: (role, "set by the data") for name, role in table.roles.items()}
-    given |= {name: (role, "as asked") for name, role in roles.items()}
-    return given | dict.fromkeys(ignore, ("ignored", "ignored as asked"))
+    given |= {name: (role, "as asked") for name, role in settings.roles.items()}
+    return given | dict.fromkeys(settings.ignore, ("ignored", "ignored as asked"))
 
 
-def _kind(series: pd.Series, role: Role) -> Kind:
-    if role == "date":
-        return "date"
-    return "number" if role == "number" and kind_of(series) == "text" else kind_of(series)
-
-
-def _fit_encoders(
+def _fit_kinds(
     series: Mapping[str, pd.Series],
-    roles: Mapping[str, tuple[Role, str]],
+    classes: Mapping[str, type[ColumnKind]],
     conventions: Conventions,
     scale: Scale,
     logged: set[str],
-) -> tuple[dict[str, Encoder], dict[str, Floats]]:
-    """The encoder and the values of every column with something to score, in the table's order."""
-    values = {}
-    for name, (role, _) in roles.items():
-        if role in ("number", "date"):
-            read = (as_numbers if role == "number" else as_moments)(series[name], conventions)
-            if not np.isnan(read).all():
-                values[name] = read
-    numbers = {
-        name: NumberEncoder.fit(read, scale, name in logged)
-        for name, read in values.items()
-        if roles[name][0] == "number"
-    }
-    # Dates and categories have no units of their own: they weigh as much as a typical number.
-    unit = min(median_low([each.spread for each in numbers.values() if each.spread] or [1]), 1e290)
-    dates = {name: DateEncoder.fit(values[name], unit) for name in values if name not in numbers}
-
-    categories = {}
-    for name, (role, _) in roles.items():
-        if role == "category" and (found := as_categories(series[name], conventions))[1]:
-            categories[name] = CategoryEncoder.fit(*found, unit)
-    grouped = worth_grouping(categories, list(values.values()))
-    encoders: dict[str, Encoder] = {**numbers, **dates}
-    for name, (encoder, values[name]) in categories.items():
-        encoders[name] = replace(encoder, grouped=name in grouped)
-    return {name: encoders[name] for name in roles if name in encoders}, values
+) -> tuple[dict[str, ColumnKind], dict[str, Floats]]:
+    """The kind and the values of every column with something to score, in the table's order."""
+    kinds, values = {}, {}
+    for name, each in classes.items():
+        if fitted := each.fit(series[name], conventions, scale, name in logged):
+            kinds[name], values[name] = fitted
+    # Kinds without units of their own, such as dates, weigh as much as a typical number.
+    unit = min(median_low([kind.spread for kind in kinds.values() if kind.spread] or [1]), 1e290)
+    for each, own in _by_class(kinds).items():
+        kinds |= each.relate(own, values, unit)
+    return kinds, values
 
 
-def _column(
-    name: str, role: Role, why: str, encoder: Encoder | None, values: Floats | None
-) -> Column:
-    if values is None:
-        return (
-            Column(name, "ignored", f"holds no {role}")
-            if role in SCORED
-            else Column(name, role, why)
-        )
-    gaps = int(np.count_nonzero(np.isnan(values)))
-    if not isinstance(encoder, NumberEncoder):
-        return Column(name, role, why, gaps=gaps)
-    log = encoder.logarithm is not None
-    return Column(name, role, why, log, is_skewed(values), suspected_codes(values), gaps)
+def _by_class(kinds: Mapping[str, ColumnKind]) -> dict[type[ColumnKind], dict[str, ColumnKind]]:
+    found: dict[type[ColumnKind], dict[str, ColumnKind]] = defaultdict(dict)
+    for name, kind in sorted(kinds.items(), key=lambda pair: pair[1].key):
+        found[type(kind)][name] = kind
+    return found
+
+
+def _column(name: str, role: Role, why: str, values: Floats | None) -> Column:
+    if values is not None:
+        return Column(name, role, why, int(np.count_nonzero(np.isnan(values))))
+    return (
+        Column(name, role, why) if role in UNSCORED else Column(name, "ignored", f"holds no {role}")
+    )
+
+
+def _notes(preparation: Preparation, scale: Scale) -> Iterator[Note]:
+    left_out = {each.name: each for each in preparation.columns if each.role in UNSCORED}
+    by_reason = defaultdict(list)
+    for name, column in left_out.items():
+        reasons = {"identifier": "identifier", "text": "free text", "label": "label"}
+        by_reason[reasons.get(column.role, column.why)].append(name)
+    if parts := "; ".join(f"{listing(names)} ({why})" for why, names in by_reason.items()):
+        text = f"Left out of the scoring, and kept in the table: {parts}."
+        yield Note("left out", text, tuple(left_out))
+    if words := preparation.conventions.missing:
+        yield Note("missing", f"Treated as missing: {listing(words)}.")
+    if gaps := {column.name: column.gaps for column in preparation.columns if column.gaps}:
+        total = counted(sum(gaps.values()), "missing or infinite value")
+        text = f"Filled {total} in {listing(list(gaps))} with what is usual for similar rows"
+        yield Note("gaps", f"{text}, for the scoring only.", tuple(gaps))
+    for each, own in _by_class(preparation.kinds).items():
+        yield from each.notes(own, scale)

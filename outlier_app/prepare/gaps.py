@@ -15,14 +15,14 @@ from outlier_app.columns.scaling import Summary
 from outlier_app.kernels.filling import expect_gaps
 from outlier_app.kernels.threads import in_blocks
 
-MOST_PARTS = 16
-EXACT_COLUMNS = 64  # up to here a part has a full covariance, so that a total stays a total
-FACTORS = 16  # beyond, it has this many principal components
-WORK = 2**17  # parts times factors cubed: what one row with a gap may cost
-ROWS_PER_COLUMN = 8  # what a part needs for a usable covariance
-FEWEST_ROWS = 5  # in a part, so that none describes a single row
+MOST_GAUSSIANS = 16
+EXACT_COLUMNS = 64  # up to here a Gaussian has a full covariance, so that a total stays a total
+FACTORS = 16  # beyond, it has this many principal axes
+WORK = 2**17  # Gaussians times factors cubed: what one row with a gap may cost
+ROWS_PER_COLUMN = 8  # what a Gaussian needs for a usable covariance
+FEWEST_ROWS = 5  # in a Gaussian, so that none describes a single row
 LEAST_VARIANCE = 1e-9
-FARTHEST = 10.0  # standard deviations; a row beyond teaches nothing about ordinary ones
+FARTHEST = 10.0  # standard deviations; rows beyond are left out of the fit
 LANDMARKS = 16
 
 
@@ -32,6 +32,8 @@ def sample_size(columns: int) -> int:
 
 @dataclass(frozen=True)
 class GapFiller:
+    stored = ("centres", "spreads", "landmarks", "weights", "means", "loadings", "noises")
+
     centres: Floats
     spreads: Floats
     landmarks: Floats  # each column's quantiles; this and the rest are in standard deviations
@@ -51,8 +53,8 @@ class GapFiller:
         landmarks = _standardised(quantiles.T, centres, spreads).T.copy()
 
         rows = _standardised(sample, centres, spreads)
-        tame = ~(np.abs(rows) > FARTHEST).any(axis=1)
-        rows = rows[tame] if tame.mean() > 0.5 else rows.clip(-FARTHEST, FARTHEST)
+        near = ~(np.abs(rows) > FARTHEST).any(axis=1)
+        rows = rows[near] if near.mean() > 0.5 else rows.clip(-FARTHEST, FARTHEST)
         complete = rows[~np.isnan(rows).any(axis=1)]
 
         def fitted(filled: Floats, parts: Ints) -> "GapFiller":
@@ -66,7 +68,7 @@ class GapFiller:
             filler = fitted(np.nan_to_num(rows), together)
             for _ in range(5):
                 filler = fitted(filler._estimate(rows), together)
-        if len(complete) >= min(len(rows) / 2, MOST_PARTS * ROWS_PER_COLUMN * rows.shape[1]):
+        if len(complete) >= min(len(rows) / 2, MOST_GAUSSIANS * ROWS_PER_COLUMN * rows.shape[1]):
             return filler
         filled = filler._estimate(rows)
         return fitted(filled, _clusters(filled))
@@ -109,9 +111,9 @@ def _factors(columns: int) -> int:
 
 
 def _clusters(rows: Floats) -> Ints:
-    """k-means, in which a part that is too small gives its rows to the others."""
+    """k-means, in which a cluster that is too small gives its rows to the others."""
     factors = _factors(rows.shape[1])
-    affordable = min(MOST_PARTS, WORK // factors**3)
+    affordable = min(MOST_GAUSSIANS, WORK // factors**3)
     count = max(1, min(len(rows) // (ROWS_PER_COLUMN * max(2, rows.shape[1])), affordable))
     fewest = min(FEWEST_ROWS + factors, len(rows))
     centres = rows[np.random.default_rng(0).choice(len(rows), count, replace=False)]
@@ -124,7 +126,7 @@ def _clusters(rows: Floats) -> Ints:
 
 
 def _mixture(rows: Floats, parts: Ints) -> tuple[Floats, Floats, Floats, Floats]:
-    """Weights, means, loadings and noise variances of each part's principal components."""
+    """Weights, means, loadings and noise variances of each cluster's principal axes."""
     groups = [rows[parts == part] for part in range(parts.max() + 1)]
     rank = _factors(rows.shape[1])
     if len(rows) < 2 * rank:

@@ -2,28 +2,28 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from outlier_app.arrays import Floats
+from outlier_app.columns import default_kind
 from outlier_app.columns.cells import (
+    TEXT_SAMPLE,
     Conventions,
     as_categories,
     as_numbers,
+    filled_sample,
     kind_of,
     present,
     sample_of,
 )
+from outlier_app.columns.kind import ColumnKind
 from outlier_app.errors import InputError
 from outlier_app.phrases import listing, quoted
-from outlier_app.read.values.numbers import number_form
 from outlier_app.table import RESULT_PREFIX, Role
 
-SCORED: tuple[Role, ...] = ("number", "category", "date")
-ROLES = (*SCORED, "identifier", "text", "label", "ignored")
-TEXT_SAMPLE = 20_000
+UNSCORED = ("identifier", "text", "label", "ignored")
 
 # Words that end the name of an identifier; the second kind also ends names of measurements.
 _ALWAYS_ID = re.compile(r"id|uuid|guid|zip|zipcode|postcode|phone|ssn|isbn|ean|sku|iban")
@@ -39,15 +39,9 @@ _MEASUREMENT = re.compile(
 _WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[^\W\d_][^\W\dA-Z_]*|\d+|#")
 
 
-@dataclass(frozen=True)
-class Column:
-    name: str
-    role: Role
-    why: str
-    log: bool = False
-    skewed: bool = False  # a log scale would suit it
-    missing_codes: tuple[float, ...] = ()  # suspected, and not applied
-    gaps: int = 0
+def all_roles() -> list[Role]:
+    kinds = ColumnKind.registry()
+    return [*sorted(kinds, key=lambda key: not kinds[key].numeric), *UNSCORED]
 
 
 def check_names(names: list[str], columns: pd.Index, purpose: str) -> None:
@@ -65,18 +59,18 @@ def assign_roles(
     """Every column's role, with the reason for it in a few words."""
     roles: dict[str, tuple[Role, str]] = {}
     for name, series in columns.items():
-        if name in given and given[name][0] not in ROLES:
-            known = listing(ROLES, most=9, joiner="or")
+        if name in given and given[name][0] not in all_roles():
+            known = listing(all_roles(), most=20, joiner="or")
             raise InputError(f"The role of {quoted(name)} must be {known}; got {given[name][0]!r}.")
         if name.startswith(RESULT_PREFIX) and given.get(name, ("",))[0] != "label":
             roles[name] = "ignored", "from an earlier export"
         else:
             roles[name] = given.get(name) or _guess(series, columns, conventions)
-    if not any(role in SCORED for role, _ in roles.values()):
+    if all(role in UNSCORED for role, _ in roles.values()):
         for name in reversed(roles):
             guessed = name not in given and roles[name][0] == "identifier"
             if guessed and kind_of(columns[name]) == "number":
-                roles[name] = "number", "the only column left to score"
+                roles[name] = default_kind(columns[name])[0].key, "the only column left to score"
                 break
     return roles
 
@@ -84,11 +78,22 @@ def assign_roles(
 def _guess(
     series: pd.Series, columns: Mapping[str, pd.Series], conventions: Conventions
 ) -> tuple[Role, str]:
+    for kind in ColumnKind.registry().values():
+        if why := kind.recognise(series, conventions):
+            return kind.key, why
     words = [word.lower() for word in _WORD.findall(str(series.name))] or [""]
-    if kind_of(series) == "date":
-        return ("date", "dates") if series.notna().any() else ("ignored", "empty")
+    unscored = None if series.notna().any() else ("ignored", "empty")
     if kind_of(series) == "text":
-        return _guess_text(series, words, conventions)
+        unscored = _unscored_text(series, words, conventions)
+    elif kind_of(series) == "number":
+        unscored = _unscored_numbers(series, words, columns, conventions)
+    kind, why = default_kind(series)
+    return unscored or (kind.key, why)
+
+
+def _unscored_numbers(
+    series: pd.Series, words: list[str], columns: Mapping[str, pd.Series], conventions: Conventions
+) -> tuple[Role, str] | None:
     values = present(as_numbers(series, conventions))
     if not len(values):
         return "ignored", "empty"
@@ -96,25 +101,21 @@ def _guess(
         if _is_named_identifier(words, values):
             return "identifier", "named like an identifier"
         if not any(map(_MEASUREMENT.fullmatch, words)):
-            # Without a gap to force them, whole floats were written as measurements: 1.0, 2.0.
+            # Whole floats without gaps were written as 1.0, 2.0, as measurements are.
             integers = series.dtype.kind in "iu" or series.hasnans
             if integers and _counts_rows(series, values, columns):
                 return "identifier", "counts the rows"
             if integers and _is_long_code(values):
                 return "identifier", "long numbers, all different"
-    return "number", "numbers"
+    return None
 
 
-def _guess_text(series: pd.Series, words: list[str], conventions: Conventions) -> tuple[Role, str]:
-    if len(series) > TEXT_SAMPLE:
-        sample = series.dropna()
-        series = sample.iloc[sample_of(np.arange(len(sample)), TEXT_SAMPLE)]
-    codes, names = as_categories(series, conventions)
+def _unscored_text(
+    series: pd.Series, words: list[str], conventions: Conventions
+) -> tuple[Role, str] | None:
+    codes, names = as_categories(filled_sample(series), conventions)
     if not names:
         return "ignored", "empty"
-    declared_missing = bool(conventions.missing) and series[codes < 0].notna().any()
-    if declared_missing and all((form := number_form(name)) and not form.padded for name in names):
-        return "number", "numbers, apart from the missing values"
     variety = len(names) / np.count_nonzero(codes >= 0)
     wordiness = np.mean([name.count(" ") + 1 for name in names[:1000]])
     if wordiness > 3 and variety > 0.5:
@@ -123,7 +124,7 @@ def _guess_text(series: pd.Series, words: list[str], conventions: Conventions) -
         return "identifier", "different in nearly every row"
     if variety > 0.5 and _ALWAYS_ID.fullmatch(words[-1]):
         return "identifier", "named like an identifier"
-    return "category", "repeated names"
+    return None
 
 
 def _is_whole(values: Floats) -> bool:
@@ -160,7 +161,7 @@ def _counts_rows(series: pd.Series, values: Floats, columns: Mapping[str, pd.Ser
     # Deleted rows leave small holes in a counter.
     if step <= 0 or np.mean(steps == step) < 0.7 or steps.max() > 10 * step:
         return False
-    # Even steps hold no outlier of their own, but may be the axis of a series: doses, say.
+    # Evenly spaced values may be the axis of a series, such as doses.
     others = (other for other in columns.values() if other is not series)
     return bool(from_start and step == 1) or not any(map(_follows_row_order, others))
 

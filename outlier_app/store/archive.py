@@ -1,7 +1,7 @@
 """The file of a saved model: a zip of JSON and `.npy` arrays, so reading it runs no code.
 
-docs/models.md describes the format. A change that an earlier release would misread needs a new
-`FORMAT_VERSION`, a reader for the old one, and new fixtures beside the old ones in the tests.
+docs/models.md describes the format. A change that an earlier release would misread needs a
+migration, which raises `FORMAT_VERSION`, and new fixtures beside the old ones in the tests.
 """
 
 import hashlib
@@ -20,8 +20,10 @@ import numpy as np
 
 from outlier_app.errors import InputError
 
+from .migrations import MIGRATIONS
+
 FORMAT = "outlier-app model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = len(MIGRATIONS) + 1
 MOST_BYTES = 2 * 1024**3
 MOST_JSON_BYTES = 128 * 1024**2  # parsed, JSON takes many times its own size
 
@@ -50,7 +52,7 @@ def pack(content: Mapping[str, Any]) -> bytes:
 
 
 def unpack(file: IO[bytes], name: str) -> dict[str, Any]:
-    """The reverse of `pack`. `name` is what messages call the file."""
+    """The reverse of `pack`, in today's format. `name` is what messages call the file."""
     with refusing_damage(name), zipfile.ZipFile(file) as archive:
         _check_sizes({entry.filename: entry.file_size for entry in archive.infolist()}, name)
         members = {_MANIFEST: _read(archive, _MANIFEST)}
@@ -64,6 +66,8 @@ def unpack(file: IO[bytes], name: str) -> dict[str, Any]:
         for member, (*parents, key) in manifest["arrays"].items():
             array = np.lib.format.read_array(io.BytesIO(members.pop(member)), allow_pickle=False)
             reduce(getitem, parents, content)[key] = array if array.ndim else array[()]
+        for migrate in MIGRATIONS[manifest["version"] - 1 :]:
+            content = migrate(content)
         return content
 
 

@@ -38,6 +38,12 @@ class Mark:
     outlier: bool  # True: a real outlier; False: fine
     note: str = ""
 
+    @classmethod
+    def of(cls, verdict: object) -> "Mark":
+        if not isinstance(verdict, Mark) and verdict not in (True, False):
+            raise InputError(f"A mark is True (a real outlier) or False (fine); got {verdict!r}.")
+        return verdict if isinstance(verdict, Mark) else cls(bool(verdict))
+
     @property
     def verdict(self) -> str:
         """The word for it in tables and exports."""
@@ -57,26 +63,26 @@ class MarkStore:
         """The marks by row position."""
         if not self.path.exists():
             return {}
-        with self._ledger(owner, fingerprint) as ledger:
-            return ledger.marks()
+        with self._transaction(owner, fingerprint) as transaction:
+            return transaction.marks()
 
     def set(self, owner: str, fingerprint: str, row: int, mark: Mark | None) -> None:
         """Mark a row, or with None take its mark away."""
-        with self._ledger(owner, fingerprint) as ledger:
-            ledger.change({int(row): mark})
+        with self._transaction(owner, fingerprint) as transaction:
+            transaction.change({int(row): mark})
 
     def clear(self, owner: str, fingerprint: str) -> None:
         """Take every mark away, in one step that can be undone."""
-        with self._ledger(owner, fingerprint) as ledger:
-            ledger.change(dict.fromkeys(ledger.marks()))
+        with self._transaction(owner, fingerprint) as transaction:
+            transaction.change(dict.fromkeys(transaction.marks()))
 
     def undo(self, owner: str, fingerprint: str) -> bool:
         """Take back the latest change; False if there is none."""
-        with self._ledger(owner, fingerprint) as ledger:
-            return ledger.undo()
+        with self._transaction(owner, fingerprint) as transaction:
+            return transaction.undo()
 
     @contextmanager
-    def _ledger(self, owner: str, fingerprint: str) -> Iterator["_Ledger"]:
+    def _transaction(self, owner: str, fingerprint: str) -> Iterator["_Transaction"]:
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with (
@@ -85,7 +91,7 @@ class MarkStore:
             ):
                 database.execute("BEGIN IMMEDIATE")
                 self._ensure_format(database)
-                yield _Ledger(database, (owner, fingerprint))
+                yield _Transaction(database, (owner, fingerprint))
         except (sqlite3.OperationalError, OSError) as error:
             raise InputError(f"The marks in {self.path} cannot be used: {error}.") from error
         except sqlite3.DatabaseError as error:
@@ -112,7 +118,7 @@ class MarkStore:
 
 
 @dataclass(frozen=True)
-class _Ledger:
+class _Transaction:
     """One owner's marks on one table, inside a transaction."""
 
     database: sqlite3.Connection

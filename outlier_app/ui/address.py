@@ -1,15 +1,14 @@
 """A page's settings, as its address holds them."""
 
-from collections.abc import Mapping
-from dataclasses import fields
-from typing import Any, cast
+from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from outlier_app import detectors
-from outlier_app.columns.scaling import Scale
 from outlier_app.errors import InputError
+from outlier_app.options import Option
 from outlier_app.settings import ReadOptions, Settings
-from outlier_app.table import Role
+
+SHARED = {each.key: each for each in Settings.options().values() if not each.param.per_detector}
 
 
 class Address:
@@ -39,30 +38,20 @@ class Address:
             raise InputError(f"{name} must be a whole number, 0 or more; got {text!r}.")
         return int(text)
 
-    def read_options(self, prefix: str = "") -> ReadOptions:
-        given: dict[str, Any] = {
-            option.name: self.get(prefix + option.name) or None for option in fields(ReadOptions)
-        }
-        if given["header_row"]:
-            given["header_row"] = self.whole_number(prefix + "header_row")
-        return ReadOptions(**given)
+    def texts(self, option: Option, prefix: str = "") -> list[str]:
+        return [value for key, value in self._pairs if key == prefix + option.key]
 
-    def scale(self) -> Scale:
-        """As typed: `Settings.check` refuses a wrong one."""
-        return cast(Scale, self.get("scale", Settings.scale))
+    def read_options(self, prefix: str = "") -> ReadOptions:
+        options = ReadOptions.options().values()
+        return ReadOptions.from_texts({each.key: self.texts(each, prefix) for each in options})
 
     def shared_settings(self) -> Settings:
-        """Everything but the detector and its parameters."""
-        roles = dict(entry.rpartition("=")[::2] for entry in self.all("role"))
-        return Settings(
-            scale=self.scale(),
-            top=self.get("top", str(Settings.top)),
-            seed=self.whole_number("seed"),
-            label=self.get("label") or None,
-            missing=tuple(self.all("missing")),
-            roles=cast(Mapping[str, Role], roles),
-            log=tuple(self.all("log")) if "log" in self else None,
-        )
+        """Everything but the detector and its parameters, unchecked."""
+        return Settings.from_texts({key: self.texts(each) for key, each in SHARED.items()})
+
+    def scale(self) -> Any:
+        """As typed: `Settings.check` refuses a wrong one."""
+        return self.get("scale", Settings.scale)
 
     def params(self, detector: str, prefix: str = "") -> dict[str, Any]:
         """The detector's parameters that the address sets, as typed."""

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from outlier_app.arrays import Floats, Ints
+from outlier_app.arrays import Ints
+from outlier_app.checks import Checked, fit_checks
 from outlier_app.datasets.catalogue import load_dataset
-from outlier_app.detectors import Detector
 from outlier_app.errors import InputError
 from outlier_app.figures import projections
 from outlier_app.jobs.runner import Task
-from outlier_app.pipeline import assemble, fit_detector, prepare_table
-from outlier_app.prepare.fitting import Preparation, Prepared
+from outlier_app.prepare.fitting import prepare
+from outlier_app.prepare.preparation import Preparation, Prepared
 from outlier_app.read.reading import read_file
 from outlier_app.result import Result
 from outlier_app.settings import ReadOptions, Settings
@@ -46,13 +46,10 @@ class Data:
         """By content, so that the same file opened twice is fitted once."""
         table = self.table
         own = (table.fingerprint, *table.roles.items(), table.log, table.known_outliers is None)
-        chosen = (settings.scale, settings.label, settings.ignore, settings.missing, settings.log)
-        return ("prepared", own, chosen, *sorted(settings.roles.items()))
+        return ("prepared", own, settings.cache_key("columns"))
 
     def fit_key(self, settings: Settings) -> Hashable:
-        detector = settings.new_detector()
-        values = tuple(getattr(detector, name) for name in detector.parameters())
-        return ("fit", self.prepared_key(settings), settings.detector, values, settings.seed)
+        return ("fit", self.prepared_key(settings), settings.cache_key("checks"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,13 +110,12 @@ def reading_task(file: HeldFile, options: ReadOptions) -> Task[Table]:
 
 
 def can_draw_on(table: Table, preparation: Preparation) -> bool:
-    numbers = set(preparation.names_with("number"))
-    two_numbers = len(preparation.scored) == 2 and numbers.issuperset(preparation.scored)
+    two_numbers = len(preparation.scored) == len(preparation.numeric) == 2
     return two_numbers and len(table) <= MOST_ROWS_TO_DRAW_ON
 
 
 def prepared_of(turn: Turn, data: Data, settings: Settings) -> Prepared:
-    work = partial(prepare_table, replace(data.table, original=None), settings)
+    work = partial(prepare, data.table, settings)
     key = data.prepared_key(settings)
     if data.large:
         return turn.need(Task(key, work, "Preparing the columns", heavy=True))
@@ -131,11 +127,12 @@ def scored_of(turn: Turn, data: Data, settings: Settings, patient: bool = True) 
     settings.check()
     prepared = prepared_of(turn, data, settings)
     fit_key = data.fit_key(settings)
-    work = partial(_timed_fit, prepared.matrix, settings)
+    work = partial(_timed_fit, prepared, settings)
     stage = f"Fitting {settings.new_detector().info.name}"
-    detector, seconds = turn.need(Task(fit_key, work, stage, heavy=data.large), patient)
-    key = ("result", data.key, fit_key, settings.top)
-    result = turn.remember(key, lambda: ranked(assemble(data.table, settings, prepared, detector)))
+    checked, seconds = turn.need(Task(fit_key, work, stage, heavy=data.large), patient)
+    key = ("result", data.key, fit_key, settings.cache_key("cut"))
+    own = replace(prepared, table=data.table)
+    result = turn.remember(key, lambda: ranked(Result.of(own, settings, checked)))
     return Scored(key, result, seconds)
 
 
@@ -177,6 +174,6 @@ def _read(file: HeldFile, options: ReadOptions) -> Table:
     return table
 
 
-def _timed_fit(matrix: Floats, settings: Settings) -> tuple[Detector, float]:
+def _timed_fit(prepared: Prepared, settings: Settings) -> tuple[Checked, float]:
     start = time.perf_counter()
-    return fit_detector(matrix, settings), time.perf_counter() - start
+    return fit_checks(prepared, settings), time.perf_counter() - start

@@ -7,7 +7,7 @@ import pandas as pd
 
 from outlier_app.batch.parts import find_parts
 from outlier_app.model import Model
-from outlier_app.pipeline import run
+from outlier_app.result import run
 from outlier_app.settings import ReadOptions, Settings
 
 

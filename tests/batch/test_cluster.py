@@ -11,9 +11,9 @@ import psutil
 import pytest
 from distributed import Client
 
-from outlier_app.batch import cluster, runners
+from outlier_app.batch import cluster, executors
+from outlier_app.batch.executors import open_executor, run_here
 from outlier_app.batch.folder import plan_outputs, score_into_folder
-from outlier_app.batch.runners import open_runner, run_here
 from outlier_app.batch.sampling import draw_sample
 from outlier_app.batch.stream import Stream
 from outlier_app.errors import InputError
@@ -81,11 +81,11 @@ def test_a_killed_worker_costs_no_row_and_repeats_none(dask, scheduler, tmp_path
         victim.kill()
         return finished
 
-    with open_runner(address) as runner, ThreadPoolExecutor(1) as thread:
+    with open_executor(address) as runner, ThreadPoolExecutor(1) as thread:
         finished_at_the_kill = thread.submit(kill_when_stalled)
-        summary, _ = score_into_folder(model(), plan_outputs(source, out), runner, False)
+        outcome, _ = score_into_folder(model(), plan_outputs(source, out), runner, False)
         assert finished_at_the_kill.result() < 8
-        assert summary.tally.rows == 1600
+        assert outcome.counts.rows == 1600
         assert_scored(read(*out.glob("*.parquet")), frame)
         assert not list(out.rglob("*.unfinished"))
         assert score_into_folder(model(), plan_outputs(source, out), run_here, False)[1] == 8
@@ -105,7 +105,7 @@ def test_a_cluster_without_workers_or_scheduler_is_an_error(scheduler, monkeypat
     address, process = scheduler
     monkeypatch.setattr(cluster, "WAIT_FOR_WORKERS_SECONDS", 1)
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 2)
-    with open_runner(address) as runner:
+    with open_executor(address) as runner:
         with pytest.raises(InputError, match="no workers"):
             next(runner(pow, 2, [3]))
         process.kill()
@@ -121,7 +121,7 @@ def test_local_listens_on_loopback_only():
         return {each.laddr for each in sockets if each.status == psutil.CONN_LISTEN}
 
     before = listening()
-    with open_runner("local") as runner:
+    with open_executor("local") as runner:
         assert list(runner(pow, 2, range(20))) == [2**power for power in range(20)]
         assert {address.ip for address in listening() - before} == {"127.0.0.1"}
 
@@ -134,11 +134,11 @@ def test_a_closed_or_silent_port_is_named(monkeypatch, accepts):
         if accepts:
             unused.listen()
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
-        with pytest.raises(InputError, match=f"answers at '{address}'"), open_runner(address):
+        with pytest.raises(InputError, match=f"answers at '{address}'"), open_executor(address):
             pass
 
 
 def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setattr(runners, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match="dask extra"), open_runner("local"):
+    monkeypatch.setattr(executors, "find_spec", lambda name: None)
+    with pytest.raises(InputError, match="dask extra"), open_executor("local"):
         pass

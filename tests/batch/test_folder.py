@@ -2,8 +2,8 @@ import os
 
 import pytest
 
+from outlier_app.batch.executors import run_here
 from outlier_app.batch.folder import plan_outputs, score_into_folder, without_outputs
-from outlier_app.batch.runners import run_here
 from outlier_app.errors import InputError
 from tests.batch.helpers import assert_scored, model, parts, read, rows, write_parts
 

@@ -5,11 +5,11 @@ import pytest
 from scipy import stats
 
 from outlier_app.batch import parts as parts_module
-from outlier_app.batch.runners import run_here
+from outlier_app.batch.executors import run_here
 from outlier_app.batch.sampling import draw_sample, fit_on_sample
 from outlier_app.model import Model
-from outlier_app.pipeline import run
 from outlier_app.read.chunks import read_chunks
+from outlier_app.result import run
 from outlier_app.settings import Settings
 from tests.batch.helpers import parts, rows, write_parts
 

@@ -4,7 +4,7 @@ import pytest
 
 from outlier_app.batch import parts as parts_module
 from outlier_app.batch import scoring
-from outlier_app.batch.runners import run_here
+from outlier_app.batch.executors import run_here
 from outlier_app.batch.stream import Stream
 from outlier_app.errors import InputError
 from outlier_app.read.chunks import read_chunks
@@ -19,18 +19,18 @@ def small_chunks(monkeypatch):
 def written(source, path, flagged_only=False):
     stream = Stream(model(), parts(source), run_here, flagged_only)
     stream.write(path)
-    return read(path), stream.summary
+    return read(path), stream.outcome
 
 
 @pytest.mark.parametrize("source", [".csv", ".parquet"])
 @pytest.mark.parametrize("target", [".csv", ".parquet", ".xlsx"])
 def test_chunks_and_parts_score_as_one_table(tmp_path, source, target):
     frame = write_parts(tmp_path / "in", [250, 0, 1, 120], source)
-    found, summary = written(tmp_path / "in", tmp_path / f"out{target}")
+    found, outcome = written(tmp_path / "in", tmp_path / f"out{target}")
     assert_scored(found, frame)
     reasons = model().apply(frame).to_frame()["outlier_reason"]
     assert found["outlier_reason"].fillna("").tolist() == reasons.tolist()
-    assert (summary.tally.rows, summary.tally.flagged) == (371, found["outlier_flag"].sum())
+    assert (outcome.counts.rows, outcome.counts.flagged) == (371, found["outlier_flag"].sum())
 
 
 @pytest.mark.parametrize("target", [".csv", ".parquet"])
@@ -45,11 +45,11 @@ def test_flagged_only_after_chunks_without_a_flag(tmp_path, target):
 def test_the_top_rows_have_reasons_wherever_they_lie(tmp_path, monkeypatch):
     monkeypatch.setattr(scoring, "REASON_LIMIT", 4)
     write_parts(tmp_path / "in", [1000])
-    found, summary = written(tmp_path / "in", tmp_path / "out.csv")
+    found, outcome = written(tmp_path / "in", tmp_path / "out.csv")
     flagged = found[found["outlier_flag"] == 1]
     assert flagged.nlargest(4, "outlier_score")["outlier_reason"].notna().all()
-    assert summary.unexplained == flagged["outlier_reason"].isna().sum() > 0
-    assert f"{summary.unexplained} flagged rows have none" in summary.notes(model())[-1]
+    assert outcome.unexplained == flagged["outlier_reason"].isna().sum() > 0
+    assert f"{outcome.unexplained} flagged rows have none" in outcome.notes(model())[-1]
 
 
 def test_parts_may_order_their_columns_differently(tmp_path):

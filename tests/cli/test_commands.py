@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import outlier_app as oa
-from outlier_app import pipeline
 from outlier_app.datasets.catalogue import DATASETS
 
 ADDED = ["outlier_score", "outlier_rank", "outlier_flag", "outlier_reason"]
@@ -166,7 +165,7 @@ def test_bad_input_is_one_line_and_status_2(cli, command, cause):
 def test_a_bad_output_is_refused_before_the_work(cli, monkeypatch, command, cause):
     cli("score claims.csv -d iforest --save model.csv")
     Path("link.csv").symlink_to("claims.csv")
-    monkeypatch.setattr(pipeline, "run", lambda *_: pytest.fail("the work began"))
+    monkeypatch.setattr("outlier_app.cli.scoring.run", lambda *_: pytest.fail("the work began"))
     before = files()
     ran = cli(command)
     assert ran.status == 2

@@ -6,7 +6,7 @@ import numpy as np
 
 from outlier_app.comparison.contenders import read_contender
 from outlier_app.comparison.lessons import LESSONS
-from outlier_app.pipeline import run
+from outlier_app.result import run
 from outlier_app.settings import Settings
 
 

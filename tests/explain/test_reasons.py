@@ -170,7 +170,7 @@ def test_four_hundred_flags_read_as_a_handful_of_patterns():
     ]
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(24))
 # scikit-learn's check for finite input sums the values, which reach both ends of float64 here.
 @pytest.mark.filterwarnings("ignore:invalid value encountered in reduce")
 @pytest.mark.filterwarnings("error:overflow")

@@ -61,7 +61,7 @@ def test_thousands_of_categories_do_not_swamp_the_numbers(detector, law):
     shops = random.choice(5000, 12_001, p=weights / weights.sum())
     frame = points(random.normal(size=(12_000, 2)), [7, 7]).assign(shop=[f"s{n}" for n in shops])
     result = oa.analyze(frame, detector=detector)
-    assert result.preparation.sources == ["x", "y", "shop"]
+    assert (result.preparation.scored, result.matrix.shape[1]) == (["x", "y", "shop"], 3)
     assert result.ranks[-1] == 1
 
 

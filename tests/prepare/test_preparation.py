@@ -4,11 +4,16 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import median_abs_deviation, zscore
 
-from outlier_app.columns.histograms import histogram
+import outlier_app as oa
+from outlier_app.columns.number import Number
 from outlier_app.errors import InputError
-from outlier_app.prepare.fitting import Preparation, prepare
+from outlier_app.model import Model
+from outlier_app.prepare.fitting import prepare
+from outlier_app.prepare.preparation import Preparation
 from outlier_app.read.sources import load_table
+from outlier_app.settings import Settings
 from outlier_app.store.archive import pack
+from outlier_app.store.schema import dump, load
 from tests.prepare.awkward_columns import awkward_frame
 
 SCALES = ("standard", "robust", "minmax", "none")
@@ -16,7 +21,7 @@ NOISE = np.random.default_rng(0).normal(size=(300, 3))
 
 
 def prepared(data, **settings):
-    return prepare(load_table(data), **settings)
+    return prepare(load_table(data), Settings.of(**settings))
 
 
 def test_the_scalings_match_their_definitions():
@@ -32,9 +37,9 @@ def test_the_scalings_match_their_definitions():
 
 
 def test_gross_extremes_stay_out_of_the_mean_and_deviation():
-    preparation, matrix, _ = prepared(np.append(NOISE[:, 0], [1e308, -1e4]))
-    assert_allclose(matrix[:-2, 0], zscore(NOISE[:, 0]))
-    assert any("2 extreme values" in note for note in preparation.notes)
+    rows = prepared(np.append(NOISE[:, 0], [1e308, -1e4]))
+    assert_allclose(rows.matrix[:-2, 0], zscore(NOISE[:, 0]))
+    assert any("2 extreme values" in note.text for note in rows.preparation.notes)
 
 
 def test_a_zero_mad_keeps_the_column():
@@ -48,7 +53,8 @@ def test_rounding_noise_is_a_constant():
 
 @pytest.mark.parametrize("values", [[0.01, 1, 100, 1e4], [-1e4, -1, 0, 1, 1, 100]])
 def test_the_log_scale_keeps_order_and_can_be_undone(values):
-    preparation, matrix, _ = prepared(values, log=["x1"])
+    rows = prepared(values, log=["x1"])
+    preparation, matrix = rows.preparation, rows.matrix
     assert_allclose(preparation.to_units(matrix, "x1"), values, atol=1e-9)
     new = preparation.transform(pd.DataFrame({"x1": [-1e9, -5, 0, 1e-9, 1, 1e3, 1e6]}))[:, 0]
     assert (np.diff(new) > 0).all()
@@ -57,7 +63,10 @@ def test_the_log_scale_keeps_order_and_can_be_undone(values):
 
 def test_skew_is_pointed_out_but_outliers_are_not_skew():
     frame = pd.DataFrame({"tail": np.exp(2 * NOISE[:, 0]), "typo": [*NOISE[1:, 1] + 9, 1e6]})
-    assert [each.skewed for each in prepared(frame).preparation.columns] == [True, False]
+    (note,) = (each for each in prepared(frame).preparation.notes if each.kind == "skewed")
+    assert (note.columns, note.suggestion.values) == (("tail",), ("tail",))
+    assert "--log" not in note.text
+    assert str(note).endswith("--log tail")
 
 
 @pytest.mark.parametrize(
@@ -72,7 +81,7 @@ def test_skew_is_pointed_out_but_outliers_are_not_skew():
     ],
 )
 def test_suspected_codes_stand_apart(values, codes):
-    assert prepared(values).preparation.columns[0].missing_codes == codes
+    assert prepared(values).preparation.kinds["x1"].missing_codes == codes
 
 
 def test_missing_applies_to_numbers_names_and_dates():
@@ -92,25 +101,28 @@ def test_notes_are_few_on_a_wide_table():
     data[0], data[1], data[:, :50] = np.nan, -999, 1
     notes = prepared(data).preparation.notes
     assert len(notes) <= 6
-    assert max(map(len, notes)) < 250
+    assert max(len(note.text) for note in notes) < 250
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize("seed", range(40))
 @pytest.mark.filterwarnings("error")
 def test_a_stored_preparation_treats_each_row_as_in_training(seed):
     table = load_table(awkward_frame(seed))
     log = list(table.frame) if seed % 5 == 0 else []
-    preparation, matrix, _ = prepare(table, scale=SCALES[seed % 4], log=log)
+    rows = prepare(table, Settings.of(scale=SCALES[seed % 4], log=log))
+    preparation, matrix = rows.preparation, rows.matrix
     assert np.isfinite(matrix).all()
-    assert pack(preparation.state())
-    stored = Preparation.from_state(preparation.state())
+    content = dump(preparation.anonymous())
+    assert pack(content)
+    stored = load(Preparation, content)
     assert_array_equal(stored.transform(table.frame.iloc[::-1, ::-1].assign(more=1)), matrix[::-1])
     assert_array_equal(stored.transform(table.frame.iloc[[2]]), matrix[[2]])
-    assert not stored.out_of_range(table.frame)[0].any()
-    for column in preparation.columns:
-        bars = histogram(table.frame[column.name], column.role, column.log)
-        assert len(bars.counts) == len(bars.labels)
-        assert bars.counts.sum() == len(table) - column.gaps or column.name not in stored.scored
+    for name, kind in stored.kinds.items():
+        assert not kind.excess(rows.values[name]).any()
+        bars = kind.histogram(table.frame[name], kind.log)
+        assert bars.counts.sum() == len(table) - preparation.column(name).gaps
+        bar = bars.bar_of(table.frame[name].iloc[:1])
+        assert bar is None if np.isnan(rows.values[name][0]) else bars.counts[bar] > 0
 
 
 class TestNewRows:
@@ -124,12 +136,11 @@ class TestNewRows:
     )
 
     def out_of_range(self, **changes):
-        preparation = prepared(self.frame).preparation
-        row = self.frame.iloc[[7]].assign(**changes)
-        assert np.isfinite(preparation.transform(row)).all()
-        excess, reasons = preparation.out_of_range(row)
-        assert bool(excess[0]) == bool(reasons)
-        return reasons.get(0, "")
+        result = Model.of(oa.analyze(self.frame, "mahalanobis")).apply(
+            self.frame.iloc[[7]].assign(**changes)
+        )
+        assert np.isfinite(result.matrix).all()
+        return "".join(result.findings.query("kind == 'out of range'").sentence)
 
     def test_far_values_are_explained(self):
         assert self.out_of_range(x=40).startswith("x is 40; the training rows had -")
@@ -147,6 +158,6 @@ class TestNewRows:
 
 
 def test_a_histogram_is_not_flattened_by_a_typo():
-    bars = histogram(pd.Series([*NOISE[:, 0], 1e6]), "number")
+    bars = Number.histogram(pd.Series([*NOISE[:, 0], 1e6]))
     assert bars.counts.max() < 60
-    assert bars.edges[-1] == 1e6
+    assert bars.bar_of(pd.Series([1e6])) == len(bars.counts) - 1

@@ -2,9 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import outlier_app as oa
 from outlier_app.errors import InputError
 from outlier_app.prepare.fitting import prepare
 from outlier_app.read.sources import load_table
+from outlier_app.settings import Settings
 
 ROWS = 100
 RANDOM = np.random.default_rng(0)
@@ -12,7 +14,7 @@ NOISE = RANDOM.normal(size=ROWS)
 
 
 def prepared(frame, **settings):
-    return prepare(load_table(pd.DataFrame(frame)), **settings)
+    return prepare(load_table(pd.DataFrame(frame)), Settings.of(**settings))
 
 
 def roles_of(frame, **settings):
@@ -68,7 +70,8 @@ def test_a_given_role_wins():
 
 def test_text_made_a_number_reads_alike_in_any_few_rows():
     table = load_table(pd.DataFrame({"size": ["1,5", "1,250", "small", "big", "huge", "tiny"] * 5}))
-    preparation, matrix, _ = prepare(table, roles={"size": "number"}, scale="none")
+    rows = prepare(table, Settings(roles={"size": "number"}, scale="none"))
+    preparation, matrix = rows.preparation, rows.matrix
     assert matrix[:2, 0].tolist() == [1.5, 1.25]
     assert preparation.transform(table.frame.iloc[[1]]).tolist() == [[1.25]]
 
@@ -93,9 +96,10 @@ def test_numbers_among_declared_missing_words_are_numbers():
     ],
 )
 def test_labels_are_read_and_never_scored(values, label, marked):
-    preparation, matrix, labels = prepared({"x": NOISE[:4], "y": values}, label=label)
+    rows = prepared({"x": NOISE[:4], "y": values}, label=label)
+    preparation, matrix, labels = rows.preparation, rows.matrix, rows.labels
     assert np.flatnonzero(labels).tolist() == marked
-    assert preparation.sources == ["x"]
+    assert preparation.scored == ["x"]
     assert matrix.shape == (4, 1)
 
 
@@ -113,7 +117,7 @@ def test_labels_are_read_and_never_scored(values, label, marked):
 )
 def test_bad_settings_are_named(settings, message):
     with pytest.raises(InputError, match=message):
-        prepared({"x": NOISE[:4], "y": list("abca")}, **settings)
+        oa.analyze({"x": NOISE[:4], "y": list("abca")}, **settings)
 
 
 def test_two_rows_are_too_few():

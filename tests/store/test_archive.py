@@ -9,31 +9,31 @@ import pytest
 
 from outlier_app.errors import InputError
 from outlier_app.model import Model
-from outlier_app.store import archive as model_file
+from outlier_app.store import archive
 
 CONTENT = {"trees": [np.arange(6).reshape(2, 3)], "limit": math.inf, "names": {"é\n": None}}
 
 
 def unpack(content):
-    return model_file.unpack(io.BytesIO(content), "my.model")
+    return archive.unpack(io.BytesIO(content), "my.model")
 
 
 def members():
-    with zipfile.ZipFile(io.BytesIO(model_file.pack(CONTENT))) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(io.BytesIO(archive.pack(CONTENT))) as file:
+        return {name: file.read(name) for name in file.namelist()}
 
 
 def zipped(members, compression=zipfile.ZIP_DEFLATED):
     file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", compression) as archive:
+    with zipfile.ZipFile(file, "w", compression) as packed:
         for name, data in members.items():
-            archive.writestr(name, data)
+            packed.writestr(name, data)
     return file.getvalue()
 
 
 def test_values_come_back_with_their_types():
     content = {**CONTENT, "hash": np.uint64(2**63 + 1), "single": np.float32(0.1), "third": 1 / 3}
-    found = unpack(model_file.pack(content))
+    found = unpack(archive.pack(content))
     np.testing.assert_equal(found, content)
     assert (type(found["hash"]), type(found["single"])) == (np.uint64, np.float32)
 
@@ -41,11 +41,11 @@ def test_values_come_back_with_their_types():
 @pytest.mark.parametrize("value", [object(), np.array([{}], dtype=object), {1: "a"}])
 def test_what_would_need_pickle_is_not_saved(value):
     with pytest.raises(InputError, match=r"cannot be saved: state\.odd"):
-        model_file.pack({"state": {"odd": value}})
+        archive.pack({"state": {"odd": value}})
 
 
 def test_any_damage_is_refused_or_harmless():
-    whole = model_file.pack(CONTENT)
+    whole = archive.pack(CONTENT)
     for at in range(len(whole)):
         with pytest.raises(InputError, match=r"my\.model is damaged"):
             unpack(whole[:at])
@@ -69,11 +69,11 @@ def test_a_pickled_array_is_refused_even_under_a_right_checksum():
     changed = {**members(), "arrays/0.npy": pickled.getvalue()}
     del changed["sha256"]
     with pytest.raises(InputError, match="damaged"):
-        unpack(zipped({**changed, "sha256": model_file._checksum(changed)}))
+        unpack(zipped({**changed, "sha256": archive._checksum(changed)}))
 
 
 @pytest.mark.parametrize(
-    "content", [b"a,b\n1,2\n", pickle.dumps({}), zipped({"a": b""}), model_file.pack({})]
+    "content", [b"a,b\n1,2\n", pickle.dumps({}), zipped({"a": b""}), archive.pack({})]
 )
 def test_other_files_are_refused(content):
     with pytest.raises(InputError, match="not a model"):
@@ -81,7 +81,7 @@ def test_other_files_are_refused(content):
 
 
 def test_a_newer_format_is_refused_as_such():
-    manifest = {**json.loads(members()["model.json"]), "version": model_file.FORMAT_VERSION + 1}
+    manifest = {**json.loads(members()["model.json"]), "version": archive.FORMAT_VERSION + 1}
     with pytest.raises(InputError, match="newer Outlier App"):
         unpack(zipped({"model.json": json.dumps(manifest)}))
 
@@ -89,8 +89,8 @@ def test_a_newer_format_is_refused_as_such():
 def test_unpacking_is_bounded(monkeypatch):
     with pytest.raises(InputError, match="damaged"):
         unpack(zipped(members(), zipfile.ZIP_BZIP2))
-    content = model_file.pack({"zeros": np.zeros(200_000)})
-    monkeypatch.setattr(model_file, "MOST_BYTES", 1_000_000)
+    content = archive.pack({"zeros": np.zeros(200_000)})
+    monkeypatch.setattr(archive, "MOST_BYTES", 1_000_000)
     assert len(content) < 50_000
     with pytest.raises(InputError, match="too large"):
         unpack(content)

@@ -9,7 +9,8 @@ from outlier_app.comparison.contenders import name_contenders, read_contender
 from outlier_app.comparison.runs import Comparison, Run
 from outlier_app.errors import InputError
 from outlier_app.jobs.runner import Interrupted, Pending
-from outlier_app.prepare.fitting import FEWEST_ROWS, Prepared
+from outlier_app.prepare.fitting import FEWEST_ROWS
+from outlier_app.prepare.preparation import Prepared
 from outlier_app.progress import Progress
 from outlier_app.settings import Settings
 

@@ -8,13 +8,15 @@ import dash_mantine_components as dmc
 from dash import html
 from dash.development.base_component import Component
 
-from outlier_app.columns.histograms import Histogram, histogram
+from outlier_app.columns import default_kind
+from outlier_app.columns.kind import Histogram
 from outlier_app.figures.sketches import histogram_image
 from outlier_app.jobs.runner import Task
-from outlier_app.phrases import number
-from outlier_app.prepare.fitting import Column, Preparation
-from outlier_app.prepare.roles import ROLES
+from outlier_app.notes import Suggestion
+from outlier_app.prepare.preparation import Column, Preparation
+from outlier_app.prepare.roles import all_roles
 from outlier_app.read.reading import preview
+from outlier_app.settings import ReadOptions
 from outlier_app.table import Table
 
 from ..address import Address
@@ -28,25 +30,13 @@ MOST_COLUMNS_LISTED = 60
 MOST_PREVIEW_COLUMNS = 12
 MOST_LABEL_VALUES = 50
 
-ENCODINGS = (
-    "utf-8 utf-16 windows-1252 windows-1250 windows-1251 windows-1253 windows-1254 windows-1256 "
-    "iso-8859-15 mac-roman shift_jis gb18030 big5 euc-kr"
-)
-CHOICES: dict[str, tuple[str, dict[str, str]]] = {
-    "encoding": ("Encoding", {name: name for name in ENCODINGS.split()}),
-    "separator": (
-        "Separator",
-        {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"},
-    ),
-    "decimal": ("Decimal mark", {".": "Point: 1.5", ",": "Comma: 1,5"}),
-    "date_order": ("Dates", {"dmy": "Day first", "mdy": "Month first"}),
-    "header_row": ("Header row", {"0": "None"} | {str(row): f"Row {row}" for row in range(1, 31)}),
-}
 
-
-def histogram_of(turn: Turn, table_key: Hashable, table: Table, column: Column) -> Histogram:
-    make = partial(histogram, table.frame[column.name], column.role, column.log)
-    return turn.remember((table_key, "histogram", column.name, column.role, column.log), make)
+def histogram_of(
+    turn: Turn, table_key: Hashable, table: Table, preparation: Preparation | None, name: str
+) -> Histogram:
+    cells, fitted = table.frame[name], preparation.kinds.get(name) if preparation else None
+    kind, log = (type(fitted), fitted.log) if fitted else (default_kind(cells)[0], False)
+    return turn.remember((table_key, name, kind.key, log), partial(kind.histogram, cells, log))
 
 
 def show_columns(turn: Turn) -> None:
@@ -88,24 +78,30 @@ def log_chip(label: str, table: Table, names: list[str], on: bool, **more: Any) 
     return action(label, "setLog", {"names": names, "on": on, "usual": table.log}, "chip", **more)
 
 
-def missing_button(address: Address, code: float) -> Component:
-    codes = [*address.all("missing"), f"{code:.15g}"]
-    return button(f"Treat {number(code)} as missing", {"missing": codes}, "chip")
+def suggestion_chip(address: Address, table: Table, offer: Suggestion) -> Component:
+    if offer.setting == "log":
+        return log_chip(offer.label, table, list(offer.values), True)
+    return button(
+        offer.label, {offer.setting: [*address.all(offer.setting), *offer.values]}, "chip"
+    )
 
 
 def _reading(
     address: Address, table: Table | None, lines: list[list[str]] | None
 ) -> list[Component]:
-    choices = dict(CHOICES)
-    if table and table.sheets:
-        choices = {"sheet": ("Sheet", {sheet: sheet for sheet in table.sheets})} | choices
+    declared = {name: each.param for name, each in ReadOptions.options().items()}
+    known = {"sheet": {sheet: sheet for sheet in table.sheets}} if table else {}
+    offered = {name: (each.title, known.get(name, each.choices)) for name, each in declared.items()}
+    choices = {
+        name: (title, dict(options)) for name, (title, options) in offered.items() if options
+    }
     controls = []
     for name, (label, options) in choices.items():
         found = getattr(table.options, name) if table else None
         value = address.get(name) or (None if found is None else str(found))
         if table is None or value is not None:
-            known = options if value is None or value in options else {value: value} | options
-            data = [{"value": key, "label": text} for key, text in known.items()]
+            listed = options if value is None or value in options else {value: value} | options
+            data = [{"value": key, "label": text} for key, text in listed.items()]
             controls.append(select(label, name, value, data, placeholder="Detect"))
     if any(name in address for name in choices):
         controls.append(button("Detect all again", dict.fromkeys(choices), "link"))
@@ -141,10 +137,12 @@ def _roles(turn: Turn, data: Data, preparation: Preparation | None, search: str)
     for at, column in found[:MOST_COLUMNS_LISTED]:
         gaps = f"{column.gaps:,} missing" if column.gaps else ""
         about = html.Span(", ".join(filter(None, (column.why, gaps))), className="about")
-        image = histogram_image(histogram_of(turn, data.key, table, column), turn.theme)
+        image = histogram_image(
+            histogram_of(turn, data.key, table, preparation, column.name), turn.theme
+        )
         shown = column.role if preparation else given.get(column.name)
         role = dmc.Select(
-            data=list(ROLES),
+            data=all_roles(),
             size="xs",
             allowDeselect=False,
             placeholder="Detect",
@@ -172,11 +170,12 @@ def _roles(turn: Turn, data: Data, preparation: Preparation | None, search: str)
 def _offers(
     address: Address, table: Table, preparation: Preparation | None, column: Column
 ) -> list[Component]:
-    offers = [missing_button(address, code) for code in column.missing_codes]
-    if preparation and column.role == "number":
-        label = "Log scale (skewed)" if column.skewed and not column.log else "Log scale"
-        pressed = aria(pressed=column.log)
-        offers.append(log_chip(label, table, [column.name], not column.log, **pressed))
+    kind = preparation.kinds.get(column.name) if preparation else None
+    suggested = kind.suggestions(column.name) if kind else []
+    offers = [suggestion_chip(address, table, each) for each in suggested if each.setting != "log"]
+    if kind and kind.numeric:
+        label = "Log scale (skewed)" if len(offers) < len(suggested) else "Log scale"
+        offers.append(log_chip(label, table, [column.name], not kind.log, **aria(pressed=kind.log)))
     if column.role == "label" and table.known_outliers is None:
         values = table.frame[column.name].value_counts().index[-MOST_LABEL_VALUES:]
         data = [{"value": f"{column.name}={value}", "label": str(value)} for value in values]

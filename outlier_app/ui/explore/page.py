@@ -8,7 +8,7 @@ from outlier_app import detectors
 from outlier_app.figures.points import crowd_notes
 from outlier_app.figures.sorted_scores import sorted_scores_figure
 from outlier_app.figures.theme import for_browser
-from outlier_app.settings import Settings
+from outlier_app.settings import ReadOptions, Settings
 from outlier_app.table import AmbiguousFile
 
 from .. import controls
@@ -16,7 +16,7 @@ from ..address import Address
 from ..grid import COLUMNS_PART, highlight_row
 from ..page import Page
 from ..turn import Turn
-from .columns import CHOICES, show_columns
+from .columns import show_columns
 from .export import answer_export, export_dialog
 from .layout import EMPTY_FIGURE, skeleton
 from .notes import notes
@@ -110,7 +110,9 @@ def offer_readings(turn: Turn) -> None:
     if not isinstance(error := turn.error, AmbiguousFile):
         return
     name = (NEW_FILE_PREFIX if "new" in turn.address else "") + error.option
-    options = {each: each for each in error.choices} or CHOICES.get(error.option, ("", {}))[1]
+    options = {each: each for each in error.choices} or ReadOptions.options()[
+        error.option
+    ].param.choices
     remedies = [{"label": label, "set": {name: value}} for value, label in options.items()]
     turn.tell["remedies"] = remedies[:MOST_REMEDIES]
 

@@ -15,7 +15,7 @@ from outlier_app.figures.plane import (
     projection_plane,
 )
 from outlier_app.figures.projections import TSNE_ROWS, has_umap
-from outlier_app.prepare.fitting import Preparation
+from outlier_app.prepare.preparation import Preparation
 from outlier_app.result import Result
 from outlier_app.store.drawings import BLANK
 
@@ -60,8 +60,7 @@ def chosen_columns(turn: Turn, address: Address, preparation: Preparation) -> li
     if own_columns(preparation):
         return scored
     x, y, z = (address.get(axis) for axis in "xyz")
-    numbers = preparation.names_with("number")
-    defaults = [name for name in dict.fromkeys(numbers + scored) if name in preparation.encoders]
+    defaults = list(dict.fromkeys(preparation.numeric + scored))
     x = x if x in scored else next(name for name in defaults if name != y)
     y = y if y in scored else next(name for name in defaults if name != x)
     return [x, y, z] if z in scored and turn.view.get("webgl") else [x, y]
@@ -85,9 +84,7 @@ def picture_of(turn: Turn, scene: Scene) -> Picture:
         return canvas_picture(turn, scene.address, data, result)
     names = chosen_columns(turn, scene.address, result.preparation)
     key = ("columns", prepared_key, *names)
-    plane = turn.remember(
-        key, lambda: columns_plane(result.table, result.preparation, result.matrix, names)
-    )
+    plane = turn.remember(key, lambda: columns_plane(result.prepared, names))
     return Picture(plane, key, _frame(data, plane))
 
 
@@ -99,7 +96,7 @@ def canvas_picture(turn: Turn, address: Address, data: Data, result: Result | No
     if result is None:
         plane = start.holding(data.table.frame[names].to_numpy(float))
     else:
-        plane = columns_plane(result.table, result.preparation, result.matrix, names, like=start)
+        plane = columns_plane(result.prepared, names, like=start)
     key = (data.key, result and data.prepared_key(result.settings))
     return Picture(plane.framed_like(start), key, _frame(data.undrawn, start))
 
@@ -111,8 +108,8 @@ def undrawn_plane(turn: Turn, address: Address, data: Data) -> Plane:
             for name, cells in BLANK.frame.items()
         )
         return Plane(tuple(axes))
-    preparation, matrix, _ = prepared_of(turn, data, address.shared_settings())
-    return columns_plane(data.table, preparation, matrix, preparation.scored)
+    prepared = prepared_of(turn, data, address.shared_settings())
+    return columns_plane(prepared, prepared.preparation.scored)
 
 
 def view_controls(

@@ -190,4 +190,4 @@ def _new_rows_plane(turn: Turn, scene: Scene, training: Plane) -> Plane:
         note = f"The plot shows the top {len(rows):,} of the {len(result):,} new rows."
         return Plane(plane.axes, plane.place, rows, (*plane.notes, note))
     names = chosen_columns(turn, scene.address, result.preparation)
-    return columns_plane(result.table, result.preparation, result.matrix, names, like=training)
+    return columns_plane(result.prepared, names, like=training)

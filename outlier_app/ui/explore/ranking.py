@@ -1,6 +1,7 @@
 """The ranked table, and the line above it that narrows it down."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from outlier_app.explain.patterns import group_patterns
 from outlier_app.explain.reasons import Explanation
 from outlier_app.figures.plane import Plane
 from outlier_app.figures.sketches import pixel_image
+from outlier_app.findings import Finding
 from outlier_app.jobs.runner import Task
 from outlier_app.result import Result
 
@@ -49,10 +51,9 @@ def show_ranking(
     )
     marks = sorted(result.marks.items())
     inputs = (scene.key, marks, explanations is None, subset, subset and picture.key)
-    listed = list_rows(turn, inputs, lambda: _listing(scene, rows, explanations or []))
-    turn.show(
-        "narrowing.children", inputs, lambda: _narrowing(explanations or [], subset, len(rows))
-    )
+    findings = partial(result.leading_findings, explanations or [])
+    listed = list_rows(turn, inputs, lambda: _listing(scene, rows, findings()))
+    turn.show("narrowing.children", inputs, lambda: _narrowing(findings(), subset, len(rows)))
     touched = bool(turn.view.get("marked"))
     marking = (len(marks), scene.address.get("ranking"), touched)
     turn.show("marking.children", marking, lambda: _marking(scene, touched))
@@ -66,7 +67,7 @@ def picture_of_row(result: Result, row: int) -> Floats:
     return pixels.to_numpy(np.float64).reshape(result.table.image_shape)
 
 
-def _listing(scene: Scene, rows: Ints, explanations: Sequence[Explanation]) -> Listing:
+def _listing(scene: Scene, rows: Ints, findings: Mapping[int, Finding]) -> Listing:
     result = scene.result
     lowest, highest = float(result.scores.min()), float(result.scores.max())
     plain = {"sortable": False, "filter": False, "resizable": False}
@@ -88,7 +89,9 @@ def _listing(scene: Scene, rows: Ints, explanations: Sequence[Explanation]) -> L
         options = {"width": 66, "cellRenderer": "Mark", "resizable": False}
         columns["mark"] = GridColumn("Mark", verdicts, options)
     reason = {"initialWidth": 300, "tooltipField": "reason"}
-    columns["reason"] = GridColumn("Reason", result.reasons(explanations), reason)
+    columns["reason"] = GridColumn(
+        "Reason", {row: each.sentence for row, each in findings.items()}, reason
+    )
     if notes := {at: mark.note for at, mark in result.marks.items() if mark.note}:
         columns["note"] = GridColumn("Note", notes, {"tooltipField": "note"})
     columns |= table_columns(result.table.frame)
@@ -115,13 +118,13 @@ def _subset_rows(result: Result, plane: Plane, subset: dict[str, Any] | None) ->
 
 
 def _narrowing(
-    explanations: Sequence[Explanation], subset: dict[str, Any] | None, rows: int
+    findings: Mapping[int, Finding], subset: dict[str, Any] | None, rows: int
 ) -> list[Component]:
     if subset and "outline" in subset:
         return [
             action(f"{rows:,} selected in the plot ✕", "narrow", None, "chip", **aria(pressed=True))
         ]
-    patterns = group_patterns(explanations) if len(explanations) > 1 else []
+    patterns = group_patterns(findings.values()) if len(findings) > 1 else []
     members = {each.title: each.rows.tolist() for each in patterns}
     if subset:
         held = {subset["pattern"]: subset["rows"]}

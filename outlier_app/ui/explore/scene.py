@@ -100,5 +100,5 @@ def _applying(turn: Turn, fitted: Scored, address: Address) -> Task[Result]:
 
 
 def _apply(model: Model, file: HeldFile, options: ReadOptions) -> Result:
-    reader = partial(read_file, file.path, name=file.name, kinds=model.preparation.kinds)
+    reader = partial(read_file, file.path, name=file.name, kinds=model.preparation.cell_types)
     return ranked(model.apply(model.read(reader, options)))

@@ -3,13 +3,10 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from dash import dcc, html
 from dash.development.base_component import Component
 
 from outlier_app.arrays import Ints
-from outlier_app.columns.cells import as_moments, as_numbers
-from outlier_app.columns.histograms import Histogram
 from outlier_app.explain.reasons import Explanation
 from outlier_app.figures.sketches import histogram_image, pixel_image
 from outlier_app.jobs.runner import Task
@@ -87,7 +84,8 @@ def _marks(result: Result, row: int) -> list[Component]:
 
 def _reason(turn: Turn, scene: Scene, explanation: Explanation) -> list[Component]:
     result, row = scene.result, explanation.row
-    sentence = html.P(result.reasons([explanation])[row], className="sentence")
+    findings = result.findings_in(np.arange(len(result)) == row)
+    sentence = html.P(findings.get(row, [explanation])[0].sentence, className="sentence")
     similar = explanation.similar_rows[:SIMILAR_ROWS].tolist()
     if result.table.image_shape:
         return [sentence, _images(turn, result, explanation, similar)]
@@ -103,12 +101,11 @@ def _reason(turn: Turn, scene: Scene, explanation: Explanation) -> list[Componen
 
 def _line(turn: Turn, scene: Scene, name: str, share: float, rows: list[int]) -> Component:
     result = scene.result
-    column = result.preparation.column(name)
     histogram = histogram_of(
-        turn, scene.key if scene.applied else scene.data.key, result.table, column
+        turn, scene.key if scene.applied else scene.data.key, result.table, result.preparation, name
     )
     cells = result.table.frame[name].iloc[rows]
-    image = histogram_image(histogram, turn.theme, _bar(histogram, cells.iloc[:1], column.role))
+    image = histogram_image(histogram, turn.theme, histogram.bar_of(cells.iloc[:1]))
     bar = html.Div(f"{share:.0%}", className="share", style={"--share": f"{share:.0%}"})
     values = [
         html.Td(text, title=f"Row {row + 1:,}: {text}", className="own" if not place else "similar")
@@ -118,18 +115,6 @@ def _line(turn: Turn, scene: Scene, name: str, share: float, rows: list[int]) ->
     return html.Tr(
         [html.Th(name, title=name, scope="row"), html.Td(bar), html.Td(picture), *values]
     )
-
-
-def _bar(histogram: Histogram, cell: pd.Series, role: str) -> int | None:
-    """Which bar a cell is in."""
-    if cell.isna().all() or not len(histogram.counts):
-        return None
-    if histogram.edges is None:
-        names = [label.casefold() for label in histogram.labels]
-        word = str(cell.iloc[0]).strip().casefold()
-        return names.index(word) if word in names else len(names) - 1
-    value = (as_moments if role == "date" else as_numbers)(cell)[0]
-    return None if np.isnan(value) else int(np.searchsorted(histogram.edges[1:-1], value, "right"))
 
 
 def _text(value: object) -> str:

@@ -1,4 +1,5 @@
-"""Save a small model of every built-in detector in the current format, with its scores.
+"""Save small models in the current format, with their scores: the default detector's, and that of
+any detector that has none yet.
 
     python -m tests.store.saved_models.make
 
@@ -14,7 +15,7 @@ import pandas as pd
 
 from outlier_app import detectors
 from outlier_app.model import Model
-from outlier_app.pipeline import run
+from outlier_app.result import run
 from outlier_app.settings import Settings
 from outlier_app.store.archive import FORMAT_VERSION
 
@@ -64,7 +65,7 @@ def main():
         new_claims().to_csv(rows, index=False)
     expected = json.loads(scores.read_text()) if scores.exists() else {}
     for key in BUILT_IN:
-        if key not in expected:
+        if key not in expected and (key == "auto" or not any(FOLDER.glob(f"*/{key}.model"))):
             model = Model.of(small_result(key))
             model.save(folder / f"{key}.model")
             expected[key] = model.apply(rows).scores.tolist()

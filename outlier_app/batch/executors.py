@@ -10,24 +10,24 @@ from outlier_app.errors import InputError
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
-Outcome = TypeVar("Outcome")
+Returned = TypeVar("Returned")
 
 
-class Runner(Protocol):
+class Executor(Protocol):
     def __call__(
-        self, work: Callable[[Shared, Task], Outcome], shared: Shared, tasks: Sequence[Task], /
-    ) -> Iterator[Outcome]:
+        self, work: Callable[[Shared, Task], Returned], shared: Shared, tasks: Sequence[Task], /
+    ) -> Iterator[Returned]:
         """`work(shared, task)` for each task, in order. A task may be run more than once."""
 
 
 def run_here(
-    work: Callable[[Shared, Task], Outcome], shared: Shared, tasks: Sequence[Task], /
-) -> Iterator[Outcome]:
+    work: Callable[[Shared, Task], Returned], shared: Shared, tasks: Sequence[Task], /
+) -> Iterator[Returned]:
     return (work(shared, task) for task in tasks)
 
 
 @contextmanager
-def open_runner(scheduler: str | None) -> Iterator[Runner]:
+def open_executor(scheduler: str | None) -> Iterator[Executor]:
     """`scheduler` is a Dask scheduler's address, "local", or None for this process."""
     if scheduler is None:
         yield run_here
@@ -41,5 +41,5 @@ def open_runner(scheduler: str | None) -> Iterator[Runner]:
         )
     from .cluster import connect
 
-    with connect(scheduler) as runner:
-        yield runner
+    with connect(scheduler) as executor:
+        yield executor

@@ -1,0 +1,34 @@
+"""New values far outside the training range.
+
+A tree's score stops rising at the edge of its data, and no detector sees a column that was
+constant, so this check runs beside every detector.
+"""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from outlier_app.findings import Evidence, Finding
+from outlier_app.prepare.preparation import Prepared
+
+from .check import Check
+
+
+class OutOfRange(Check):
+    key = "out_of_range"
+    finds = "a value far outside the training range"
+    with_any_detector = True
+
+    def find(self, rows: Prepared) -> Iterator[Evidence]:
+        for name, kind in rows.preparation.kinds.items():
+            excess = kind.excess(rows.values[name])
+            if len(far := np.flatnonzero(excess)):
+                yield Evidence("out of range", name, far, excess[far], always_flagged=True)
+
+    def find_in_training(self, rows: Prepared) -> Iterable[Evidence]:
+        return ()
+
+    def sentence(self, finding: Finding, rows: Prepared) -> str:
+        (name,) = finding.columns
+        value = float(rows.values[name][finding.row])
+        return f"{name} is {rows.preparation.kinds[name].beyond(value, finding.value)}"
