@@ -2,10 +2,11 @@
 
 import importlib
 import logging
-import pkgutil
+import re
 from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
 from typing import Any, get_args
 
 from sklearn.base import clone
@@ -35,8 +36,14 @@ ENTRY_POINT_GROUP = "outlier_app.detectors"
 
 
 def keys() -> list[str]:
-    """Every detector's key, family by family."""
-    _discover()
+    """Every detector's key, family by family. This imports them all, plug-ins included.
+
+    Examples
+    --------
+    >>> oa.detectors.keys()[:3]
+    ['auto', 'fbod', 'inne']
+    """
+    _import_all()
     families = get_args(Family)
     return sorted(
         REGISTRY,
@@ -45,13 +52,37 @@ def keys() -> list[str]:
 
 
 def get(key: str) -> type[Detector]:
-    if key not in keys():
+    """A detector's class. For a built-in one, only its own module is imported.
+
+    Parameters
+    ----------
+    key : one of `keys()`
+
+    Examples
+    --------
+    >>> oa.detectors.get("lof").info.name
+    'Local outlier factor'
+    """
+    if key in _modules():
+        importlib.import_module(_modules()[key])
+    elif key not in keys():
         raise InputError(f"There is no detector {key!r}. Choose from: {', '.join(keys())}.")
     return REGISTRY[key]
 
 
 def create(key: str, /, **params: Any) -> Detector:
-    """An unfitted detector. Parameters may be given as text, as a user typed them."""
+    """An unfitted detector.
+
+    Parameters
+    ----------
+    key : one of `keys()`
+    **params : the detector's parameters, as values or as text
+
+    Examples
+    --------
+    >>> oa.detectors.create("lof", n_neighbors="20")
+    LOF(n_neighbors=20)
+    """
     detector = get(key)
     return detector(**detector.parse(params))
 
@@ -74,15 +105,24 @@ def adopt(detector: str | object, params: Mapping[str, Any], seed: int) -> Detec
 def built_in(detector: str | object) -> bool:
     """Whether a key, class or instance is one of this package's own detectors."""
     if isinstance(detector, str):
-        return detector in keys() and is_built_in(get(detector))
+        return detector in _modules()
     return is_built_in(detector if isinstance(detector, type) else type(detector))
 
 
 @cache
-def _discover() -> None:
-    for module in pkgutil.iter_modules(__path__):
-        if not module.name.startswith("_"):
-            importlib.import_module(f"{__name__}.{module.name}")
+def _modules() -> dict[str, str]:
+    """The module of each built-in key, found by its `key="..."` line without importing it."""
+    return {
+        key: f"{__name__}.{path.stem}"
+        for path in sorted(Path(__file__).parent.glob("[a-z]*.py"))
+        for key in re.findall(r'\bkey="(\w+)"', path.read_text("utf-8"))
+    }
+
+
+@cache
+def _import_all() -> None:
+    for module in _modules().values():
+        importlib.import_module(module)
     for entry_point in entry_points(group=ENTRY_POINT_GROUP):
         try:
             _load_plug_in(entry_point)

@@ -10,11 +10,9 @@ import numpy as np
 from sklearn.base import ClassifierMixin, clone
 from sklearn.pipeline import Pipeline
 
-from outlier_app.arrays import Floats
 from outlier_app.errors import InputError
 
-from ._base import Detector
-from ._declaration import Info
+from ._base import Detector, Floats, Info
 
 
 class Adopted(Detector):
@@ -62,9 +60,6 @@ class Adopted(Detector):
         if missing := np.isnan(scores).sum():
             raise InputError(f"{self.info.name} gave no score for {missing:,} of {n_rows:,} rows.")
         return np.nan_to_num(scores, neginf=self.infinities_[0], posinf=self.infinities_[1])
-
-    def state(self) -> dict[str, Any]:
-        raise InputError(f"{self.info.name} is not built in, so its model cannot be saved.")
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The class was made at run time, so pickle cannot find it by name.

@@ -1,7 +1,7 @@
 """The base class: everything that the detectors have in common."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
@@ -10,17 +10,22 @@ from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from outlier_app import progress
-from outlier_app.arrays import Floats, Ints
+from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.errors import InputError
 from outlier_app.kernels.hashing import hash_rows
 from outlier_app.parameters import Param, Parameter
 
 from ._conditioning import bounded, unit_of, varying_columns
-from ._declaration import Info
+from ._declaration import Info, Paper
+
+__all__ = ["Bools", "Detector", "Floats", "Info", "Ints", "Mechanism", "Paper", "Param"]
 
 REGISTRY: dict[str, type["Detector"]] = {}
 
 SCORING_CHUNK = 1 << 17
+_ALWAYS_STORED = (
+    "n_features_in_ notes_ unit_ varying_ constants_ known_hashes_ known_scores_ threshold_ offset_"
+)
 
 _SEED = Parameter("random_state", 0, Param("Seed.", ge=0), int, ())
 _SEED_OBJECTS = np.random.RandomState | np.random.Generator | None  # as scikit-learn allows
@@ -52,12 +57,12 @@ class Detector(OutlierMixin, _Declared):
     """A scikit-learn outlier estimator whose own scores are higher for more outlying rows.
 
     A subclass declares `info` and its parameters, and writes `_fit` and `_score`. Both get finite,
-    C-ordered float64 rows without constant columns; `_fit` gets at least three. Whatever `_score`
-    needs goes in attributes ending in `_` that hold arrays, numbers or strings: they are what a
-    saved model stores.
+    C-ordered float64 rows without constant columns; `_fit` gets at least three. Fitted attributes
+    end in `_` and hold arrays, numbers or strings; each class names its own in `_stored`.
     """
 
     info: ClassVar[Info]
+    _stored: ClassVar[str] = "sampled_"
 
     contamination: Annotated[float, Param("Share that `predict` flags.", gt=0, le=0.5)] = 0.1
     random_state: int | np.random.RandomState | None = 0
@@ -111,6 +116,18 @@ class Detector(OutlierMixin, _Declared):
         return parsed
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Fit, and set `decision_scores_`, `threshold_`, `labels_` and `notes_`.
+
+        Parameters
+        ----------
+        X : array-like, rows x columns
+        y : ignored
+
+        Examples
+        --------
+        >>> oa.detectors.create("knn").fit([[0], [1], [5]]).decision_scores_
+        array([5., 4., 5.])
+        """
         for name, parameter in self._declared.items():
             parameter.check(getattr(self, name))
         rows = validate_data(self, X, dtype=np.float64)
@@ -121,34 +138,87 @@ class Detector(OutlierMixin, _Declared):
         self.constants_ = np.where(self.varying_, 0.0, rows[0])
         self.known_hashes_ = np.empty(0, np.uint64)
         self.known_scores_ = np.empty(0)
-        self.decision_scores_ = (
-            self._fit_and_score(self._inward(rows)) if self.varying_.any() else np.zeros(len(rows))
-        )
+        self.decision_scores_ = self._fit_and_score(self._to_internal(rows))
         self.threshold_ = float(np.quantile(self.decision_scores_, 1 - self.contamination))
         self.offset_ = -self.threshold_
         self.labels_ = (self.decision_scores_ > self.threshold_).astype(np.int64)
         return self
 
     def outlier_score(self, X: ArrayLike) -> Floats:
-        """Higher is more outlying. A row equal to a training row gets its training score."""
+        """Higher is more outlying. A row equal to a training row gets its training score.
+
+        Parameters
+        ----------
+        X : array-like, rows x columns
+
+        Examples
+        --------
+        >>> oa.detectors.create("knn").fit([[0], [1], [2]]).outlier_score([[9]])
+        array([8.])
+        """
         rows = self._checked(X)
         return self._score_all(rows) if self.varying_.any() else np.zeros(len(rows))
 
     def score_samples(self, X: ArrayLike) -> Floats:
+        """Minus `outlier_score`: lower is more outlying, as in scikit-learn.
+
+        Parameters
+        ----------
+        X : array-like, rows x columns
+
+        Examples
+        --------
+        >>> oa.detectors.create("knn").fit([[0], [1], [2]]).score_samples([[9]])
+        array([-8.])
+        """
         return -self.outlier_score(X)
 
     def decision_function(self, X: ArrayLike) -> Floats:
+        """`threshold_` minus `outlier_score`: negative for an outlier.
+
+        Parameters
+        ----------
+        X : array-like, rows x columns
+
+        Examples
+        --------
+        >>> oa.detectors.create("knn").fit([[0], [1], [2]]).decision_function([[9]])
+        array([-6.])
+        """
         return self.score_samples(X) - self.offset_
 
     def predict(self, X: ArrayLike) -> Ints:
+        """-1 for an outlier, 1 for any other row.
+
+        Parameters
+        ----------
+        X : array-like, rows x columns
+
+        Examples
+        --------
+        >>> oa.detectors.create("knn").fit([[0], [1], [2]]).predict([[1], [9]])
+        array([ 1, -1])
+        """
         return np.where(self.decision_function(X) < 0, -1, 1)
 
     def fit_predict(self, X: ArrayLike, y: object = None) -> Ints:
+        """Fit, and return `predict` of the same rows.
+
+        Parameters
+        ----------
+        X : array-like, rows x columns
+        y : ignored
+
+        Examples
+        --------
+        >>> oa.detectors.create("pca").fit_predict([[0], [1], [5]])
+        array([ 1,  1, -1])
+        """
         return 1 - 2 * self.fit(X).labels_
 
     def centres(self) -> Floats | None:
         """The cluster centres, if the detector has any."""
-        return self._outward(self._centres()) if self.varying_.any() else None
+        return self._to_original(self._centres()) if self.varying_.any() else None
 
     def clusters(self, X: ArrayLike) -> Ints | None:
         """Each row's position in `centres()`, if the detector has any."""
@@ -162,41 +232,50 @@ class Detector(OutlierMixin, _Declared):
         if found.covariance is not None:
             covariance = np.zeros((len(self.varying_),) * 2)
             covariance[np.ix_(self.varying_, self.varying_)] = found.covariance * self.unit_**2
-        return replace(
-            found,
-            neighbours=self._outward(found.neighbours),
-            centre=self._outward(found.centre),
-            reconstruction=self._outward(found.reconstruction),
+        return Mechanism(
+            neighbours=self._to_original(found.neighbours),
+            centre=self._to_original(found.centre),
+            reconstruction=self._to_original(found.reconstruction),
             covariance=covariance,
         )
 
     def state(self) -> dict[str, Any]:
         """What scoring new rows needs, as plain arrays and numbers."""
         check_is_fitted(self)
-        return {
-            name: value
-            for name, value in vars(self).items()
-            if name.endswith("_") and name not in ("decision_scores_", "labels_")
-        }
+        return {name: getattr(self, name) for name in self._state_names(vars(self))}
 
     def restore(self, state: dict[str, Any]) -> Self:
-        """The reverse of `state`."""
+        """The reverse of `state`. Raises ValueError for a missing or unknown name."""
+        if wrong := state.keys() ^ self._state_names(state):
+            raise ValueError(f"Missing or unknown for {self.info.key}: {', '.join(sorted(wrong))}")
         self.__dict__.update(state)
         if self.varying_.any():
             self._rebuild()
         return self
+
+    @classmethod
+    def _state_names(cls, values: Mapping[str, Any]) -> list[str]:
+        """The schema of a stored detector that has these values."""
+        if not is_built_in(cls):  # never saved in a model, so it needs no schema
+            unneeded = "decision_scores_", "labels_"
+            return [name for name in values if name.endswith("_") and name not in unneeded]
+        fitted = np.any(values.get("varying_", True))  # `_fit` is skipped if no column varies
+        declared = [vars(base).get("_stored", "") for base in reversed(cls.__mro__) if fitted]
+        return " ".join([_ALWAYS_STORED, *declared]).split()
 
     def _generator(self) -> np.random.Generator:
         return np.random.default_rng(self.random_state)
 
     def _cap(self, name: str, most: int) -> int:
         """A parameter's value, lowered with a note if the table is too small for it."""
-        value: int = getattr(self, name)
+        value = int(getattr(self, name))
         if value > most:
             self.notes_.append(f"{name} was lowered from {value:,} to {most:,} to fit the table.")
         return min(value, most)
 
     def _fit_and_score(self, X: Floats) -> Floats:
+        if not self.varying_.any():
+            return np.zeros(len(X))
         training = self._training_rows(X)
         self.sampled_ = training is not X
         scores = self._fit(training)
@@ -215,8 +294,8 @@ class Detector(OutlierMixin, _Declared):
         sample = X[chosen]
         # A column that is constant only in the sample must still count: add a row that differs.
         flat = np.flatnonzero(sample.min(axis=0) == sample.max(axis=0))
-        witnesses = [np.abs(X[:, column] - sample[0, column]).argmax() for column in flat]
-        chosen = np.union1d(chosen, np.array(witnesses, dtype=np.int64))
+        differing = [np.abs(X[:, column] - sample[0, column]).argmax() for column in flat]
+        chosen = np.union1d(chosen, np.array(differing, dtype=np.int64))
         self.notes_.append(
             f"{self.info.name} is exact up to {self.info.exact_rows:,} rows: it was fitted on a "
             f"random sample of {len(chosen):,}, and then scored all {len(X):,}."
@@ -245,13 +324,13 @@ class Detector(OutlierMixin, _Declared):
 
     def _checked(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
-        return self._inward(validate_data(self, X, dtype=np.float64, reset=False))
+        return self._to_internal(validate_data(self, X, dtype=np.float64, reset=False))
 
-    def _inward(self, X: Floats) -> Floats:
-        """A private copy of the rows in the form that `_fit` and `_score` are promised."""
+    def _to_internal(self, X: Floats) -> Floats:
+        """A copy of the rows in the form that `_fit` and `_score` expect."""
         return bounded(X if self.varying_.all() else X[:, self.varying_], self.unit_)
 
-    def _outward(self, points: Floats | None) -> Floats | None:
+    def _to_original(self, points: Floats | None) -> Floats | None:
         if points is None:
             return None
         full = np.tile(self.constants_, (*points.shape[:-1], 1))

@@ -3,9 +3,7 @@
 import numpy as np
 
 from outlier_app.arrays import Bools, Floats
-
-# Squares of values up to this size, and their ratios to tiny floors, stay finite.
-LARGEST_VALUE = 1e70
+from outlier_app.kernels.spread import LARGEST_VALUE
 
 
 def unit_of(X: Floats) -> float:

@@ -4,10 +4,6 @@ import math
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from outlier_app.parameters import Param
-
-__all__ = ["Family", "Info", "Paper", "Param"]
-
 Family = Literal[
     "Automatic",
     "Neighbours",
@@ -38,11 +34,14 @@ class Info:
     paper: Paper | None = None
     thinks: str = ""  # a few plain sentences for the Learn page
     fails: str = ""
-    sample: str = "stars"  # a bundled dataset that shows its character
+    sample: str = "stars"  # a bundled dataset for the Learn page
     score_range: tuple[float, float] = (0, math.inf)
     exact_rows: int | None = None  # above this it fits on a sample; None: exact at any size
     sample_rows: int | None = None  # the size of that sample, if smaller than exact_rows
     keeps_rows: bool = False  # whether a saved model contains training rows
+    standardised: bool = False  # whether scores of noise are about standard normal, for the cut
+    # Whether the checks of single cells run beside it; a detector chosen by name runs alone.
+    runs_checks: bool = False
 
     def __post_init__(self) -> None:
         if self.family not in get_args(Family):

@@ -1,7 +1,7 @@
-"""A bound on the work of fits whose rounds cost the square and the cube of the columns."""
+"""Limits on the iterations of fits whose cost grows with the square or cube of the columns."""
 
 MULTIPLICATIONS = 5e10  # some seconds of matrix products
-MOST_SHAPED_COLUMNS = 256  # beyond this, a full covariance for each of several clusters is too dear
+MOST_SHAPED_COLUMNS = 256  # beyond this, a full covariance for each cluster is too slow
 
 
 def covariance_cost(rows: int, columns: int) -> float:

@@ -4,23 +4,14 @@ from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
-from outlier_app.arrays import Bools, Floats
-from outlier_app.kernels.centres import (
-    alternate,
-    draw_luck,
-    each_start,
-    seed_centres,
-    squared_distances,
-)
-from outlier_app.kernels.memberships import SMALLEST_DISTANCE
-from outlier_app.kernels.tiles import to_tiles
+from outlier_app.kernels.centres import alternate, each_start, initial_draws, seed_centres
+from outlier_app.kernels.linear import squared_distances
+from outlier_app.kernels.spread import LARGEST_VALUE
+from outlier_app.kernels.tiles import SMALLEST_DISTANCE, to_tiles
 
-from ._base import Mechanism
-from ._declaration import Param
+from ._base import Bools, Floats, Param
 from ._kmeans import MOST_ROUNDS, CentreDetector, Partition, large_clusters
 from ._whitening import middle_row
-
-_LARGEST_DELTA = 1e70  # between this and its reciprocal, squared distances over delta stay finite
 
 Fuzziness = Annotated[
     float,
@@ -34,7 +25,7 @@ Fuzziness = Annotated[
 
 
 class Start(NamedTuple):
-    """Where one start ended."""
+    """The result of one random start."""
 
     objective: float
     rounds: int
@@ -48,6 +39,8 @@ class NoiseClustering(CentreDetector):
     `n_iter_` counts the rounds of all starts together; a round is one pass over the rows.
     """
 
+    _stored = "delta_ n_iter_"
+    _medoids = False
     delta: Annotated[
         float | Literal["auto"],
         Param(
@@ -70,18 +63,18 @@ class NoiseClustering(CentreDetector):
         origin = middle_row(X)
         tiles = to_tiles(X, origin, self.delta_)
         kept = tiles if partition.kept.all() else to_tiles(X[partition.kept], origin, self.delta_)
-        luck = draw_luck(generator, self._plan_starts(X), len(self.centres_))
+        draws = initial_draws(generator, self._plan_starts(X), len(self.centres_))
 
         def fit(start: int) -> Start:
             if start == 0:
                 return self._converge(tiles, len(X), (partition.centres - origin) / self.delta_)
-            centres = seed_centres(kept, int(partition.kept.sum()), luck[start])
+            centres = seed_centres(kept, int(partition.kept.sum()), draws[start])
             return self._converge(tiles, len(X), centres)
 
-        starts = each_start(fit, len(luck), tiles, "Sharing rows among clusters")
+        starts = each_start(fit, len(draws), tiles, "Sharing rows among clusters")
         self.n_iter_ = sum(start.rounds for start in starts)
         best = min(starts, key=lambda start: start.objective)
-        self._adopt(best._replace(centres=origin + self.delta_ * best.centres), X)
+        self._store(best._replace(centres=origin + self.delta_ * best.centres), X)
         if partition.smallest_cluster > 1:
             labels = self._clusters(X)
             self._keep(large_clusters(labels, len(self.centres_), partition.smallest_cluster))
@@ -92,16 +85,17 @@ class NoiseClustering(CentreDetector):
             delta = 3 * (usual or partition.spread)
         else:
             delta = self.delta / self.unit_
-        return min(max(delta, 1 / _LARGEST_DELTA), _LARGEST_DELTA)
+        return min(max(delta, 1 / LARGEST_VALUE), LARGEST_VALUE)
 
     def _plan_starts(self, X: Floats) -> int:
         return self.n_init
 
     def _converge(self, tiles: Floats, rows: int, centres: Floats) -> Start:
-        return Start(*alternate(tiles, rows, centres, *self._rule(), False, MOST_ROUNDS), centres)
+        result = alternate(tiles, rows, centres, *self._rule(), self._medoids, MOST_ROUNDS)
+        return Start(*result, centres)
 
-    def _adopt(self, start: Start, X: Floats) -> None:
-        """Store the winning start, whose centres are back in the table's units."""
+    def _store(self, start: Start, X: Floats) -> None:
+        """Store the best start, whose centres are back in the table's units."""
         self.centres_ = start.centres
 
     def _keep(self, clusters: Bools) -> None:
@@ -111,17 +105,11 @@ class NoiseClustering(CentreDetector):
         """Squared, row x centre, in units of delta."""
         return (squared_distances(X, self.centres_) / self.delta_**2).clip(min=SMALLEST_DISTANCE)
 
-    def _mechanism(self, row: Floats) -> Mechanism:
-        cluster = self._cluster_of(row)
-        return Mechanism(
-            centre=self.centres_[cluster], covariance=self.delta_**2 * self._shape(cluster)
-        )
-
-    def _shape(self, cluster: int) -> Floats:
-        return np.eye(self.centres_.shape[1])
+    def _covariance(self, cluster: int) -> Floats:
+        return self.delta_**2 * np.eye(self.centres_.shape[1])
 
 
-def closeness(distances: Floats, m: float) -> tuple[Floats, Floats]:
+def relative_memberships(distances: Floats, m: float) -> tuple[Floats, Floats]:
     """Each row's least squared distance, and its c-means memberships relative to the largest."""
     least = distances.min(axis=1)
     return least, (least[:, None] / distances) ** (1 / (m - 1))

@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from outlier_app.arrays import Floats
 from outlier_app.kernels.linear import project
 
-from ._base import Detector, Mechanism
+from ._base import Detector, Floats, Mechanism
 from ._whitening import pull_in, squared_lengths, whiten
 
 SMALLEST_VARIANCE = 1e-12  # in whitened units: rows off an exact fit get large, finite scores
@@ -27,13 +26,15 @@ class Normal(NamedTuple):
         return cls(mean, axes / np.sqrt(variances)[..., None, :], np.log(variances).sum(axis=-1))
 
     def squared_distances(self, columns: Floats) -> Floats:
-        """Of a table given as column x row. Not for scores: the batch sways the last bit."""
+        """`columns` is column x row. Not for scores: the last bit depends on the batch."""
         whitened = self.whitening.mT @ (columns - self.mean[..., None])
         return np.square(whitened, out=whitened).sum(axis=-2)
 
 
 class OneEllipse(Detector):
     """Scores by the distance under an ellipse: by default, that of the sample covariance."""
+
+    _stored = "mean_ whitening_"
 
     def _fit(self, X: Floats) -> Floats | None:
         self.mean_, self.whitening_, _ = whiten(X)
@@ -66,7 +67,7 @@ class OneEllipse(Detector):
 
 
 class RobustEllipse(OneEllipse):
-    """Fits its ellipse to whitened rows, among which gross ones have been pulled in."""
+    """Fits its ellipse to whitened rows, after `pull_in` has limited the gross errors."""
 
     def _fit_normal(self, columns: Floats) -> Normal:
         """Fit the whitened table, given as column x row."""

@@ -7,20 +7,12 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from outlier_app.arrays import Bools, Floats, Ints
-from outlier_app.kernels.centres import (
-    alternate,
-    draw_luck,
-    each_start,
-    seed_centres,
-    squared_distances,
-)
+from outlier_app.kernels.centres import alternate, each_start, initial_draws, seed_centres
 from outlier_app.kernels.hashing import hash_rows
-from outlier_app.kernels.memberships import NEAREST
-from outlier_app.kernels.tiles import to_tiles
+from outlier_app.kernels.linear import squared_distances
+from outlier_app.kernels.tiles import NEAREST, to_tiles
 
-from ._base import Detector
-from ._declaration import Param
+from ._base import Bools, Detector, Floats, Ints, Mechanism, Param
 from ._whitening import centred, deviations, middle_row, pull_in
 
 MOST_FITS = 4
@@ -43,7 +35,7 @@ class Partition:
 
     @cached_property
     def deviations(self) -> Floats:
-        """Of the columns, over all rows."""
+        """The columns' standard deviations over all rows."""
         return deviations(centred(pull_in(self.X))[1])
 
     @cached_property
@@ -52,12 +44,10 @@ class Partition:
 
     def first_usable(self, *lengths: float) -> float | None:
         """The first of these lengths that is not negligible."""
-        # The spread takes several passes over the table, and this bound on it usually settles it.
+        # The spread takes several passes over the table, so try this upper bound on it first.
         if lengths[0] > NEGLIGIBLE * self._diameter:
             return float(lengths[0])
-        return next(
-            (float(length) for length in lengths if length > NEGLIGIBLE * self.spread), None
-        )
+        return next((float(each) for each in lengths if each > NEGLIGIBLE * self.spread), None)
 
     def sizes(self) -> Ints:
         return np.bincount(self.labels[self.kept], minlength=len(self.centres))
@@ -71,8 +61,9 @@ class Partition:
 
 
 class CentreDetector(Detector):
-    """Starts from k-means with its tiny clusters set aside: a far row would capture a centre."""
+    """Starts from k-means without its tiny clusters, so that a far row gets no centre."""
 
+    _stored = "centres_"
     n_clusters: Annotated[int, Param("Clusters to look for.", ge=1, le=200, slider=(1, 12))] = 3
     n_init: Annotated[
         int, Param("Random starts; the best fit is kept.", ge=1, le=1000, slider=(1, 50))
@@ -92,8 +83,13 @@ class CentreDetector(Detector):
     def _clusters(self, X: Floats) -> Ints:
         return nearest_centres(X, self.centres_)[0]
 
-    def _cluster_of(self, row: Floats) -> int:
-        return int(self._clusters(row[None])[0])
+    def _mechanism(self, row: Floats) -> Mechanism:
+        cluster = int(self._clusters(row[None])[0])
+        return Mechanism(centre=self.centres_[cluster], covariance=self._covariance(cluster))
+
+    def _covariance(self, cluster: int) -> Floats:
+        """The ellipse to show for a cluster: by default, a circle of radius `radii_[cluster]`."""
+        return self.radii_[cluster] ** 2 * np.eye(self.centres_.shape[1])
 
     def _training_rows(self, X: Floats) -> Floats:
         self._table_rows = len(X)
@@ -106,7 +102,7 @@ class CentreDetector(Detector):
         kept = np.ones(len(X), dtype=bool)
         for _ in range(MOST_FITS):
             rows = X if kept.all() else X[kept]
-            centres = _best_centres(rows, draw_luck(generator, self.n_init, clusters))
+            centres = _best_centres(rows, initial_draws(generator, self.n_init, clusters))
             labels = nearest_centres(rows, centres)[0]
             large = large_clusters(labels, len(centres), smallest)
             kept[np.flatnonzero(kept)] = large[labels]
@@ -138,18 +134,18 @@ def large_clusters(labels: Ints, clusters: int, smallest: int) -> Bools:
 
 
 def _count_distinct(X: Floats, enough: int) -> int:
-    # The first rows nearly always settle it.
+    # The first rows nearly always suffice.
     found = len(np.unique(hash_rows(X[: 4 * enough])))
     return found if found >= enough else len(np.unique(hash_rows(X)))
 
 
-def _best_centres(X: Floats, luck: Floats) -> Floats:
+def _best_centres(X: Floats, draws: Floats) -> Floats:
     origin = middle_row(X)
     tiles = to_tiles(X, origin, 1.0)
 
     def fit(start: int) -> tuple[float, Floats]:
-        centres = seed_centres(tiles, len(X), luck[start])
+        centres = seed_centres(tiles, len(X), draws[start])
         return alternate(tiles, len(X), centres, NEAREST, 0.0, False, MOST_ROUNDS)[0], centres
 
-    fits = each_start(fit, len(luck), tiles, "Finding clusters")
+    fits = each_start(fit, len(draws), tiles, "Finding clusters")
     return min(fits, key=lambda found: found[0])[1] + origin

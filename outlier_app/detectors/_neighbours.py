@@ -1,11 +1,13 @@
 """What the detectors that look at nearest neighbours have in common."""
 
-import numpy as np
+from typing import Annotated
 
-from outlier_app.arrays import Floats, Ints
+import numpy as np
+from sklearn.utils import gen_batches
+
 from outlier_app.kernels.neighbours import MOST_NEIGHBOURS, build_index, nearest
 
-from ._base import Detector, Mechanism
+from ._base import Detector, Floats, Ints, Mechanism, Param
 
 # Search time grows faster than the table, so past the first size a sample is searched instead.
 EXACT_ROWS = 200_000
@@ -13,7 +15,12 @@ SAMPLE_ROWS = 50_000
 
 
 class NeighbourDetector(Detector):
-    """Keeps the training rows. A subclass declares `n_neighbors` and writes `_score_batch`."""
+    """Keeps the training rows. A subclass writes `_score_batch`."""
+
+    _stored = "rows_ n_neighbors_"
+    n_neighbors: Annotated[
+        int, Param("How many nearby rows a row is compared with.", ge=1, slider=(2, 100))
+    ] = 10
 
     def _score_batch(self, X: Floats) -> Floats:
         """Score new rows, few enough that all their neighbours fit in memory."""
@@ -21,14 +28,11 @@ class NeighbourDetector(Detector):
 
     def _keep(self, X: Floats) -> None:
         self.rows_ = X
-        self.n_neighbors_ = int(
-            self._cap("n_neighbors", min(len(X) - 1, MOST_NEIGHBOURS // len(X)))
-        )
+        self.n_neighbors_ = self._cap("n_neighbors", min(len(X) - 1, MOST_NEIGHBOURS // len(X)))
 
     def _score(self, X: Floats) -> Floats:
-        size = MOST_NEIGHBOURS // self.n_neighbors_
-        batches = (X[start : start + size] for start in range(0, len(X), size))
-        return np.concatenate([self._score_batch(batch) for batch in batches])
+        batches = gen_batches(len(X), MOST_NEIGHBOURS // self.n_neighbors_)
+        return np.concatenate([self._score_batch(X[batch]) for batch in batches])
 
 
 class IndexedDetector(NeighbourDetector):

@@ -1,14 +1,39 @@
-"""Measure the shape of a cloud of rows, whatever its units, flat directions and gross errors."""
+"""Covariances that stay accurate with any units, flat directions and gross errors."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from outlier_app.arrays import Floats
+from outlier_app.kernels.linear import project
+from outlier_app.kernels.spread import usual_sizes
 
 FLAT = 1e-10  # a direction with at most this share of the largest variance is discarded
-GROSS = 1e4  # in typical deviations; squared, it still leaves the other rows half their digits
+GROSS = 1e4  # its square still leaves the other rows half of their digits in a sum
 # Reciprocals of scales down to this size, times the largest values, stay finite.
 SMALLEST_SCALE = 1e-200
 _ROWS_FOR_A_MEDIAN = 2048
+
+
+class Ellipse(NamedTuple):
+    """A low-rank covariance: `variances` along the columns of `axes`, and `rest` elsewhere."""
+
+    axes: Floats
+    variances: Floats
+    rest: float
+
+    def squared_distances(self, gaps: Floats) -> Floats:
+        """`gaps` are rows minus the centre."""
+        along = project(gaps, np.zeros(len(self.axes)), self.axes)
+        distances = squared_lengths(along / np.sqrt(self.variances))
+        if len(self.variances) < len(self.axes):
+            across = gaps - project(along, np.zeros(len(self.variances)), self.axes.T)
+            distances += squared_lengths(across / np.sqrt(self.rest))
+        return distances
+
+    def covariance(self) -> Floats:
+        beyond_rest = (self.axes * (self.variances - self.rest)) @ self.axes.T
+        return beyond_rest + self.rest * np.eye(len(self.axes))
 
 
 def squared_lengths(X: Floats) -> Floats:
@@ -19,28 +44,24 @@ def squared_lengths(X: Floats) -> Floats:
 
 def middle_row(X: Floats) -> Floats:
     """A row near the medians of the columns. Unlike them, it lies in any plane that the rows do."""
-    some = _some(X)
-    return some[np.abs(some - np.median(some, axis=0)).sum(axis=1).argmin()]
+    rows = _subsample(X)
+    return rows[np.abs(rows - np.median(rows, axis=0)).sum(axis=1).argmin()]
 
 
 def pull_in(X: Floats) -> Floats:
-    """Move gross rows straight toward the middle row, until they are merely very far.
+    """Move gross errors toward the middle row, to at most `GROSS` typical deviations from it.
 
     One row of 1e39 would otherwise round all the others to a single point in a mean or covariance.
     """
     middle = middle_row(X)
-    ordered = np.sort(np.abs(_some(X) - middle), axis=0)
-    # The median of the deviations that are not zero, so that a sparse column has one too.
-    zeros = (ordered == 0).sum(axis=0)
-    typical = ordered[(zeros + len(ordered) - 1) // 2, np.arange(X.shape[1])]
-    reach = np.where(typical > 0, GROSS * np.maximum(typical, SMALLEST_SCALE), np.inf)
-    beyond = (middle + reach < X) | (middle - reach > X)
+    limit = GROSS * np.maximum(usual_sizes(_subsample(X) - middle, 0.5, np.inf), SMALLEST_SCALE)
+    beyond = (middle + limit < X) | (middle - limit > X)
     if not beyond.any():
         return X
     gross = beyond.any(axis=1)
     gaps = X[gross] - middle
     pulled = X.copy()
-    pulled[gross] = middle + gaps / (np.abs(gaps) / reach).max(axis=1, keepdims=True)
+    pulled[gross] = middle + gaps / (np.abs(gaps) / limit).max(axis=1, keepdims=True)
     return pulled
 
 
@@ -61,7 +82,7 @@ def deviations(gaps: Floats) -> Floats:
 
 
 def principal_axes(gaps: Floats) -> tuple[Floats, Floats]:
-    """Variances, largest first, and their axes as columns. A wide table gets one axis a row."""
+    """Variances, largest first, and their axes as columns. A wide table gets one axis per row."""
     divisor = max(len(gaps) - 1, 1)
     if len(gaps) < gaps.shape[1]:
         axes, singular, _ = np.linalg.svd(gaps.T, full_matrices=False)
@@ -82,5 +103,5 @@ def whiten(X: Floats) -> tuple[Floats, Floats, Floats]:
     return mean, axes / lengths / scales[:, None], (axes * lengths).T * scales
 
 
-def _some(X: Floats) -> Floats:
+def _subsample(X: Floats) -> Floats:
     return X[:: 1 + len(X) // _ROWS_FOR_A_MEDIAN]

@@ -1,35 +1,39 @@
-"""The default detector. docs/auto.md has the method, and what each part of it is worth."""
+"""The default detector. docs/auto.md has the method."""
 
 import math
 
 import numpy as np
+from sklearn.utils import gen_batches
 
-from outlier_app.arrays import Floats, Ints
-from outlier_app.kernels.references import Survey, nearest_references, survey
+from outlier_app.kernels.linear import project
+from outlier_app.kernels.references import Distances, measure, nearest_references
 from outlier_app.kernels.spread import ColumnSpread, skewness
 
-from ._base import Detector, Mechanism
-from ._core_ellipsoid import fit_ellipsoid, in_core, strains
-from ._declaration import Info, Paper
+from ._base import Bools, Detector, Floats, Info, Ints, Mechanism, Paper
 
 REFERENCES = 1024  # every row is measured against these, which makes the time linear
-POPULATION = 0.1  # a group with this share of the rows is a part of the table, not an exception
-HANDFUL = 20  # unless it has no more rows than this
+MIN_SHARE = 0.1  # a group with this share of the rows is a cluster, not outliers
+MIN_ROWS = 20  # in a small table, a cluster also needs this many rows
 SAMPLES = 64
-SAMPLE_SIZE = 32  # large enough to follow the core's shape, too small to follow its accidents
+SAMPLE_SIZE = 32  # large enough to follow the core's shape, small enough to smooth its noise
 SKEW_STRETCH = 1 / 3  # a column's long side counts up to twice as much as its short side
 NEIGHBOURS = 10
-NEIGHBOURS_SAY = 0.5  # a row is more suspect when its neighbours are far from the core too
-SPIKE_HANDICAP = 1.0  # one column's word is worth less than that of the whole row
-ORDINARY_RATIO = 1.4  # rows this much lonelier than their neighbours are common by chance
-LONELINESS_WEIGHT = 5.0  # a row 2.5 times as lonely counts like one 3 standard deviations out
-# Loneliness is a surprise in the middle of a table, and to be expected at its edge.
-STRAINS, LONELINESS_FACTORS = (-1, 0, 4), (2, 1, 0.5)
-# Evenly spread rows are all about equally far from the core, which would magnify the ends of a
-# line or the corners of a plane. So in few dimensions that distance's unit has a floor.
-RIM = 2.0
-FEWEST_LEVELS = 5  # a column with fewer values holds kinds, not rounded measurements
+NEIGHBOUR_WEIGHT = 0.5  # of the neighbours' distance from the core, added to the row's own
+ONE_COLUMN_PENALTY = 1.0  # the largest of many columns is high by chance
+USUAL_RATIO = 1.4  # local distance ratios up to this are common in noise
+LOCAL_WEIGHT = 5.0  # a ratio of 2.5 counts like 3 standard deviations
+# The local score's factor by Mahalanobis score: sparse rows are expected at the edge of a table.
+EDGE_SCORES, LOCAL_FACTORS = (-1, 0, 4), (2, 1, 0.5)
+# Evenly spread rows are all about equally far from the core. Without a floor on that distance's
+# unit, the ends of a line or the corners of a plane would stand out.
+UNIT_FLOOR = 2.0
+FEWEST_LEVELS = 5  # a column with fewer values holds categories, not rounded measurements
 NORMAL_90 = 1.2816  # the 90th percentile of normal data, in standard deviations
+CORE_SHARE = 0.75  # as is usual for MCD: a quarter of the rows may be outliers
+REFITS = 3
+GROUP_COLUMNS = 256  # wider tables are whitened in groups, which keeps the time linear
+LEAST_VARIANCE = 0.01  # of a column in the core, as a share of its variance in the table
+RIDGE = 1e-3  # even an exact relation between columns is allowed this much variance
 
 
 class Auto(Detector):
@@ -54,6 +58,12 @@ class Auto(Detector):
         score_range=(-math.inf, math.inf),
         exact_rows=10_000,
         keeps_rows=True,
+        standardised=True,
+        runs_checks=True,
+    )
+    _stored = (
+        "median_ deviation_ stretch_ references_ samples_ core_distances_ centre_ whitening_ "
+        "scales_ spacings_ slack_"
     )
 
     def _fit(self, X: Floats) -> None:
@@ -65,14 +75,14 @@ class Auto(Detector):
         self.references_ = X[generator.permutation(len(X))[:REFERENCES]]
         self._rebuild()
 
-        core, growth = _core(self._stretched_references)
+        core, exponent = _core(self._stretched_references)
         self.samples_ = _draw_samples(core, generator)
-        self.core_distances_ = self._survey(self.references_).to_samples
-        self.centre_, self.whitening_ = fit_ellipsoid(
+        self.core_distances_ = self._measure(self.references_).to_samples
+        self.centre_, self.whitening_ = _fit_ellipsoid(
             self._standardised(X), self._standardised(self.references_[core])
         )
-        far, *strain = self._views(X, self._survey(X))
-        self.scales_ = np.array([_scale(far, RIM * growth**2), *map(_scale, strain)])
+        far, *whitened = self._raw_scores(X, self._measure(X))
+        self.scales_ = np.array([_scale(far, UNIT_FLOOR * exponent**2), *map(_scale, whitened)])
         self.spacings_ = _spacings(self._stretched_references)
         self.slack_ = float(np.median(self.spacings_) + _rounding(self.references_)) / 2
         self.notes_.append(
@@ -83,66 +93,60 @@ class Auto(Detector):
 
     def _rebuild(self) -> None:
         self._stretched_references = self._stretched(self.references_)
+        self._standardised = ColumnSpread(self.median_, self.deviation_).standardised
 
     def _score(self, X: Floats) -> Floats:
-        found = self._survey(X)
+        found = self._measure(X)
         typical, unit = self.scales_.T[:, :, None]
-        far, strained, spiked = (self._views(X, found) - typical) / unit
-        lonely = self._loneliness(found) * np.interp(strained, STRAINS, LONELINESS_FACTORS)
-        return np.max([far, strained, spiked - SPIKE_HANDICAP, lonely], axis=0)
+        far, relations, one_column = (self._raw_scores(X, found) - typical) / unit
+        local = self._local_score(found) * np.interp(relations, EDGE_SCORES, LOCAL_FACTORS)
+        return np.max([far, relations, one_column - ONE_COLUMN_PENALTY, local], axis=0)
 
     def _mechanism(self, row: Floats) -> Mechanism:
-        return Mechanism(neighbours=self.references_[self._survey(row[None]).nearest[0]])
+        return Mechanism(neighbours=self.references_[self._measure(row[None]).nearest[0]])
 
-    def _views(self, X: Floats, found: Survey) -> Floats:
-        company = self.core_distances_[found.nearest].mean(axis=1)
-        strain = strains(self._standardised(X), self.centre_, self.whitening_)
+    def _raw_scores(self, X: Floats, found: Distances) -> Floats:
+        of_neighbours = self.core_distances_[found.nearest].mean(axis=1)
+        whitened = _whitened_sizes(self._standardised(X), self.centre_, self.whitening_)
         # Whitening gives long tails to ordinary skewed data; the root keeps them in proportion.
-        return np.vstack([found.to_samples + NEIGHBOURS_SAY * company, np.sqrt(strain)])
+        return np.vstack([found.to_samples + NEIGHBOUR_WEIGHT * of_neighbours, np.sqrt(whitened)])
 
-    def _loneliness(self, found: Survey) -> Floats:
+    def _local_score(self, found: Distances) -> Floats:
         own, usual = found.distances[:, :2].mean(axis=1), self.spacings_[found.nearest].mean(axis=1)
         ratio = (own + self.slack_) / (usual + self.slack_)
         # Where one column decides the distances, the gaps between rows vary far more by chance.
         columns = (self.deviation_ / self.deviation_.max()).sum()
-        return LONELINESS_WEIGHT * min(1, columns / 2) * np.log(ratio / ORDINARY_RATIO)
+        return LOCAL_WEIGHT * min(1, columns / 2) * np.log(ratio / USUAL_RATIO)
 
-    def _survey(self, X: Floats) -> Survey:
+    def _measure(self, X: Floats) -> Distances:
         neighbours = min(NEIGHBOURS, len(self.references_) - 1)
-        return survey(self._stretched(X), self._stretched_references, self.samples_, neighbours)
+        return measure(self._stretched(X), self._stretched_references, self.samples_, neighbours)
 
     def _stretched(self, X: Floats) -> Floats:
         """Outliers tend to lie on a column's long side: often they are what made it long."""
         offsets = X - self.median_
         return offsets + self.stretch_ * np.abs(offsets)
 
-    def _standardised(self, X: Floats) -> Floats:
-        return ColumnSpread(self.median_, self.deviation_).standardised(X)
-
 
 def _core(references: Floats) -> tuple[Ints, float]:
-    """The references that have a whole population closest about them, and the growth of distance.
-
-    That is the power of the number of neighbours by which their distance grows: 1 along a line,
-    1/2 in a plane, and so on.
-    """
-    population = max(math.ceil(POPULATION * len(references)), min(HANDFUL, len(references) // 3))
-    distances = nearest_references(references, population)
-    near, far = np.median(distances[:, [(population - 1) // 2, -1]], axis=0)
-    growth = min(1.0, math.log2(far / near)) if near else 0.0
-    return np.flatnonzero(in_core(distances[:, -1])), growth
+    """The references with the nearest k-th neighbours, and 1 / the intrinsic dimension."""
+    size = max(math.ceil(MIN_SHARE * len(references)), min(MIN_ROWS, len(references) // 3))
+    distances = nearest_references(references, size)
+    near, far = np.median(distances[:, [(size - 1) // 2, -1]], axis=0)
+    exponent = min(1.0, math.log2(far / near)) if near else 0.0
+    return np.flatnonzero(_in_core(distances[:, -1])), exponent
 
 
 def _draw_samples(rows: Ints, generator: np.random.Generator) -> Ints:
-    """A sample in each column. Dealt from shuffled packs, they use every row about as often."""
+    """A sample in each column. Cut from permutations, they use every row about as often."""
     size = max(2, min(SAMPLE_SIZE, len(rows) // 2))
-    per_pack = len(rows) // size
-    packs = generator.permuted(np.tile(rows, (math.ceil(SAMPLES / per_pack), 1)), axis=1)
-    return packs[:, : per_pack * size].reshape(-1, size)[:SAMPLES].T
+    per_shuffle = len(rows) // size
+    shuffles = generator.permuted(np.tile(rows, (math.ceil(SAMPLES / per_shuffle), 1)), axis=1)
+    return shuffles[:, : per_shuffle * size].reshape(-1, size)[:SAMPLES].T
 
 
 def _spacings(references: Floats) -> Floats:
-    """The mean distance to the two nearest references that differ, so that a pile is not dense."""
+    """The mean distance to the two nearest distinct references: duplicates add no density."""
     distinct, copy_of = np.unique(references, axis=0, return_inverse=True)
     if len(distinct) < 3:
         return np.full(len(references), np.abs(distinct).sum() or 1.0)
@@ -156,9 +160,51 @@ def _rounding(rows: Floats) -> float:
     return np.where(steps > 0, steps, np.inf).min(axis=0)[measured].sum()
 
 
-def _scale(view: Floats, floor: float = 0.0) -> tuple[float, float]:
-    """A view's typical value, and what would be its standard deviation if it were normal."""
-    typical, high = np.quantile(view, [0.5, 0.9], method="lower")
-    unit = (high - typical) / NORMAL_90 or (view - typical).clip(0).mean()
-    # A few rows can agree closely by chance, and those of a perfect ring differ by mere rounding.
-    return typical, max(unit, typical * max(floor, 2 / len(view), 1e-3), 1e-100)
+def _scale(values: Floats, floor: float = 0.0) -> tuple[float, float]:
+    """The median, and the standard deviation of a normal with the same 90th percentile."""
+    typical, high = np.quantile(values, [0.5, 0.9], method="lower")
+    unit = (high - typical) / NORMAL_90 or (values - typical).clip(0).mean()
+    # A few rows can agree closely by chance, and those of a perfect ring differ only by rounding.
+    return typical, max(unit, typical * max(floor, 2 / len(values), 1e-3), 1e-100)
+
+
+def _in_core(scores: Floats) -> Bools:
+    return scores <= np.quantile(scores, CORE_SHARE)
+
+
+def _fit_ellipsoid(Z: Floats, core: Floats) -> tuple[Floats, Floats]:
+    """A centre and whitening by regularised C-steps, as in MCD. Z is standardised."""
+    # A column that is mostly one value is constant in the core, which must not magnify the rest.
+    least_variances = np.maximum(LEAST_VARIANCE, (Z == 0).mean(axis=0))
+    for _ in range(REFITS - 1):
+        core = Z[_in_core(_whitened_sizes(Z, *_whitening(core, least_variances))[0])]
+    return _whitening(core, least_variances)
+
+
+def _whitened_sizes(Z: Floats, centre: Floats, whitening: Floats) -> tuple[Floats, Floats]:
+    """Each whitened row's length, which is its Mahalanobis distance, and its largest entry."""
+    total, largest = np.zeros(len(Z)), np.zeros(len(Z))
+    for group in gen_batches(Z.shape[1], GROUP_COLUMNS):
+        block = whitening[group]
+        squares = project(Z[:, group], centre[group], block[:, : len(block)]) ** 2
+        total += squares.sum(axis=1)
+        largest = np.maximum(largest, squares.max(axis=1))
+    return np.sqrt(total), np.sqrt(largest)
+
+
+def _whitening(core: Floats, least_variances: Floats) -> tuple[Floats, Floats]:
+    """The groups' square matrices are stacked, a row for each column of the table."""
+    centre = core.mean(axis=0)
+    deviations = np.sqrt(np.maximum(core.var(axis=0), least_variances))
+    whitening = np.zeros((len(centre), min(len(centre), GROUP_COLUMNS)))
+    for group in gen_batches(len(centre), GROUP_COLUMNS):
+        scaled = (core[:, group] - centre[group]) / deviations[group]
+        correlations = scaled.T @ scaled / len(core)
+        np.fill_diagonal(correlations, 1)
+        variances, directions = np.linalg.eigh(correlations)
+        # With few rows for each column, the smallest variances are small by chance.
+        variances += RIDGE + (len(variances) / len(core)) ** 2
+        # ZCA whitening keeps each entry as close as possible to its own column.
+        inverse_root = directions / np.sqrt(variances) @ directions.T
+        whitening[group, : len(variances)] = inverse_root / deviations[group, None]
+    return centre, whitening

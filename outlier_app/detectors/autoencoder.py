@@ -8,13 +8,11 @@ from scipy.optimize import OptimizeResult, minimize
 from threadpoolctl import ThreadpoolController
 
 from outlier_app import progress
-from outlier_app.arrays import Floats
 from outlier_app.kernels.elementwise import tanh
 from outlier_app.kernels.linear import project
-from outlier_app.kernels.threads import in_blocks
+from outlier_app.kernels.threads import map_rows
 
-from ._base import Detector, Mechanism
-from ._declaration import Info, Paper, Param
+from ._base import Detector, Floats, Info, Mechanism, Paper, Param
 from ._effort import affordable
 
 _LARGEST_INPUT = 0.8  # the output is a tanh, which cannot reach 1
@@ -45,10 +43,10 @@ class Autoencoder(Detector):
         "the copy.",
         fails="With fewer units than columns it is blind to outliers that follow the main "
         "pattern. With more, it copies nearly anything, and only the edges of the data score high.",
-        sample="stars",
         exact_rows=10_000,
         sample_rows=5_000,
     )
+    _stored = "mean_ scale_ encoder_ hidden_bias_ decoder_ output_bias_"
     n_hidden: Annotated[int, Param("Hidden units.", ge=1, le=256, slider=(1, 32))] = 8
     weight_decay: Annotated[
         float, Param("Penalty on large weights.", ge=0, le=100, slider=(1e-6, 0.1), log=True)
@@ -71,17 +69,16 @@ class Autoencoder(Detector):
         self.decoder_, self.output_bias_ = decoder[:, :-1].T.copy(), decoder[:, -1].copy()
 
     def _score(self, X: Floats) -> Floats:
-        def errors(start: int, stop: int) -> Floats:
-            rows = X[start:stop]
-            return ((self._copied_offsets(rows) - (rows - self.mean_)) ** 2).mean(axis=1)
+        def errors(rows: Floats) -> Floats:
+            return ((self._reconstructed(rows) - (rows - self.mean_)) ** 2).mean(axis=1)
 
-        return np.concatenate(in_blocks(errors, len(X), _ROWS_PER_BLOCK))
+        return map_rows(errors, _ROWS_PER_BLOCK, X)
 
     def _mechanism(self, row: Floats) -> Mechanism:
-        return Mechanism(reconstruction=self.mean_ + self._copied_offsets(row[None])[0])
+        return Mechanism(reconstruction=self.mean_ + self._reconstructed(row[None])[0])
 
-    def _copied_offsets(self, X: Floats) -> Floats:
-        """The network's copy of each row, measured from the mean."""
+    def _reconstructed(self, X: Floats) -> Floats:
+        """The network's output for each row, relative to the mean."""
         with np.errstate(over="ignore"):
             hidden = tanh(project(X, self.mean_, self.encoder_) / self.scale_ + self.hidden_bias_)
         output = project(hidden, np.zeros(self.n_hidden), self.decoder_) + self.output_bias_
@@ -89,7 +86,7 @@ class Autoencoder(Detector):
 
 
 class _Training:
-    """The loss and its gradient. Rows run across; a row of ones carries each layer's bias."""
+    """The loss and its gradient. Arrays are unit x row; a last unit of ones carries the bias."""
 
     def __init__(self, Z: Floats, n_hidden: int, weight_decay: float) -> None:
         n_rows, n_columns = Z.shape
@@ -127,10 +124,11 @@ class _Training:
         hidden = self.hidden[:-1] = tanh(encoder @ self.inputs)
         output = tanh(decoder @ self.hidden)
         errors = output - self.inputs[:-1]
-        output_slopes = errors * (1 - output * output)
-        hidden_slopes = (decoder[:, :-1].T @ output_slopes) * (1 - hidden * hidden)
+        output_deltas = errors * (1 - output * output)
+        hidden_deltas = (decoder[:, :-1].T @ output_deltas) * (1 - hidden * hidden)
         gradient = np.concatenate(
-            [hidden_slopes @ self.inputs.T, output_slopes @ self.hidden.T], axis=None
+            [hidden_deltas @ self.inputs.T, output_deltas @ self.hidden.T], axis=None
         )
-        pull = self.decay * weights
-        return (np.vdot(errors, errors) / n_rows + pull @ weights) / 2, gradient / n_rows + pull
+        penalty = self.decay * weights
+        loss = (np.vdot(errors, errors) / n_rows + penalty @ weights) / 2
+        return loss, gradient / n_rows + penalty

@@ -1,15 +1,14 @@
 import numpy as np
 
-from outlier_app.arrays import Floats
-from outlier_app.kernels.threads import in_blocks
+from outlier_app.far_rows import fit_fences, tail_penalty
+from outlier_app.kernels.threads import map_rows
 
-from ._declaration import Info, Paper
-from ._tails import Fenced, sorted_columns
+from ._base import Detector, Floats, Info, Paper
 
 _ROWS_PER_BLOCK = 1 << 15
 
 
-class ECOD(Fenced):
+class ECOD(Detector):
     """A row is outlying when its values lie in the tails of their columns."""
 
     info = Info(
@@ -32,23 +31,22 @@ class ECOD(Fenced):
         sample_rows=100_000,
         keeps_rows=True,
     )
+    _stored = "ascending_ lower_fences_ upper_fences_ deviations_"
 
     def _fit(self, X: Floats) -> None:
-        self.ascending_ = sorted_columns(X)
-        self._fit_fences(self.ascending_)
+        self.ascending_ = np.sort(X.T.copy())
+        self.lower_fences_, self.upper_fences_, self.deviations_ = fit_fences(self.ascending_)
 
     def _score(self, X: Floats) -> Floats:
-        return np.concatenate(
-            in_blocks(lambda a, b: self._surprise(X[a:b]), len(X), _ROWS_PER_BLOCK)
-        )
+        return map_rows(self._score_block, _ROWS_PER_BLOCK, X)
 
-    def _surprise(self, X: Floats) -> Floats:
+    def _score_block(self, X: Floats) -> Floats:
         n = self.ascending_.shape[1]
-        surprise = self._tail_surprise(X)
+        scores = tail_penalty(X, self.lower_fences_, self.upper_fences_, self.deviations_)
         for ascending, values in zip(self.ascending_, X.T, strict=True):
             order = values.argsort()  # searches in rising order stay in the cache
             at_most = np.searchsorted(ascending, values[order], "right")
             at_least = n - np.searchsorted(ascending, values[order], "left")
             # A value beyond all the training values counts as half a row.
-            surprise[order] += np.log(n / np.minimum(at_most, at_least).clip(min=0.5))
-        return surprise
+            scores[order] += np.log(n / np.minimum(at_most, at_least).clip(min=0.5))
+        return scores

@@ -1,5 +1,3 @@
-"""A normal model in which some rows are contaminated by a larger error."""
-
 import math
 from typing import Annotated
 
@@ -7,9 +5,8 @@ import numpy as np
 from scipy.special import expit
 
 from outlier_app import progress
-from outlier_app.arrays import Floats
 
-from ._declaration import Info, Paper, Param
+from ._base import Floats, Info, Paper, Param
 from ._effort import affordable, covariance_cost
 from ._gaussian import Normal, RobustEllipse
 
@@ -37,10 +34,10 @@ class EM(RobustEllipse):
         "errors are. Above a score of 0, the model takes a row for an error.",
         fails="It is one ellipse, blind to clusters and curves. Errors that lie together on one "
         "side can pass for clean data, and without heavy tails it ranks like Mahalanobis.",
-        sample="stars",
         score_range=(-math.inf, math.inf),
         exact_rows=20_000,
     )
+    _stored = "weight_ inflation_"
     weight: Annotated[
         float, Param("First guess at the share of errors.", gt=0, lt=1, slider=(0.01, 0.5))
     ] = 0.05
@@ -59,27 +56,27 @@ class EM(RobustEllipse):
         dimensions, rows = columns.shape
         most = affordable(covariance_cost(rows, dimensions), MOST_ROUNDS, least=3)
         self.weight_, self.inflation_ = float(self.weight), float(self.inflation)
-        suspicion = self._suspicion(np.square(columns).sum(axis=0), dimensions)
+        posterior = self._posterior(np.square(columns).sum(axis=0), dimensions)
         for rounds in range(most):
             if rounds * columns.size % _VALUES_PER_REPORT < columns.size:
                 progress.report("Separating errors from clean rows", rounds / most)
-            total = float(suspicion.sum())
+            total = float(posterior.sum())
             self.weight_ = min(max(total / rows, SMALLEST_WEIGHT), 1 - SMALLEST_WEIGHT)
-            trust = 1 - suspicion + suspicion / (1 + self.inflation_)
-            mean = columns @ trust / trust.sum()
-            gaps = (columns - mean[:, None]) * np.sqrt(trust)
+            weights = 1 - posterior + posterior / (1 + self.inflation_)
+            mean = columns @ weights / weights.sum()
+            gaps = (columns - mean[:, None]) * np.sqrt(weights)
             normal = Normal.of(mean, gaps @ gaps.T / rows)
             squares = normal.squared_distances(columns)
-            excess = float(suspicion @ squares) / (dimensions * total) - 1
+            excess = float(posterior @ squares) / (dimensions * total) - 1
             self.inflation_ = max(SMALLEST_INFLATION, excess)
-            previous, suspicion = suspicion, self._suspicion(squares, dimensions)
-            if np.abs(suspicion - previous).max() < TOLERANCE:
+            previous, posterior = posterior, self._posterior(squares, dimensions)
+            if np.abs(posterior - previous).max() < TOLERANCE:
                 return normal
         if most < MOST_ROUNDS:
             self.notes_.append(f"With {dimensions:,} columns, EM stopped after {most:,} rounds.")
         return normal
 
-    def _suspicion(self, squares: Floats, dimensions: int) -> Floats:
+    def _posterior(self, squares: Floats, dimensions: int) -> Floats:
         """The probability of being an error. Never zero, as it serves as a weight."""
         return expit(np.maximum(self._log_odds(squares, dimensions), -700))
 

@@ -1,5 +1,3 @@
-"""Feature bagging: the local outlier factor, averaged over subsets of the columns."""
-
 import math
 from functools import reduce
 from itertools import combinations
@@ -8,12 +6,11 @@ from typing import Annotated
 import numpy as np
 
 from outlier_app import progress
-from outlier_app.arrays import Bools, Floats
 from outlier_app.kernels.neighbours import build_index
 from outlier_app.kernels.neighbours_density import fit_densities, outlier_factors
 from outlier_app.kernels.threads import in_blocks
 
-from ._declaration import Info, Paper, Param
+from ._base import Bools, Floats, Info, Paper, Param
 from ._neighbours import NeighbourDetector
 
 
@@ -29,23 +26,17 @@ class FeatureBagging(NeighbourDetector):
             "Feature bagging for outlier detection",
             "10.1145/1081870.1081891",
         ),
-        thinks=(
-            "It computes the local outlier factor many times, each time on a random half or more "
-            "of the columns, and averages the results. A row that is odd in a few columns shows "
-            "clearly in the subsets that keep those and drop the noisy ones."
-        ),
-        fails=(
-            "It never looks at all columns together. With two, it sees each alone, and misses a "
-            "row whose values are ordinary but whose combination is not."
-        ),
+        thinks="It computes the local outlier factor many times, each time on a random half or "
+        "more of the columns, and averages the results. A row that is odd in a few columns shows "
+        "clearly in the subsets that keep those and drop the noisy ones.",
+        fails="It never looks at all columns together. With two, it sees each alone, and misses a "
+        "row whose values are ordinary but whose combination is not.",
         sample="subspace",
         exact_rows=30_000,
         sample_rows=3_000,
         keeps_rows=True,
     )
-    n_neighbors: Annotated[
-        int, Param("How many nearby rows a row is compared with.", ge=1, slider=(2, 100))
-    ] = 10
+    _stored = "subspaces_ weights_ densities_"
     n_subspaces: Annotated[
         int, Param("How many subsets of the columns to average.", ge=1, le=500, slider=(1, 100))
     ] = 30
@@ -81,7 +72,8 @@ class FeatureBagging(NeighbourDetector):
         if width == 1:
             return np.ones((1, 1), bool), np.ones(1)
         sizes = range(width // 2, width)
-        if width <= self.n_subspaces and _count_subsets(width, sizes) <= self.n_subspaces:
+        counts = (math.comb(width, size) for size in sizes)
+        if width <= self.n_subspaces and sum(counts) <= self.n_subspaces:
             subsets = [subset for size in sizes for subset in combinations(range(width), size)]
             weights = [1 / len(sizes) / math.comb(width, len(subset)) for subset in subsets]
             return np.array([np.isin(range(width), each) for each in subsets]), np.array(weights)
@@ -90,7 +82,3 @@ class FeatureBagging(NeighbourDetector):
             random.permutation(width) < size for size in random.choice(sizes, self.n_subspaces)
         ]
         return np.array(masks), np.full(self.n_subspaces, 1 / self.n_subspaces)
-
-
-def _count_subsets(width: int, sizes: range) -> int:
-    return sum(math.comb(width, size) for size in sizes)

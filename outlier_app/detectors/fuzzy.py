@@ -1,18 +1,17 @@
 """Five fuzzy clusterings with a noise cluster (Davé, 1991), which takes the rows far from all."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from outlier_app.arrays import Bools, Floats, Ints
-from outlier_app.kernels.centres import alternate, squared_distances
-from outlier_app.kernels.linear import project
-from outlier_app.kernels.memberships import ENTROPY, POLYNOMIAL, POWER, SMALLEST_DISTANCE
-from outlier_app.kernels.shaped_centres import alternate_with_shapes
+from outlier_app.kernels.centres import alternate_with_shapes
+from outlier_app.kernels.linear import project, squared_distances
+from outlier_app.kernels.tiles import ENTROPY, POLYNOMIAL, POWER, SMALLEST_DISTANCE
 
-from ._declaration import Info, Paper, Param
+from ._base import Bools, Floats, Info, Ints, Paper, Param
 from ._effort import MOST_SHAPED_COLUMNS, affordable, covariance_cost
-from ._fuzzy import Fuzziness, NoiseClustering, Start, closeness
+from ._fuzzy import Fuzziness, NoiseClustering, Start, relative_memberships
 from ._kmeans import MOST_ROUNDS
 from ._whitening import squared_lengths
 
@@ -46,7 +45,7 @@ class FuzzyCMeans(NoiseClustering):
         return POWER, float(self.m)
 
     def _score(self, X: Floats) -> Floats:
-        least, shares = closeness(self._distances(X), self.m)
+        least, shares = relative_memberships(self._distances(X), self.m)
         return np.sqrt(least * shares.sum(axis=1) ** (1 - self.m))
 
 
@@ -113,6 +112,7 @@ class FuzzyGustafsonKessel(FuzzyCMeans):
         sample="subspace",
         exact_rows=10_000,
     )
+    _stored = "shaped_ whitenings_"
     max_condition: Annotated[
         float,
         Param(
@@ -123,6 +123,11 @@ class FuzzyGustafsonKessel(FuzzyCMeans):
             log=True,
         ),
     ] = 1e4
+
+    @classmethod
+    def _state_names(cls, values: Mapping[str, Any]) -> list[str]:
+        names = super()._state_names(values)
+        return [name for name in names if name != "whitenings_" or values.get("shaped_")]
 
     def _plan_starts(self, X: Floats) -> int:
         self.shaped_ = X.shape[1] <= MOST_SHAPED_COLUMNS
@@ -141,19 +146,11 @@ class FuzzyGustafsonKessel(FuzzyCMeans):
         if not self.shaped_:
             return super()._converge(tiles, rows, centres)
         shapes = np.tile(np.eye(centres.shape[1]), (len(centres), 1, 1))
-        objective, rounds = alternate_with_shapes(
-            tiles,
-            rows,
-            centres,
-            shapes,
-            float(self.m),
-            float(self.max_condition),
-            self._most_rounds,
-        )
-        return Start(objective, rounds, centres, shapes)
+        params = float(self.m), float(self.max_condition), self._most_rounds
+        return Start(*alternate_with_shapes(tiles, rows, centres, shapes, *params), centres, shapes)
 
-    def _adopt(self, start: Start, X: Floats) -> None:
-        super()._adopt(start, X)
+    def _store(self, start: Start, X: Floats) -> None:
+        super()._store(start, X)
         if start.shapes is not None:
             self.whitenings_ = np.ascontiguousarray(start.shapes.mT)
             if start.rounds == self._most_rounds < MOST_ROUNDS:
@@ -178,11 +175,11 @@ class FuzzyGustafsonKessel(FuzzyCMeans):
     def _clusters(self, X: Floats) -> Ints:
         return self._distances(X).argmin(axis=1)
 
-    def _shape(self, cluster: int) -> Floats:
+    def _covariance(self, cluster: int) -> Floats:
         if not self.shaped_:
-            return super()._shape(cluster)
+            return super()._covariance(cluster)
         colouring = np.linalg.inv(self.whitenings_[cluster])
-        return colouring.T @ colouring
+        return self.delta_**2 * (colouring.T @ colouring)
 
 
 class FuzzyMedoids(FuzzyCMeans):
@@ -206,12 +203,10 @@ class FuzzyMedoids(FuzzyCMeans):
         sample_rows=50_000,
         keeps_rows=True,
     )
+    _medoids = True
     m: Fuzziness = 1.5
 
-    def _converge(self, tiles: Floats, rows: int, centres: Floats) -> Start:
-        return Start(*alternate(tiles, rows, centres, *self._rule(), True, MOST_ROUNDS), centres)
-
-    def _adopt(self, start: Start, X: Floats) -> None:
+    def _store(self, start: Start, X: Floats) -> None:
         # The change of units has rounded the medoids; these are the rows themselves.
         self.centres_ = X[squared_distances(X, start.centres).argmin(axis=0)]
 

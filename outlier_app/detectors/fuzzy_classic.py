@@ -1,14 +1,12 @@
-"""Fuzzy c-means as scikit-fuzzy computes it, without a noise cluster."""
+from dataclasses import replace
 
 import numpy as np
 
-from outlier_app.arrays import Floats
-from outlier_app.kernels.centres import squared_distances
+from outlier_app.kernels.linear import squared_distances
 
-from ._base import Mechanism
-from ._declaration import Info, Paper
-from ._fuzzy import Fuzziness, closeness
-from ._kmeans import MOST_ROUNDS, CentreDetector, Partition
+from ._base import Floats, Info, Paper
+from ._fuzzy import Fuzziness, relative_memberships
+from ._kmeans import MOST_ROUNDS, CentreDetector
 from ._whitening import centred
 
 _TOLERANCE = 1e-6  # on the root mean square change of a row's memberships
@@ -34,6 +32,7 @@ class FuzzyClassic(CentreDetector):
         sample="between",
         exact_rows=20_000,
     )
+    _stored = "n_iter_ radii_"
     m: Fuzziness = 2.0
 
     def _fit(self, X: Floats) -> None:
@@ -53,16 +52,9 @@ class FuzzyClassic(CentreDetector):
             init=start,
         )
         self.centres_ = np.ascontiguousarray(mean + scale * centres)
-        self.radii_ = Partition(
-            X, self.centres_, partition.kept, partition.smallest_cluster
-        ).radii()
+        self.radii_ = replace(partition, centres=self.centres_).radii()
 
     def _score(self, X: Floats) -> Floats:
         distances = squared_distances(X, self.centres_)
-        shares = closeness(distances.clip(min=np.finfo(float).tiny), self.m)[1]
+        shares = relative_memberships(distances.clip(min=np.finfo(float).tiny), self.m)[1]
         return (shares * np.sqrt(distances)).sum(axis=1) / shares.sum(axis=1)
-
-    def _mechanism(self, row: Floats) -> Mechanism:
-        cluster = self._cluster_of(row)
-        circle = self.radii_[cluster] ** 2 * np.eye(len(row))
-        return Mechanism(centre=self.centres_[cluster], covariance=circle)

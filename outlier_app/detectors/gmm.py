@@ -1,15 +1,11 @@
-"""A Gaussian mixture, fitted by scikit-learn from the k-means clusters."""
-
 import math
 
 import numpy as np
 from sklearn.mixture import GaussianMixture
 
-from outlier_app.arrays import Floats, Ints
 from outlier_app.kernels.linear import project
 
-from ._base import Mechanism
-from ._declaration import Info, Paper
+from ._base import Floats, Info, Ints, Paper
 from ._effort import MOST_SHAPED_COLUMNS
 from ._kmeans import MOST_ROUNDS, CentreDetector, Partition, large_clusters
 from ._whitening import centred, deviations, squared_lengths
@@ -38,6 +34,7 @@ class GMM(CentreDetector):
         score_range=(-math.inf, math.inf),
         exact_rows=20_000,
     )
+    _stored = "whitenings_ log_peaks_"
 
     def _fit(self, X: Floats) -> None:
         partition = self._partition(X, self._generator())
@@ -90,8 +87,7 @@ class GMM(CentreDetector):
     def _clusters(self, X: Floats) -> Ints:
         return self._log_densities(X).argmax(axis=1)
 
-    def _mechanism(self, row: Floats) -> Mechanism:
-        cluster = self._cluster_of(row)
+    def _covariance(self, cluster: int) -> Floats:
         W = self.whitenings_[cluster]
         colouring = np.linalg.inv(W) if W.ndim == 2 else np.diag(1 / W)
-        return Mechanism(centre=self.centres_[cluster], covariance=colouring.T @ colouring)
+        return colouring.T @ colouring

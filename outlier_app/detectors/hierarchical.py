@@ -2,22 +2,14 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist
 
-from outlier_app.arrays import Floats
+from outlier_app.far_rows import fit_reach, remoteness
 from outlier_app.kernels.neighbours import build_index, nearest
 
-from ._declaration import Info, Paper
-from ._remoteness import RemotenessAware
+from ._base import Detector, Floats, Info, Paper
 
 
-class Hierarchical(RemotenessAware):
-    """A row is outlying when its small group joins a much larger one as clusters merge.
-
-    `linkage_` is SciPy's linkage matrix of the fitted rows, with the heights of R's `ward.D`.
-
-    A new row joins, alone, the group that holds its nearest training row when the tree is cut at
-    the distance between them. It earns what that merge and the group's later ones give. Beyond the
-    reach of the data it earns at least as if it joined `remoteness` times the whole table.
-    """
+class Hierarchical(Detector):
+    """A row is outlying when its small group joins a much larger one as clusters merge."""
 
     info = Info(
         key="hierarchical",
@@ -29,26 +21,26 @@ class Hierarchical(RemotenessAware):
         "more unequal that merge, the higher the score.",
         fails="Only the sizes of groups count, not the distances, so many rows tie and a far "
         "outlier may score no more than a near one. A small change can rebuild the whole tree.",
-        sample="stars",
         score_range=(0, 1),
         exact_rows=8_000,
         sample_rows=5_000,
         keeps_rows=True,
     )
+    _stored = "median_ reach_ linkage_ rows_"
 
     def _fit(self, X: Floats) -> Floats:
-        self._fit_reach(X)
+        self.median_, self.reach_ = fit_reach(X)
         # SciPy's Ward squares what it is given, so square roots make it merge as ward.D does.
         distances = pdist(X)
         self.linkage_ = linkage(np.sqrt(distances, out=distances), "ward")
         self.linkage_[:, 2] **= 2
         self.rows_ = X
         self._rebuild()
-        scores = self._later_earnings[: len(X)]
-        return np.maximum(scores, self._remote_earnings(X)) if self.sampled_ else scores
+        scores = self._node_scores[: len(X)]
+        return np.maximum(scores, self._far_scores(X)) if self.sampled_ else scores
 
     def _rebuild(self) -> None:
-        """Describe each node of the tree: first the rows, then the groups as they were formed."""
+        """Nodes are the rows, then the groups. A node scores the highest of its later merges."""
         n = len(self.rows_)
         pairs, heights = self.linkage_[:, :2].astype(np.int64), self.linkage_[:, 2]
         self._index = build_index(self.rows_)
@@ -59,28 +51,29 @@ class Hierarchical(RemotenessAware):
         self._parents[pairs] = np.arange(n, 2 * n - 1)[:, None]
 
         own, other = self._sizes[pairs], self._sizes[pairs[:, ::-1]]
-        self._later_earnings = np.zeros(2 * n - 1)
-        self._later_earnings[pairs] = _earnings(own, other) * (heights[:, None] > 0)
+        self._node_scores = np.zeros(2 * n - 1)
+        self._node_scores[pairs] = _merge_scores(own, other) * (heights[:, None] > 0)
         for node in reversed(range(2 * n - 2)):
             parent = self._parents[node]
-            self._later_earnings[node] = max(self._later_earnings[[node, parent]])
+            self._node_scores[node] = max(self._node_scores[[node, parent]])
             if self._merge_heights[parent] == 0:  # a long chain of duplicates becomes one step
                 self._parents[node] = self._parents[parent]
 
     def _score(self, X: Floats) -> Floats:
+        """A new row joins the group of its nearest row, with the tree cut at their distance."""
         found = nearest(self._index, 1, X)
         distances, groups = found[0].ravel(), found[1].ravel()
-        climbing = np.arange(len(X))
-        while len(climbing):
-            climbing = climbing[self._merge_heights[groups[climbing]] < distances[climbing]]
-            groups[climbing] = self._parents[groups[climbing]]
-        earned = np.maximum(_earnings(1.0, self._sizes[groups]), self._later_earnings[groups])
-        return np.maximum(earned, self._remote_earnings(X))
+        active = np.arange(len(X))
+        while len(active):
+            active = active[self._merge_heights[groups[active]] < distances[active]]
+            groups[active] = self._parents[groups[active]]
+        scores = np.maximum(_merge_scores(1.0, self._sizes[groups]), self._node_scores[groups])
+        return np.maximum(scores, self._far_scores(X))
 
-    def _remote_earnings(self, X: Floats) -> Floats:
-        return _earnings(1.0, len(self.rows_) * self._remoteness(X))
+    def _far_scores(self, X: Floats) -> Floats:
+        return _merge_scores(1.0, len(self.rows_) * remoteness(X, self.median_, self.reach_))
 
 
-def _earnings(own: Floats | float, other: Floats) -> Floats:
-    """What each row of a group earns when it merges with another, given their sizes."""
+def _merge_scores(own: Floats | float, other: Floats) -> Floats:
+    """Torgo's outlyingness of a group that merges with another, given their sizes."""
     return ((other - own) / (other + own)).clip(min=0)

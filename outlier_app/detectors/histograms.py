@@ -5,21 +5,21 @@ from typing import Annotated
 
 import numpy as np
 
-from outlier_app.arrays import Floats, Ints
+from outlier_app.far_rows import fit_fences, tail_penalty
 from outlier_app.kernels.linear import project
-from outlier_app.kernels.threads import in_blocks
+from outlier_app.kernels.threads import map_rows
 
-from ._declaration import Info, Paper, Param
-from ._tails import Fenced, sorted_columns
+from ._base import Detector, Floats, Info, Ints, Paper, Param
 
 _CELLS_PER_BLOCK = 1 << 16
 # In bin widths. Rounding must not decide the bin of a value that lies exactly on an edge.
 _EDGE_TOLERANCE = 1e-9
 
 
-class _Histograms(Fenced):
-    """Equal bins over each feature's range, cut at its fences so that one typo cannot fill it."""
+class _Histograms(Detector):
+    """Equal bins between each feature's fences, so that a typo cannot stretch them."""
 
+    _stored = "lower_fences_ upper_fences_ deviations_ starts_ widths_ surprises_"
     n_bins: Annotated[int, Param("Bins in each histogram.", ge=2, le=1000, slider=(2, 50))] = 10
 
     def _features(self, X: Floats) -> Floats:
@@ -27,8 +27,9 @@ class _Histograms(Fenced):
 
     def _fit_counts(self, X: Floats) -> Floats:
         """Each feature's counts, with one more bin at either end for all that lies outside."""
-        ascending = sorted_columns(self._features(X))
-        self._fit_fences(ascending)
+        ascending = self._features(X).T.copy()
+        ascending.sort()
+        self.lower_fences_, self.upper_fences_, self.deviations_ = fit_fences(ascending)
         self.starts_ = np.maximum(ascending[:, 0], self.lower_fences_)
         ends = np.minimum(ascending[:, -1], self.upper_fences_)
         self.widths_ = np.maximum((ends - self.starts_) / self.n_bins, np.finfo(float).tiny)
@@ -47,15 +48,15 @@ class _Histograms(Fenced):
         bins += places > self.n_bins + 1 + 2 * _EDGE_TOLERANCE  # the last edge is in the last bin
         return bins
 
-    def _total_surprise(self, X: Floats, surprises: Floats) -> Floats:
-        first_bins = np.arange(len(surprises)) * surprises.shape[1]
+    def _score(self, X: Floats) -> Floats:
+        return map_rows(self._score_block, max(1, _CELLS_PER_BLOCK // len(self.surprises_)), X)
 
-        def total(start: int, stop: int) -> Floats:
-            features = self._features(X[start:stop])
-            binned = surprises.take(self._bins(features) + first_bins).sum(axis=1)
-            return binned + self._tail_surprise(features)
-
-        return np.concatenate(in_blocks(total, len(X), max(1, _CELLS_PER_BLOCK // len(surprises))))
+    def _score_block(self, X: Floats) -> Floats:
+        features = self._features(X)
+        first_bins = np.arange(0, self.surprises_.size, self.surprises_.shape[1])
+        scores = self.surprises_.take(self._bins(features) + first_bins).sum(axis=1)
+        fences = self.lower_fences_, self.upper_fences_
+        return scores + tail_penalty(features, *fences, self.deviations_)
 
 
 class HBOS(_Histograms):
@@ -83,9 +84,6 @@ class HBOS(_Histograms):
         counts = self._fit_counts(X)
         self.surprises_ = np.log(counts.max(axis=1, keepdims=True) / counts)
 
-    def _score(self, X: Floats) -> Floats:
-        return self._total_surprise(X, self.surprises_)
-
 
 class LODA(_Histograms):
     """A row is outlying when it falls in thin bins along many random directions."""
@@ -104,9 +102,9 @@ class LODA(_Histograms):
         "many of them is rare indeed.",
         fails="A point in a hole is covered by other rows from nearly every direction. Columns "
         "with large values dominate the directions unless the table is scaled.",
-        sample="stars",
         exact_rows=100_000,
     )
+    _stored = "directions_ median_"
     n_projections: Annotated[
         int, Param("Random directions.", ge=1, le=500, slider=(1, 300), log=True)
     ] = 100
@@ -123,4 +121,4 @@ class LODA(_Histograms):
         return project(X, self.median_, self.directions_)
 
     def _score(self, X: Floats) -> Floats:
-        return self._total_surprise(X, self.surprises_) / self.n_projections
+        return super()._score(X) / self.n_projections

@@ -3,18 +3,17 @@ from typing import Annotated
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from outlier_app.arrays import Floats
+from outlier_app.far_rows import fit_reach, remoteness
 from outlier_app.kernels.pairwise import sphere_scores
 
-from ._declaration import Info, Paper, Param
-from ._remoteness import RemotenessAware
+from ._base import Detector, Floats, Info, Paper, Param
 
 # Rounding must not decide whether a row exactly on a sphere is inside it, nor which of two equal
 # spheres is the smaller.
 _TOLERANCE = 1e-9
 
 
-class INNE(RemotenessAware):
+class INNE(Detector):
     """A row is outlying when spheres round a few random rows rarely reach it."""
 
     info = Info(
@@ -34,13 +33,14 @@ class INNE(RemotenessAware):
         sample="two_densities",
         keeps_rows=True,
     )
+    _stored = "median_ reach_ points_ centres_ squared_radii_ isolation_"
     n_estimators: Annotated[
         int, Param("Random draws.", ge=1, le=1000, slider=(10, 500), log=True)
     ] = 200
     max_samples: Annotated[int, Param("Rows in each draw.", ge=2, le=128, slider=(2, 64))] = 8
 
     def _fit(self, X: Floats) -> None:
-        self._fit_reach(X)
+        self.median_, self.reach_ = fit_reach(X)
         size, generator = self._cap("max_samples", len(X)), self._generator()
         draws = np.array(
             [generator.choice(len(X), size, replace=False) for _ in range(self.n_estimators)]
@@ -61,4 +61,4 @@ class INNE(RemotenessAware):
 
     def _score(self, X: Floats) -> Floats:
         spheres = self.points_, self.centres_, self.squared_radii_, self.isolation_
-        return sphere_scores(X, *spheres) + self._remoteness(X)
+        return sphere_scores(X, *spheres) + remoteness(X, self.median_, self.reach_)

@@ -3,14 +3,13 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from outlier_app.arrays import Floats
+from outlier_app.far_rows import fit_reach, nonzero_distances, remoteness
 from outlier_app.kernels.pairwise import log_kernel_sums
 
-from ._declaration import Info, Paper, Param
-from ._remoteness import RemotenessAware
+from ._base import Detector, Floats, Info, Paper, Param
 
 
-class KDE(RemotenessAware):
+class KDE(Detector):
     """A row is outlying where the smoothed density of the other rows is low."""
 
     info = Info(
@@ -33,6 +32,7 @@ class KDE(RemotenessAware):
         sample_rows=3_000,
         keeps_rows=True,
     )
+    _stored = "median_ reach_ bandwidth_ points_"
     bandwidth: Annotated[
         float | Literal["auto"],
         Param(
@@ -47,14 +47,15 @@ class KDE(RemotenessAware):
 
     def _fit(self, X: Floats) -> None:
         n_rows, n_columns = X.shape
+        self.median_, self.reach_ = fit_reach(X)
         # The median distance stands in for the standard deviation, which one typo would inflate.
-        spread = np.median(self._fit_reach(X)) / math.sqrt(n_columns)
+        spread = np.median(nonzero_distances(X, self.median_)) / math.sqrt(n_columns)
         if self.bandwidth == "auto":
             self.bandwidth_ = float(spread * n_rows ** (-1 / (n_columns + 4)))
         else:
             self.bandwidth_ = max(self.bandwidth / self.unit_, np.finfo(float).tiny)
         # A sampled row weighs as much as hundreds: a far one would make its whole group ordinary.
-        self.points_ = X[self._remoteness(X) < 1] if self.sampled_ else X
+        self.points_ = X[remoteness(X, self.median_, self.reach_) < 1] if self.sampled_ else X
 
     def _score(self, X: Floats) -> Floats:
         n_points, n_columns = self.points_.shape

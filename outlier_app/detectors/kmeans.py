@@ -5,41 +5,29 @@ from typing import Annotated
 
 import numpy as np
 
-from outlier_app.arrays import Floats
-
-from ._base import Mechanism
-from ._declaration import Info, Paper, Param
-from ._ellipse import Ellipse
-from ._kmeans import CentreDetector, Partition, nearest_centres
-from ._whitening import deviations, principal_axes
+from ._base import Floats, Info, Paper, Param
+from ._kmeans import CentreDetector, nearest_centres
+from ._whitening import Ellipse, deviations, principal_axes
 
 _FAMILY = Info(
     key="",
     name="",
     family="Clusters",
     paper=Paper("Lloyd, 1982", "Least squares quantization in PCM", "10.1109/TIT.1982.1056489"),
+    sample="corners",
     exact_rows=100_000,
     sample_rows=50_000,
 )
 
 
 class _KMeans(CentreDetector):
-    def _fit(self, X: Floats) -> None:
-        self._describe(self._partition(X, self._generator()))
+    _stored = "radii_"
 
-    def _describe(self, partition: Partition) -> None:
-        """Store what scoring needs to know of the clusters, besides their centres."""
-        self.radii_ = partition.radii()
+    def _fit(self, X: Floats) -> None:
+        self.radii_ = self._partition(X, self._generator()).radii()
 
     def _residuals(self, X: Floats) -> Floats:
         return X - self.centres_[self._clusters(X)]
-
-    def _mechanism(self, row: Floats) -> Mechanism:
-        cluster = self._cluster_of(row)
-        return Mechanism(centre=self.centres_[cluster], covariance=self._covariance(cluster))
-
-    def _covariance(self, cluster: int) -> Floats:
-        return self.radii_[cluster] ** 2 * np.eye(self.centres_.shape[1])
 
 
 class KMeansEuclidean(_KMeans):
@@ -54,14 +42,13 @@ class KMeansEuclidean(_KMeans):
         "cannot hide by being a cluster of its own.",
         fails="It takes all clusters to be round and equally wide, so the rim of a loose cluster "
         "outranks a stray beside a tight one. A real but small group is reported as outlying.",
-        sample="corners",
     )
 
     def _score(self, X: Floats) -> Floats:
         return nearest_centres(X, self.centres_)[1]
 
 
-class KMeansMahalanobis(_KMeans):
+class KMeansMahalanobis(CentreDetector):
     """A row is outlying when it is far from its centre, given the shape of that cluster."""
 
     info = replace(
@@ -74,6 +61,7 @@ class KMeansMahalanobis(_KMeans):
         "in two. Outliers that join a cluster widen its ellipse and hide one another.",
         sample="subspace",
     )
+    _stored = "scales_ axis_counts_ axes_ variances_"
     shrinkage: Annotated[
         float,
         Param(
@@ -85,11 +73,12 @@ class KMeansMahalanobis(_KMeans):
         ),
     ] = 0.1
 
-    def _describe(self, partition: Partition) -> None:
+    def _fit(self, X: Floats) -> None:
+        partition = self._partition(X, self._generator())
         labels = partition.labels[partition.kept]
-        residuals = partition.X[partition.kept] - self.centres_[labels]
+        residuals = X[partition.kept] - self.centres_[labels]
         pooled = deviations(residuals) * np.sqrt(max(len(labels) - 1, 1) / len(labels))
-        # In these units the shrinkage target is the identity, which has every axis for its own.
+        # In these units the shrinkage target is the identity, so shrinking keeps the axes.
         self.scales_ = np.maximum(pooled, np.sqrt(1e-9) * partition.deviations)
         residuals /= self.scales_
         sizes = partition.sizes()
@@ -131,7 +120,6 @@ class KMeansManhattan(_KMeans):
         "in a straight line.",
         fails="Turning the data changes the ranking, and one wild value is diluted among many "
         "ordinary columns. Like k-means, it takes all clusters to be equally wide.",
-        sample="corners",
     )
 
     def _score(self, X: Floats) -> Floats:
@@ -149,7 +137,6 @@ class KMeansMinkowski(_KMeans):
         "before adding. As p grows, the contours go from diamonds through circles to squares.",
         fails="No p suits both a single wild value and many small deviations, and none follows a "
         "tilted or curved cluster.",
-        sample="corners",
     )
     p: Annotated[
         float,

@@ -1,11 +1,8 @@
-"""Distance to the k-th nearest neighbour."""
-
 from typing import Annotated
 
-from outlier_app.arrays import Floats
 from outlier_app.kernels.neighbours import nearest
 
-from ._declaration import Info, Paper, Param
+from ._base import Floats, Info, Paper, Param
 from ._neighbours import EXACT_ROWS, SAMPLE_ROWS, IndexedDetector
 
 
@@ -21,15 +18,11 @@ class KNN(IndexedDetector):
             "Efficient algorithms for mining outliers from large data sets",
             "10.1145/342009.335437",
         ),
-        thinks=(
-            "It grows a circle around each row until k other rows are inside, and the radius is "
-            "the score. Rows in a crowd need a small circle and lonely rows a large one, whatever "
-            "shape the data has."
-        ),
-        fails=(
-            "It holds every row to the same yardstick, so ordinary members of a loose cluster can "
-            "outrank a stray beside a tight one. More than k outliers together hide each other."
-        ),
+        thinks="It grows a circle around each row until k other rows are inside, and the radius is "
+        "the score. Rows in a crowd need a small circle and lonely rows a large one, whatever "
+        "shape the data has.",
+        fails="It holds every row to the same yardstick, so ordinary members of a loose cluster "
+        "can outrank a stray beside a tight one. More than k outliers together hide each other.",
         sample="spiral",
         exact_rows=EXACT_ROWS,
         sample_rows=SAMPLE_ROWS,

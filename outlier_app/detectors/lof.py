@@ -1,14 +1,8 @@
-"""Local outlier factor."""
-
-from typing import Annotated
-
 import numpy as np
 
-from outlier_app.arrays import Floats
 from outlier_app.kernels.neighbours_density import TIE_TOLERANCE, fit_densities, outlier_factors
 
-from ._base import Mechanism
-from ._declaration import Info, Paper, Param
+from ._base import Floats, Info, Mechanism, Paper
 from ._neighbours import EXACT_ROWS, SAMPLE_ROWS, IndexedDetector
 
 
@@ -24,24 +18,18 @@ class LOF(IndexedDetector):
             "LOF: identifying density-based local outliers",
             "10.1145/342009.335388",
         ),
-        thinks=(
-            "It measures how far each row is from its nearest neighbours, and compares that with "
-            "how far those neighbours are from theirs. A score near 1 means as crowded as the "
-            "rows around it; 3 means three times as spread out. So a stray beside a tight cluster "
-            "stands out even when a loose cluster has wider gaps."
-        ),
-        fails=(
-            "A group of outliers larger than the neighbourhood looks like one more cluster. With "
-            "few neighbours, chance gaps among ordinary rows score high."
-        ),
+        thinks="It measures how far each row is from its nearest neighbours, and compares that "
+        "with how far those neighbours are from theirs. A score near 1 means as crowded as the "
+        "rows around it; 3 means three times as spread out. So a stray beside a tight cluster "
+        "stands out even when a loose cluster has wider gaps.",
+        fails="A group of outliers larger than the neighbourhood looks like one more cluster. With "
+        "few neighbours, chance gaps among ordinary rows score high.",
         sample="two_densities",
         exact_rows=EXACT_ROWS,
         sample_rows=SAMPLE_ROWS,
         keeps_rows=True,
     )
-    n_neighbors: Annotated[
-        int, Param("How many nearby rows a row is compared with.", ge=1, slider=(2, 100))
-    ] = 10
+    _stored = "densities_"
 
     def _fit(self, X: Floats) -> Floats:
         self._keep(X)

@@ -1,6 +1,4 @@
-"""The classical Mahalanobis distance."""
-
-from ._declaration import Info, Paper
+from ._base import Info, Paper
 from ._gaussian import OneEllipse
 
 
@@ -17,5 +15,4 @@ class Mahalanobis(OneEllipse):
         "and scaling make no difference.",
         fails="Outliers stretch the very ellipse that judges them, so a group of them hides. It "
         "cannot see a row between two clusters, and needs many more rows than columns.",
-        sample="stars",
     )

@@ -1,18 +1,15 @@
-"""Mahalanobis distance under the minimum covariance determinant estimate."""
-
 import numpy as np
 from scipy.special import chdtr, chdtri
 
 from outlier_app import progress
-from outlier_app.arrays import Floats, Ints
 
-from ._declaration import Info, Paper
+from ._base import Floats, Info, Ints, Paper
 from ._effort import affordable, covariance_cost
 from ._gaussian import Normal, RobustEllipse
 
 STARTS = 500
 FIRST_STEPS = 3
-STARTS_PER_FINALIST = 50
+STARTS_PER_CANDIDATE = 50
 MOST_STEPS = 200
 COVERAGE = 0.975
 _VALUES_PER_BATCH = 1 << 18
@@ -35,7 +32,6 @@ class MCD(RobustEllipse):
         "group of outliers has no say in the ellipse.",
         fails="The model is one ellipse: of several clusters it keeps about half the rows and "
         "flags the rest. If most rows share a value in some column, all others look extreme.",
-        sample="stars",
         exact_rows=10_000,
     )
 
@@ -58,27 +54,26 @@ class MCD(RobustEllipse):
             )
         generator = self._generator()
         batch = max(1, _VALUES_PER_BATCH // columns.size)
-        halves, volumes = np.empty((starts, half), np.int64), np.empty(starts)
+        halves, determinants = np.empty((starts, half), np.int64), np.empty(starts)
         for first in range(0, starts, batch):
             progress.report("Searching for the tightest half", first / starts)
-            subsets = _smallest(
-                generator.random((min(batch, starts - first), rows)), dimensions + 1
-            )
+            draws = generator.random((min(batch, starts - first), rows))
+            subsets = _smallest(draws, dimensions + 1)
             normals = _normal_of(columns, subsets)
             for _ in range(FIRST_STEPS):
                 subsets = _smallest(normals.squared_distances(columns), half)
                 normals = _normal_of(columns, subsets)
             halves[first : first + batch] = subsets
-            volumes[first : first + batch] = normals.log_determinant
+            determinants[first : first + batch] = normals.log_determinant
 
-        finalists = halves[volumes.argsort()[: max(1, starts // STARTS_PER_FINALIST)]]
-        steps = affordable(cost * len(finalists), MOST_STEPS)
-        settled = [_settle(columns, subset, steps) for subset in finalists]
-        return min(settled, key=lambda found: found[0])[1]
+        candidates = halves[determinants.argsort()[: max(1, starts // STARTS_PER_CANDIDATE)]]
+        steps = affordable(cost * len(candidates), MOST_STEPS)
+        converged = [_concentrate(columns, subset, steps) for subset in candidates]
+        return min(converged, key=lambda found: found[0])[1]
 
 
-def _settle(columns: Floats, subset: Ints, steps: int) -> tuple[float, Ints]:
-    """Step until the determinant stops falling. Tied rows could swap places for ever."""
+def _concentrate(columns: Floats, subset: Ints, steps: int) -> tuple[float, Ints]:
+    """C-steps until the determinant stops falling; the subset may never settle, given ties."""
     normal = _normal_of(columns, subset)
     for _ in range(steps):
         nearest = np.sort(_smallest(normal.squared_distances(columns), len(subset)))

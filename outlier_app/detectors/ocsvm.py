@@ -4,14 +4,13 @@ from typing import Annotated
 import numpy as np
 from sklearn.svm import OneClassSVM
 
-from outlier_app.arrays import Floats
+from outlier_app.far_rows import fit_reach, remoteness
 from outlier_app.kernels.pairwise import log_kernel_sums
 
-from ._declaration import Info, Paper, Param
-from ._remoteness import RemotenessAware
+from ._base import Detector, Floats, Info, Paper, Param
 
 
-class OCSVM(RemotenessAware):
+class OCSVM(Detector):
     """A row is outlying when it lies outside a smooth boundary drawn round most rows."""
 
     info = Info(
@@ -34,13 +33,14 @@ class OCSVM(RemotenessAware):
         sample_rows=5_000,
         keeps_rows=True,
     )
+    _stored = "median_ reach_ width_ support_vectors_ weights_ rho_"
     nu: Annotated[
         float,
         Param("Share of the rows left outside the boundary.", gt=0, lt=1, slider=(0.01, 0.9)),
     ] = 0.1
 
     def _fit(self, X: Floats) -> Floats:
-        self._fit_reach(X)
+        self.median_, self.reach_ = fit_reach(X)
         self.width_ = math.sqrt(X.var(axis=0, ddof=1).sum()) or 1.0
         # libsvm expands squared distances, which is accurate only near the origin.
         machine = OneClassSVM(nu=self.nu, gamma=1.0, tol=1e-9).fit((X - self.median_) / self.width_)
@@ -54,5 +54,5 @@ class OCSVM(RemotenessAware):
     def _score(self, X: Floats) -> Floats:
         support = np.exp(log_kernel_sums(X, self.support_vectors_, self.weights_, self.width_))
         if self.sampled_:  # a far row in the sample would otherwise support its whole group
-            support -= self.rho_ * self._remoteness(X)
+            support -= self.rho_ * remoteness(X, self.median_, self.reach_)
         return self.rho_ - support

@@ -1,15 +1,9 @@
-"""Distance within and from the principal subspace, as in probabilistic PCA."""
-
 from typing import Annotated, Literal
 
 import numpy as np
 
-from outlier_app.arrays import Floats
-
-from ._base import Detector, Mechanism
-from ._declaration import Info, Paper, Param
-from ._ellipse import Ellipse
-from ._whitening import SMALLEST_SCALE, centred, principal_axes, pull_in
+from ._base import Detector, Floats, Info, Mechanism, Paper, Param
+from ._whitening import SMALLEST_SCALE, Ellipse, centred, principal_axes, pull_in
 
 EXPLAINED = 0.95
 # No training row can score much above the root of the row count, and an ordinary row scores the
@@ -38,6 +32,7 @@ class PCA(Detector):
         "the Mahalanobis distance.",
         sample="animals",
     )
+    _stored = "mean_ axes_ variances_ rest_"
     n_components: Annotated[
         int | Literal["auto"],
         Param(
@@ -52,7 +47,7 @@ class PCA(Detector):
         variances, axes = principal_axes(gaps)
         floor = max(_SMALLEST_SHARE * variances[0], SMALLEST_SCALE)
         most_directions = max(1, len(X) // ROWS_PER_DIRECTION)
-        most = min(X.shape[1], len(X) - 1) - 1  # something must be left to miss
+        most = min(X.shape[1], len(X) - 1) - 1  # leave at least one residual direction
         if self.n_components == "auto":
             enough = int(np.searchsorted(variances.cumsum(), EXPLAINED * variances.sum())) + 1
             count = min(enough, most_directions, most)
@@ -63,11 +58,9 @@ class PCA(Detector):
         directions_left = min(X.shape[1] - count, most_directions)
         self.rest_ = float(max(variances[count:].sum() / directions_left, floor))
 
-    def _ellipse(self) -> Ellipse:
-        return Ellipse(self.axes_, self.variances_, self.rest_)
-
     def _score(self, X: Floats) -> Floats:
-        return np.sqrt(self._ellipse().squared_distances(X - self.mean_))
+        ellipse = Ellipse(self.axes_, self.variances_, self.rest_)
+        return np.sqrt(ellipse.squared_distances(X - self.mean_))
 
     def _mechanism(self, row: Floats) -> Mechanism:
         return Mechanism(reconstruction=self.mean_ + self.axes_ @ ((row - self.mean_) @ self.axes_))

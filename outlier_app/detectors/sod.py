@@ -1,17 +1,17 @@
-"""Subspace outlier degree."""
-
+from functools import partial
 from typing import Annotated, Literal
 
 import numpy as np
 
-from outlier_app.arrays import Floats, Ints
+from outlier_app.kernels.lanes import NO_ROW
 from outlier_app.kernels.neighbours import nearest
-from outlier_app.kernels.neighbours_lanes import NOBODY
 from outlier_app.kernels.neighbours_shared import reference_sets, reverse_lists, subspace_degrees
+from outlier_app.kernels.threads import map_rows
 
-from ._base import Mechanism
-from ._declaration import Info, Paper, Param
+from ._base import Floats, Info, Ints, Mechanism, Paper, Param
 from ._neighbours import IndexedDetector
+
+_ROWS_PER_BLOCK = 1024
 
 
 class SOD(IndexedDetector):
@@ -26,20 +26,17 @@ class SOD(IndexedDetector):
             "Outlier detection in axis-parallel subspaces of high dimensional data",
             "10.1007/978-3-642-01307-2_86",
         ),
-        thinks=(
-            "For each row it gathers a reference set: the rows that have most neighbours in "
-            "common with it. It keeps the columns in which that set hardly varies, and measures "
-            "how far the row is from the set's mean in those columns alone."
-        ),
-        fails=(
-            "It only finds structure that runs along the axes, not slanted bands. A reference set "
-            "is small, so which columns count can be a matter of chance."
-        ),
+        thinks="For each row it gathers a reference set: the rows that have most neighbours in "
+        "common with it. It keeps the columns in which that set hardly varies, and measures how "
+        "far the row is from the set's mean in those columns alone.",
+        fails="It only finds structure that runs along the axes, not slanted bands. A reference "
+        "set is small, so which columns count can be a matter of chance.",
         sample="subspace",
         exact_rows=100_000,
         sample_rows=20_000,
         keeps_rows=True,
     )
+    _stored = "n_reference_"
     n_neighbors: Annotated[
         int, Param("Neighbours that two rows can have in common.", ge=1, slider=(2, 100))
     ] = 20
@@ -65,7 +62,7 @@ class SOD(IndexedDetector):
 
     def _fit(self, X: Floats) -> Floats:
         self._keep(X)
-        self.n_reference_ = int(self._cap("n_reference", self.n_neighbors_))
+        self.n_reference_ = self._cap("n_reference", self.n_neighbors_)
         neighbours = self._link_rows()
         return self._degrees(X, self._references(X, neighbours, np.arange(len(X))))
 
@@ -75,12 +72,12 @@ class SOD(IndexedDetector):
 
     def _score_batch(self, X: Floats) -> Floats:
         _, neighbours = nearest(self._index, self.n_neighbors_, X)
-        return self._degrees(X, self._references(X, neighbours, np.full(len(X), NOBODY)))
+        return self._degrees(X, self._references(X, neighbours, np.full(len(X), NO_ROW)))
 
     def _mechanism(self, row: Floats) -> Mechanism:
         neighbours = self._neighbours_of(row)[np.newaxis]
         position = self._position_of(row)
-        itself = np.array([NOBODY if position is None else position])
+        itself = np.array([NO_ROW if position is None else position])
         references = self._references(row[np.newaxis], neighbours, itself)
         return Mechanism(neighbours=self.rows_[references[0]])
 
@@ -92,10 +89,9 @@ class SOD(IndexedDetector):
 
     def _references(self, X: Floats, neighbours: Ints, selves: Ints) -> Ints:
         by_distance = self.tie_break == "distance"
-        return reference_sets(
-            self.rows_, self._reverse, X, neighbours, selves, self.n_reference_, by_distance
-        )
+        choose = partial(reference_sets, self.rows_, self._reverse, self.n_reference_, by_distance)
+        return map_rows(choose, _ROWS_PER_BLOCK, X, neighbours, selves)
 
     def _degrees(self, X: Floats, references: Ints) -> Floats:
-        zero_if_none = self.no_subspace == "zero"
-        return subspace_degrees(self.rows_, X, references, float(self.alpha), zero_if_none)
+        score = partial(subspace_degrees, self.rows_, float(self.alpha), self.no_subspace == "zero")
+        return map_rows(score, 8 * _ROWS_PER_BLOCK, X, references)

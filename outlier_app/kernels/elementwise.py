@@ -15,7 +15,7 @@ _HALVINGS = 8
 
 @kernel(inline="always")
 def exp_minus_one(exponent: float) -> float:
-    """For an exponent of at most 0: a series at a small fraction of it, doubled back up."""
+    """For an exponent of at most 0: a Taylor series after halving, then repeated squaring."""
     reduced = max(exponent, _LOWEST_EXPONENT) / 2**_HALVINGS
     value = 0.0
     for coefficient in _TAYLOR:

@@ -2,7 +2,7 @@
 
 A tree is a complete binary heap: node 1 is the root, and the children of node i are 2i and 2i + 1.
 A branch that ends early goes on through cuts at infinity, so every walk takes the same number of
-steps and needs no jumps.
+steps and needs no branching.
 """
 
 import numpy as np
@@ -10,13 +10,11 @@ from numpy.typing import NDArray
 
 from outlier_app.arrays import Floats, Ints
 
-from .threads import in_blocks, kernel
+from .threads import kernel
 
 Columns = NDArray[np.uint32]
 
-# Walks in flight together: enough to hide each step's wait for memory, few enough to stay in cache.
-_ABREAST = 64
-_ROWS_PER_TASK = 2048
+_BATCH = 64  # rows walked together: enough to hide memory latency, few enough to stay in cache
 
 
 def grow_trees(
@@ -27,20 +25,6 @@ def grow_trees(
     columns, cuts, lengths = np.zeros(shape, np.uint32), np.full(shape, np.inf), np.zeros(shape)
     _grow(X, expected_lengths(sample_size), seed, columns, cuts, lengths)
     return columns, cuts, lengths
-
-
-def mean_path_lengths(
-    X: Floats, columns: Columns, cuts: Floats, lengths: Floats, middles: Floats, widths: Floats
-) -> Floats:
-    """A row that is r > 1 `widths` from `middles` in some column has its path divided by r."""
-    totals = np.zeros(len(X))
-
-    def work(start: int, stop: int) -> None:
-        _walk(X[start:stop], columns, cuts, lengths, totals[start:stop])
-        _shorten(X[start:stop], middles, widths, totals[start:stop])
-
-    in_blocks(work, len(X), _ROWS_PER_TASK)
-    return totals / len(cuts)
 
 
 def expected_lengths(most: int) -> Floats:
@@ -112,11 +96,11 @@ def _partition(X: Floats, rows: Ints, column: int, cut: float) -> int:
 
 
 @kernel()
-def _walk(X: Floats, columns: Columns, cuts: Floats, lengths: Floats, totals: Floats) -> None:
-    leaves = cuts.shape[1]
-    nodes = np.empty(_ABREAST, np.uint32)  # unsigned, so numba adds no test for negative indices
-    for start in range(0, len(X), _ABREAST):
-        rows, sums = X[start : start + _ABREAST], totals[start : start + _ABREAST]
+def total_path_lengths(X: Floats, columns: Columns, cuts: Floats, lengths: Floats) -> Floats:
+    totals, leaves = np.zeros(len(X)), cuts.shape[1]
+    nodes = np.empty(_BATCH, np.uint32)  # unsigned, so numba adds no test for negative indices
+    for start in range(0, len(X), _BATCH):
+        rows, sums = X[start : start + _BATCH], totals[start : start + _BATCH]
         for tree in range(len(cuts)):
             column, cut, length = columns[tree], cuts[tree], lengths[tree]
             nodes[:] = 1
@@ -126,14 +110,4 @@ def _walk(X: Floats, columns: Columns, cuts: Floats, lengths: Floats, totals: Fl
                     nodes[row] = 2 * node + (rows[row, column[node]] > cut[node])
             for row in range(len(rows)):
                 sums[row] += length[np.uint32(nodes[row] - leaves)]
-
-
-@kernel()
-def _shorten(X: Floats, middles: Floats, widths: Floats, totals: Floats) -> None:
-    for row in range(len(X)):
-        furthest = 1.0
-        for column in range(X.shape[1]):
-            offset = abs(X[row, column] - middles[column])
-            if offset > furthest * widths[column]:
-                furthest = offset / widths[column]
-        totals[row] /= furthest
+    return totals

@@ -1,4 +1,4 @@
-"""A matrix product whose result for a row does not depend on the rows beside it.
+"""Products and distances whose result for a row does not depend on its batch.
 
 BLAS picks its order of summation by the shape of the batch, which changes the last bits.
 """
@@ -17,11 +17,8 @@ def project(X: Floats, centre: Floats, W: Floats) -> Floats:
     """`(X - centre) @ W`, row by row."""
     X, centre, W = (np.require(each, np.float64, ["C", "W"]) for each in (X, centre, W))
     result = np.zeros((len(X), W.shape[1]))
-    in_blocks(
-        lambda start, stop: _project(X[start:stop], centre, W, result[start:stop]),
-        len(X),
-        max(_ROWS_PER_TILE, _PRODUCTS_PER_BLOCK // max(W.size, 1)),
-    )
+    block = max(_ROWS_PER_TILE, _PRODUCTS_PER_BLOCK // max(W.size, 1))
+    in_blocks(lambda a, b: _project(X[a:b], centre, W, result[a:b]), len(X), block)
     return result
 
 
@@ -33,3 +30,17 @@ def _project(X: Floats, centre: Floats, W: Floats, result: Floats) -> None:
                 value = X[row, column] - centre[column]
                 for direction in range(W.shape[1]):
                     result[row, direction] += value * W[column, direction]
+
+
+@kernel()
+def squared_distances(X: Floats, centres: Floats) -> Floats:
+    """Row x centre."""
+    distances = np.empty((len(X), len(centres)))
+    for row in range(len(X)):
+        for centre in range(len(centres)):
+            total = 0.0
+            for column in range(X.shape[1]):
+                gap = X[row, column] - centres[centre, column]
+                total += gap * gap
+            distances[row, centre] = total
+    return distances

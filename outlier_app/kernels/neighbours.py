@@ -1,14 +1,14 @@
 """Exact nearest neighbours under Euclidean distance.
 
-The tree holds each distinct row once, as a *point*, so a pile of duplicates costs no more than one
-row. Points are numbered in the order in which they first appear.
+The tree holds each distinct row once, as a *point*, so duplicates cost no more than one row.
+Points are numbered in the order in which they first appear.
 """
 
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,13 +16,17 @@ from numpy.typing import NDArray
 from outlier_app.arrays import Floats, Ints
 
 from .hashing import hash_rows
-from .neighbours_lanes import NOBODY, empty_lists, insert
-from .neighbours_search import search
-from .neighbours_tree import Tree, build_tree
+from .kd_tree import Tree, build_tree, search
+from .lanes import NO_ROW, empty_lists, insert
 from .threads import kernel
 
 # The most neighbours, over all rows, worth holding at once; each takes 16 bytes.
 MOST_NEIGHBOURS = 25_000_000
+
+Found = tuple[Floats, Ints]  # each query's distances and neighbours
+
+# How many neighbours a shared search finds, and its result for each table.
+_shared: ContextVar[tuple[int, dict[object, Found]] | None] = ContextVar("shared", default=None)
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ def build_index(X: Floats) -> Index:
     return Index(points, build_tree(points), counts, first_rows, next_rows, point_of_row)
 
 
-def nearest(index: Index, k: int, queries: Floats | None = None) -> tuple[Floats, Ints]:
+def nearest(index: Index, k: int, queries: Floats | None = None) -> Found:
     """Distances, ascending, and numbers of each query's k nearest rows; ties go to the lower row.
 
     Without `queries`, each indexed row is a query and is not its own neighbour.
@@ -59,7 +63,7 @@ def nearest(index: Index, k: int, queries: Floats | None = None) -> tuple[Floats
     return np.sqrt(squares, out=squares), rows
 
 
-def nearest_points(index: Index, k: int, queries: Floats | None = None) -> tuple[Floats, Ints]:
+def nearest_points(index: Index, k: int, queries: Floats | None = None) -> Found:
     """Squared distances and numbers of each query's k nearest points, or of all if there are fewer.
 
     Without `queries`, each point is a query and finds itself too.
@@ -70,41 +74,34 @@ def nearest_points(index: Index, k: int, queries: Floats | None = None) -> tuple
         if queries.shape[1:] != index.points.shape[1:]:
             raise ValueError("The queries must have the columns of the indexed rows.")
         return search(index.tree, k, queries, own=False)
-    if shared := _shared.get():
-        return shared.search(index, k)
-    return search(index.tree, k, index.points, own=True)
+    return _from_shared_search(index, k) or search(index.tree, k, index.points, own=True)
 
 
 @contextmanager
 def shared_searches(k_max: int) -> Iterator[None]:
     """Inside the block, fits on the same rows with up to `k_max` neighbours share one search."""
     # One more for the row itself, and one for LOF to see whether the last neighbour is tied.
-    token = _shared.set(_SharedSearches(int(k_max) + 2))
+    token = _shared.set((int(k_max) + 2, {}))
     try:
         yield
     finally:
         _shared.reset(token)
 
 
-@dataclass
-class _SharedSearches:
-    k: int
-    results: dict[tuple[bytes, int], tuple[Floats, Ints]] = field(default_factory=dict)
-
-    def search(self, index: Index, k: int) -> tuple[Floats, Ints]:
-        points = index.points
-        key = hashlib.sha256(points.data).digest(), len(points)
-        widest = min(self.k, len(points))
-        room = MOST_NEIGHBOURS - sum(found.size for _, found in self.results.values())
-        if k > widest or (key not in self.results and widest * len(points) > room):
-            return search(index.tree, k, points, own=True)
-        if key not in self.results:
-            self.results[key] = search(index.tree, widest, points, own=True)
-        squares, found = self.results[key]
-        return squares[:, :k].copy(), found[:, :k].copy()
-
-
-_shared: ContextVar[_SharedSearches | None] = ContextVar("shared_searches", default=None)
+def _from_shared_search(index: Index, k: int) -> Found | None:
+    """None outside `shared_searches`, or if the shared search is too narrow or too large."""
+    if (shared := _shared.get()) is None:
+        return None
+    points, results = index.points, shared[1]
+    key = hashlib.sha256(points.data).digest(), len(points)
+    widest = min(shared[0], len(points))
+    room = MOST_NEIGHBOURS - sum(found.size for _, found in results.values())
+    if k > widest or (key not in results and widest * len(points) > room):
+        return None
+    if key not in results:
+        results[key] = search(index.tree, widest, points, own=True)
+    squares, found = results[key]
+    return squares[:, :k].copy(), found[:, :k].copy()
 
 
 def _group_equal(hashes: NDArray[np.uint64]) -> tuple[Ints, Ints, Ints]:
@@ -114,22 +111,22 @@ def _group_equal(hashes: NDArray[np.uint64]) -> tuple[Ints, Ints, Ints]:
     repeats = hashes[by_hash[1:]] == hashes[by_hash[:-1]]
     next_rows = np.full(len(hashes), -1)
     next_rows[by_hash[:-1][repeats]] = by_hash[1:][repeats]
-    opens = np.concatenate([[True], ~repeats])
-    leaders = np.empty_like(rows)
-    leaders[by_hash] = by_hash[opens][np.cumsum(opens) - 1]
-    is_first = leaders == rows
-    return rows[is_first], next_rows, (np.cumsum(is_first) - 1)[leaders]
+    starts_group = np.concatenate([[True], ~repeats])
+    first_equal = np.empty_like(rows)
+    first_equal[by_hash] = by_hash[starts_group][np.cumsum(starts_group) - 1]
+    is_first = first_equal == rows
+    return rows[is_first], next_rows, (np.cumsum(is_first) - 1)[first_equal]
 
 
 @kernel()
 def _rows_of_points(
     squares: Floats, points: Ints, first_rows: Ints, next_rows: Ints, k: int
-) -> tuple[Floats, Ints]:
+) -> Found:
     """Turn lists of nearest points into lists of the k nearest rows."""
     row_squares, rows = np.empty((len(points), k)), np.empty((len(points), k), np.int64)
     best_squares, best = empty_lists(1, k)
     for query in range(len(points)):
-        best_squares[:], best[:] = np.inf, NOBODY
+        best_squares[:], best[:] = np.inf, NO_ROW
         for place in range(points.shape[1]):
             square, row = squares[query, place], first_rows[points[query, place]]
             while row >= 0 and (square, row) < (best_squares[0, k - 1], best[0, k - 1]):
@@ -141,7 +138,7 @@ def _rows_of_points(
 
 
 @kernel()
-def _without_self(squares: Floats, rows: Ints, point_of_row: Ints) -> tuple[Floats, Ints]:
+def _without_self(squares: Floats, rows: Ints, point_of_row: Ints) -> Found:
     """Give each row its point's list, less the row itself or else the last entry."""
     shape = len(point_of_row), rows.shape[1] - 1
     other_squares, others = np.empty(shape), np.empty(shape, np.int64)

@@ -1,15 +1,15 @@
 """The local outlier factor, with tied neighbours included and duplicates counted as weights."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from outlier_app.arrays import Floats, Ints
 
+from .kd_tree import Tree, sort_by_leaf
+from .lanes import LANES, fill_block, lowest_bit, near_box, near_point
 from .neighbours import Index, nearest_points
-from .neighbours_lanes import LANES, fill_block, first_lane, near_box, near_point
-from .neighbours_search import sort_by_leaf
-from .neighbours_tree import Tree
 from .threads import in_blocks, kernel
 
 # Distances this close to the k-th, relatively, are tied with it.
@@ -20,13 +20,13 @@ _QUERIES_PER_TASK = 2048
 
 
 def fit_densities(index: Index, k: int) -> Floats:
-    """Three lines with an entry for each point: its k-distance, inverse mean reach and factor."""
+    """3 x point: the k-distance, local reachability density and local outlier factor."""
     around = _Neighbourhoods(index, k, None)
     k_distances = np.sqrt(around.k_squares)
-    if (piled := index.counts > 1).any():
+    if (duplicated := index.counts > 1).any():
         spread = np.sqrt(index.points[index.point_of_row].var(axis=0, ddof=1).sum())
         floor = min(np.median(np.sqrt(around.squares[:, 1])), spread)
-        k_distances[piled] = np.maximum(k_distances[piled], floor)
+        k_distances[duplicated] = np.maximum(k_distances[duplicated], floor)
     reaches, _ = around.means(k_distances, np.zeros(len(k_distances)))
     densities = 1 / reaches
     _, neighbour_densities = around.means(k_distances, densities)
@@ -62,14 +62,12 @@ class _Neighbourhoods:
         terms = _Terms(self.index.counts, k_distances, values, self.own)
         sums = np.zeros((len(self.limits), 3))
 
-        def add_listed(start: int, stop: int) -> None:
-            _add_listed(sums, terms, self.limits, self.squares, self.found, start, stop)
-
         def add_from_tree(start: int, stop: int) -> None:
             chosen = self.overflowing[start:stop]
             sums[chosen] = 0
             _add_from_tree(sums, terms, self.limits, self.index.tree, self.queries, chosen)
 
+        add_listed = partial(_add_listed, sums, terms, self.limits, self.squares, self.found)
         in_blocks(add_listed, len(sums), 8 * _QUERIES_PER_TASK)
         in_blocks(add_from_tree, len(self.overflowing), _QUERIES_PER_TASK)
         rows, reaches, totals = sums.T
@@ -140,10 +138,10 @@ def _add_from_tree(
                 continue
             leaf = leaves[node]
             while waiting:
-                query = members[first_lane(waiting)]
+                query = members[lowest_bit(waiting)]
                 waiting &= waiting - 1
                 hits = near_point(blocks, leaf, queries, query, limits[query], scanned)
                 while hits:
-                    hit = first_lane(hits)
+                    hit = lowest_bit(hits)
                     hits &= hits - 1
                     _add(sums, terms, query, points[leaf * LANES + hit], scanned[hit])

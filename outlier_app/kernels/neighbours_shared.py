@@ -4,73 +4,29 @@ Rows that share a neighbour are found through reverse lists, which name, for eac
 that have it as a neighbour. No table of all pairs is made.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from outlier_app.arrays import Floats, Ints
 
+from .lanes import NO_ROW, empty_lists, insert
 from .neighbours import Index
-from .neighbours_lanes import NOBODY, empty_lists, insert
-from .threads import in_blocks, kernel
+from .threads import kernel
 
-_QUERIES_PER_TASK = 1024
-
-
-class ReverseLists(NamedTuple):
-    """`rows[starts[j] : starts[j + 1]]` have row j as a neighbour."""
-
-    starts: Ints
-    rows: Ints
+ReverseLists = tuple[Ints, Ints]  # `rows[starts[j] : starts[j + 1]]` have row j as a neighbour
 
 
 def reverse_lists(index: Index, neighbours: Ints) -> ReverseLists:
-    # Past its first k rows, the rows of a pile all have the same neighbours and tie in every way,
-    # so only the next k + 1 can ever be chosen. Listing the rest would make piles quadratic.
+    # After the first k, duplicates have the same neighbours and tie, so only the next k + 1 can be
+    # chosen. Listing the rest would take quadratic time.
     most_copies = 2 * neighbours.shape[1] + 1
-    return ReverseLists(*_reverse(neighbours, index.first_rows, index.next_rows, most_copies))
-
-
-def reference_sets(
-    X: Floats,
-    reverse: ReverseLists,
-    queries: Floats,
-    neighbours: Ints,
-    selves: Ints,
-    size: int,
-    by_distance: bool,
-) -> Ints:
-    """For each query, the `size` rows that share most of its `neighbours`, in no given order.
-
-    `selves` holds the row of X that each query is, which stays out of its set, or else NOBODY.
-    """
-    chosen = np.empty((len(queries), size), np.int64)
-
-    def work(start: int, stop: int) -> None:
-        part = slice(start, stop)
-        _choose(
-            X, reverse, queries[part], neighbours[part], selves[part], by_distance, chosen[part]
-        )
-
-    in_blocks(work, len(queries), _QUERIES_PER_TASK)
-    return chosen
-
-
-def subspace_degrees(
-    X: Floats, queries: Floats, references: Ints, alpha: float, zero_if_none: bool
-) -> Floats:
-    """Each query's distance from its references' mean in the columns where they vary little."""
-
-    def work(start: int, stop: int) -> Floats:
-        return _degrees(X, queries[start:stop], references[start:stop], alpha, zero_if_none)
-
-    return np.concatenate(in_blocks(work, len(queries), 8 * _QUERIES_PER_TASK))
+    return _reverse(neighbours, index.first_rows, index.next_rows, most_copies)
 
 
 @kernel()
-def _degrees(
-    X: Floats, queries: Floats, references: Ints, alpha: float, zero_if_none: bool
+def subspace_degrees(
+    X: Floats, alpha: float, zero_if_none: bool, queries: Floats, references: Ints
 ) -> Floats:
+    """Each query's distance from its references' mean in the columns where they vary little."""
     width, size = X.shape[1], references.shape[1]
     degrees = np.empty(len(queries))
     means, variances = np.empty(width), np.empty(width)
@@ -103,9 +59,7 @@ def _degrees(
 
 
 @kernel()
-def _reverse(
-    neighbours: Ints, first_rows: Ints, next_rows: Ints, most_copies: int
-) -> tuple[Ints, Ints]:
+def _reverse(neighbours: Ints, first_rows: Ints, next_rows: Ints, most_copies: int) -> ReverseLists:
     listed, n_listed = np.empty(len(neighbours), np.int64), 0
     starts = np.zeros(len(neighbours) + 1, np.int64)
     for row in first_rows:
@@ -120,7 +74,7 @@ def _reverse(
     for row in range(len(neighbours)):
         starts[row + 1] += starts[row]
     rows = np.empty(starts[-1], np.int64)
-    for row in listed[:n_listed]:  # each list fills from its end, which leaves its start behind
+    for row in listed[:n_listed]:  # lists fill backwards, so `starts` ends at their starts
         for neighbour in neighbours[row]:
             starts[neighbour] -= 1
             rows[starts[neighbour]] = row
@@ -128,17 +82,21 @@ def _reverse(
 
 
 @kernel()
-def _choose(
+def reference_sets(
     X: Floats,
     reverse: ReverseLists,
+    size: int,
+    by_distance: bool,
     queries: Floats,
     neighbours: Ints,
     selves: Ints,
-    by_distance: bool,
-    chosen: Ints,
-) -> None:
+) -> Ints:
+    """For each query, the `size` rows that share most of its `neighbours`, unordered.
+
+    `selves` holds the row of X that each query is, which stays out of its set, or else NO_ROW.
+    """
     starts, listed = reverse
-    k, size = neighbours.shape[1], chosen.shape[1]
+    k, chosen = neighbours.shape[1], np.empty((len(queries), size), np.int64)
     # A row's votes are 1 more than the neighbours it shares; 0 is for rows not yet seen.
     votes, seen = np.zeros(len(X), np.int32), np.empty(len(X) + 1, np.int64)
     with_votes = np.empty(k + 2, np.int64)
@@ -157,7 +115,7 @@ def _choose(
                 fresh = votes[row] == 0
                 n_seen += fresh
                 votes[row] += 1 + fresh
-        if selves[query] != NOBODY:
+        if selves[query] != NO_ROW:
             votes[selves[query]] = 0
 
         with_votes[:] = 0
@@ -168,7 +126,7 @@ def _choose(
             above += with_votes[needed]
             needed -= 1
 
-        tied_squares[:], tied[:] = np.inf, NOBODY
+        tied_squares[:], tied[:] = np.inf, NO_ROW
         filled = 0
         for place in range(n_seen):
             candidate = seen[place]
@@ -183,3 +141,4 @@ def _choose(
             votes[candidate] = 0
         for place in range(above, size):
             chosen[query, place] = tied[0, place - above]
+    return chosen

@@ -1,7 +1,7 @@
 """Scores that compare each row with every one of a fixed set of points.
 
 Rows are taken a tile at a time and the inner loops run across the tile. They vectorise without
-reordering any sum, so a row's result does not depend on the rows beside it.
+reordering any sum, so a row's result does not depend on its batch.
 """
 
 import math
@@ -12,11 +12,11 @@ import numpy as np
 from outlier_app.arrays import Floats, Ints
 
 from .elementwise import exp_minus_one
-from .threads import in_blocks, kernel
+from .threads import kernel, map_rows
 
 _TILE = 64
 _TERMS_PER_BLOCK = 1 << 23
-_FARTHEST_EXPONENT = 1e150
+_LARGEST_EXPONENT = 1e150
 
 
 def log_kernel_sums(
@@ -40,9 +40,8 @@ def sphere_scores(
 
 
 def _by_blocks(work: Callable[..., Floats], X: Floats, points: Floats, *rest: object) -> Floats:
-    X = np.require(X, np.float64, ["C", "W"])
     block = _TILE * max(1, _TERMS_PER_BLOCK // (_TILE * points.size))
-    return np.concatenate(in_blocks(lambda a, b: work(X[a:b], points, *rest), len(X), block))
+    return map_rows(lambda rows: work(rows, points, *rest), block, X)
 
 
 @kernel()
@@ -87,7 +86,7 @@ def _log_kernel_sums(
                 exponent = (nearest[row] - squares[point, row]) * rate
                 sums[row] += weight * (1 + exp_minus_one(exponent))
         for row in range(len(tile)):
-            result[start + row] = math.log(sums[row]) - min(nearest[row] * rate, _FARTHEST_EXPONENT)
+            result[start + row] = math.log(sums[row]) - min(nearest[row] * rate, _LARGEST_EXPONENT)
     return result
 
 

@@ -12,43 +12,39 @@ _DIFFERENCES_PER_BLOCK = 1 << 24
 _ROWS_PER_TILE = 4  # these rows share each column of the references while it is in the cache
 
 
-class Survey(NamedTuple):
+class Distances(NamedTuple):
     to_samples: Floats  # the distance to a sample's nearest member, averaged over the samples
     distances: Floats  # to the nearest references, ascending
     nearest: Ints
 
 
-def survey(X: Floats, references: Floats, samples: Ints, neighbours: int) -> Survey:
+def measure(X: Floats, references: Floats, samples: Ints, neighbours: int) -> Distances:
     """Each column of `samples` lists the references in one sample.
 
     A row that equals a reference is taken to be that reference and is not measured against it, so
     a sample needs two members, and `neighbours` must be less than the number of references.
     """
     X, columns = (np.require(each, np.float64, ["C", "W"]) for each in (X, references.T))
-    members = np.array(samples, np.uint32, order="C")  # unsigned, to spare a test for wrapping
-    found = Survey(
+    members = np.array(samples, np.uint32, order="C")  # unsigned: no test for negative indices
+    found = Distances(
         np.empty(len(X)),
         np.full((len(X), neighbours), np.inf),
         np.zeros((len(X), neighbours), np.int64),
     )
-    in_blocks(
-        lambda start, stop: _survey(
-            X[start:stop], columns, members, *(each[start:stop] for each in found)
-        ),
-        len(X),
-        max(_ROWS_PER_TILE, _DIFFERENCES_PER_BLOCK // (columns.size + 4 * members.size)),
-    )
+    tables = X, *found
+    block = max(_ROWS_PER_TILE, _DIFFERENCES_PER_BLOCK // (columns.size + 4 * members.size))
+    in_blocks(lambda a, b: _measure(columns, members, *(t[a:b] for t in tables)), len(X), block)
     return found
 
 
 def nearest_references(references: Floats, neighbours: int) -> Floats:
     """Each reference's distances to its nearest others, ascending."""
-    return survey(references, references, np.zeros((0, 1), np.int64), neighbours).distances
+    return measure(references, references, np.zeros((0, 1), np.int64), neighbours).distances
 
 
 @kernel()
-def _survey(
-    X: Floats, columns: Floats, samples: Ints, to_samples: Floats, distances: Floats, nearest: Ints
+def _measure(
+    columns: Floats, samples: Ints, X: Floats, to_samples: Floats, distances: Floats, nearest: Ints
 ) -> None:
     tile = np.empty((_ROWS_PER_TILE, columns.shape[1]))
     least = np.empty(samples.shape[1])
@@ -73,13 +69,13 @@ def _survey(
 @kernel(inline="always")
 def _keep_nearest(sums: Floats, distances: Floats, nearest: Ints) -> None:
     """Insertion sort into `distances`. The row's own entry in `sums` becomes infinite."""
-    last, bound, met_itself = len(distances) - 1, np.inf, False
+    last, bound, found_self = len(distances) - 1, np.inf, False
     for reference in range(len(sums)):
         distance = sums[reference]
         if distance >= bound:
             continue
-        if distance == 0 and not met_itself:
-            sums[reference], met_itself = np.inf, True
+        if distance == 0 and not found_self:
+            sums[reference], found_self = np.inf, True
             continue
         place = last
         while place > 0 and distances[place - 1] > distance:

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 
 from outlier_app import progress
 
@@ -47,3 +48,10 @@ def in_blocks(
         return results
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def map_rows(work: Callable[..., Any], block: int, *tables: Any, stage: str | None = None) -> Any:
+    """Call `work` with each block of rows of the `tables` on all cores, and join the results."""
+    rows = len(tables[0])
+    parts = in_blocks(lambda a, b: work(*(table[a:b] for table in tables)), rows, block, stage)
+    return np.concatenate(parts)

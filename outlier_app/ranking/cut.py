@@ -10,7 +10,7 @@ from outlier_app.arrays import Floats
 from outlier_app.detectors import Detector
 from outlier_app.top import Top, parse_top
 
-from .standing_out import count_far_leaders, count_high_scores, height_of
+from .standing_out import count_far_rows, count_high_scores, height_of
 
 NOTHING_STANDS_OUT = "Nothing stands out: the highest scores are no higher than chance would give."
 
@@ -29,7 +29,7 @@ def choose_cut(
     detector: Detector | None = None,
     matrix: Floats | None = None,
 ) -> Cut:
-    """`detector` gave the `scores` for `matrix`; the automatic cut is better for knowing them."""
+    """`detector` gave the `scores` for `matrix`; only the automatic cut needs the matrix."""
     top = parse_top(top)
     ranked = np.sort(scores)[::-1]
     if top.automatic:
@@ -40,15 +40,15 @@ def choose_cut(
         count = _whole_ties(ranked, min(asked, len(ranked)))
         notes = () if count == asked else (_mismatch_note(asked, count, len(ranked)),)
     ceiling = detector.info.score_range[1] if detector else math.inf
-    return Cut(_threshold(ranked, count, ceiling), notes)
+    return Cut(threshold_for(ranked, count, ceiling), notes)
 
 
 def _count_standing_out(scores: Floats, detector: Detector | None, matrix: Floats | None) -> int:
-    standardised = detector is not None and detector.info.key == "auto"
+    standardised = detector is not None and detector.info.standardised
     if matrix is None:
         return count_high_scores(scores, 1, standardised)
     columns = max(1, int((matrix != matrix[0]).any(axis=0).sum()))
-    return max(count_high_scores(scores, columns, standardised), count_far_leaders(scores, matrix))
+    return max(count_high_scores(scores, columns, standardised), count_far_rows(scores, matrix))
 
 
 def _rows_asked(top: Top, rows: int) -> int:
@@ -58,7 +58,7 @@ def _rows_asked(top: Top, rows: int) -> int:
 
 
 def _whole_ties(ranked: Floats, asked: int) -> int:
-    """The nearest count that splits no tie. Rather too many than none, up to half of the rows."""
+    """The nearest count that splits no tie. A tie at the top counts, up to half of the rows."""
     if asked == 0:
         return 0
     last = ranked[asked - 1]
@@ -73,8 +73,11 @@ def _mismatch_note(asked: int, flagged: int, rows: int) -> str:
     return f"Asked for the top {asked:,} and flagged {flagged:,}: {why}."
 
 
-def _threshold(ranked: Floats, count: int, ceiling: float) -> float:
-    """Just above the first row left unflagged: one typo must not lift the cut for new rows."""
+def threshold_for(ranked: Floats, count: int, ceiling: float) -> float:
+    """A threshold below the first `count` of the descending scores, and below `ceiling`.
+
+    It lies just above the next score, so that one extreme row does not raise it for new rows.
+    """
     margin = height_of(ranked) / 2
     if count == len(ranked):
         return float(min(ranked[-1] - margin, np.nextafter(ranked[-1], -math.inf)))

@@ -1,7 +1,7 @@
 """Re-rank the rows after the user has marked some as real outliers or as fine.
 
-Each row starts with a belief that comes from its score. A Gaussian process then learns where that
-belief is wrong: a real outlier should have 1, a fine row 0, and a random row is probably fine.
+Each row's score gives it a prior. A Gaussian process on the columns then corrects the prior toward
+1 near real outliers, 0 near fine rows and, weakly, 0 near random rows.
 """
 
 from collections.abc import Mapping
@@ -12,24 +12,24 @@ from scipy.stats import rankdata
 
 from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.kernels.spread import ColumnSpread
-from outlier_app.kernels.threads import in_blocks
+from outlier_app.kernels.threads import map_rows
 
 from .standing_out import height_of
 
-TOP_BELIEF = 0.8  # below 1, so that rows like a real outlier can overtake the first row
-CLEAR_HEIGHTS = 4.0  # a row this far above the others is a clear outlier
-TREND = 0.3  # how much a mark says about rows that are odd in its direction, but less or more so
-TREND_LIMIT = 3.0  # 10 standard deviations, once compressed: a trend is not followed beyond
+MAX_PRIOR = 0.8  # below 1, so that rows like a real outlier can overtake the first row
+CLEAR_HEIGHTS = 4.0  # the prior levels off at about this height
+LINEAR_WEIGHT = 0.3  # of the linear kernel, which carries a mark to rows odd in the same direction
+LINEAR_LIMIT = 3.0  # the arcsinh of 10 standard deviations
 BACKGROUND_ROWS = 100
 MARK_NOISE = 0.1
-BACKGROUND_NOISE = 3.0  # nobody has looked at these rows, so thirty weigh as much as one mark
+BACKGROUND_NOISE = 3.0  # these rows are unchecked, so thirty weigh as much as one mark
 MOST_MARKS = 1_000  # beyond this it learns from a sample of them
 SPREAD_ROWS = 2_000
 _BLOCK_ROWS = 8_192
 
 
 def refined_scores(matrix: Floats, scores: Floats, marks: Mapping[int, bool], seed: int) -> Floats:
-    """The same scores, shared out anew among the unmarked rows, so that a cut keeps its meaning.
+    """The same scores, permuted among the unmarked rows, so that a cut keeps its meaning.
 
     Rows marked real go above them all, and rows marked fine below.
     """
@@ -40,9 +40,9 @@ def refined_scores(matrix: Floats, scores: Floats, marks: Mapping[int, bool], se
     unmarked = np.delete(np.arange(len(scores)), marked)
     refined = np.empty(len(scores))
     if len(unmarked):
-        beliefs = _beliefs(matrix, scores, marked, real, unmarked, np.random.default_rng(seed))
-        places = rankdata(beliefs[unmarked], "max").astype(np.int64) - 1
-        refined[unmarked] = _ladder(scores[unmarked])[places]
+        posterior = _posterior(matrix, scores, marked, real, unmarked, seed)
+        places = rankdata(posterior[unmarked], "max").astype(np.int64) - 1
+        refined[unmarked] = _sorted_without_ties(scores[unmarked])[places]
     low, middle, high, top = np.quantile(scores, [0, 0.5, 0.9, 1])
     for rows, edge, side in (marked[real], top, 1), (marked[~real], low, -1):
         step = max((high - middle) / 4, 1e-6 * abs(edge)) or 1e-6
@@ -50,47 +50,43 @@ def refined_scores(matrix: Floats, scores: Floats, marks: Mapping[int, bool], se
     return refined
 
 
-def _beliefs(
-    matrix: Floats,
-    scores: Floats,
-    marked: Ints,
-    real: Bools,
-    unmarked: Ints,
-    generator: np.random.Generator,
+def _posterior(
+    matrix: Floats, scores: Floats, marked: Ints, real: Bools, unmarked: Ints, seed: int
 ) -> Floats:
-    def some(rows: Ints, most: int) -> Ints:
+    generator = np.random.default_rng(seed)
+
+    def sample(rows: Ints, most: int) -> Ints:
         return generator.choice(rows, min(most, len(rows)), replace=False)
 
     prior = _prior(scores)
-    spread = ColumnSpread.of(matrix[some(np.arange(len(matrix)), SPREAD_ROWS)])
-    background = some(unmarked, BACKGROUND_ROWS)
-    used = some(np.arange(len(marked)), MOST_MARKS)
+    spread = ColumnSpread.of(matrix[sample(np.arange(len(matrix)), SPREAD_ROWS)])
+    background = sample(unmarked, BACKGROUND_ROWS)
+    used = sample(np.arange(len(marked)), MOST_MARKS)
     examples = np.concatenate([background, marked[used]])
     targets = np.concatenate([np.zeros(len(background)), real[used]])
     noise = np.repeat([BACKGROUND_NOISE, MARK_NOISE], [len(background), len(used)])
 
     def points(rows: Floats) -> Floats:
-        # Far out, rows are alike when they are odd in the same columns, by whatever amount.
+        # arcsinh makes far rows similar when they are odd in the same columns, by any amount.
         return np.arcsinh(spread.standardised(rows))
 
-    anchors = points(matrix[examples])
-    between = cdist(anchors, anchors, "cityblock")
-    reach = np.median(between[between > 0]) if between.any() else 1.0
-    directions = anchors.clip(-TREND_LIMIT, TREND_LIMIT)
-    trend = TREND / matrix.shape[1]
-    covariance = np.exp(-between / reach) + trend * directions @ directions.T + np.diag(noise)
+    inputs = points(matrix[examples])
+    between = cdist(inputs, inputs, "cityblock")
+    scale = np.median(between[between > 0]) if between.any() else 1.0
+    directions = inputs.clip(-LINEAR_LIMIT, LINEAR_LIMIT)
+    linear = LINEAR_WEIGHT / matrix.shape[1]
+    covariance = np.exp(-between / scale) + linear * directions @ directions.T + np.diag(noise)
     weights = np.linalg.solve(covariance, targets - prior[examples])
-    slopes = trend * weights @ directions
+    slopes = linear * weights @ directions
 
-    def correction(start: int, stop: int) -> Floats:
-        rows = points(matrix[start:stop])
-        likeness = np.exp(cdist(rows, anchors, "cityblock") / -reach)
-        along = rows.clip(-TREND_LIMIT, TREND_LIMIT) * slopes
+    def correction(block: Floats) -> Floats:
+        rows = points(block)
+        similarity = np.exp(cdist(rows, inputs, "cityblock") / -scale)
+        along = rows.clip(-LINEAR_LIMIT, LINEAR_LIMIT) * slopes
         # Sums, unlike BLAS products, are the same for equal rows.
-        return (likeness * weights).sum(axis=1) + along.sum(axis=1)
+        return (similarity * weights).sum(axis=1) + along.sum(axis=1)
 
-    blocks = in_blocks(correction, len(matrix), _BLOCK_ROWS, "Learning from the marks")
-    return prior + np.concatenate(blocks)
+    return prior + map_rows(correction, _BLOCK_ROWS, matrix, stage="Learning from the marks")
 
 
 def _prior(scores: Floats) -> Floats:
@@ -98,11 +94,11 @@ def _prior(scores: Floats) -> Floats:
     with np.errstate(over="ignore"):
         heights = (scores - np.median(scores)).clip(0) / height_of(scores)
     by_rank = 1 - np.log(rankdata(-scores)) / np.log(len(scores))
-    return TOP_BELIEF * (3 * np.tanh(heights / CLEAR_HEIGHTS) + by_rank) / 4
+    return MAX_PRIOR * (3 * np.tanh(heights / CLEAR_HEIGHTS) + by_rank) / 4
 
 
-def _ladder(scores: Floats) -> Floats:
-    """Ascending, with ties parted in their last digits so that they can carry a new order."""
+def _sorted_without_ties(scores: Floats) -> Floats:
+    """Ties are separated in their last digits, so that tied rows can be reordered."""
     ordered = np.sort(scores)
     from_top_of_tie = np.searchsorted(ordered, ordered, side="right") - np.arange(len(ordered)) - 1
     return np.sort(ordered - from_top_of_tie * 4 * np.spacing(np.abs(ordered) + 1e-100))

@@ -8,8 +8,7 @@ from scipy.stats import spearmanr
 from sklearn.mixture import GaussianMixture
 
 from outlier_app.detectors import create
-from outlier_app.kernels.memberships import POLYNOMIAL, update_memberships, workspace
-from outlier_app.kernels.tiles import TILE
+from outlier_app.kernels.tiles import POLYNOMIAL, TILE, update_memberships
 from tests.detectors.reference_files import CHECKS, table
 
 KEYS = [key for key in CHECKS if key.startswith(("kmeans", "fuzzy"))] + ["fuzzy_classic", "gmm"]
@@ -115,7 +114,7 @@ def test_polynomial_memberships_equal_those_found_by_sorting(beta):
     sizes = 1 + beta * np.arange(9)[:, None]
     level = (sizes / np.cumsum(1 / np.sort(distances, axis=0), axis=0)).min(axis=0)
     memberships = np.zeros_like(distances)
-    update_memberships(POLYNOMIAL, beta, distances, TILE, memberships, workspace(distances))
+    update_memberships(POLYNOMIAL, beta, distances, TILE, memberships, np.zeros((4, 9, TILE)))
     expected = np.maximum(0, (level / distances - beta) / (1 - beta))
     np.testing.assert_allclose(memberships, expected, atol=1e-12)
 

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.ensemble import IsolationForest
 
 from outlier_app.detectors import create
-from outlier_app.detectors.iforest import LARGE_TABLE
+from outlier_app.far_rows import LARGE_TABLE
 
 
 def c(rows):

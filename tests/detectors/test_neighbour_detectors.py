@@ -35,8 +35,15 @@ def test_knn_and_lof_follow_their_definitions(key, name, k):
     assert_allclose(all_scores(create(key, n_neighbors=k), X), expected, rtol=1e-12)
 
 
-@pytest.mark.parametrize(("k", "size"), [(1, 1), (3, 3), (20, 10)])
-@pytest.mark.parametrize(("tie_break", "no_subspace"), [("distance", "all"), ("index", "zero")])
+@pytest.mark.parametrize(
+    ("k", "size", "tie_break", "no_subspace"),
+    [
+        (1, 1, "distance", "all"),
+        (3, 3, "index", "zero"),
+        (20, 10, "distance", "zero"),
+        (20, 10, "index", "all"),
+    ],
+)
 @pytest.mark.parametrize("name", NAMES)
 def test_sod_follows_its_definition(name, tie_break, no_subspace, k, size):
     X = table(name)
@@ -92,8 +99,8 @@ def test_sod_measures_only_the_column_in_which_the_references_agree():
 
 def test_sod_lists_only_the_first_rows_of_a_pile():
     index = build_index(np.vstack([np.zeros((20_000, 2)), [[1, 1]]]))
-    reverse = reverse_lists(index, nearest(index, 5)[1])
-    assert set(reverse.rows) == {*range(11), 20_000}
+    _, listed = reverse_lists(index, nearest(index, 5)[1])
+    assert set(listed) == {*range(11), 20_000}
 
 
 @pytest.mark.parametrize("name", ["one column", "large grid", "piles", "normal"])

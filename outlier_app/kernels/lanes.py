@@ -21,7 +21,7 @@ from outlier_app.arrays import Floats, Ints
 from .threads import kernel
 
 LANES = 32
-NOBODY = np.iinfo(np.int64).max
+NO_ROW = np.iinfo(np.int64).max
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _STEP = 4  # entries of a list that move together
@@ -116,11 +116,11 @@ def insert(typing: Any, squares: Any, found: Any, line: Any, square: Any, point:
 def empty_lists(count: int, k: int) -> tuple[Floats, Ints]:
     """Lists of squared distances and of numbers for `insert`, at least k long."""
     shape = count, -(-k // _STEP) * _STEP
-    return np.full(shape, np.inf), np.full(shape, NOBODY)
+    return np.full(shape, np.inf), np.full(shape, NO_ROW)
 
 
 @intrinsic
-def first_lane(typing: Any, mask: Any) -> Any:
+def lowest_bit(typing: Any, mask: Any) -> Any:
     """The position of the lowest bit of a mask that is not 0."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
