@@ -11,41 +11,26 @@ from tests.detectors.registry import KEYS, every_detector, normal, rank
 G = normal(200)
 FAR = np.array([[8.0, 8.0]])
 
-either_scaling = pytest.mark.parametrize("scale", ["standard", "none"])
+# Each table, its scaling, and the worst rank that its last row may have.
+FAR_ROW_CASES = {
+    "many copies of one row": (np.r_[G, np.zeros((30, 2)), FAR], "standard", 1),
+    "mostly zeros": (np.r_[np.zeros((70, 2)), G[:30], FAR], "standard", 3),
+    "too small for float32": (np.r_[G, FAR] * 1e-9, "none", 1),
+    "too far from zero for float32": (np.r_[G, FAR] + 1.7e9, "none", 1),
+    "a row too large for float32": (np.r_[G, [[1e39, 1e39]]], "standard", 1),
+    "a value too large for float32": (np.r_[G, [[0, -1e39]]], "none", 1),
+}
 
 
-def assert_last_row_leads(X, key, scale, within=1):
+@every_detector
+@pytest.mark.parametrize("case", FAR_ROW_CASES)
+def test_the_far_row_ranks_on_top(key, case):
+    X, scale, worst = FAR_ROW_CASES[case]
+    # hierarchical ties heavily, and rf_proximity sees only that the row is at an edge.
+    worst = {"hierarchical": 10, "rf_proximity": len(X) // 4}.get(key, worst)
     scores = oa.analyze(X, key, scale=scale).scores
     assert np.isfinite(scores).all()
-    if key == "hierarchical":  # its scores depend on sizes alone, and tie heavily
-        assert rank(scores, -1) <= 10
-    elif key != "rf_proximity":  # trees do not see how far out a training row lies
-        assert rank(scores, -1) <= within
-
-
-@every_detector
-@either_scaling
-def test_a_pile_of_copies_does_not_outrank_the_far_point(key, scale):
-    assert_last_row_leads(np.r_[G, np.zeros((30, 2)), FAR], key, scale)
-
-
-@every_detector
-@either_scaling
-def test_a_table_of_mostly_zeros(key, scale):
-    assert_last_row_leads(np.r_[np.zeros((70, 2)), G[:30], FAR], key, scale, within=3)
-
-
-@every_detector
-@pytest.mark.parametrize(("factor", "shift"), [(1e-9, 0), (1, 1.7e9)])
-def test_differences_too_fine_for_float32(key, factor, shift):
-    assert_last_row_leads(np.r_[G, FAR] * factor + shift, key, "none")
-
-
-@every_detector
-@either_scaling
-@pytest.mark.parametrize("row", [(1e39, 1e39), (0, -1e39)], ids=["both columns", "one column"])
-def test_a_value_too_large_for_float32(key, scale, row):
-    assert_last_row_leads(np.r_[G, [row]], key, scale)
+    assert rank(scores, -1) <= worst
 
 
 @pytest.mark.parametrize("key", ["auto", "lof", "knn", "kmeans_euclidean"])

@@ -8,6 +8,7 @@ from sklearn.datasets import make_blobs
 
 import outlier_app as oa
 from outlier_app.datasets.catalogue import load_dataset
+from tests.detectors.registry import KEYS
 
 SEEDS = range(5)
 
@@ -98,7 +99,7 @@ def test_the_known_outliers_of_bundled_data_lead_and_are_flagged(key, known):
     assert known <= result.flags.sum() <= known + 2
 
 
-def test_a_step_between_counts_is_not_loneliness():
+def test_a_step_between_counts_is_not_a_gap():
     counts = np.random.default_rng(0).poisson(0.7, (600, 5)).astype(float)
     counts[-1] = 4
     assert oa.analyze(counts).ranks[-1] == 1
@@ -121,4 +122,17 @@ def test_new_rows_are_on_the_scale_of_the_training_rows():
 
 
 def test_it_is_the_default_and_says_what_it_did():
-    assert any("automatic detector measured" in note for note in oa.analyze("stars").notes)
+    default, named, other = (oa.analyze("stars", *key) for key in ([], ["auto"], ["lof"]))
+    assert default.detector.info.key == "auto"
+    assert (default.scores == named.scores).all()
+    said = [
+        sum("automatic detector measured" in note for note in result.notes)
+        for result in (default, other)
+    ]
+    assert said == [1, 0]
+
+
+def test_only_auto_runs_the_checks_and_has_standardised_scores():
+    infos = [oa.detectors.get(key).info for key in KEYS]
+    assert [info.key for info in infos if info.runs_checks] == ["auto"]
+    assert [info.key for info in infos if info.standardised] == ["auto"]

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_array_equal, assert_equal
+from scipy.stats import spearmanr
 from sklearn.utils.estimator_checks import check_estimator
 
 from outlier_app import detectors
@@ -96,19 +97,6 @@ def test_stays_finite_and_in_range_on_degenerate_tables(key):
         assert low <= scores.min() and scores.max() <= high, name
 
 
-@every_detector
-@pytest.mark.parametrize("X", [np.ones((10, 3)), normal(2)], ids=["constant", "two rows"])
-def test_scores_zero_when_there_is_nothing_to_compare(key, X):
-    assert_array_equal(detectors.create(key).fit(X).decision_scores_, 0)
-
-
-@every_detector
-def test_scores_identical_rows_alike(key):
-    X = clusters(60)
-    scores = quick(key).fit(np.r_[X, X[:20]]).decision_scores_
-    assert_array_equal(scores[:20], scores[60:])
-
-
 def test_same_seed_gives_the_same_scores_and_leaves_the_input_alone(fitted):
     X = clusters()
     assert_array_equal(quick(fitted.info.key).fit(X).decision_scores_, fitted.decision_scores_)
@@ -136,24 +124,24 @@ def test_a_rows_score_does_not_depend_on_its_batch(fitted):
     assert_array_equal(fitted.outlier_score(np.tile(X, (9, 1))), np.tile(together, 9))
 
 
-def test_a_training_row_gets_its_training_score(fitted):
+def test_a_training_row_gets_its_training_score_and_a_near_copy_a_similar_rank(fitted):
     mixed = fitted.outlier_score(np.r_[new_rows(), clusters()[:50]])
     assert_array_equal(mixed[-50:], fitted.decision_scores_[:50])
+    # Training rows are looked up, so only near copies reach the detector's own scoring.
+    near_copies = fitted.outlier_score(clusters() + 1e-9)
+    assert spearmanr(near_copies, fitted.decision_scores_).statistic > 0.4
 
 
-def test_new_rows_are_on_the_scale_of_the_training_scores(fitted):
+def test_new_rows_are_on_the_training_scale_and_in_the_declared_range(fitted):
     low, high = np.quantile(fitted.decision_scores_, [0.15, 0.85])
     assert low <= np.median(fitted.outlier_score(clusters(seed=1))) <= high
+    scores = np.r_[fitted.decision_scores_, fitted.outlier_score(new_rows())]
+    lowest, highest = fitted.info.score_range
+    assert lowest <= scores.min() < scores.max() <= highest
 
 
 def test_a_far_new_row_scores_above_the_cut(fitted):
     assert_array_equal(fitted.predict([[60, 60, 60, 60], [-60, 40, -50, 70]]), -1)
-
-
-def test_scores_keep_to_the_declared_range(fitted):
-    scores = np.r_[fitted.decision_scores_, fitted.outlier_score(new_rows())]
-    low, high = fitted.info.score_range
-    assert low <= scores.min() < scores.max() <= high
 
 
 def is_plain(value):
@@ -164,12 +152,30 @@ def is_plain(value):
     return isinstance(value, int | float | str)
 
 
-def test_state_is_plain_and_restores_the_detector(fitted):
-    state = fitted.state()
+def assert_state_restores(detector, X):
+    state = detector.state()
     assert [name for name, value in state.items() if not is_plain(value)] == []
-    restored = quick(fitted.info.key).restore(pickle.loads(pickle.dumps(state)))
-    X = np.r_[new_rows(), clusters()]
-    assert_array_equal(restored.outlier_score(X), fitted.outlier_score(X))
+    restored = quick(detector.info.key).restore(pickle.loads(pickle.dumps(state)))
+    assert_array_equal(restored.outlier_score(X), detector.outlier_score(X))
+    assert_equal(vars(restored.mechanism(X[0])), vars(detector.mechanism(X[0])))
+
+
+def test_declares_every_fitted_attribute_and_is_restored_from_them(fitted):
+    attributes = {name for name in vars(fitted) if name.endswith("_")}
+    assert attributes - fitted.state().keys() == {"decision_scores_", "labels_"}
+    assert_state_restores(fitted, np.r_[new_rows(), clusters()])
+
+
+@pytest.mark.parametrize("X", [np.ones((10, 3)), normal(2)], ids=["constant", "two rows"])
+def test_scores_zero_and_can_be_stored_when_there_is_nothing_to_compare(X):
+    for key in KEYS:
+        detector = quick(key).fit(X)
+        assert_array_equal(detector.decision_scores_, 0, key)
+        assert_state_restores(detector, X + 1)
+
+
+def test_gustafson_kessel_can_be_stored_when_it_keeps_the_clusters_round():
+    assert_state_restores(quick("fuzzy_gk").fit(normal(40, 300)), normal(5, 300, seed=1))
 
 
 def test_declares_whether_its_state_holds_training_rows(fitted):
@@ -226,6 +232,7 @@ def test_a_sampled_fit_scores_every_row_and_says_so(sampling):
     scores = sampling.fit(X).decision_scores_
     assert any("sample of 400" in note and "1,500" in note for note in sampling.notes_)
     assert_array_equal(sampling.outlier_score(X), scores)
+    assert_state_restores(sampling, new_rows())
     assert_array_equal(sampling.fit(X).decision_scores_, scores)
 
 

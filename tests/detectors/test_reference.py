@@ -104,23 +104,6 @@ def test_mcd_unmasks_the_fourteen_rows_of_hbk():
     assert fewest_found("mcd", "hbk", 14) == 14
 
 
-NOISE = np.random.default_rng(0).normal(size=(20, 12))
-DEGENERATE = {
-    "mostly identical": np.vstack([np.ones((30, 2)), NOISE[:5, :2]]),
-    "two points repeated": np.tile(NOISE[:2, :2], (10, 1)),
-    "on a line": np.outer(np.arange(20.0), [1, 2]),
-    "three rows": NOISE[:3, :2],
-    "wider than long": NOISE[:5],
-    "one column": NOISE[:, :1],
-}
-
-
-@pytest.mark.parametrize("name", DEGENERATE)
-@pytest.mark.parametrize("key", KEYS)
-def test_scores_are_finite_on_degenerate_tables(key, name):
-    assert np.isfinite(scores_of(key, DEGENERATE[name])).all()
-
-
 def test_shuffling_the_rows_only_shuffles_the_scores_of_sod():
     X = table("subspace")
     order = np.random.default_rng(0).permutation(len(X))

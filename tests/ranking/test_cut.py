@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import outlier_app as oa
 from outlier_app.ranking.cut import choose_cut
 from outlier_app.top import parse_top
+from tests.detectors.registry import KEYS
 
 
 def flagged(scores, top, *context):
@@ -101,12 +104,21 @@ def test_nothing_stands_out_on_an_even_line(rows, slopes):
     assert says_nothing_stands_out(result.notes)
 
 
-@pytest.mark.parametrize("key", oa.detectors.keys())
-def test_no_detector_misses_a_far_row_that_it_ranks_first(key):
+# rf_proximity ignores how far out a row lies.
+@pytest.mark.parametrize("key", [key for key in KEYS if key != "rf_proximity"])
+def test_a_far_row_is_flagged_and_few_others(key):
     X = np.vstack([np.random.default_rng(0).normal(size=(200, 2)), [8, 8]])
-    result = oa.analyze(X, key)
-    assert result.flags[-1] or result.scores[-1] < result.scores.max()
-    assert result.flags.sum() <= 10
+    flags = oa.analyze(X, key).flags
+    assert flags[-1]
+    assert flags.sum() <= 4
+
+
+def test_the_cut_takes_the_scale_of_the_scores_from_the_declaration(monkeypatch):
+    scores = np.append(np.random.default_rng(0).normal(size=500), [15, 16, 17]) / 100
+    knn = oa.detectors.create("knn")
+    assert flagged(scores, "auto", knn) == 3
+    monkeypatch.setattr(knn, "info", replace(knn.info, standardised=True))
+    assert flagged(scores, "auto", knn) == 0
 
 
 def test_a_far_row_is_flagged_with_its_tie_however_flat_the_scores():
