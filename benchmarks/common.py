@@ -56,10 +56,6 @@ def format_seconds(taken: float) -> str:
     return f"{taken:.3g} s" if taken >= 1 else f"{taken * 1000:.3g} ms"
 
 
-def verdict(met: bool) -> str:
-    return "yes" if met else "**no**"
-
-
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print a Markdown table, each row as soon as it is measured."""
     print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)

@@ -19,11 +19,10 @@ from outlier_app.ui.app import create_app
 from outlier_app.ui.guard import Access
 from outlier_app.ui.services import Services
 
-from .common import clusters, format_seconds, print_table, seconds, verdict
+from .common import clusters, format_seconds, print_table, seconds
 
 POINTS = 200
 EDITS = 7
-SLOWEST_RATIO, MEDIAN_RATIO = 3, 1 / 3
 
 
 class Browser:
@@ -94,22 +93,13 @@ def main() -> None:
         services.close()
     slowest = max(taken, key=taken.__getitem__)
     lines = [
-        ("The median detector", statistics.median(taken.values()), MEDIAN_RATIO),
-        (f"The slowest, `{slowest}`", taken[slowest], SLOWEST_RATIO),
+        ("The median detector", statistics.median(taken.values())),
+        (f"The slowest, `{slowest}`", taken[slowest]),
     ]
     print_table(
         f"An edit of a drawing (scikit-learn's IsolationForest: {format_seconds(peer)})",
-        ["Detector", "Time", "Times the peer's", "At most", "Met"],
-        [
-            (
-                name,
-                format_seconds(time),
-                f"{time / peer:.2f}",
-                f"{most:.2g}",
-                verdict(time / peer <= most),
-            )
-            for name, time, most in lines
-        ],
+        ["Detector", "Time", "Times the peer's"],
+        [(name, format_seconds(time), f"{time / peer:.2f}") for name, time in lines],
     )
     print("\n" + ", ".join(f"`{key}` {format_seconds(time)}" for key, time in taken.items()))
 

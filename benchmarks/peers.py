@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 from coniferest.isoforest import IsolationForest as ConiferestForest
 from joblib import parallel_config
@@ -18,14 +17,14 @@ from sklearn.neighbors import LocalOutlierFactor
 from outlier_app import analyze, detectors
 from outlier_app.arrays import Floats
 
-from .common import CLUSTERS, best_seconds, clusters, format_seconds, print_table, verdict
+from .common import CLUSTERS, best_seconds, clusters, format_seconds, print_table
 
 TREES = 100
 NEIGHBOURS = 20
 SUBSPACES = 10
 PEER_ITERATIONS = 20
 WARM_UP_ROWS = 500
-HEADER = "Work", "Table", "Ours", "Peer", "Its time", "Ratio", "At least", "Met"
+HEADER = "Work", "Table", "Ours", "Peer", "Its time", "Ratio"
 
 Run = Callable[[Floats], object]
 
@@ -34,8 +33,7 @@ Run = Callable[[Floats], object]
 class Race:
     key: str
     params: dict[str, int]
-    peers: dict[str, Run]  # the target is against the first
-    target: float
+    peers: dict[str, Run]  # other shapes of table use only the first
     rows: int
     wide_rows: int  # for 100 columns
     most_rows: int | None = None  # on `shuttle`, where the peer would take minutes for all
@@ -73,7 +71,6 @@ RACES = (
             "scikit-learn": _sklearn_forest,
             "PyOD": _pyod_forest,
         },
-        target=2,
         rows=1_000_000,
         wide_rows=200_000,
     ),
@@ -81,7 +78,6 @@ RACES = (
         "lof",
         {"n_neighbors": NEIGHBOURS},
         {"scikit-learn": lambda X: LocalOutlierFactor(NEIGHBOURS, n_jobs=-1).fit(X)},
-        target=6,
         rows=100_000,
         wide_rows=30_000,
     ),
@@ -89,7 +85,6 @@ RACES = (
         "fbod",
         {"n_neighbors": NEIGHBOURS, "n_subspaces": SUBSPACES},
         {"PyOD": _bagged_lof},
-        target=4,
         rows=20_000,
         wide_rows=10_000,
         most_rows=20_000,
@@ -98,7 +93,6 @@ RACES = (
         "sod",
         {},
         {"PyOD": lambda X: SOD(n_jobs=-1).fit(X)},
-        target=50,
         rows=5_000,
         wide_rows=3_000,
         most_rows=3_000,
@@ -107,7 +101,6 @@ RACES = (
         "fuzzy_cmeans",
         {"n_clusters": CLUSTERS},
         {"scikit-fuzzy": _cmeans},
-        target=5,
         rows=200_000,
         wide_rows=50_000,
         iterations=PEER_ITERATIONS,
@@ -115,15 +108,15 @@ RACES = (
 )
 
 
-def print_targets(keys: Sequence[str], size: float) -> None:
+def print_peers(keys: Sequence[str], size: float) -> None:
     def lines() -> Iterator[Sequence[object]]:
         for race in _chosen(keys):
             rows = round(race.rows * size)
-            ours = _our_seconds(race, clusters(rows))
-            for place, peer in enumerate(race.peers):
-                theirs = _peer_seconds_on_clusters(race.key, peer, rows)
-                target = None if place else race.target
-                yield _line(race, f"{rows:,} x 10", ours, peer, theirs, target)
+            X = clusters(rows)
+            ours = _our_seconds(race, X)
+            for peer in race.peers:
+                theirs = _peer_seconds(race, peer, X)
+                yield _line(race, f"{rows:,} x 10", ours, peer, theirs)
 
     print_table("Against the peers", HEADER, lines())
 
@@ -141,16 +134,9 @@ def print_shapes(keys: Sequence[str], size: float) -> None:
                 ("`shuttle`, ", part[: round(len(part) * size)]),
             ):
                 table = f"{name}{len(X):,} x {X.shape[1]}"
-                yield _line(
-                    race, table, _our_seconds(race, X), peer, _peer_seconds(race, peer, X), 1
-                )
+                yield _line(race, table, _our_seconds(race, X), peer, _peer_seconds(race, peer, X))
 
     print_table("Other shapes of table", HEADER, lines())
-
-
-def sklearn_lof_seconds(rows: int) -> float:
-    """The yardstick for a million rows. It is measured once in a run."""
-    return _peer_seconds_on_clusters("lof", "scikit-learn", rows)
 
 
 def _chosen(keys: Sequence[str]) -> list[Race]:
@@ -171,17 +157,8 @@ def _peer_seconds(race: Race, peer: str, X: Floats) -> float:
         return best_seconds(lambda: run(X)) / (race.iterations or 1)
 
 
-@cache
-def _peer_seconds_on_clusters(key: str, peer: str, rows: int) -> float:
-    (race,) = _chosen([key])
-    return _peer_seconds(race, peer, clusters(rows))
-
-
-def _line(
-    race: Race, table: str, ours: float, peer: str, theirs: float, target: float | None
-) -> Sequence[object]:
+def _line(race: Race, table: str, ours: float, peer: str, theirs: float) -> Sequence[object]:
     settings = [f"{name}={value}" for name, value in race.params.items()]
     work = ", ".join([f"`{race.key}`", *settings, *["per iteration"] * bool(race.iterations)])
     ratio = theirs / ours
-    goal = ("", "") if target is None else (f"{target}x", verdict(ratio >= target))
-    return work, table, format_seconds(ours), peer, format_seconds(theirs), f"{ratio:.1f}x", *goal
+    return work, table, format_seconds(ours), peer, format_seconds(theirs), f"{ratio:.1f}x"

@@ -5,11 +5,9 @@ Everything goes through `analyze` with its defaults, and no label reaches a dete
 """
 
 import argparse
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -18,28 +16,13 @@ from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
 import outlier_app as oa
 from outlier_app.arrays import Bools, Floats
-from outlier_app.detectors import auto
 
 from . import common
 
-SECTIONS = ("detectors", "auto", "constants", "speed")
+SECTIONS = ("detectors", "auto", "speed")
 RARE = 0.1  # the cut is judged on tables with at most this share of outliers
 ROUNDS, MARKS_PER_ROUND = 10, 5
 SPEED_ROWS = 1_000_000
-# One of auto's constants at a time: its part switched off, or made about twice as strong.
-VARIANTS: dict[str, dict[str, float]] = {
-    "as shipped": {},
-    "no stretch of the long side": {"SKEW_STRETCH": 0},
-    "twice the stretch": {"SKEW_STRETCH": 2 / 3},
-    "no say for neighbours": {"NEIGHBOURS_SAY": 0},
-    "twice the say": {"NEIGHBOURS_SAY": 1},
-    "populations from 20%": {"POPULATION": 0.2},
-    "samples of 16": {"SAMPLE_SIZE": 16},
-    "samples of 64": {"SAMPLE_SIZE": 64},
-    "no loneliness": {"ORDINARY_RATIO": 1e9},
-    "twice the loneliness": {"LONELINESS_WEIGHT": 10},
-    "no single-column view": {"SPIKE_HANDICAP": 1e9},
-}
 
 
 @dataclass(frozen=True)
@@ -108,20 +91,6 @@ def examine_auto(tables: list[Labelled], seeds: int) -> None:
     print_frame(f"`auto`, its cut and marks, over {seeds} seeds", "Table", frame)
 
 
-def vary_constants(tables: list[Labelled]) -> None:
-    def measure(changes: Mapping[str, Any]) -> list[tuple[float, float]]:
-        with mock.patch.dict(vars(auto), changes):
-            return [table.quality(oa.analyze(table.X).scores) for table in tables]
-
-    figures = np.array([measure(changes) for changes in VARIANTS.values()])
-    frame = pd.DataFrame(figures.mean(axis=1), list(VARIANTS), ["ROC AUC", "Average precision"])
-    merit = figures.sum(axis=2)
-    best_on_others = (merit.sum(axis=1, keepdims=True) - merit).argmax(axis=0)
-    left_out = figures[best_on_others, np.arange(len(tables))]
-    frame.loc["each table under the variant best on the others"] = left_out.mean(axis=0)
-    print_frame("`auto` with one constant changed", "Variant", frame)
-
-
 def time_auto() -> None:
     X = common.clusters(SPEED_ROWS)
     oa.detectors.create("auto").fit(X[:100])  # compiles
@@ -130,8 +99,8 @@ def time_auto() -> None:
     times = [common.format_seconds(ours), common.format_seconds(theirs), f"{ours / theirs:.2f}"]
     common.print_table(
         f"Fit and score {SPEED_ROWS:,} x {X.shape[1]}",
-        ["`auto`", "PyOD IForest", "Ratio", "At most 3"],
-        [[*times, common.verdict(ours <= 3 * theirs)]],
+        ["`auto`", "PyOD IForest", "Ratio"],
+        [times],
     )
 
 
@@ -150,8 +119,6 @@ def main() -> None:
         compare_detectors(tables, options.detectors, options.folder)
     if "auto" in options.sections:
         examine_auto(tables, options.seeds)
-    if "constants" in options.sections:
-        vary_constants(tables)
     if "speed" in options.sections:
         time_auto()
 

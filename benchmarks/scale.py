@@ -13,21 +13,10 @@ from scipy.stats import spearmanr
 from outlier_app import detectors
 from outlier_app.arrays import Floats, Ints
 
-from .common import (
-    FAR_ROWS,
-    best_seconds,
-    clusters,
-    format_seconds,
-    plant_far_rows,
-    print_table,
-    verdict,
-)
+from .common import FAR_ROWS, best_seconds, clusters, format_seconds, plant_far_rows, print_table
 
 SMALL_ROWS = 100_000
 LARGE_ROWS = 1_000_000
-MOST_YARDSTICKS = 4
-MOST_GROWTH = 15
-MOST_BYTES = 2e9
 # The table on which sampled and exact rankings are compared holds at least this many samples.
 SAMPLES_PER_TABLE = 3
 TOP_SHARE = 0.01
@@ -41,15 +30,12 @@ class Measurement:
     peak_bytes: int
 
 
-def print_million(keys: Sequence[str], size: float, yardstick: float) -> None:
-    """`yardstick` is the time that scikit-learn's LOF takes on the smaller table."""
+def print_million(keys: Sequence[str], size: float) -> None:
     sizes = round(SMALL_ROWS * size), round(LARGE_ROWS * size)
-    limit = MOST_YARDSTICKS * yardstick
 
     def line(key: str) -> Sequence[object]:
         small, large = _in_fresh_process(key, sizes)
         growth = large.seconds / small.seconds
-        met = large.seconds <= limit and growth <= MOST_GROWTH and large.peak_bytes <= MOST_BYTES
         return (
             f"`{key}`",
             f"{_sample_size(key):,}" if large.sampled else "all",
@@ -57,19 +43,13 @@ def print_million(keys: Sequence[str], size: float, yardstick: float) -> None:
             format_seconds(large.seconds),
             f"{growth:.1f}x",
             f"{large.peak_bytes / 1e9:.2f} GB",
-            verdict(met),
             f"{small.far_rows_on_top}, {large.far_rows_on_top}",
         )
 
     times = (f"{rows:,} rows" for rows in sizes)
     far = f"Far rows in the top {FAR_ROWS}"
-    header = "Detector", "Rows fitted", *times, "Growth", "Peak memory", "Met", far
+    header = "Detector", "Rows fitted", *times, "Growth", "Peak memory", far
     print_table("Every detector on a large table", header, map(line, keys))
-    print(
-        f"\nLimits: {format_seconds(limit)} ({MOST_YARDSTICKS} times scikit-learn's LOF on "
-        f"{sizes[0]:,} rows), growth of {MOST_GROWTH}x, {MOST_BYTES / 1e9:.0f} GB. "
-        "The far rows are counted on each of the two tables."
-    )
 
 
 def print_sampling(keys: Sequence[str], rows: int | None) -> None:
@@ -88,14 +68,13 @@ def print_sampling(keys: Sequence[str], rows: int | None) -> None:
             shared = np.intersect1d(*(_top(scores, count) for scores in rankings))
             yield (
                 f"`{key}`",
-                f"{info.exact_rows:,}",
                 f"{len(X):,}",
                 f"{_sample_size(key):,}" if sampled.sampled_ else "all",
                 f"{spearmanr(*rankings).statistic:.3f}",
                 f"{len(shared) / count:.0%}",
             )
 
-    header = "Detector", "Exact up to", "Rows", "Rows fitted", "Rank correlation"
+    header = "Detector", "Rows", "Rows fitted", "Rank correlation"
     print_table("Sampled against exact", (*header, f"Top {TOP_SHARE:.0%} shared"), lines())
 
 

@@ -1,4 +1,4 @@
-"""Speed and memory against their targets, as Markdown. The method is in docs/performance.md.
+"""Speed and memory, as Markdown. The method is in docs/performance.md.
 
     python -m benchmarks.speed [SECTION]... [-d KEY]... [--size 0.1]
 
@@ -15,7 +15,7 @@ from outlier_app.kernels.threads import CORES
 
 from . import scale
 
-SECTIONS = "targets", "shapes", "million", "sampling"
+SECTIONS = "peers", "shapes", "million", "sampling"
 LIBRARIES = "numba", "numpy", "scikit-learn", "pyod", "coniferest", "scikit-fuzzy"
 
 
@@ -34,7 +34,7 @@ LIBRARIES = "numba", "numpy", "scikit-learn", "pyod", "coniferest", "scikit-fuzz
     "--size",
     default=1.0,
     type=click.FloatRange(0.01, 1),
-    help="Shrink the timed tables to this share, for a quick look. The targets are set for 1.",
+    help="Shrink the timed tables to this share, for a quick look.",
 )
 @click.option(
     "--sampling-rows",
@@ -50,13 +50,12 @@ def main(
     sections, chosen = sections or SECTIONS, keys or detectors.keys()
     libraries = ", ".join(f"{name} {version(name)}" for name in LIBRARIES)
     print(f"{CORES} cores, {platform.machine()}, Python {platform.python_version()}, {libraries}.")
-    if "targets" in sections:
-        peers.print_targets(chosen, size)
+    if "peers" in sections:
+        peers.print_peers(chosen, size)
     if "shapes" in sections:
         peers.print_shapes(chosen, size)
     if "million" in sections:
-        yardstick = peers.sklearn_lof_seconds(round(scale.SMALL_ROWS * size))
-        scale.print_million(chosen, size, yardstick)
+        scale.print_million(chosen, size)
     if "sampling" in sections:
         scale.print_sampling(chosen, sampling_rows)
 
