@@ -1,21 +1,25 @@
-"""A table, with what is known about where it came from."""
+"""A table, with its cells as written and what is known about where it came from."""
 
 import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
-from outlier_app.settings import ReadOptions
-
-from .arrays import Bools
+from .arrays import Bools, Ints
 from .errors import InputError
+from .notes import Note
+from .settings import ReadOptions
 
 Role = str  # the key of a column kind, or one of the roles that are not scored
 Kind = Literal["number", "date", "text"]
+RowTag = Literal["comment", "repeated header", "total", "footnote"]
 
 RESULT_PREFIX = "outlier_"  # begins the name of every column that an export adds
 
@@ -32,18 +36,30 @@ class AmbiguousFile(InputError):
         return str(self.args[0])
 
 
+@dataclass(frozen=True)
+class TaggedRow:
+    """A row of the file that is not data, and so is neither scored nor exported."""
+
+    tag: RowTag
+    position: int  # how many of the table's rows stand above it
+    cells: Mapping[str, str]  # the filled ones as written, by column name
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     frame: pd.DataFrame  # typed values under unique text names, rows numbered from 0
     name: str = "table"
-    notes: tuple[str, ...] = ()
-    original: pd.DataFrame | None = None  # the same cells as they came, where `frame` differs
+    notes: tuple[Note, ...] = ()
+    original: pd.DataFrame | None = None  # the same cells as written, where `frame` differs
+    # For each column with any, the rows whose filled cell is not its number or date.
+    unparsed: Mapping[str, Ints] = field(default_factory=dict)
+    set_aside: tuple[TaggedRow, ...] = ()  # in the file's order
     retyped: frozenset[str] = frozenset()  # a file's text columns that lose nothing as typed values
-    unproven: frozenset[str] = frozenset()  # columns whose decimal comma only the user vouches for
+    unproven: frozenset[str] = frozenset()  # columns whose decimal comma is known only by an option
     path: Path | None = None
     options: ReadOptions = field(default_factory=ReadOptions)  # as given or detected
     sheets: tuple[str, ...] = ()
-    # What a bundled dataset, or an array, knows about itself.
+    # Set by a bundled dataset or an array.
     roles: Mapping[str, Role] = field(default_factory=dict)
     log: tuple[str, ...] = ()
     known_outliers: Bools | None = None
@@ -52,9 +68,37 @@ class Table:
     def __len__(self) -> int:
         return len(self.frame)
 
+    def written(self, column: str, rows: Ints) -> list[str | None]:
+        """The cells at these positions as the user wrote them, with None for an empty cell."""
+        source = self.frame if self.original is None else self.original
+        cells = source.iloc[:, self.frame.columns.get_loc(column)].iloc[rows].array
+        return [written_text(cell) for cell in cells]
+
     @cached_property
     def fingerprint(self) -> str:
-        """Names the content: equal values under equal names give the same fingerprint."""
+        """A hash of the content: equal values under equal names give the same fingerprint."""
         digest = hashlib.sha256(repr(list(self.frame.columns)).encode())
         digest.update(pd.util.hash_pandas_object(self.frame, index=False).to_numpy().tobytes())
         return digest.hexdigest()[:32]
+
+
+def written_text(cell: object) -> str | None:
+    """Like `cell_text`, without the midnight that sheets and frames add to a plain date."""
+    text = cell_text(cell) or None
+    return text.removesuffix(" 00:00:00") if text and isinstance(cell, datetime) else text
+
+
+def cell_text(cell: object) -> str | None:
+    """A cell of any type as text; None for a missing cell."""
+    match cell:
+        case str():
+            return cell
+        case float() | np.floating():
+            return None if np.isnan(cell) else str(cell).removesuffix(".0")
+        case bytes():
+            return cell.decode(errors="backslashreplace")
+        case np.ndarray():
+            return cell_text(cell.tolist())
+        case list() | tuple() | dict():
+            return json.dumps(cell, ensure_ascii=False, default=cell_text, skipkeys=True)
+    return None if pd.isna(cell) is True else str(cell)

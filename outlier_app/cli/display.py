@@ -2,12 +2,13 @@
 
 import shutil
 import sys
-import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import pandas as pd
+from rich import table
+from rich.cells import cell_len, set_cell_size
+from rich.console import Console
 from tqdm import tqdm
-from tqdm.utils import disp_len, disp_trim
 
 from outlier_app.export.writing import write_pipe
 
@@ -16,7 +17,7 @@ from .console import printable
 MOST_ROWS = 20
 FEWEST_ROWS = 10  # shown even when they are not flagged
 
-_GAP = "  "
+_GAP = 2
 _WIDEST_CELL = 24
 _NARROWEST_REASON = 40
 
@@ -53,15 +54,22 @@ def show_top(frames: Iterable[pd.DataFrame]) -> None:
         column = [_cut(_text(value)) for value in (name, *values)]
         if not str(name).startswith("outlier_") and _width([*own, column]) <= room:
             own.append(column)
-    indent = _width([*leading, *own])
-    for start, reason in zip(_lines([*leading, *own]), reasons, strict=True):
-        first, *more = textwrap.wrap(reason, max(width - indent, _NARROWEST_REASON)) or [""]
-        tqdm.write("\n".join([(start + first).rstrip(), *(" " * indent + line for line in more)]))
+    _print([*leading, *own, reasons], max(width - _width([*leading, *own]), _NARROWEST_REASON))
 
 
 def show_frame(frame: pd.DataFrame) -> None:
-    columns = [[_text(value, ".3f") for value in (name, *cells)] for name, cells in frame.items()]
-    tqdm.write("\n".join(line.rstrip() for line in _lines(columns)))
+    _print([[_text(value, ".3f") for value in (name, *cells)] for name, cells in frame.items()])
+
+
+def _print(columns: list[list[str]], wrap_last_at: int | None = None) -> None:
+    grid = table.Table.grid(*[""] * len(columns), padding=(0, _GAP, 0, 0))
+    grid.columns[-1].max_width, grid.columns[-1].overflow = wrap_last_at, "fold"
+    for row in zip(*columns, strict=True):
+        grid.add_row(*row)
+    # Given less than the full width, Rich would crop numbers. Cells are never markup.
+    console = Console(width=_width(columns), markup=False, emoji=False, legacy_windows=False)
+    for line in console.render_lines(grid):
+        tqdm.write("".join(segment.text for segment in line).rstrip())
 
 
 def _text(value: object, number_format: str = ".10g") -> str:
@@ -71,17 +79,9 @@ def _text(value: object, number_format: str = ".10g") -> str:
 
 
 def _width(columns: Iterable[list[str]]) -> int:
-    return sum(max(map(disp_len, column)) + len(_GAP) for column in columns)
+    return sum(max(map(cell_len, column)) + _GAP for column in columns)
 
 
 def _cut(text: str) -> str:
-    return text if disp_len(text) <= _WIDEST_CELL else f"{disp_trim(text, _WIDEST_CELL - 3)}..."
-
-
-def _lines(columns: list[list[str]]) -> Iterator[str]:
-    """Cells are measured as a terminal draws them: a Chinese character takes two places."""
-    sizes = [_width([column]) for column in columns]
-    for row in zip(*columns, strict=True):
-        yield "".join(
-            cell + " " * (size - disp_len(cell)) for cell, size in zip(row, sizes, strict=True)
-        )
+    short = cell_len(text) <= _WIDEST_CELL
+    return text if short else f"{set_cell_size(text, _WIDEST_CELL - 3)}..."

@@ -14,8 +14,8 @@ from xlsxwriter.worksheet import Worksheet
 from outlier_app.errors import InputError
 from outlier_app.progress import report
 from outlier_app.read.names import written_labels
-from outlier_app.read.values.cells import cell_text
 from outlier_app.read.values.numbers import EXACT_DIGITS
+from outlier_app.table import cell_text
 
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
 
@@ -37,25 +37,22 @@ def write_excel(frame: pd.DataFrame, path: Path) -> None:
     with path.open("wb") as file, xlsxwriter.Workbook(file, settings) as book:
         sheet = book.add_worksheet()
         day = book.add_format({"num_format": "yyyy-mm-dd"})
-        moment = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+        timestamp = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
         bold = book.add_format({"bold": True})
         sheet.freeze_panes(1, 0)
         for at, label in enumerate(written_labels(frame.columns)):
-            sheet.set_column(
-                at,
-                at,
-                19 if frame.dtypes.iloc[at].kind == "M" else min(max(len(label) + 2, 11), 40),
-            )
+            width = 19 if frame.dtypes.iloc[at].kind == "M" else min(max(len(label) + 2, 11), 40)
+            sheet.set_column(at, at, width)
             sheet.write_string(0, at, label, bold)
         for row, cells in enumerate(frame.itertuples(index=False, name=None), 1):
             if row % 10_000 == 0:
                 report("Writing", row / len(frame))
             for at, cell in enumerate(cells):
-                _write_cell(sheet, (row, at), cell, day, moment)
+                _write_cell(sheet, (row, at), cell, day, timestamp)
 
 
 def _write_cell(
-    sheet: Worksheet, place: tuple[int, int], cell: object, day: Format, moment: Format
+    sheet: Worksheet, place: tuple[int, int], cell: object, day: Format, timestamp: Format
 ) -> None:
     """What Excel has no exact type for is written as text, and text is never a formula."""
     cell = cell.item() if isinstance(cell, np.number | np.bool_) else cell
@@ -67,7 +64,7 @@ def _write_cell(
         case int() | Decimal() if len(str(cell).strip("-")) <= EXACT_DIGITS and cell == cell:
             sheet.write_number(*place, cell)
         case dt.datetime(tzinfo=None) if cell.year > 1900:
-            sheet.write_datetime(*place, cell, day if cell.time() == dt.time() else moment)
+            sheet.write_datetime(*place, cell, day if cell.time() == dt.time() else timestamp)
         case dt.date() if type(cell) is dt.date and cell.year > 1900:
             sheet.write_datetime(*place, cell, day)
         case _ if text := cell_text(cell):

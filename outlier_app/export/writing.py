@@ -1,4 +1,4 @@
-"""Export a table: the user's columns as they came, written whole or not at all."""
+"""Export a table: the user's columns as written, in a file that is replaced atomically."""
 
 import io
 import os
@@ -9,7 +9,6 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from types import TracebackType
 from typing import IO, Any, Literal, Self
 
 import pandas as pd
@@ -19,19 +18,9 @@ from outlier_app.errors import InputError
 from outlier_app.table import Table
 
 from .csv import CsvSink, csv_blocks
-from .excel import EXCEL_ROWS, write_excel
+from .excel import EXCEL_ROWS as EXCEL_ROWS
+from .excel import write_excel
 from .parquet import ParquetSink
-
-__all__ = [
-    "EXCEL_ROWS",
-    "ChunkWriter",
-    "atomic_path",
-    "export_frame",
-    "format_of",
-    "safe_file_name",
-    "write_pipe",
-    "write_table",
-]
 
 FileFormat = Literal["csv", "xlsx", "parquet"]
 Inputs = Iterable[Path | str | None]
@@ -93,12 +82,12 @@ def _exported(table: Table, name: str, cells: pd.Series, format: str) -> pd.Seri
 def _with_decimal_point(cells: pd.Series, numbers: pd.Series) -> pd.Series:
     """Left as they came, 1.234 and 1,234 would each be read back from an export as the other."""
 
-    def pointed(cell: object) -> object:
+    def with_point(cell: object) -> object:
         if not isinstance(cell, str):
             return cell
         return re.sub(r"(?<=\d)\.(?=\d)", "", cell).replace(",", ".")
 
-    return cells.mask(numbers.notna().to_numpy(), cells.map(pointed)).astype(cells.dtype)
+    return cells.mask(numbers.notna().to_numpy(), cells.map(with_point)).astype(cells.dtype)
 
 
 @contextmanager
@@ -125,9 +114,8 @@ def atomic_path(path: Path | str, inputs: Inputs = ()) -> Iterator[Path]:
         finally:
             temporary.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(
-            f"Cannot write {path}: {(error.strerror or str(error)).lower()}."
-        ) from error
+        reason = (error.strerror or str(error)).lower()
+        raise InputError(f"Cannot write {path}: {reason}.") from error
 
 
 def write_table(frame: pd.DataFrame, path: Path | str, inputs: Inputs = ()) -> None:
@@ -145,8 +133,7 @@ def write_pipe(frame: pd.DataFrame, stream: IO[Any], header: bool = True) -> Non
     stream.flush()
     target = getattr(stream, "buffer", stream)
     for block in csv_blocks(frame, header=header, guarded=False):
-        data = block.to_pybytes()
-        target.write(data.decode() if isinstance(target, io.TextIOBase) else data)
+        target.write(block.decode() if isinstance(target, io.TextIOBase) else block)
     target.flush()
 
 
@@ -171,19 +158,14 @@ class ChunkWriter:
             self._stack = stack.pop_all()
         return self
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
-        self._stack.__exit__(kind, error, traceback)
+    def __exit__(self, *error: Any) -> None:
+        self._stack.__exit__(*error)
 
     def write(self, frame: pd.DataFrame) -> None:
         self._sink.write(frame)
 
 
 def safe_file_name(text: str) -> str:
-    """A name that cannot leave its folder, hide itself or break a header."""
+    """A name without path separators, a leading dot or characters that break an HTTP header."""
     name = re.sub(r"[^\w.-]+", "_", unicodedata.normalize("NFC", text))
     return re.sub(r"\.{2,}", ".", name).strip("._-")[-80:].lstrip("._-") or "table"

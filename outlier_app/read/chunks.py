@@ -1,4 +1,4 @@
-"""Read a file a part at a time, in memory that does not grow with its length."""
+"""Read a file a chunk at a time, in memory that does not grow with its length."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -8,7 +8,8 @@ from outlier_app.settings import ReadOptions
 from outlier_app.table import Kind, Table
 
 from .reading import open_file
-from .values.spelling import Tally
+from .values.parsing import Columns
+from .values.spelling import CellCounts
 
 
 def read_chunks(
@@ -23,12 +24,12 @@ def read_chunks(
     Workbooks and JSON come as one table, and a file without rows as none.
     """
     with open_file(path, options, None, limited=False) as file:
-        tallies: dict[str, Tally] = {}
+        counts: dict[str, CellCounts] = {}
         report("Recognising numbers and dates")
         with listening(None):
-            for part in file.source.parts(rows):
-                for name, tally in file.columns(part).tally().items():
-                    tallies[name] = tallies.get(name, Tally()) + tally
-        for part in file.source.parts(rows):
-            if len(part[0]) and len(table := file.table(part, file.columns(part), tallies, kinds)):
+            for chunk in file.source.chunks(rows):
+                for name, more in Columns(chunk.cells).tally().items():
+                    counts[name] = counts.get(name, CellCounts()) + more
+        for chunk in file.source.chunks(rows):
+            if len(chunk.cells) and len(table := file.table(chunk, kinds, counts)):
                 yield table

@@ -27,7 +27,7 @@ def check_columns(count: int, name: str) -> None:
 
 
 def check_memory(needed: float, name: str) -> None:
-    """`needed` is a low estimate in bytes, so that only hopeless tables are refused."""
+    """`needed` is a low estimate in bytes, so that only tables that cannot fit are refused."""
     available = psutil.virtual_memory().available
     if needed > available:
         raise InputError(

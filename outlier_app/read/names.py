@@ -1,4 +1,4 @@
-"""Column names that can be told apart and typed."""
+"""Unique, normalised column names."""
 
 import unicodedata
 from collections.abc import Iterable

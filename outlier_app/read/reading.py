@@ -1,36 +1,36 @@
 """Read a file into a table. The page, the terminal and Python all come through here."""
 
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from itertools import islice
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from outlier_app.errors import InputError
+from outlier_app.notes import Note
 from outlier_app.phrases import listing
 from outlier_app.progress import report
 from outlier_app.settings import ReadOptions
-from outlier_app.table import AmbiguousFile, Kind, Table
+from outlier_app.table import AmbiguousFile, Kind, Table, TaggedRow, cell_text
 
 from . import limits
+from .formats.body import filled_cells
 from .formats.delimited import first_rows, open_delimited
 from .formats.parquet import open_parquet
 from .formats.records import is_json, open_json
-from .formats.source import Part, Source
-from .formats.stored import Stored, open_stored
-from .formats.text import detect_encoding, open_text
+from .formats.source import RawChunk, Source
+from .formats.text import detect_encoding, is_utf8, open_text
+from .formats.unpacking import UnpackedFile, unpack
 from .formats.workbook import first_cells, open_workbook
-from .names import tidy_name, unique_names
+from .names import tidy_name
 from .totals import RunningTotals
-from .values.cells import cell_text
 from .values.parsing import Columns
-from .values.spelling import Tally, decide
+from .values.spelling import CellCounts, decide
 
-__all__ = ["AmbiguousFile", "OpenFile", "open_file", "preview", "read_file", "read_table"]
-
-NOTES_ATTRIBUTE = "outlier_app.notes"
+NOTES_ATTRIBUTE = "outlier_app.reader_notes"
 _PREVIEW_ROWS, _PREVIEW_COLUMNS, _PREVIEW_CHARACTERS = 12, 30, 200
 
 
@@ -61,7 +61,9 @@ def read_table(source: Path | str, **options: Any) -> pd.DataFrame:
     except AmbiguousFile as error:
         message = f"{error} In Python, that is read_table(..., {error.option}=...)."
         raise AmbiguousFile(message, error.option, error.choices) from None
-    table.frame.attrs[NOTES_ATTRIBUTE] = table.notes
+    # One JSON string, because pandas copies `attrs` at every operation and saves them as JSON.
+    notes = {"rows": len(table), "notes": list(map(asdict, table.notes))}
+    table.frame.attrs[NOTES_ATTRIBUTE] = json.dumps(notes)
     return table.frame
 
 
@@ -75,15 +77,13 @@ def read_file(
     with open_file(path, options, name, limited=True) as file:
         limits.check_rows(file.source.rows, file.name)
         limits.check_memory(file.source.memory, file.name)
-        parts = file.source.parts(limits.MAX_ROWS)
-        part = next(parts)
-        overflows = next(parts, None) is not None
-        limits.check_rows(limits.MAX_ROWS + 1 if overflows else len(part[0]), file.name)
-        if part[0].empty:
+        chunks = file.source.chunks(limits.MAX_ROWS)
+        chunk, overflows = next(chunks), next(chunks, None) is not None
+        limits.check_rows(limits.MAX_ROWS + 1 if overflows else len(chunk.cells), file.name)
+        if chunk.cells.empty:
             raise InputError(f"{file.name} has no rows of data.")
         report("Recognising numbers and dates")
-        columns = file.columns(part)
-        return file.table(part, columns, columns.tally(), kinds)
+        return file.table(chunk, kinds)
 
 
 def preview(
@@ -91,76 +91,87 @@ def preview(
 ) -> list[list[str]]:
     """The first rows as they stand in the file, titles included, from which to correct options."""
     options = options or ReadOptions()
-    with open_stored(path, name or "The file", options.sheet, limited=True) as stored:
-        rows = islice(_raw_rows(stored, options), _PREVIEW_ROWS)
+    with unpack(path, name or "The file", options.sheet, limited=True) as file:
+        rows = _raw_rows(file, options)[:_PREVIEW_ROWS]
         return [[cell[:_PREVIEW_CHARACTERS] for cell in row[:_PREVIEW_COLUMNS]] for row in rows]
 
 
 class OpenFile:
-    """Turns the parts of a file into tables, in their order."""
+    """Turns the chunks of a file into tables. Chunks must be given in order."""
 
-    def __init__(self, stored: Stored, source: Source, path: Path | None) -> None:
-        self.name, self.source = stored.name, source
-        self._sheets, self._path = stored.members or source.sheets, path
+    def __init__(self, file: UnpackedFile, source: Source, path: Path | None) -> None:
+        self.name, self.source = file.name, source
+        self._sheets, self._path = file.members or source.sheets, path
         self._rows_read, self._totals = 0, RunningTotals()
-
-    def columns(self, part: Part) -> Columns:
-        return Columns(part[0], unique_names(part[0].columns))
 
     def table(
         self,
-        part: Part,
-        columns: Columns,
-        tallies: Mapping[str, Tally],
+        chunk: RawChunk,
         kinds: Mapping[str, Kind] | None,
+        counts: Mapping[str, CellCounts] | None = None,
     ) -> Table:
-        """`tallies` describe the whole file, of which `part` may be a piece."""
-        cells, row_notes = part
-        labels = dict(zip(tallies, map(tidy_name, cells.columns), strict=True))
+        """`counts` describe the whole file, and are needed if it has several chunks."""
+        source, columns = self.source, Columns(chunk.cells)
+        counts = counts or columns.tally()
+        labels = dict(zip(counts, map(tidy_name, chunk.cells.columns), strict=True))
         # Margins and trailing separators make columns with neither name nor content.
-        used = {
-            n: tally for n, tally in tallies.items() if labels[n] or tally.filled or tally.textual
-        }
-        spellings, options = decide(used, self.source.options, kinds or {}, self.source.custom)
-        frame, value_notes = columns.parse(spellings)
-        renamed = [name for name in used if name != labels[name]]
-        notes = [*self.source.notes, *row_notes, *_file_notes(options, renamed), *value_notes]
+        used = {name: c for name, c in counts.items() if labels[name] or c.filled or c.textual}
+        spellings, options = decide(used, source.options, kinds or {}, source.convention)
+        frame, value_notes, unparsed = columns.parse(spellings)
+        renamed = tuple(name for name in used if name != labels[name])
+        notes = [*source.notes, *chunk.notes, *_file_notes(options, renamed), *value_notes]
         lossless = frozenset(name for name, spelling in spellings.items() if spelling.lossless)
-        original = cells.loc[:, [name in used for name in tallies]]
-        if not self.source.typed and self._ends_in_totals(frame, original, tallies):
-            frame, original = frame[:-1], original[:-1]
-            notes.append("Skipped the last row, which adds up the others.")
+        original = chunk.cells.loc[:, [name in used for name in counts]]
         if options.header_row == 0:
             original.columns = frame.columns
-        return Table(
+        table = Table(
             frame,
             name=Path(self.name).name,
             notes=tuple(notes),
             original=original,
-            retyped=frozenset() if self.source.typed else lossless,
+            unparsed=unparsed,
+            set_aside=chunk.set_aside,
+            retyped=frozenset() if source.typed else lossless,
             unproven=frozenset(name for name, spelling in spellings.items() if spelling.unproven),
             path=self._path,
             options=options,
             sheets=self._sheets,
         )
+        if source.typed:
+            return table
+        self._rows_read += len(frame)
+        if any(one.rows != self._rows_read for one in counts.values()):
+            self._totals.add(frame, original)
+        elif self._totals.ends_in_totals(frame, original):
+            return _total_set_aside(table, original, filled_cells(chunk.cells[-1:])[0])
+        return table
 
-    def _ends_in_totals(
-        self, frame: pd.DataFrame, cells: pd.DataFrame, tallies: Mapping[str, Tally]
-    ) -> bool:
-        self._rows_read += len(cells)
-        if all(tally.rows == self._rows_read for tally in tallies.values()):
-            return self._totals.ends_in_totals(frame, cells)
-        self._totals.add(frame, cells)
-        return False
+
+def _total_set_aside(table: Table, original: pd.DataFrame, cells: Mapping[str, str]) -> Table:
+    """The table with its last row, which holds `cells`, moved to `set_aside`."""
+    last = len(table) - 1
+    above = [row for row in table.set_aside if row.position <= last]
+    below = [replace(row, position=last) for row in table.set_aside[len(above) :]]
+    notes = [replace(note, rows=tuple(sorted({*note.rows} - {last}))) for note in table.notes]
+    return replace(
+        table,
+        frame=table.frame[:-1],
+        original=original[:-1],
+        notes=(*notes, Note("total", "Skipped the last row, which adds up the others.")),
+        unparsed={name: at[at < last] for name, at in table.unparsed.items() if at[0] < last},
+        set_aside=(*above, TaggedRow("total", last, cells), *below),
+    )
 
 
-def _file_notes(options: ReadOptions, renamed: list[str]) -> Iterator[str]:
+def _file_notes(options: ReadOptions, renamed: tuple[str, ...]) -> Iterator[Note]:
     if renamed and options.header_row != 0:
-        yield f"Columns with a blank or repeated name became {listing(renamed)}."
+        text = f"Columns with a blank or repeated name became {listing(renamed)}."
+        yield Note("renamed", text, renamed)
     if options.decimal == ",":
-        yield "Read numbers with a decimal comma."
+        yield Note("decimal comma", "Read numbers with a decimal comma.")
     if options.date_order:
-        yield f"Read dates with the {'day' if options.date_order == 'dmy' else 'month'} first."
+        first = "day" if options.date_order == "dmy" else "month"
+        yield Note("date order", f"Read dates with the {first} first.")
 
 
 @contextmanager
@@ -170,28 +181,28 @@ def open_file(
     options = options or ReadOptions()
     piped = str(path) == "-"
     name = name or ("standard input" if piped else str(path))
-    with open_stored(path, name, options.sheet, limited) as stored:
-        yield OpenFile(stored, _source(stored, options), None if piped else Path(path).expanduser())
+    with unpack(path, name, options.sheet, limited) as file:
+        yield OpenFile(file, _source(file, options), None if piped else Path(path).expanduser())
 
 
-def _source(stored: Stored, options: ReadOptions) -> Source:
-    if stored.format == "parquet":
-        return open_parquet(stored, options)
-    if stored.format == "workbook":
-        return open_workbook(stored, options)
-    encoding = options.encoding or detect_encoding(stored)
-    return (open_json if is_json(stored, encoding) else open_delimited)(stored, encoding, options)
+def _source(file: UnpackedFile, options: ReadOptions) -> Source:
+    if file.format != "text":
+        return (open_parquet if file.format == "parquet" else open_workbook)(file, options)
+    encoding = options.encoding or detect_encoding(file)
+    source = (open_json if is_json(file, encoding) else open_delimited)(file, encoding, options)
+    notes = () if is_utf8(encoding) else (Note("encoding", f"Read the text as {encoding}."),)
+    return replace(source, notes=notes + source.notes)
 
 
-def _raw_rows(stored: Stored, options: ReadOptions) -> list[list[str]]:
-    if stored.format == "workbook":
-        return first_cells(stored, options, _PREVIEW_ROWS)
-    if stored.format == "parquet":
-        cells, _ = next(open_parquet(stored, options).parts(_PREVIEW_ROWS))
+def _raw_rows(file: UnpackedFile, options: ReadOptions) -> list[list[str]]:
+    if file.format == "workbook":
+        return first_cells(file, options, _PREVIEW_ROWS)
+    if file.format == "parquet":
+        cells = next(open_parquet(file, options).chunks(_PREVIEW_ROWS)).cells
         rows = [cells.columns, *cells.to_numpy(object)]
         return [[cell_text(cell) or "" for cell in row] for row in rows]
-    encoding = options.encoding or detect_encoding(stored)
-    if is_json(stored, encoding):
-        with open_text(stored, encoding, "replace") as stream:
+    encoding = options.encoding or detect_encoding(file)
+    if is_json(file, encoding):
+        with open_text(file, encoding, "replace") as stream:
             return [[line] for line in stream.read(1 << 14).splitlines()]
-    return first_rows(stored, encoding, options, "replace")[1]
+    return first_rows(file, encoding, options, "replace")[1]

@@ -1,7 +1,8 @@
-"""Whatever the user calls data, as a table."""
+"""Any accepted input as a Table: a DataFrame, an array, a path or a dataset's key."""
 
 import difflib
-from collections.abc import Mapping
+import json
+from collections.abc import Iterator, Mapping
 from os import PathLike, fspath
 from pathlib import Path
 
@@ -11,11 +12,11 @@ import pandas as pd
 from outlier_app.arrays import Floats
 from outlier_app.datasets.catalogue import DATASETS, load_dataset
 from outlier_app.errors import InputError
+from outlier_app.notes import Note, Suggestion
 from outlier_app.settings import ReadOptions
 from outlier_app.table import AmbiguousFile, Kind, Table
 
 from . import limits
-from .names import unique_names
 from .reading import NOTES_ATTRIBUTE, read_file
 from .values.parsing import Columns
 from .values.spelling import decide
@@ -24,7 +25,7 @@ from .values.spelling import decide
 def load_table(
     source: object, options: ReadOptions | None = None, kinds: Mapping[str, Kind] | None = None
 ) -> Table:
-    """From a Table, a DataFrame, an array, a path or a dataset's key."""
+    """`kinds` fixes how columns are parsed, as a model requires."""
     match source:
         case Table():
             return source
@@ -62,19 +63,26 @@ def _frame_of(source: object) -> pd.DataFrame:
 
 def _from_frame(source: pd.DataFrame, options: ReadOptions, kinds: Mapping[str, Kind]) -> Table:
     limits.check_columns(source.shape[1], "The table")
-    columns = Columns(source, unique_names(source.columns))
+    columns = Columns(source)
     try:
         spellings, options = decide(columns.tally(), options, kinds, "point")
     except AmbiguousFile as error:
         message = f"{error} In a DataFrame, convert it with pandas.to_datetime."
         raise AmbiguousFile(message, error.option) from None
-    frame, notes = columns.parse(spellings)
-    return Table(
-        frame,
-        notes=(*source.attrs.get(NOTES_ATTRIBUTE, ()), *notes),
-        original=source.copy(deep=False),  # copy-on-write: the user's later edits stay out
-        options=options,
-    )
+    frame, notes, unparsed = columns.parse(spellings)
+    original = source.copy(deep=False)  # copy-on-write: the user's later edits stay out
+    notes = [*_reader_notes(source), *notes]
+    return Table(frame, notes=tuple(notes), original=original, unparsed=unparsed, options=options)
+
+
+def _reader_notes(frame: pd.DataFrame) -> Iterator[Note]:
+    """The notes that `read_table` attached. They lose their rows if rows were moved or dropped."""
+    saved = json.loads(frame.attrs.get(NOTES_ATTRIBUTE, "{}"))
+    for note in saved.get("notes", ()):
+        rows = note["rows"] if frame.index.equals(pd.RangeIndex(saved["rows"])) else ()
+        if offer := note["suggestion"]:
+            offer = Suggestion(**offer | {"values": tuple(offer["values"])})
+        yield Note(note["kind"], note["text"], tuple(note["columns"]), tuple(rows), offer)
 
 
 def _from_array(source: object) -> Table:

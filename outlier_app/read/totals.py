@@ -6,14 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-_LEAST_TERMS = 3
+_MIN_TERMS = 3
 _LABEL = re.compile(r"\b(totals?|sum|gesamt|all|overall)\b", re.IGNORECASE)
 
 
 @dataclass
-class _Terms:
-    """One column's cells so far."""
-
+class _ColumnSum:
     complete: bool = True
     count: int = 0
     total: float = 0
@@ -29,37 +27,37 @@ class _Terms:
             with np.errstate(over="ignore", invalid="ignore"):
                 self.total += float(terms.sum())
 
-    def add_up_to(self, value: float) -> bool:
-        if self.count < _LEAST_TERMS or abs(value) <= self.largest:
+    def equals(self, value: float) -> bool:
+        if self.count < _MIN_TERMS or abs(value) <= self.largest:
             return False
         # A sheet adds up unrounded values, and then saves them rounded.
         return bool(np.isclose(value, self.total, rtol=1e-4, atol=0))
 
 
 class RunningTotals:
-    """Follows a file part by part. In both methods, `frame` is the typed form of `cells`."""
+    """Column sums over a file's chunks. In both methods, `frame` is the typed form of `cells`."""
 
     def __init__(self) -> None:
-        self._columns: dict[str, _Terms] = {}
+        self._columns: dict[str, _ColumnSum] = {}
 
     def add(self, frame: pd.DataFrame, cells: pd.DataFrame) -> None:
         for name, (_, column) in zip(frame.columns, cells.items(), strict=True):
-            self._columns.setdefault(name, _Terms()).add(frame[name], column)
+            self._columns.setdefault(name, _ColumnSum()).add(frame[name], column)
 
     def ends_in_totals(self, frame: pd.DataFrame, cells: pd.DataFrame) -> bool:
-        """For the file's last part. Rows of data can add up by chance, but are complete."""
+        """For the last chunk. A complete, unlabelled row counts as data even if it is a sum."""
         last = cells.iloc[-1]
         labelled = any(isinstance(cell, str) and _LABEL.search(cell) for cell in last)
         if not labelled and last.notna().all():
             return False
         self.add(frame[:-1], cells[:-1])
         sums = [
-            terms.add_up_to(column.iloc[-1])
-            for terms, (_, column) in zip(self._columns.values(), frame.items(), strict=True)
+            total.equals(column.iloc[-1])
+            for total, (_, column) in zip(self._columns.values(), frame.items(), strict=True)
             if column.dtype.kind in "if" and not np.isnan(column.iloc[-1])
         ]
         if labelled:
             return 0 < sum(sums) >= len(sums) / 2  # the others may be averages or rates
         # Without a label, it must hold nothing but sums, and leave blank what others fill.
-        unusual = last.isna().to_numpy() & [terms.complete for terms in self._columns.values()]
+        unusual = last.isna().to_numpy() & [total.complete for total in self._columns.values()]
         return bool(unusual.any()) and 0 < sum(sums) == last.count()

@@ -16,6 +16,10 @@ def read(folder, content, **options):
     return read_file(saved(folder, content), ReadOptions(**options))
 
 
+def notes(table):
+    return [note.text for note in table.notes]
+
+
 def values(frame):
     """The columns as lists, with None for every gap."""
     return {

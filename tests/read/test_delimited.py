@@ -6,7 +6,7 @@ from outlier_app.errors import InputError
 from outlier_app.read.formats import delimited
 from outlier_app.read.reading import AmbiguousFile, preview, read_file
 from outlier_app.settings import ReadOptions
-from tests.read.files import read, saved, values
+from tests.read.files import notes, read, saved, values
 
 HEADER = "name,size,price\n"
 ROWS = "Ann,1,2.5\nBob,2,3.5\nCy,3,4.25\n"
@@ -65,12 +65,12 @@ def test_a_clean_file_has_no_notes(tmp_path):
 
 
 def test_what_is_skipped_is_said(tmp_path):
-    notes = read(tmp_path, "Prices\n" + TABLE.replace("Bob", ",,\nBob") + "Total,6,\n").notes
-    assert notes == (
+    table = read(tmp_path, "Prices\n" + TABLE.replace("Bob", ",,\nBob") + "Total,6,\n")
+    assert notes(table) == [
         "Skipped 1 line above the table.",
         "Skipped 1 empty row.",
         "Skipped the end of the table from 'Total' on, as it is not data.",
-    )
+    ]
 
 
 @pytest.mark.parametrize(
@@ -169,7 +169,7 @@ def test_encodings_are_detected_and_named(tmp_path, encoding, words):
     content = "name;size\n" + "".join(f"{word};{at}\n" for at, word in enumerate(words))
     table = read(tmp_path, content.encode(encoding))
     assert values(table.frame) == {"name": words, "size": [0, 1, 2]}
-    assert table.notes == (f"Read the text as {table.options.encoding}.",)
+    assert notes(table) == [f"Read the text as {table.options.encoding}."]
 
 
 @pytest.mark.parametrize("word", ["Crème", "Zürich", "Málaga", "£"])

@@ -22,7 +22,7 @@ import pytest
 from outlier_app.errors import InputError
 from outlier_app.read import limits
 from outlier_app.read.reading import AmbiguousFile, preview, read_file
-from tests.read.files import read, saved, values
+from tests.read.files import notes, read, saved, values
 
 CSV = b"name,when,size\nAnn,2024-01-31,1.5\nBob,2024-02-01,\nCy,2024-02-02,3\n"
 FRAME = pd.read_csv(io.BytesIO(CSV), parse_dates=["when"])
@@ -106,7 +106,7 @@ def test_the_first_sheet_with_a_table_is_read_unless_another_is_named(tmp_path):
     content = workbook(Cover=[["Report"], ["Made in", 2024]], Data=rows, More=[["c"], [1], [2]])
     table = read(tmp_path, content)
     assert (table.options.sheet, table.sheets) == ("Data", ("Cover", "Data", "More"))
-    assert "'More'" in table.notes[0]
+    assert "'More'" in notes(table)[0]
     assert values(read(tmp_path, content, sheet="more").frame) == {"c": [1, 2]}
     with pytest.raises(AmbiguousFile, match=r"no sheet 'Nope'.*'Cover', 'Data'"):
         read(tmp_path, content, sheet="Nope")

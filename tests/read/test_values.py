@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from outlier_app.read.reading import AmbiguousFile, read_file
-from tests.read.files import read, saved, values
+from tests.read.files import notes, read, saved, values
 
 LAST_OF_JANUARY = [
     *("2024-01-31", "2024/1/31", "2024.01.31", "20240131", "2024-Jan-31", "2024年1月31日"),
@@ -25,7 +25,7 @@ def column(folder, cells, separator=",", **options):
 def test_decimal_commas_beside_thousands_points(tmp_path):
     table = read(tmp_path, "id;amount\n1;12,5\n2;1.234,5\n3;7,25\n")
     assert values(table.frame) == {"id": [1, 2, 3], "amount": [12.5, 1234.5, 7.25]}
-    assert "Read numbers with a decimal comma." in table.notes
+    assert "Read numbers with a decimal comma." in notes(table)
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_decimal_commas_beside_thousands_points(tmp_path):
 def test_number_spellings(tmp_path, cells, expected):
     table = column(tmp_path, cells)
     assert values(table.frame)["x"] == expected
-    assert not any("missing" in note for note in table.notes)
+    assert not any("missing" in note for note in notes(table))
 
 
 @pytest.mark.parametrize(
@@ -96,9 +96,9 @@ def test_booleans_in_any_case(tmp_path):
 def test_a_stray_word_is_a_gap_with_a_note(tmp_path):
     table = column(tmp_path, ["1.5", "pending", "2", "3", "5 k", "4"])
     assert values(table.frame)["x"] == [1.5, None, 2, 3, None, 4]
-    assert table.notes == (
-        "In x, 2 cells are not a number ('pending', '5 k'): treated as missing.",
-    )
+    assert notes(table) == [
+        "In x, 2 cells are not a number ('pending', '5 k'): treated as missing."
+    ]
 
 
 @pytest.mark.parametrize("mark", ".,")
@@ -166,7 +166,7 @@ def test_date_spellings(tmp_path, cell, expected):
 def test_an_impossible_date_is_a_gap_with_a_note(tmp_path):
     table = column(tmp_path, ["2024-02-29", "2023-02-29", "3 Mar 2024"])
     assert table.frame["x"].isna().tolist() == [False, True, False]
-    assert "'2023-02-29'" in table.notes[0]
+    assert "'2023-02-29'" in notes(table)[0]
 
 
 def test_another_date_settles_the_order(tmp_path):

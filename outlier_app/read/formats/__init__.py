@@ -1,1 +1,1 @@
-"""From stored bytes to named columns of cells, a module per file format."""
+"""From bytes to named columns of cells, a module per file format."""

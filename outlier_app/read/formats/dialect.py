@@ -1,20 +1,21 @@
-"""How a text file's lines divide into cells."""
+"""Detect a text file's separator and quoting, and parse text in that dialect."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 import clevercsv
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
 
+from .. import limits
 from ..values.cells import is_gap, is_value
 
 ONE_COLUMN = "\x1f"  # a separator that does not occur
-MAX_CELL = 1 << 24  # characters
 
-_SEPARATORS = "\t;|,"
 _QUOTED = re.compile(r'(?:^|(?<=[\t;|, ]))"(?:[^"\\]|""|\\.)*"', re.MULTILINE | re.DOTALL)
 _SAMPLE_CHARACTERS = 1 << 15
 
@@ -26,65 +27,117 @@ class Dialect:
     escape: str | None = None
     padded: bool = False  # blanks stand between a separator and an opening quote
 
-    def records(self, lines: Iterable[str], strict: bool = False) -> Iterator[list[str]]:
-        csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
-        if self.separator == " ":
-            lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-        return csv.reader(
-            lines,
-            delimiter=self.separator,
-            quotechar=self.quote,
-            escapechar=self.escape,
-            skipinitialspace=self.padded or self.separator == " ",
-            strict=strict,
+    def parse(self, text: str, name: str, width: int = 1, blank_lines: bool = False) -> pa.Table:
+        """Text columns, at least `width` of them. Only the cells that a row lacks are null."""
+        widths = []
+
+        def too_long(row: csv.InvalidRow) -> str:
+            widths.append(row.actual_columns)
+            return "skip"
+
+        # Arrow takes only an ASCII separator.
+        separator = self.separator if self.separator.isascii() else ONE_COLUMN
+        data = self._unpadded(text).replace(self.separator, separator).encode() + b"\n"
+        columns = dict.fromkeys(map(str, range(width)), pa.large_string())
+        table = csv.read_csv(
+            pa.py_buffer(data),
+            csv.ReadOptions(use_threads=False, block_size=len(data), column_names=list(columns)),
+            csv.ParseOptions(
+                delimiter=separator,
+                quote_char=self.quote,
+                escape_char=self.escape or False,
+                newlines_in_values=True,
+                ignore_empty_lines=not blank_lines,
+                invalid_row_handler=too_long,
+                pad_short_rows=True,
+            ),
+            csv.ConvertOptions(check_utf8=False, column_types=columns),
         )
+        if widths:
+            limits.check_columns(max(widths), name)
+            limits.check_memory(8 * max(widths) * (len(table) + len(widths)), name)
+            return self.parse(text, name, max(widths), blank_lines)
+        if separator != self.separator:
+            restored = [pc.replace_substring(cells, separator, self.separator) for cells in table]
+            return pa.table(restored, table.column_names)
+        return table
 
+    def has_stray_quote(self, text: str, parsed: pa.Table) -> bool:
+        """Whether a stray quote pairs with a later one. Arrow joins the rows between silently."""
+        if self.quote not in text or len(parsed) >= text.count("\n"):
+            return False
+        joined = rf"(?s)\n.*{self.quote}$"
+        if not any(pc.any(pc.match_substring_regex(cells, joined)).as_py() for cells in parsed):
+            return False
+        after_closing = rf"{self._start}{self._quoted}.?([^\r\n{re.escape(self.separator)}]?)"
+        return any(re.findall(after_closing, self._unpadded(text)))
 
-def declared_separator(line: str) -> str | None:
-    """Excel takes the separator from a first line such as sep=;"""
-    match = re.fullmatch(r'"?sep=(.)"?[\t;,|]*\s*', line, re.IGNORECASE)
-    return match[1] if match else None
+    @property
+    def _start(self) -> str:
+        """A pattern for the start of a cell."""
+        return rf"(?s)(?<![^\r\n{re.escape(self.separator)}])"
+
+    @property
+    def _quoted(self) -> str:
+        """A pattern for a quoted cell, up to its closing quote."""
+        escaped = r"\\.|" if self.escape else ""
+        return f"{self.quote}(?:{escaped}[^{self.quote}]|{self.quote * 2})*+"
+
+    def _unpadded(self, text: str) -> str:
+        """Remove the blanks before each cell, for which Arrow has no option."""
+        blanks = rf"{self._start}(?: *({self._quoted}.?)| +)"
+        if self.separator == " ":
+            text, blanks = text.replace("\t", " "), blanks + r"| ++(?![^\r\n])"
+        elif not self.padded:
+            return text
+        return "".join(filter(None, re.split(blanks, text)))
 
 
 def detect_dialect(lines: Sequence[str], separator: str | None) -> Dialect:
-    separator = separator or declared_separator(lines[0])
+    # Excel takes the separator from a first line such as sep=;
+    declared = re.fullmatch(r'"?sep=(.)"?[\t;,|]*\s*', lines[0], re.IGNORECASE)
+    separator = separator or (declared[1] if declared else None)
     kept = [line for line in lines if line.strip() and not line.startswith(("# ", "```"))]
-    text = "".join(kept or lines).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+    text = re.sub("\r\n?", "\n", "".join(kept or lines)).replace("\0", "")
     candidates = [separator] if separator else _candidates(_QUOTED.sub("q", text).split("\n"))
     found = clevercsv.Detector().detect(text[:_SAMPLE_CHARACTERS], delimiters=candidates)
     separator = (found and found.delimiter) or candidates[0]
     edge = rf"(?:^|{re.escape(separator)}) *"
-    # An apostrophe or a backslash must show itself at work before it is more than text.
+    # CleverCSV can take the apostrophe in 't Hooft for a quote, and C:\ for an escape.
     single = found and found.quotechar == "'" and re.search(rf"{edge}'[^'\n]*'(?!\w)", text, re.M)
     escaped = found and found.escapechar == "\\" and re.search(rf'\\"(?!"|{edge}|$)', text, re.M)
     quote = "'" if single else '"'
-    padded = bool(re.search(rf"{re.escape(separator)} +{quote}", text))
-    return Dialect(separator, quote, "\\" if escaped else None, padded)
+    return Dialect(
+        separator,
+        quote,
+        escape="\\" if escaped else None,
+        padded=bool(re.search(rf"{re.escape(separator)} +{quote}", text)),
+    )
 
 
 def _candidates(lines: list[str]) -> list[str]:
-    """The separators that header and rows share. Titles and decimal commas mislead a sniffer."""
+    """The separators to offer CleverCSV, which otherwise splits 66,10 € at its decimal comma."""
     lines = [line for line in lines if line.strip()]
-    if _is_one_column(lines):
+    if not lines or _is_one_column(lines):
         return [ONE_COLUMN]
     # Beside another separator, a comma between digits is part of a number.
     bare = [re.sub(r"(?<=\d),(?=\d)", "", x) if re.search("[\t;|]", x) else x for x in lines]
-    runs = {mark: _longest_run(mark in line for line in bare) for mark in _SEPARATORS}
+    runs = {mark: _longest_run([mark in line for line in bare]) for mark in "\t;|,"}
     longest = max(runs.values())
     if runs["\t"] < len(lines) / 2 and _is_aligned(lines, longest):
         return [" "]
     if longest < min(2, len(lines)) or sum(map(_has_separator, lines)) <= len(lines) / 2:
         return [ONE_COLUMN]
-    # Commas are everywhere in text and numbers; another mark on every line is there on purpose.
-    return [mark for mark in _SEPARATORS[:-1] if runs[mark] == longest] or [","]
+    # Commas are common in text and numbers, so any other mark on every line is preferred.
+    return [mark for mark in "\t;|" if runs[mark] == longest] or [","]
 
 
 def _has_separator(line: str) -> bool:
-    return any(mark in line for mark in _SEPARATORS)
+    return bool(re.search("[\t;|,]", line))
 
 
-def _longest_run(truths: Iterable[bool]) -> int:
-    return max((len(list(run)) for truth, run in groupby(truths) if truth), default=0)
+def _longest_run(matches: list[bool]) -> int:
+    return max((len(list(run)) for match, run in groupby(matches) if match), default=0)
 
 
 def _is_one_column(lines: list[str]) -> bool:
@@ -93,18 +146,16 @@ def _is_one_column(lines: list[str]) -> bool:
     if not values or len(values) < 0.8 * (len(lines) - values[0]):
         return False
     if values[0] > 0:
-        header = lines[values[0] - 1]
-        return not _has_separator(header) and len(values) >= values[0]
+        return not _has_separator(lines[values[0] - 1]) and len(values) >= values[0]
     return not all("," in line or " " in line.strip() for line in lines)
 
 
-def _is_aligned(lines: list[str], rival_run: int) -> bool:
+def _is_aligned(lines: list[str], separated_lines: int) -> bool:
     """Whether blanks divide most lines into equally many cells, with values among them."""
     rows = [line.split() for line in lines]
-    width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
-    if width < 2 or count < 0.8 * (len(rows) - 1) or count <= rival_run:
+    width, count = Counter(map(len, rows)).most_common(1)[0]
+    if width < 2 or count < 0.8 * (len(rows) - 1) or count <= separated_lines:
         return False
-    body = [row for row in rows if len(row) == width]
-    valued = [sum(is_value(cell) or is_gap(cell) for cell in row) for row in body]
-    marked = sum(_has_separator(cell) and not is_value(cell) for row in body for cell in row)
-    return marked < count / 4 and sum(valued) >= (count - 1) * min(2, width - 1)
+    words = [x for row in rows if len(row) == width for x in row if not (is_value(x) or is_gap(x))]
+    enough_values = count * width - len(words) >= (count - 1) * min(2, width - 1)
+    return enough_values and sum(map(_has_separator, words)) < count / 4

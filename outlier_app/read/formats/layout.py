@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from outlier_app.errors import InputError
+from outlier_app.notes import Note
 from outlier_app.phrases import counted
 
 from ..values.cells import is_value
@@ -22,7 +23,7 @@ from .rows import (
 )
 
 SAMPLE_ROWS = 200
-_JUDGED_COLUMNS = 200
+_SAMPLE_COLUMNS = 200
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Layout:
     first_row: int  # of data, counted from 0
     value_columns: Positions
     comments: bool  # whether # opens a comment, rather than a ticket number or a colour
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 def find_layout(raw: Sequence[Row], header_row: int | None, name: str) -> Layout:
@@ -52,26 +53,22 @@ def find_layout(raw: Sequence[Row], header_row: int | None, name: str) -> Layout
         candidates = _table_rows(rows, later, columns, comments)
         found = _find_header(rows, candidates, columns) if header_row is None else None
         top = _first_with_values(rows, candidates[0], columns) if found is None else found
-        if (
-            found is None
-            and header_row is None
-            and top
-            and _is_patchy_header(rows[top - 1], columns)
-        ):
-            found = top = top - 1
+        above = rows[top - 1] if top and header_row is None else []
+        if found is None and _has_several_names(above, columns) and not is_comment(above):
+            found = top = top - 1  # a header with many blank names
         header_row = 0 if found is None else found + 1
 
     notes = []
     first = header_row or top
-    if above := sum(any(row) and not row[0].lower().startswith("sep=") for row in rows[:top]):
-        notes.append(f"Skipped {counted(above, 'line')} above the table.")
+    if titles := sum(any(row) and not row[0].lower().startswith("sep=") for row in rows[:top]):
+        notes.append(Note("titles", f"Skipped {counted(titles, 'line')} above the table."))
     if not header_row:
-        notes.append("There is no header row, so the columns are numbered.")
+        notes.append(Note("no header", "There is no header row, so the columns are numbered."))
     elif first < len(rows) - 1 and _is_subheading(rows[first], columns):
-        notes.append("Skipped the row below the header, as it is not data.")
+        notes.append(Note("subheading", "Skipped the row below the header, as it is not data."))
         first += 1
     labels = _labels(raw[top] if header_row else [], raw[first:])
-    if header_row > 1 and filled(rows[top - 1]) > 1 and has_names(rows[top - 1], columns):
+    if header_row > 1 and _has_several_names(rows[top - 1], columns):
         # A name in cells merged across two header rows is stored in the upper one.
         upper = [*raw[top - 1], *[""] * len(labels)]
         labels = [label if label.strip() else upper[at] for at, label in enumerate(labels)]
@@ -82,7 +79,7 @@ def _value_columns(rows: Sequence[Row]) -> Positions:
     values: Counter[int] = Counter()
     words: Counter[int] = Counter()
     for row in rows[:30]:
-        for at, kind in enumerate(map(kind_of, row[:_JUDGED_COLUMNS])):
+        for at, kind in enumerate(map(kind_of, row[:_SAMPLE_COLUMNS])):
             if kind != "gap":
                 (words if kind == "word" else values)[at] += 1
     return frozenset(at for at in values if values[at] >= words[at])
@@ -118,15 +115,15 @@ def _is_wide(row: Row, usual: int) -> bool:
 
 
 def _after_details(rows: Sequence[Row], wide: list[int], columns: Positions) -> list[int]:
-    """Passes over export details that are nearly as wide as the table."""
+    """Skip export details (author, date) that are nearly as wide as the table."""
     for count, at in enumerate(wide[1:-1][: min(30, len(wide) // 2 + 3)], 1):
         before, row = [rows[earlier] for earlier in wide[:count]], rows[at]
         words = filled(row) > 1 and all(kind_of(cell) == "word" for cell in row if cell)
         if words and row not in before and has_names(row, columns) and not has_units(row, columns):
-            parted = not any(rows[at - 1]) and len(set(filter(None, row))) == filled(row)
+            after_blank = not any(rows[at - 1]) and len(set(filter(None, row))) == filled(row)
             narrower = all(_extent(earlier) < _extent(row) for earlier in before)
             keyed = 0 in columns and all(kind_of(earlier[0]) == "word" for earlier in before)
-            if parted or narrower or (keyed and any(is_value(one[-1]) for one in before)):
+            if after_blank or narrower or (keyed and any(is_value(one[-1]) for one in before)):
                 return wide[count:]
     return wide
 
@@ -148,7 +145,7 @@ def _find_header(rows: Sequence[Row], candidates: list[int], columns: Positions)
         below = [rows[at] for at in candidates[1:21]]
         return start if has_values_as_names(rows[start], below, columns) else None
     if all(filled(rows[at]) == 1 for at in heads):
-        return heads[-1]  # a title and a single name look alike, but the name touches the data
+        return heads[-1]  # a title looks like a single name, but the name is nearer the data
     # Group names may stand above the column names, which are the more varied row.
     return max(heads, key=lambda at: _variety(rows[at], columns))
 
@@ -165,12 +162,12 @@ def _first_with_values(rows: Sequence[Row], start: int, columns: Positions) -> i
     return start
 
 
-def _is_patchy_header(row: Row, columns: Positions) -> bool:
-    return filled(row) > 1 and has_names(row, columns) and not is_comment(row)
+def _has_several_names(row: Row, columns: Positions) -> bool:
+    return filled(row) > 1 and has_names(row, columns)
 
 
 def _is_subheading(row: Row, columns: Positions) -> bool:
-    """Unlike a row of data with a stray word, it has several different words over the values."""
+    """Whether it is a rule, a row of units, or several different words above the values."""
     words = {cell for at, cell in enumerate(row) if at in columns and kind_of(cell) == "word"}
     valued = any(kind_of(cell) not in ("word", "gap") for cell in row)
     rule = any(row) and all(re.fullmatch(r"[-=+: ]{3,}", cell) for cell in row if cell)

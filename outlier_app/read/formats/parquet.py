@@ -13,58 +13,51 @@ from outlier_app.progress import report
 from outlier_app.settings import ReadOptions
 
 from .. import limits
-from .source import Part, Source
-from .stored import Stored, damaged
+from .source import RawChunk, Source
+from .unpacking import UnpackedFile, damaged
 
 
-def open_parquet(stored: Stored, options: ReadOptions) -> Source:
-    with _opened(stored) as file:
-        rows, columns = file.metadata.num_rows, len(file.schema_arrow)
-    limits.check_columns(columns, stored.name)
-    return Source(
-        partial(_parts, stored), options, typed=True, rows=rows, memory=4 * rows * columns
-    )
+def open_parquet(file: UnpackedFile, options: ReadOptions) -> Source:
+    with _opened(file) as parquet:
+        rows, columns = parquet.metadata.num_rows, len(parquet.schema_arrow)
+    limits.check_columns(columns, file.name)
+    return Source(partial(_chunks, file), options, typed=True, rows=rows, memory=4 * rows * columns)
 
 
 @contextmanager
-def _opened(stored: Stored) -> Iterator[pq.ParquetFile]:
+def _opened(file: UnpackedFile) -> Iterator[pq.ParquetFile]:
     try:
         # Unbuffered or pre-buffered, a whole row group would be held at once.
-        with pq.ParquetFile(stored.path, buffer_size=1 << 16, pre_buffer=False) as file:
-            yield file
+        with pq.ParquetFile(file.path, buffer_size=1 << 16, pre_buffer=False) as parquet:
+            yield parquet
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
-        raise damaged(stored.name) from error
+        raise damaged(file.name) from error
 
 
-def _parts(stored: Stored, rows: int) -> Iterator[Part]:
-    with _opened(stored) as file:
-        total = file.metadata.num_rows
-        if total <= rows:
-            report("Reading")
-            yield _frame(file.read()), []
-            return
-        for count, batch in enumerate(file.iter_batches(rows)):
-            report("Reading", count * rows / total)
-            yield _frame(pa.Table.from_batches([batch])), []
+def _chunks(file: UnpackedFile, rows: int) -> Iterator[RawChunk]:
+    with _opened(file) as parquet:
+        total = parquet.metadata.num_rows
+        batches = (pa.Table.from_batches([batch]) for batch in parquet.iter_batches(rows))
+        report("Reading")
+        for count, table in enumerate(batches if total > rows else [parquet.read()], 1):
+            yield RawChunk(_frame(table))
+            report("Reading", min(count * rows / max(total, 1), 1))
 
 
 def _frame(table: pa.Table) -> pd.DataFrame:
     while any(pa.types.is_struct(field.type) for field in table.schema):
         table = table.flatten()
-    # An unnamed pandas index, which is stored like a column, was never one of the user's.
-    own = [
-        (name, column)
-        for name, column in zip(table.column_names, table.columns, strict=True)
-        if not re.fullmatch(r"__index_level_\d+__", name)
-    ]
-    frame = pd.DataFrame(dict(enumerate(_series(column) for _, column in own)), copy=False)
-    return frame.set_axis([name for name, _ in own], axis=1)
+    # pandas stores an unnamed index as a column.
+    names = table.column_names
+    own = [at for at, name in enumerate(names) if not re.fullmatch(r"__index_level_\d+__", name)]
+    frame = pd.DataFrame({at: _series(table[at]) for at in own}, copy=False)
+    return frame.set_axis([names[at] for at in own], axis=1)
 
 
 def _series(column: pa.ChunkedArray) -> pd.Series:
     """Keeps Arrow's type wherever NumPy's would change what an export writes."""
     kind, types = column.type, pa.types
-    if types.is_dictionary(kind):  # a way to store text, chosen by the writer
+    if types.is_dictionary(kind):  # a storage format, not a kind of data
         return _series(column.cast(kind.value_type))
     if types.is_string_view(kind):
         return _series(column.cast(pa.large_string()))

@@ -1,4 +1,4 @@
-"""What a single row of trimmed text looks like: names, units, a comment or data."""
+"""Classify a row of trimmed text: names, units, a comment or data."""
 
 import re
 from collections import Counter

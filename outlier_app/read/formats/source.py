@@ -1,25 +1,32 @@
-"""What every format's reader hands on."""
+"""What the reader of each format returns."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import pandas as pd
 
+from outlier_app.notes import Note
 from outlier_app.settings import ReadOptions
+from outlier_app.table import TaggedRow
 
-from ..values.spelling import Custom
+from ..values.spelling import Convention
 
-Part = tuple[pd.DataFrame, list[str]]  # cells under the file's own labels, and notes on them
+
+@dataclass(frozen=True)
+class RawChunk:
+    cells: pd.DataFrame  # as written, under the file's own labels
+    notes: tuple[Note, ...] = ()
+    set_aside: tuple[TaggedRow, ...] = ()
 
 
 @dataclass(frozen=True)
 class Source:
-    # Reads from the start, in parts of about that many rows; a format that cannot stream gives one.
-    parts: Callable[[int], Iterator[Part]]
+    # Reads from the start, about that many rows at a time. A format that cannot stream gives one.
+    chunks: Callable[[int], Iterator[RawChunk]]
     options: ReadOptions
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     sheets: tuple[str, ...] = ()
-    custom: Custom = "point"
+    convention: Convention = "point"
     typed: bool = False  # whether the format itself gives each column a type
-    rows: int = 0  # where the format tells without being read
+    rows: int = 0  # if the file's metadata tells
     memory: float = 0  # a low estimate of the bytes needed to hold it whole

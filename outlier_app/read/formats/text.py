@@ -1,43 +1,38 @@
-"""Open a stored file as text."""
+"""Detect a file's encoding, and open it as text."""
 
 import codecs
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import TextIOWrapper
+from typing import TextIO
 
 import chardet
 
 from outlier_app.errors import InputError
 from outlier_app.table import AmbiguousFile
 
-from .stored import Stored, damaged
+from .unpacking import UnpackedFile, damaged
 
 _SAMPLE_BYTES = 1 << 20
 _WORD = re.compile(rb"[^\s!-?]+")
-_UNIT = re.compile(rb"[\x80\xa3\xa5]|\xb0[CF]?")  # a lone €, £, ¥ or ° is no word of any language
+_SIGN = re.compile(rb"[\x80\xa3\xa5]|\xb0[CF]?")  # €, £, ¥ or °, in Windows-1252
 
 
-def detect_encoding(stored: Stored) -> str:
-    with stored.path.open("rb") as file:
-        # Plain ASCII says nothing of the encoding: the first accent may come on the last line.
-        while (sample := file.read(_SAMPLE_BYTES) + file.readline(_SAMPLE_BYTES)).isascii():
-            if not sample:
-                return "utf-8"
-            if b"\0" in sample:  # UTF-16, or not text
-                break
+def detect_encoding(file: UnpackedFile) -> str:
+    with file.path.open("rb") as stream:
+        # ASCII says nothing about the encoding, and the first accent may come on the last line.
+        blocks = iter(lambda: stream.read(_SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES), b"")
+        sample = next((block for block in blocks if b"\0" in block or not block.isascii()), None)
+    if sample is None:
+        return "utf-8"
     if b"\0" not in sample:
-        # Chardet knows languages: show it the table's vocabulary, without digits and repeats.
+        # chardet models prose: digits and repeats skew it, and it takes a lone £ for Thai.
         words = dict.fromkeys(_WORD.findall(sample))
-        sample = b" ".join(word for word in words if not _UNIT.fullmatch(word)) or b"0"
-    encoding = chardet.detect(
-        sample,
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-        max_bytes=len(sample),
-        prefer_superset=True,
-    )["encoding"]
-    if encoding is None:
-        raise InputError(f"{stored.name} is a binary file, not a table in a known format.")
+        sample = b" ".join(word for word in words if not _SIGN.fullmatch(word)) or b"0"
+    era = chardet.EncodingEra.MODERN_WEB
+    found = chardet.detect(sample, encoding_era=era, max_bytes=len(sample), prefer_superset=True)
+    if (encoding := found["encoding"]) is None:
+        raise InputError(f"{file.name} is a binary file, not a table in a known format.")
     return "utf-8" if is_utf8(encoding) else encoding
 
 
@@ -45,20 +40,16 @@ def is_utf8(encoding: str) -> bool:
     return codecs.lookup(encoding).name.startswith("utf-8")
 
 
-def encoding_notes(encoding: str) -> tuple[str, ...]:
-    return () if is_utf8(encoding) else (f"Read the text as {encoding}.",)
-
-
 @contextmanager
-def open_text(stored: Stored, encoding: str, errors: str = "strict") -> Iterator[TextIOWrapper]:
-    """Line ends stay as they are, and a byte-order mark is passed over."""
+def open_text(file: UnpackedFile, encoding: str, errors: str = "strict") -> Iterator[TextIO]:
+    """Line ends stay as they are, and a byte-order mark is skipped."""
     try:
-        with stored.path.open(encoding=encoding, errors=errors, newline="") as stream:
+        with file.path.open(encoding=encoding, errors=errors, newline="") as stream:
             if stream.read(1) != "\ufeff":
                 stream.seek(0)
             yield stream
     except UnicodeError as error:
         if getattr(error, "reason", "") in ("unexpected end of data", "truncated data"):
-            raise damaged(stored.name) from error
-        message = f"{stored.name} is not {encoding} text: name its encoding with --encoding."
+            raise damaged(file.name) from error
+        message = f"{file.name} is not {encoding} text: name its encoding with --encoding."
         raise AmbiguousFile(message, "encoding") from error

@@ -1,12 +1,9 @@
 """Excel and OpenDocument workbooks."""
 
 import datetime as dt
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 from python_calamine import (
@@ -19,87 +16,64 @@ from python_calamine import (
 )
 
 from outlier_app.errors import InputError
-from outlier_app.phrases import counted
+from outlier_app.notes import Note
 from outlier_app.progress import report
 from outlier_app.settings import ReadOptions
-from outlier_app.table import AmbiguousFile
+from outlier_app.table import AmbiguousFile, cell_text
 
 from .. import limits
-from ..values.cells import cell_text, is_value
-from .body import data_rows
+from ..values.cells import is_value
+from .body import data_rows, skipped_notes
 from .layout import SAMPLE_ROWS, find_layout
 from .source import Source
-from .stored import Stored, damaged, protected
+from .unpacking import UnpackedFile, damaged, protected
 
 _CELL_BYTES = 40  # of a cell as a Python object in a list
 
 
-def open_workbook(stored: Stored, options: ReadOptions) -> Source:
-    limits.check_memory(stored.size, stored.name)
+def open_workbook(file: UnpackedFile, options: ReadOptions) -> Source:
+    limits.check_memory(file.size, file.name)
     report("Reading")
-    with _opened(stored) as book:
-        sheet, sheets = _choose_sheet(book, stored, options.sheet), _sheet_names(book)
-    limits.check_columns(sheet.width, stored.name)
-    limits.check_memory(sheet.total_height * sheet.total_width * _CELL_BYTES, stored.name)
-    title = f"Sheet {sheet.name!r} of {stored.name}"
+    with _opened(file) as book:
+        sheet, sheets = _choose_sheet(book, file, options.sheet), _sheet_names(book)
+    limits.check_columns(sheet.width, file.name)
+    limits.check_memory(sheet.total_height * sheet.total_width * _CELL_BYTES, file.name)
+    title = f"Sheet {sheet.name!r} of {file.name}"
     sample = _texts(sheet, (options.header_row or 0) + SAMPLE_ROWS)
     layout = find_layout(sample, options.header_row, title)
     labels = layout.labels + [""] * (len(sample[0]) - len(layout.labels))
     grid = sheet.to_python(skip_empty_area=False, empty_as_none=True)[layout.first_row :]
     # One stray cell far below the table makes a million empty rows.
     rows = [list(map(_cell, row)) for row in grid if len(row) == 1 or row.count(None) < len(row)]
-    cells = pd.DataFrame(rows, columns=labels, dtype=object)
-    part = data_rows(cells, layout, last=True)
-    others = ", ".join(repr(name) for name in sheets if name != sheet.name)
-    notes = [f"Read the sheet {sheet.name!r}; the workbook also has {others}."] if others else []
-    if len(rows) < len(grid):
-        notes.append(f"Skipped {counted(len(grid) - len(rows), 'empty row')}.")
-    return Source(
-        lambda _: iter([part]),
-        replace(
-            options,
-            sheet=options.sheet if stored.members else sheet.name,
-            header_row=layout.header_row,
-        ),
-        (*notes, *layout.notes),
-        sheets,
-        custom="unknown",
-    )
+    chunk = data_rows(pd.DataFrame(rows, columns=labels, dtype=object), layout, last=True)
+    notes = skipped_notes("empty row", len(grid) - len(rows)) + layout.notes
+    if others := ", ".join(repr(name) for name in sheets if name != sheet.name):
+        text = f"Read the sheet {sheet.name!r}; the workbook also has {others}."
+        notes = (Note("sheet", text), *notes)
+    chosen = options.sheet if file.members else sheet.name
+    options = replace(options, sheet=chosen, header_row=layout.header_row)
+    return Source(lambda _: iter([chunk]), options, notes, sheets, convention="unknown")
 
 
-def first_cells(stored: Stored, options: ReadOptions, count: int) -> list[list[str]]:
-    with _opened(stored) as book:
-        return _texts(_choose_sheet(book, stored, options.sheet), count)
+def first_cells(file: UnpackedFile, options: ReadOptions, count: int) -> list[list[str]]:
+    with _opened(file) as book:
+        return _texts(_choose_sheet(book, file, options.sheet), count)
 
 
 @contextmanager
-def _opened(stored: Stored) -> Iterator[CalamineWorkbook]:
+def _opened(file: UnpackedFile) -> Iterator[CalamineWorkbook]:
     try:
-        # Given a path, calamine would trust its suffix.
-        with stored.path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        with CalamineWorkbook.from_path(file.path) as book:
             yield book
+    except PasswordError as error:
+        raise protected(file.name) from error
     except CalamineError as error:
         if "Cell limit" in str(error):
             raise InputError(
-                f"A sheet of {stored.name} spans too many cells to fit in memory: "
+                f"A sheet of {file.name} spans too many cells to fit in memory: "
                 "clear any stray cell far outside the table, or save it as CSV."
             ) from error
-        raise (protected if _is_locked(stored.path) else damaged)(stored.name) from error
-
-
-def _is_locked(path: Path) -> bool:
-    """Calamine tells a password from damage only when a suffix names the format."""
-    with TemporaryDirectory(prefix="outlier-app-") as folder:
-        copy = Path(shutil.copyfile(path, Path(folder, "book")))
-        for suffix in (".xlsx", ".xls", ".ods"):
-            copy = copy.rename(copy.with_suffix(suffix))
-            try:
-                CalamineWorkbook.from_path(copy).close()
-            except PasswordError:
-                return True
-            except CalamineError:
-                continue
-    return False
+        raise damaged(file.name) from error
 
 
 def _sheet_names(book: CalamineWorkbook) -> tuple[str, ...]:
@@ -109,23 +83,23 @@ def _sheet_names(book: CalamineWorkbook) -> tuple[str, ...]:
     return tuple(sheet.name for sheet in sheets)
 
 
-def _choose_sheet(book: CalamineWorkbook, stored: Stored, wanted: str | None) -> CalamineSheet:
+def _choose_sheet(book: CalamineWorkbook, file: UnpackedFile, wanted: str | None) -> CalamineSheet:
     """By default the first that holds a table, rather than a cover or a page of notes."""
     names = _sheet_names(book)
-    if wanted is not None and not stored.members:
-        name = _named_sheet(names, str(wanted), stored.name)
+    if wanted is not None and not file.members:
+        name = _named_sheet(names, str(wanted), file.name)
         return book.get_sheet_by_name(name, load_merged_cells=False)
-    filled = []
+    candidates = []
     for name in names:
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         rows = _texts(sheet, SAMPLE_ROWS)
         valued = sum(any(is_value(cell.strip()) for cell in row) for row in rows)
         if valued >= 5:
             return sheet
-        filled.append((valued, sheet.height, sheet))
-    if not filled:
-        raise InputError(f"{stored.name} has no worksheet.")
-    return max(filled, key=lambda entry: entry[:2])[2]
+        candidates.append((valued, sheet.height, sheet))
+    if not candidates:
+        raise InputError(f"{file.name} has no worksheet.")
+    return max(candidates, key=lambda entry: entry[:2])[2]
 
 
 def _named_sheet(names: tuple[str, ...], wanted: str, file: str) -> str:

@@ -1,19 +1,21 @@
 """Single cells and whole columns of any type, as text."""
 
 import datetime as dt
-import json
 from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
+
+from outlier_app.table import cell_text
 
 from .dates import date_form
 from .numbers import number_form
 
 _ERRORS = "#n/a #na #div/0! #value! #ref! #name? #num! #null! #nv #wert! #zahl!"
 GAPS = frozenset({"", "n/a", "nan", "null", "nat", "<na>", "\\n", "(null)", *_ERRORS.split()})
-# In a text column these may well be meant: NA is Namibia, and None an answer.
+# In a text column these can be real values: NA is Namibia, and None an answer.
 GAPS_AMONG_VALUES = GAPS | {"na", "n.a.", "none", "nil", "missing", "-nan", "?", ".", ".."}
 GAPS_AMONG_VALUES |= {"-", "--", "---", "–", "—"}
 BOOLEANS = frozenset({"true", "false"})
@@ -28,22 +30,6 @@ def is_value(text: str) -> bool:
     return len(text) < 80 and bool(number_form(text) or date_form(text))
 
 
-def cell_text(cell: object) -> str | None:
-    """None for a missing cell."""
-    match cell:
-        case str():
-            return cell
-        case float() | np.floating():
-            return None if np.isnan(cell) else str(cell).removesuffix(".0")
-        case bytes():
-            return cell.decode(errors="backslashreplace")
-        case np.ndarray():
-            return cell_text(cell.tolist())
-        case list() | tuple() | dict():
-            return json.dumps(cell, ensure_ascii=False, default=cell_text, skipkeys=True)
-    return None if pd.isna(cell) is True else str(cell)
-
-
 def exact_text(cell: object) -> str | None:
     """Like `cell_text`, but a stored 1.234 gets an exponent, so that no decimal mark alters it."""
     if isinstance(cell, dt.timedelta) and not pd.isna(cell):
@@ -51,6 +37,11 @@ def exact_text(cell: object) -> str | None:
     text = cell_text(cell)
     fractional = text and "." in text and isinstance(cell, float | np.floating | Decimal)
     return f"{text}e0" if fractional and "e" not in str(text).lower() else text
+
+
+def empty_as_null(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    empty = pc.equal(pc.binary_length(cells), 0)
+    return pc.if_else(empty, None, cells) if pc.any(empty).as_py() else cells
 
 
 def column_text(column: pd.Series, *, exact: bool = False) -> pa.ChunkedArray:

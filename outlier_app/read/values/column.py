@@ -1,9 +1,8 @@
-"""One column of cells: count what they look like, then read them as decided."""
+"""Count the spellings in one column, then parse its cells."""
 
 import re
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -12,72 +11,68 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from outlier_app.arrays import Bools, Floats
+from outlier_app.arrays import Bools, Floats, Ints
 
 from .cells import BOOLEANS, GAPS, GAPS_AMONG_VALUES, column_text
 from .dates import Dates, date_forms, from_serial, part, read_dates
 from .numbers import EXACT_DIGITS, NumberForm, number_forms, read_numbers
 from .shapes import Shapes
-from .spelling import FEW_WORDS, Spelling, Tally
+from .spelling import FEW_WORDS, CellCounts, Spelling
 
-_PROBE = 50  # cells tried first, since a cast that fails is slow
+_SAMPLE = 50  # cells tried first, since a cast that fails is slow
 _INTEGER = NumberForm(digits="9")
-_POINTED = NumberForm(marks=".", digits="9.9")
-_STORED = NumberForm(digits="9.9", exponent=True)
+_DECIMAL = NumberForm(marks=".", digits="9.9")
+_FLOAT = NumberForm(digits="9.9", exponent=True)
 _PLAIN = re.compile(r"[-+.\deE]+|nan|NaN")
-_SETTLES_POINT = re.compile(r"^[-+]?(0?|\d{4,})\.\d+$|\.(\d\d?|\d{4,})$")
+_PROVES_POINT = re.compile(r"^[-+]?(0?|\d{4,})\.\d+$|\.(\d\d?|\d{4,})$")
 _DTYPE_KINDS = {"number": "iuf", "date": "M", "boolean": "b"}
 
 
-@dataclass(frozen=True)
-class Parsed:
-    values: pd.Series | NDArray
-    strays: Counter[str] = field(default_factory=Counter)  # cells that had to become gaps
-
-
-class Column:
+class ColumnParser:
     def __init__(self, cells: pd.Series) -> None:
         self._cells = cells
-        self._stored = _stored_values(self._cells)
+        self._typed = _typed_values(cells)
+        # Set by `parse`: the filled cells that became gaps, and their texts.
+        self.unparsed: Ints = np.empty(0, np.int64)
+        self.unparsed_texts = Counter[str]()
 
-    def tally(self) -> Tally:
+    def tally(self) -> CellCounts:
         if isinstance(self._cells.dtype, pd.CategoricalDtype):
-            return Tally(len(self._cells), self._cells.count(), words={"": None}, textual=True)
-        if self._stored is not None and not _may_be_compact_dates(self._stored.to_numpy()):
-            return _tally_stored(self._stored)
+            return CellCounts(len(self._cells), self._cells.count(), words={"": None}, textual=True)
+        if self._typed is not None and not _may_be_compact_dates(self._typed.to_numpy()):
+            return _count_typed(self._typed)
         if self._plain is not None and (forms := self._plain_forms(self._plain)):
-            return Tally(len(self._plain), forms.total(), forms)
-        return self._tally_shapes()
+            return CellCounts(len(self._plain), forms.total(), forms)
+        return self._count_shapes()
 
-    def parse(self, spelling: Spelling) -> Parsed:
-        stored = self._stored
-        if stored is not None and stored.dtype.kind in _DTYPE_KINDS.get(spelling.kind, ""):
-            return Parsed(stored)
+    def parse(self, spelling: Spelling) -> pd.Series | NDArray:
+        typed = self._typed
+        if typed is not None and typed.dtype.kind in _DTYPE_KINDS.get(spelling.kind, ""):
+            return typed
         match spelling.kind:
             case "number":
                 return self._parse_numbers(spelling)
             case "date":
                 return self._parse_dates(spelling)
             case "boolean":
-                truths = pd.Series(self._marks(frozenset({"true"})))
-                gaps = self._gaps
-                return Parsed(truths if spelling.complete else truths.astype("boolean").mask(gaps))
-        return Parsed(self._tidy_text(spelling))
+                flags = pd.Series(self._among(frozenset({"true"})))
+                return flags if spelling.complete else flags.astype("boolean").mask(self._gaps)
+        return self._tidy_text(spelling)
 
     @cached_property
     def _text(self) -> pa.ChunkedArray:
         return column_text(self._cells, exact=True)
 
     @cached_property
-    def _probe(self) -> list[str]:
-        return self._text[:_PROBE].drop_null().to_pylist()
+    def _sample(self) -> list[str]:
+        return self._text[:_SAMPLE].drop_null().to_pylist()
 
     @cached_property
     def _plain(self) -> NDArray | None:
-        """The cells as numbers, if a program wrote them all: the quick way through clean files."""
-        if not all(map(_PLAIN.fullmatch, self._probe)):
+        """The cells as numbers, if Arrow can cast them all: the fast path for clean files."""
+        if not all(map(_PLAIN.fullmatch, self._sample)):
             return None
-        if all(cell.lstrip("-").isdigit() for cell in self._probe):
+        if all(cell.lstrip("-").isdigit() for cell in self._sample):
             with suppress(pa.ArrowInvalid):
                 integers = self._text.cast(pa.int64())
                 return None if self._has_leading_zero() else integers.to_numpy()
@@ -90,18 +85,17 @@ class Column:
         return (pc.max(pc.binary_length(zeros)).as_py() or 0) > 1
 
     def _plain_forms(self, numbers: NDArray) -> Counter[NumberForm] | None:
-        """Forms that can stand for the cells, unless these need a closer look."""
+        """The forms of plain numbers; None if they could be codes, dates or grouped thousands."""
         present = numbers[~np.isnan(numbers)]
-        if not len(present) or np.abs(present).max() >= 10**EXACT_DIGITS:
-            return None
-        if _may_be_compact_dates(present):
+        too_long = not len(present) or np.abs(present).max() >= 10**EXACT_DIGITS
+        if too_long or _may_be_compact_dates(present):
             return None
         if numbers.dtype.kind == "i":
             negative = bool(numbers.min() < 0)
             widths = enumerate(np.bincount(pc.binary_length(self._text)).tolist())
             return +Counter({NumberForm(digits="9" * w, negative=negative): n for w, n in widths})
-        settled = any(_SETTLES_POINT.search(cell) for cell in self._probe)
-        return Counter({_POINTED: len(present)}) if settled else None
+        settled = any(_PROVES_POINT.search(cell) for cell in self._sample)
+        return Counter({_DECIMAL: len(present)}) if settled else None
 
     @cached_property
     def _shapes(self) -> Shapes:
@@ -110,12 +104,12 @@ class Column:
             cells = pc.utf8_normalize(cells, "NFKC")
         return Shapes.of(cells)
 
-    def _marks(self, words: frozenset[str]) -> Bools:
+    def _among(self, words: frozenset[str]) -> Bools:
         return self._shapes.among(words)[self._shapes.index]
 
     @cached_property
     def _gaps(self) -> Bools:
-        return self._marks(GAPS_AMONG_VALUES)
+        return self._among(GAPS_AMONG_VALUES)
 
     @cached_property
     def _number_forms(self) -> dict[int, NumberForm]:
@@ -132,57 +126,55 @@ class Column:
     def _first(self, rows: Bools) -> str:
         return self._shapes.cells[int(rows.argmax())].as_py() if rows.any() else ""
 
-    def _tally_shapes(self) -> Tally:
+    def _count_shapes(self) -> CellCounts:
         shapes = self._shapes
-        tally = Tally(len(self._cells), int((~self._gaps).sum()))
-        tally.booleans = int(shapes.counts[shapes.among(BOOLEANS)].sum())
-        tally.textual = bool((shapes.among(GAPS_AMONG_VALUES) & ~shapes.among(GAPS)).any())
+        counts = CellCounts(len(self._cells), int((~self._gaps).sum()))
+        counts.booleans = int(shapes.counts[shapes.among(BOOLEANS)].sum())
+        counts.textual = bool((shapes.among(GAPS_AMONG_VALUES) & ~shapes.among(GAPS)).any())
         ambiguous, known = np.zeros((2, len(shapes.distinct)), dtype=bool)
         for at, form in self._number_forms.items():
-            tally.numbers[form] += int(shapes.counts[at])
+            counts.numbers[form] += int(shapes.counts[at])
             ambiguous[at], known[at] = form.ambiguous, True
-        tally.ambiguous_number = self._first(ambiguous[shapes.index])
+        counts.ambiguous_number = self._first(ambiguous[shapes.index])
         words = ~known[shapes.index] & ~self._gaps
         if self._date_forms:
             dmy, mdy = self._dates["dmy"], self._dates["mdy"]
             as_dmy, as_mdy = ~np.isnat(dmy), ~np.isnat(mdy)
-            tally.dates = int((as_dmy | as_mdy).sum())
-            tally.orders.update(
-                dmy=int((as_dmy & ~as_mdy).sum()), mdy=int((as_mdy & ~as_dmy).sum())
-            )
-            tally.ambiguous_date = self._first(as_dmy & as_mdy & (dmy != mdy))
-            tally.dotted = any(part(form, "dot") for form in self._date_forms.values())
-            tally.zoned = any(
-                part(form, "zone") or part(form, "side") for form in self._date_forms.values()
-            )
+            counts.dates = int((as_dmy | as_mdy).sum())
+            counts.orders["dmy"] = int((as_dmy & ~as_mdy).sum())
+            counts.orders["mdy"] = int((as_mdy & ~as_dmy).sum())
+            counts.ambiguous_date = self._first(as_dmy & as_mdy & (dmy != mdy))
+            forms = self._date_forms.values()
+            counts.dotted = any(part(form, "dot") for form in forms)
+            counts.zoned = any(part(form, "zone") or part(form, "side") for form in forms)
             words &= ~(as_dmy | as_mdy)
         distinct = shapes.cells.filter(words).unique()[: FEW_WORDS + 1]
-        tally.words = dict.fromkeys(distinct.to_pylist())
-        return tally
+        counts.words = dict.fromkeys(distinct.to_pylist())
+        return counts
 
-    def _parse_numbers(self, spelling: Spelling) -> Parsed:
+    def _parse_numbers(self, spelling: Spelling) -> NDArray:
         if spelling.from_booleans:
-            return Parsed(pd.Series(self._marks(frozenset({"true"})), dtype=float).mask(self._gaps))
-        plain = self._plain
-        if plain is not None and (plain.dtype.kind == "i" or spelling.decimal == "."):
-            values, strays = plain, Counter[str]()
-        else:
+            return np.where(self._gaps, np.nan, self._among(frozenset({"true"})))
+        values = self._plain
+        if values is None or (values.dtype.kind != "i" and spelling.decimal != "."):
             values = self._read_numbers(spelling)
-            strays = self._strays(np.isnan(values))
-        return Parsed(values.astype(np.int64 if spelling.integers else float, copy=False), strays)
+            self._tag_unparsed(np.isnan(values))
+        return values.astype(np.int64 if spelling.integers else float, copy=False)
 
     def _read_numbers(self, spelling: Spelling) -> Floats:
         forms = {at: form for at, form in self._number_forms.items() if spelling.accepts(form)}
         return read_numbers(self._shapes, forms, spelling.decimal)
 
-    def _parse_dates(self, spelling: Spelling) -> Parsed:
+    def _parse_dates(self, spelling: Spelling) -> Dates:
         values = self._dates[spelling.date_order]
         if spelling.serial_days:
             values = np.where(np.isnat(values), from_serial(self._read_numbers(spelling)), values)
-        return Parsed(values, self._strays(np.isnat(values)))
+        self._tag_unparsed(np.isnat(values))
+        return values
 
-    def _strays(self, unread: Bools) -> Counter[str]:
-        return Counter(self._shapes.cells.filter(unread & ~self._gaps).to_pylist())
+    def _tag_unparsed(self, missing: Bools) -> None:
+        self.unparsed = np.flatnonzero(missing & ~self._gaps)
+        self.unparsed_texts = Counter(self._shapes.cells.take(self.unparsed).to_pylist())
 
     def _tidy_text(self, spelling: Spelling) -> pd.Series:
         """Equal-looking cells become equal: no padding, and accents composed."""
@@ -198,8 +190,8 @@ class Column:
         return pd.Series(raw if text.equals(raw) else text, dtype="str")
 
 
-def _stored_values(cells: pd.Series) -> pd.Series | None:
-    """The column in NumPy's types, if its source already knew it as numbers, dates or truths."""
+def _typed_values(cells: pd.Series) -> pd.Series | None:
+    """The column in NumPy's types, if it already holds numbers, dates or booleans."""
     kind = cells.dtype.kind
     if kind in "iufb" and isinstance(cells.dtype, np.dtype):
         return cells if kind != "f" else cells.astype(float)
@@ -219,17 +211,17 @@ def _stored_values(cells: pd.Series) -> pd.Series | None:
     return None
 
 
-def _tally_stored(values: pd.Series) -> Tally:
+def _count_typed(values: pd.Series) -> CellCounts:
     filled = int(values.count())
-    tally = Tally(len(values), filled)
+    counts = CellCounts(len(values), filled)
     match values.dtype.kind:
         case "b":
-            tally.booleans = filled
+            counts.booleans = filled
         case "M":
-            tally.dates = filled
+            counts.dates = filled
         case kind:
-            tally.numbers[_STORED if kind == "f" else _INTEGER] = filled
-    return tally
+            counts.numbers[_FLOAT if kind == "f" else _INTEGER] = filled
+    return counts
 
 
 def _may_be_compact_dates(values: NDArray) -> bool:

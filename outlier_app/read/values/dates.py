@@ -7,6 +7,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from outlier_app.arrays import Bools, Floats
+
 from .shapes import Shapes
 
 Dates = NDArray[np.datetime64]
@@ -130,7 +132,7 @@ def _assemble(field: Mapping[str, Integers], width: Mapping[str, Integers]) -> d
     }
 
 
-def from_serial(days: NDArray[np.float64]) -> Dates:
+def from_serial(days: Floats) -> Dates:
     """Spreadsheets count days; an unformatted date column is saved as that count."""
     valid = (days >= 1) & (days < 100_000)
     microseconds = np.round(np.where(valid, days, 0) * 86_400).astype(np.int64) * 1_000_000
@@ -163,13 +165,7 @@ def _time_of_day(field: Mapping[str, Integers], fraction_width: Integers) -> Int
     return seconds * 1_000_000 + field["fraction"] * 10 ** (6 - fraction_width)
 
 
-def _combine(
-    year: Integers,
-    month: Integers,
-    day: Integers,
-    time: Integers,
-    valid: NDArray[np.bool_],
-) -> Dates:
+def _combine(year: Integers, month: Integers, day: Integers, time: Integers, valid: Bools) -> Dates:
     months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
     days = months.astype("datetime64[D]") + (day - 1)
     valid = valid & (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)

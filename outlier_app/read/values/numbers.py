@@ -24,7 +24,7 @@ _CURRENCY = (
 _NUMBER = re.compile(
     rf"(?P<prefix>[{_MINUS}(+]?\s*(?:(?P<currency>{_CURRENCY}|%)\s*[{_MINUS}(+]?\s*)?)"
     rf"(?P<digits>[.,]?[0-9](?:[0-9.,{_GROUPING}]*[0-9])?(?:\.(?!-))?)(?P<exponent>[eE][-+−]?[0-9]+)?"
-    # A capital that touches the digits makes a code (12A, 5G), not a unit.
+    # A capital directly after the digits makes a code (12A, 5G), not a unit.
     rf"(?P<suffix>(?:[.,]-|[)-])?(?:\s*(?P<symbol>{_CURRENCY}|[%‰])"
     r"|(?:\s+|(?![A-Z]))(?P<unit>(?:°|[^\W\d_])(?:[/°]|[^\W\d_]){0,7}))?[)-]?)"
 )
@@ -48,7 +48,7 @@ _DIGITS = {".": _digits_pattern(".", ","), ",": _digits_pattern(",", ".")}
 
 @dataclass(frozen=True)
 class NumberForm:
-    """What the spelling of a number says about it."""
+    """The parts of a number as it is spelt."""
 
     marks: str = ".,"  # the decimal marks under which it can be read
     digits: str = ""

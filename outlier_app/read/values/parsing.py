@@ -1,56 +1,69 @@
-"""Type every column of a table, and say what that involved."""
+"""Parse every column of a table, with notes on what was assumed or failed."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import pandas as pd
 import pyarrow as pa
 
-from .column import Column, Parsed
-from .spelling import Spelling, Tally
+from outlier_app.arrays import Ints
+from outlier_app.notes import Note, Suggestion
+
+from ..names import unique_names
+from .column import ColumnParser
+from .spelling import CellCounts, Spelling
 
 _THREADED_ROWS = 20_000  # below this, threads cost more than they save
-_In = TypeVar("_In")
-_Out = TypeVar("_Out")
+_NOTED_ROWS = 100  # a note lists this many rows; Table.unparsed has them all
+_T = TypeVar("_T")
 
 
 class Columns:
-    """The columns of `cells`, by position, under `names`."""
+    """The columns of `cells`, by position, under `names` (default: its labels, made unique)."""
 
-    def __init__(self, cells: pd.DataFrame, names: Sequence[str]) -> None:
+    def __init__(self, cells: pd.DataFrame, names: Sequence[str] = ()) -> None:
         self._rows = len(cells)
-        pairs = zip(names, cells.reset_index(drop=True).items(), strict=True)
-        self._columns = {name: Column(column) for name, (_, column) in pairs}
+        parsers = (ColumnParser(column) for _, column in cells.reset_index(drop=True).items())
+        self._parsers = dict(zip(names or unique_names(cells.columns), parsers, strict=True))
 
-    def tally(self) -> dict[str, Tally]:
-        return dict(
-            zip(self._columns, self._map(Column.tally, self._columns.values()), strict=True)
+    def tally(self) -> dict[str, CellCounts]:
+        return self._map(lambda name: self._parsers[name].tally(), self._parsers)
+
+    def parse(
+        self, spellings: Mapping[str, Spelling]
+    ) -> tuple[pd.DataFrame, list[Note], dict[str, Ints]]:
+        """The typed columns named in `spellings`, notes, and the rows of the unparsed cells."""
+
+        def parse(name: str) -> tuple[object, list[Note], Ints]:
+            parser = self._parsers.pop(name)  # frees its intermediate arrays when done
+            values = parser.parse(spellings[name])
+            return values, list(_notes(name, spellings[name], parser)), parser.unparsed
+
+        parsed = self._map(parse, spellings).items()
+        columns = {name: values for name, (values, _, _) in parsed}
+        return (
+            pd.DataFrame(columns, index=pd.RangeIndex(self._rows), copy=False),
+            [note for _, (_, notes, _) in parsed for note in notes],
+            {name: rows for name, (_, _, rows) in parsed if len(rows)},
         )
 
-    def parse(self, spellings: Mapping[str, Spelling]) -> tuple[pd.DataFrame, list[str]]:
-        """The typed columns named in `spellings`, and notes. Frees each column as it goes."""
-        results = self._map(lambda name: self._columns.pop(name).parse(spellings[name]), spellings)
-        parsed = dict(zip(spellings, results, strict=True))
-        values = {name: result.values for name, result in parsed.items()}
-        frame = pd.DataFrame(values, index=pd.RangeIndex(self._rows), copy=False)
-        return frame, [
-            note for name in parsed for note in _notes(name, spellings[name], parsed[name])
-        ]
-
-    def _map(self, work: Callable[[_In], _Out], items: Iterable[_In]) -> list[_Out]:
+    def _map(self, work: Callable[[str], _T], names: Collection[str]) -> dict[str, _T]:
         if self._rows < _THREADED_ROWS:
-            return list(map(work, items))
+            return {name: work(name) for name in names}
         with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:
-            return list(pool.map(work, items))
+            return dict(zip(names, pool.map(work, names), strict=True))
 
 
-def _notes(name: str, spelling: Spelling, parsed: Parsed) -> Iterable[str]:
-    if signs := [*spelling.symbols, *filter(None, [spelling.unit])]:
-        yield f"Read {name} as numbers, leaving aside {' and '.join(signs)}."
+def _notes(name: str, spelling: Spelling, parser: ColumnParser) -> Iterable[Note]:
+    if signs := " and ".join(filter(None, [*spelling.symbols, spelling.unit])):
+        yield Note("unit", f"Read {name} as numbers, leaving aside {signs}.", (name,))
     if spelling.assumed:
-        yield f"In {name}, took the comma in {spelling.assumed} for a thousands separator."
-    if count := parsed.strays.total():
-        examples = ", ".join(repr(text[:30]) for text, _ in parsed.strays.most_common(3))
+        text = f"In {name}, took the comma in {spelling.assumed} for a thousands separator."
+        remedy = Suggestion("read it as a decimal mark", "Use a decimal comma", "decimal", (",",))
+        yield Note("thousands separator", text, (name,), suggestion=remedy)
+    if count := len(parser.unparsed):
+        examples = ", ".join(repr(text[:30]) for text, _ in parser.unparsed_texts.most_common(3))
         cells = "1 cell is" if count == 1 else f"{count:,} cells are"
-        yield f"In {name}, {cells} not a {spelling.kind} ({examples}): treated as missing."
+        text = f"In {name}, {cells} not a {spelling.kind} ({examples}): treated as missing."
+        yield Note("unparsed", text, (name,), tuple(parser.unparsed[:_NOTED_ROWS].tolist()))

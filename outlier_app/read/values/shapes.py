@@ -39,13 +39,13 @@ class Shapes:
         return cls(cells, encoded.dictionary, index, np.bincount(index))
 
     def pieces(self) -> Iterator["Shapes"]:
-        """Runs of cells, for work that needs many temporary arrays."""
+        """Slices of the cells, to bound the memory of temporary arrays."""
         for start in range(0, max(len(self.index), 1), _PIECE_CELLS):
             piece = slice(start, start + _PIECE_CELLS)
             yield replace(self, cells=self.cells[piece], index=self.index[piece])
 
     def matching(self, pattern: str) -> dict[int, str]:
-        """The shapes, by position, that hold `pattern`. Keeps free text out of Python loops."""
+        """The shapes, by position, that match `pattern`. Keeps free text out of Python loops."""
         found = pc.indices_nonzero(pc.match_substring_regex(self.distinct, pattern))
         return dict(zip(found.to_pylist(), self.distinct.take(found).to_pylist(), strict=True))
 

@@ -1,6 +1,6 @@
-"""Decide what each column holds, and how it is spelt, from a tally of the whole file.
+"""Decide each column's kind and spelling from counts over the whole file.
 
-Tallies add up, so a file that is read in parts gets the same decisions as one read at once.
+Counts add up, so a file that is read in chunks gets the same decisions as one read at once.
 """
 
 from collections import Counter
@@ -13,15 +13,15 @@ from outlier_app.table import RESULT_PREFIX, AmbiguousFile, Kind
 
 from .numbers import NumberForm
 
-FEW_WORDS = 3  # so few different words among numbers are remarks ("pending"), not categories
+FEW_WORDS = 3  # up to this many distinct words among numbers are remarks, not categories
 
-# What the format makes of 1.234 or 1,234 when no other value tells: a decimal point where commas
-# separate the columns; a question where semicolons do, the habit of decimal-comma countries.
-Custom = Literal["point", "unknown", "comma"]
+# The format's usual decimal mark, for when no value settles 1.234 or 1,234. Commas between columns
+# imply a point; semicolons are usual where the mark is a comma, so there the user is asked.
+Convention = Literal["point", "unknown", "comma"]
 
 
 @dataclass
-class Tally:
+class CellCounts:
     rows: int = 0
     filled: int = 0
     numbers: Counter[NumberForm] = field(default_factory=Counter)
@@ -35,8 +35,8 @@ class Tally:
     zoned: bool = False
     textual: bool = False  # holds text even if no cell counts as filled
 
-    def __add__(self, later: "Tally") -> "Tally":
-        return Tally(
+    def __add__(self, later: "CellCounts") -> "CellCounts":
+        return CellCounts(
             self.rows + later.rows,
             self.filled + later.filled,
             self.numbers + later.numbers,
@@ -61,7 +61,7 @@ class Spelling:
     decimal: str = "."
     date_order: str = "dmy"
     only_mark: str | None = None  # the user's decimal mark: other spellings are no numbers
-    assumed: str = ""  # a cell whose comma is taken for thousands by custom alone
+    assumed: str = ""  # a cell whose comma is assumed to separate thousands
     unproven: bool = False  # the decimal mark is a comma, and nothing in the file shows it
     unit: str = ""
     symbols: tuple[str, ...] = ()
@@ -70,71 +70,77 @@ class Spelling:
     from_booleans: bool = False
     codes: bool = False  # digits that are kept as text
     serial_days: bool = False
-    lossless: bool = False  # the typed values say all that the text did
+    lossless: bool = False  # the typed values keep all the information in the text
 
     def accepts(self, form: NumberForm) -> bool:
         return form.unit in ("", self.unit) and (self.only_mark or "") in form.marks
 
 
 def decide(
-    tallies: Mapping[str, Tally], options: ReadOptions, kinds: Mapping[str, Kind], custom: Custom
+    columns: Mapping[str, CellCounts],
+    options: ReadOptions,
+    kinds: Mapping[str, Kind],
+    convention: Convention,
 ) -> tuple[dict[str, Spelling], ReadOptions]:
     """Each column's spelling, and the options with what the whole file agrees on filled in."""
     spellings = {
-        name: _spelling(tally, kinds.get(name), options) for name, tally in tallies.items()
+        name: _spelling(counts, kinds.get(name), options) for name, counts in columns.items()
     }
     # An earlier export's own columns have decimal points, whatever the user's columns have.
-    own = {name: tally for name, tally in tallies.items() if not name.startswith(RESULT_PREFIX)}
-    numbers = {name: tally for name, tally in own.items() if spellings[name].kind == "number"}
-    dates = {name: tally for name, tally in own.items() if spellings[name].kind == "date"}
+    own = {name: counts for name, counts in columns.items() if not name.startswith(RESULT_PREFIX)}
+    numbers = {name: counts for name, counts in own.items() if spellings[name].kind == "number"}
+    dates = {name: counts for name, counts in own.items() if spellings[name].kind == "date"}
 
     file_marks = set().union(*map(_marks, numbers.values()))
-    for name, tally in numbers.items():
-        shown = _only(_marks(tally)) or _only(file_marks)
+    for name, counts in numbers.items():
+        marks = _marks(counts)
+        shown = _only(marks) or _only(file_marks)
         mark = options.decimal or shown
-        if tally.ambiguous_number and (
-            not mark or (len(_marks(tally)) > 1 and not options.decimal)
-        ):
-            mark = _customary_mark(name, tally, custom)
-            if "," in tally.ambiguous_number:
-                spellings[name] = replace(spellings[name], assumed=tally.ambiguous_number)
-        unproven = bool(tally.ambiguous_number) and mark == "," and shown != ","
+        if counts.ambiguous_number and not options.decimal and (not mark or len(marks) > 1):
+            mark = _default_mark(name, counts, convention)
+            if "," in counts.ambiguous_number:
+                spellings[name] = replace(spellings[name], assumed=counts.ambiguous_number)
+        unproven = bool(counts.ambiguous_number) and mark == "," and shown != ","
         spellings[name] = replace(spellings[name], decimal=mark or ".", unproven=unproven)
 
     file_orders = set().union(*map(_orders, dates.values()))
-    for name, tally in dates.items():
-        order = options.date_order or _only(_orders(tally) or file_orders)
-        if not order and (len(_orders(tally)) > 1 or (tally.ambiguous_date and not tally.dotted)):
-            raise _ambiguous_order(name, tally)
+    for name, counts in dates.items():
+        order = options.date_order or _only(_orders(counts) or file_orders)
+        if not order and (
+            len(_orders(counts)) > 1 or (counts.ambiguous_date and not counts.dotted)
+        ):
+            raise _ambiguous_order(name, counts)
         order = order or "dmy"
-        misfits = tally.orders.total() - tally.orders[order]
-        lossless = spellings[name].lossless and not misfits
+        exceptions = counts.orders.total() - counts.orders[order]
+        lossless = spellings[name].lossless and not exceptions
         spellings[name] = replace(spellings[name], date_order=order, lossless=lossless)
 
     return spellings, options.completed(decimal=_only(file_marks), date_order=_only(file_orders))
 
 
-def _spelling(tally: Tally, pinned: Kind | None, options: ReadOptions) -> Spelling:
-    units = {form.unit for form in tally.numbers} - {""}
-    with_unit = sum(count for form, count in tally.numbers.items() if form.unit)
+def _spelling(counts: CellCounts, pinned: Kind | None, options: ReadOptions) -> Spelling:
+    units = {form.unit for form in counts.numbers} - {""}
+    with_unit = sum(count for form, count in counts.numbers.items() if form.unit)
     # Among bare numbers, or beside another unit, "5 k" is not simply 5.
-    unit = _only(units) if with_unit > tally.filled / 2 else None
+    unit = _only(units) if with_unit > counts.filled / 2 else None
     number = Spelling("number", only_mark=options.decimal, unit=unit or "")
-    forms = Counter({form: count for form, count in tally.numbers.items() if number.accepts(form)})
-    booleans = 0 < tally.booleans == tally.filled
-    codes = tally.mostly(forms.total()) and _are_codes(forms)
+    forms = Counter({form: count for form, count in counts.numbers.items() if number.accepts(form)})
+    booleans = 0 < counts.booleans == counts.filled
+    codes = counts.mostly(forms.total()) and _are_codes(forms)
 
     kind: Kind | Literal["boolean"]
     if pinned:
         kind = pinned
     elif booleans:
         kind = "boolean"
-    elif not tally.filled:
-        kind = "text" if tally.textual else "number"
-    elif tally.dates == tally.filled or (tally.mostly(tally.dates) and tally.dates > forms.total()):
+    elif not counts.filled:
+        kind = "text" if counts.textual else "number"
+    elif counts.dates == counts.filled or (
+        counts.mostly(counts.dates) and counts.dates > forms.total()
+    ):
         kind = "date"
     else:
-        kind = "number" if tally.mostly(forms.total()) and not codes else "text"
+        kind = "number" if counts.mostly(forms.total()) and not codes else "text"
 
     match kind:
         case "number":
@@ -144,15 +150,15 @@ def _spelling(tally: Tally, pinned: Kind | None, options: ReadOptions) -> Spelli
             return replace(
                 number,
                 symbols=symbols,
-                integers=integers and forms.total() == tally.rows,
+                integers=integers and forms.total() == counts.rows,
                 from_booleans=booleans,
-                lossless=exact and not symbols and not unit and forms.total() == tally.filled,
+                lossless=exact and not symbols and not unit and forms.total() == counts.filled,
             )
         case "date":
-            lossless = tally.dates == tally.filled and not tally.zoned
-            return Spelling(kind, serial_days=tally.dates < forms.total(), lossless=lossless)
+            lossless = counts.dates == counts.filled and not counts.zoned
+            return Spelling(kind, serial_days=counts.dates < forms.total(), lossless=lossless)
         case "boolean":
-            return Spelling(kind, complete=tally.filled == tally.rows, lossless=True)
+            return Spelling(kind, complete=counts.filled == counts.rows, lossless=True)
     return Spelling(kind, from_booleans=booleans, codes=codes)
 
 
@@ -166,7 +172,7 @@ def _are_codes(forms: Counter[NumberForm]) -> bool:
         return True
     widths = {len(form.digits) for form in forms}
     padded = sum(count for form, count in forms.items() if form.padded)
-    # Hours and months are padded to two digits, and one 050 among amounts is a slip.
+    # Hours and months are padded to two digits, and a single 050 among amounts is a typo.
     return padded > 0 and max(widths) > 2 and (len(widths) == 1 or padded > forms.total() / 50)
 
 
@@ -174,34 +180,38 @@ def _only(choices: set[str]) -> str | None:
     return next(iter(choices)) if len(choices) == 1 else None
 
 
-def _marks(tally: Tally) -> set[str]:
-    return {form.marks for form in tally.numbers if len(form.marks) == 1}
+def _marks(counts: CellCounts) -> set[str]:
+    return {form.marks for form in counts.numbers if len(form.marks) == 1}
 
 
-def _orders(tally: Tally) -> set[str]:
+def _orders(counts: CellCounts) -> set[str]:
     """The orders that the column's dates prove, leaving aside a rare mistyped one."""
-    return {order for order, count in tally.orders.items() if count > tally.orders.total() / 10}
+    return {order for order, count in counts.orders.items() if count > counts.orders.total() / 10}
 
 
-def _customary_mark(name: str, tally: Tally, custom: Custom) -> str:
-    forms = tally.numbers
+def _default_mark(name: str, counts: CellCounts, convention: Convention) -> str:
+    forms = counts.numbers
     commas = any("," in form.digits for form in forms if form.ambiguous)
     bare = any(form.whole for form in forms)  # 950 beside 1.234 suggests thousands
-    pointed_currency = any(form.symbol in ("$", "£") for form in forms)
-    if custom == "point" or pointed_currency or (custom == "unknown" and not commas and not bare):
+    point_currency = any(form.symbol in ("$", "£") for form in forms)
+    if (
+        convention == "point"
+        or point_currency
+        or (convention == "unknown" and not commas and not bare)
+    ):
         return "."
     raise AmbiguousFile(
-        f"In column {name!r}, {tally.ambiguous_number} may hold a decimal mark or a thousands "
+        f"In column {name!r}, {counts.ambiguous_number} may hold a decimal mark or a thousands "
         "separator: give the decimal mark with --decimal ',' or --decimal '.'.",
         "decimal",
     )
 
 
-def _ambiguous_order(name: str, tally: Tally) -> AmbiguousFile:
+def _ambiguous_order(name: str, counts: CellCounts) -> AmbiguousFile:
     cause = (
         "some dates have the day first and some the month"
-        if len(_orders(tally)) > 1
-        else f"the date {tally.ambiguous_date} may have the day or the month first"
+        if len(_orders(counts)) > 1
+        else f"the date {counts.ambiguous_date} may have the day or the month first"
     )
     return AmbiguousFile(
         f"In column {name!r}, {cause}: choose with --date-order dmy or --date-order mdy.",

@@ -1,9 +1,10 @@
-"""Find the bytes behind a path, unpack them, and tell their format by content."""
+"""Unpack a file, an archive or a pipe, and identify its format by content."""
 
 import bz2
 import gzip
 import lzma
 import re
+import shutil
 import sys
 import zipfile
 import zlib
@@ -30,13 +31,14 @@ _COMPRESSIONS: dict[bytes, Callable[[Path], BufferedIOBase]] = {
 }
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # .xls, and any encrypted Excel file
-_WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_ENCRYPTED_XLSX = "EncryptedPackage".encode("utf-16-le")
+_WORKBOOK_SUFFIXES = {"xl/workbook.xml": ".xlsx", "xl/workbook.bin": ".xlsb", "content.xml": ".ods"}
 _TABLE_SUFFIXES = {".csv", ".tsv", ".gz", ".json", ".jsonl", ".parquet", ".xlsx", ".xls", ".ods"}
 _MAX_LAYERS = 3
 
 
 @dataclass(frozen=True)
-class Stored:
+class UnpackedFile:
     path: Path  # of the unpacked bytes
     name: str  # what messages call the file
     format: Format = "text"
@@ -45,8 +47,10 @@ class Stored:
 
 
 @contextmanager
-def open_stored(path: Path | str, name: str, member: str | None, limited: bool) -> Iterator[Stored]:
-    """Turns failures to read, also those inside the block, into one line for the user."""
+def unpack(
+    path: Path | str, name: str, member: str | None, limited: bool
+) -> Iterator[UnpackedFile]:
+    """A failure to read, also inside the block, becomes an InputError."""
     try:
         with TemporaryDirectory(prefix="outlier-app-") as folder:
             yield _Unpacker(Path(folder), name, limited).unpack(path, member)
@@ -77,31 +81,34 @@ class _Unpacker:
     limited: bool
     copies: int = 0
 
-    def unpack(self, path: Path | str, member: str | None) -> Stored:
-        stored = Stored(self._seekable(path), self.name)
+    def unpack(self, source: Path | str, member: str | None) -> UnpackedFile:
+        file = UnpackedFile(self._seekable(source), self.name)
         for _ in range(_MAX_LAYERS):
-            stored = replace(stored, size=self._checked(stored.path.stat().st_size))
-            if not stored.size:
+            file = replace(file, size=self._checked(file.path.stat().st_size))
+            if not file.size:
                 raise InputError(f"{self.name} is empty.")
-            with stored.path.open("rb") as file:
-                head = file.read(16)
+            with file.path.open("rb") as stream:
+                head = stream.read(16)
             if head.startswith(_ZIP):
-                stored = self._unzip(stored, member)
-                if stored.format == "workbook":
-                    return stored
+                file = self._unzip(file, member)
+                if file.format == "workbook":
+                    return file
             elif openers := [how for magic, how in _COMPRESSIONS.items() if re.match(magic, head)]:
-                with openers[0](stored.path) as stream:
-                    stored = replace(stored, path=self._copy(stream))
-            else:
-                return replace(stored, format=self._format(head))
+                with openers[0](file.path) as unpacked:
+                    file = replace(file, path=self._copy(unpacked))
+            elif head.startswith(_OLD_OFFICE):
+                encrypted = _ENCRYPTED_XLSX in file.path.read_bytes()
+                return self._workbook(file, ".xlsx" if encrypted else ".xls")
+            elif head.startswith(b"%PDF"):
+                raise InputError(f"{self.name} is a PDF document, not a table.")
+            else:  # the fifth byte is tested too, as a CSV header could begin with PAR1
+                return replace(file, format="parquet" if head.startswith(b"PAR1\x15") else "text")
         raise InputError(f"{self.name} holds archives within archives; unpack it first.")
 
-    def _format(self, head: bytes) -> Format:
-        if head.startswith(b"PAR1\x15"):  # more than the name: PAR1 could head a column
-            return "parquet"
-        if head.startswith(b"%PDF"):
-            raise InputError(f"{self.name} is a PDF document, not a table.")
-        return "workbook" if head.startswith(_OLD_OFFICE) else "text"
+    def _workbook(self, file: UnpackedFile, suffix: str) -> UnpackedFile:
+        """Calamine takes the format from the suffix, and without it calls a locked file damaged."""
+        copy = shutil.copyfile(file.path, self.folder / f"book{suffix}")
+        return replace(file, path=copy, format="workbook")
 
     def _seekable(self, path: Path | str) -> Path:
         if str(path) == "-":
@@ -114,12 +121,12 @@ class _Unpacker:
         with path.open("rb") as pipe:
             return self._copy(pipe)
 
-    def _unzip(self, stored: Stored, member: str | None) -> Stored:
-        with zipfile.ZipFile(stored.path) as archive:
-            if _WORKBOOK_MEMBERS & set(archive.namelist()):
-                size = sum(entry.file_size for entry in archive.infolist())
-                return replace(stored, format="workbook", size=self._checked(size, unpacked=True))
-            if "encrypted-package" in archive.namelist():  # as LibreOffice locks a whole file
+    def _unzip(self, file: UnpackedFile, member: str | None) -> UnpackedFile:
+        with zipfile.ZipFile(file.path) as archive:
+            if found := _WORKBOOK_SUFFIXES.keys() & archive.namelist():
+                size = self._checked(sum(entry.file_size for entry in archive.infolist()), True)
+                return self._workbook(replace(file, size=size), _WORKBOOK_SUFFIXES[max(found)])
+            if "encrypted-package" in archive.namelist():  # LibreOffice's encryption
                 raise protected(self.name)
             if "[Content_Types].xml" in archive.namelist():
                 raise InputError(f"{self.name} is an Office document, but not a workbook.")
@@ -132,10 +139,9 @@ class _Unpacker:
                 with archive.open(entry) as stream:
                     path = self._copy(stream)
             except NotImplementedError:
-                raise InputError(
-                    f"{self.name} has an unusual compression; unpack it first."
-                ) from None
-        return replace(stored, path=path, members=members if len(members) > 1 else ())
+                message = f"{self.name} has an unusual compression; unpack it first."
+                raise InputError(message) from None
+        return replace(file, path=path, members=members if len(members) > 1 else ())
 
     def _choose(self, members: tuple[str, ...], wanted: str | None) -> str:
         if not members:
