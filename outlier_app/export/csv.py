@@ -22,12 +22,9 @@ class CsvSink:
     def __init__(self, path: Path, compressed: bool) -> None:
         self._file = path.open("wb")
         self._stream = gzip.GzipFile("", "wb", 4, self._file) if compressed else self._file
-        self._started = False
 
     def write(self, frame: pd.DataFrame) -> None:
-        for block in csv_blocks(frame, header=not self._started, guarded=True):
-            self._stream.write(block)
-        self._started = True
+        self._stream.writelines(csv_blocks(frame, header=not self._stream.tell(), guarded=True))
 
     def close(self) -> None:
         with self._file:

@@ -73,12 +73,9 @@ def _write_cell(
                     f"Row {place[0]:,} has a cell of over {EXCEL_CHARACTERS:,} characters, which "
                     "Excel cannot hold: export as CSV or Parquet."
                 )
-            _write_text(sheet, place, text.encode(errors="replace").decode())
-
-
-def _write_text(sheet: Worksheet, place: tuple[int, int], text: str) -> None:
-    if text.startswith("<r>") and text.endswith("</r>"):
-        # XlsxWriter would take this for its own rich-text markup and write it unescaped.
-        sheet.write_rich_string(*place, text[0], text[1], text[2:])
-    else:
-        sheet.write_string(*place, text)
+            text = text.encode(errors="replace").decode()
+            if text.startswith("<r>") and text.endswith("</r>"):
+                # XlsxWriter would take this for its own rich-text markup and write it unescaped.
+                sheet.write_rich_string(*place, text[0], text[1], text[2:])
+            else:
+                sheet.write_string(*place, text)

@@ -47,13 +47,11 @@ class UnpackedFile:
 
 
 @contextmanager
-def unpack(
-    path: Path | str, name: str, member: str | None, limited: bool
-) -> Iterator[UnpackedFile]:
+def unpack(path: Path | str, name: str, sheet: str | None, limited: bool) -> Iterator[UnpackedFile]:
     """A failure to read, also inside the block, becomes an InputError."""
     try:
         with TemporaryDirectory(prefix="outlier-app-") as folder:
-            yield _Unpacker(Path(folder), name, limited).unpack(path, member)
+            yield _Unpacker(Path(folder), name, limited).unpack(path, sheet)
     except FileNotFoundError:
         raise InputError(f"There is no file {name}.") from None
     except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile) as error:
@@ -124,7 +122,8 @@ class _Unpacker:
     def _unzip(self, file: UnpackedFile, member: str | None) -> UnpackedFile:
         with zipfile.ZipFile(file.path) as archive:
             if found := _WORKBOOK_SUFFIXES.keys() & archive.namelist():
-                size = self._checked(sum(entry.file_size for entry in archive.infolist()), True)
+                size = sum(entry.file_size for entry in archive.infolist())
+                self._checked(size, unpacked=True)
                 return self._workbook(replace(file, size=size), _WORKBOOK_SUFFIXES[max(found)])
             if "encrypted-package" in archive.namelist():  # LibreOffice's encryption
                 raise protected(self.name)

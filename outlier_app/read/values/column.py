@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from outlier_app.arrays import Bools, Floats, Ints
 
 from .cells import BOOLEANS, GAPS, GAPS_AMONG_VALUES, column_text
-from .dates import Dates, date_forms, from_serial, part, read_dates
+from .dates import Dates, date_forms, from_serial, read_dates
 from .numbers import EXACT_DIGITS, NumberForm, number_forms, read_numbers
 from .shapes import Shapes
 from .spelling import FEW_WORDS, CellCounts, Spelling
@@ -144,9 +144,9 @@ class ColumnParser:
             counts.orders["dmy"] = int((as_dmy & ~as_mdy).sum())
             counts.orders["mdy"] = int((as_mdy & ~as_dmy).sum())
             counts.ambiguous_date = self._first(as_dmy & as_mdy & (dmy != mdy))
-            forms = self._date_forms.values()
-            counts.dotted = any(part(form, "dot") for form in forms)
-            counts.zoned = any(part(form, "zone") or part(form, "side") for form in forms)
+            parts = [form.groupdict() for form in self._date_forms.values()]
+            counts.dotted = any("dot" in one for one in parts)
+            counts.zoned = any(one.get("zone") or one.get("side") for one in parts)
             words &= ~(as_dmy | as_mdy)
         distinct = shapes.cells.filter(words).unique()[: FEW_WORDS + 1]
         counts.words = dict.fromkeys(distinct.to_pylist())

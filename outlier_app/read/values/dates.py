@@ -1,18 +1,18 @@
 """Dates as people write them. Times with a zone become UTC."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from outlier_app.arrays import Bools, Floats
+from outlier_app.arrays import Floats, Ints
 
 from .shapes import Shapes
 
 Dates = NDArray[np.datetime64]
-Integers = NDArray[np.integer]
 
 # English, German, French, Spanish, Italian, Portuguese and Dutch; any beginning of a name counts.
 _MONTHS = (
@@ -43,6 +43,7 @@ _TIME = (
     rf"\s*(?P<zone>{'|'.join(_ZONES)})?"
     r"(?:(?P<side>[-+])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?)?)?"
 )
+# "first" and "next" are the day and the month, in either order.
 _PATTERNS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -63,10 +64,7 @@ _PATTERNS = [
     )
 ]
 _CANDIDATE = r"^.{0,32}[09][09].{0,48}$"
-_DIGIT_FIELDS = (
-    *("year", "month", "day", "first", "next"),  # first and next: day and month, in either order
-    *("hour", "minute", "second", "fraction", "zone_hour", "zone_minute"),
-)
+_NO_DATE = np.datetime64("NaT", "us")
 _SPREADSHEET_EPOCH = np.datetime64("1899-12-30", "us")
 
 
@@ -87,56 +85,58 @@ def date_forms(shapes: Shapes) -> dict[int, re.Match[str]]:
     return {at: form for at in common if (form := date_form(candidates[at]))}
 
 
-def part(form: re.Match[str], name: str) -> str | None:
-    return form[name] if name in form.re.groupindex else None
-
-
 def read_dates(shapes: Shapes, forms: Mapping[int, re.Match[str]]) -> dict[str, Dates]:
     """The cells read day first ("dmy") and month first ("mdy"); NaT where that is no date."""
-
-    def per_shape(name: str, number: Callable[[re.Match[str]], int]) -> Integers:
-        values = np.zeros(len(shapes.distinct), dtype=np.int32)
-        for at, form in forms.items():
-            if part(form, name) is not None:
-                values[at] = number(form)
-        return values
-
-    def place(name: str) -> tuple[Integers, Integers]:
-        starts = per_shape(name, lambda form: len(form.string[: form.start(name)].encode()))
-        return starts, per_shape(name, lambda form: len(form[name]))
-
-    places = {name: place(name) for name in _DIGIT_FIELDS}
-    words = {name: per_shape(name, number) for name, number in _WORD_FIELDS.items()}
-    pieces = []
-    for piece in shapes.pieces():
-        field: dict[str, Integers] = {name: piece.integers(*places[name]) for name in places}
-        field |= {name: numbers[piece.index] for name, numbers in words.items()}
-        width = {name: widths[piece.index] for name, (_, widths) in places.items()}
-        pieces.append(_assemble(field, width))
-    return {order: np.concatenate([piece[order] for piece in pieces]) for order in pieces[0]}
+    dmy, mdy = np.full(len(shapes.index), _NO_DATE), np.full(len(shapes.index), _NO_DATE)
+    for form, rows, cells in shapes.batches(forms):
+        dmy[rows], mdy[rows] = _read_shape(cells, form)
+    return {"dmy": dmy, "mdy": mdy}
 
 
-def _assemble(field: Mapping[str, Integers], width: Mapping[str, Integers]) -> dict[str, Dates]:
-    year = field["year"]
-    year = np.where(width["year"] == 2, year + np.where(year < 69, 2000, 1900), year)
-    monthly = width["day"] + width["first"] == 0
+def _read_shape(cells: pa.Array, form: re.Match[str]) -> tuple[Dates, Dates]:
+    parts = {name: text for name, text in form.groupdict().items() if text is not None}
+    # Cells of one shape are equally long, so their bytes form a matrix.
+    size = len(form.string.encode())
+    digits = np.frombuffer(cells.buffers()[2], np.uint8, len(cells) * size).reshape(-1, size)
+
+    def number(name: str) -> Ints:
+        start = len(form.string[: form.start(name)].encode()) if name in parts else 0
+        width = len(parts.get(name, ""))
+        return (digits[:, start : start + width] - ord("0")) @ 10 ** np.arange(width)[::-1]
+
+    year, hour, minute, second = map(number, ("year", "hour", "minute", "second"))
+    if len(parts["year"]) == 2:
+        year += np.where(year < 69, 2000, 1900)
+    monthly = "day" not in parts and "first" not in parts
     # 1234-05 and 12340506 are more likely codes than dates.
-    doubtful = monthly | (field["compact"] > 0)
-    valid = np.where(doubtful, (year >= 1900) & (year <= 2100), year >= 1)
-    valid &= (field["hour"] <= 24) & (field["minute"] < 60) & (field["second"] <= 60)
-    time = _time_of_day(field, width["fraction"])
-    month, day = field["month"] + field["name"], field["day"] + monthly
-    return {
-        "dmy": _combine(year, month + field["next"], day + field["first"], time, valid),
-        "mdy": _combine(year, month + field["first"], day + field["next"], time, valid),
-    }
+    valid = (year >= 1900) & (year <= 2100) if monthly or "compact" in parts else year >= 1
+    valid &= (hour <= 24) & (minute < 60) & (second <= 60)
+    if "half" in parts:
+        hour = hour % 12 + 12 * (parts["half"] in "pP")
+    offset = number("zone_hour") * 60 + number("zone_minute")
+    minute += offset if parts.get("side") == "-" else -offset
+    hour -= _ZONES[parts.get("zone", "utc").lower()]
+    microseconds = number("fraction") * 10 ** (6 - len(parts.get("fraction", "")))
+    microseconds += ((hour * 60 + minute) * 60 + second) * 1_000_000
+
+    def dates(month: Ints | int, day: Ints) -> Dates:
+        months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
+        days = months.astype("datetime64[D]") + (day - 1)
+        real = valid & (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
+        return np.where(real, days.astype("datetime64[us]") + microseconds, _NO_DATE)
+
+    if "first" in parts:
+        return dates(number("next"), number("first")), dates(number("first"), number("next"))
+    month = _month_number(parts["name"]) if "name" in parts else number("month")
+    unambiguous = dates(month, number("day") + monthly)
+    return unambiguous, unambiguous
 
 
 def from_serial(days: Floats) -> Dates:
     """Spreadsheets count days; an unformatted date column is saved as that count."""
     valid = (days >= 1) & (days < 100_000)
     microseconds = np.round(np.where(valid, days, 0) * 86_400).astype(np.int64) * 1_000_000
-    return np.where(valid, _SPREADSHEET_EPOCH + microseconds, np.datetime64("NaT", "us"))
+    return np.where(valid, _SPREADSHEET_EPOCH + microseconds, _NO_DATE)
 
 
 def _month_number(name: str) -> int:
@@ -146,27 +146,3 @@ def _month_number(name: str) -> int:
         if any(full.startswith(name.lower()) for full in names.split())
     ]
     return found[0] if len(found) == 1 else 0
-
-
-_WORD_FIELDS: dict[str, Callable[[re.Match[str]], int]] = {
-    "name": lambda form: _month_number(form["name"]),
-    "half": lambda form: 1 if form["half"] in "aA" else 2,
-    "zone": lambda form: _ZONES[form["zone"].lower()],
-    "side": lambda form: 1 if form["side"] == "+" else -1,
-    "compact": lambda _: 1,
-}
-
-
-def _time_of_day(field: Mapping[str, Integers], fraction_width: Integers) -> Integers:
-    """In microseconds, after the zone's offset."""
-    hour = np.where(field["half"], field["hour"] % 12 + 12 * (field["half"] - 1), field["hour"])
-    offset = field["zone"] * 60 + field["side"] * (field["zone_hour"] * 60 + field["zone_minute"])
-    seconds = (hour * 60 + field["minute"] - offset) * 60 + field["second"]
-    return seconds * 1_000_000 + field["fraction"] * 10 ** (6 - fraction_width)
-
-
-def _combine(year: Integers, month: Integers, day: Integers, time: Integers, valid: Bools) -> Dates:
-    months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-    days = months.astype("datetime64[D]") + (day - 1)
-    valid = valid & (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
-    return np.where(valid, days.astype("datetime64[us]") + time, np.datetime64("NaT", "us"))

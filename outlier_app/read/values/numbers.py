@@ -112,41 +112,22 @@ def number_forms(shapes: Shapes) -> dict[int, NumberForm]:
 def read_numbers(shapes: Shapes, forms: Mapping[int, NumberForm], decimal: str) -> Floats:
     """Values of the cells with these forms, NaN elsewhere. `decimal` settles ambiguous forms."""
     values = np.full(len(shapes.index), np.nan)
-    signs = np.ones(len(shapes.distinct))
-    by_mark: dict[str, dict[int, NumberForm]] = {}
-    for at, form in forms.items():
-        signs[at] = -1 if form.negative else 1
-        if form.constant is None:
-            by_mark.setdefault(_mark_of(form, decimal), {})[at] = form
-        else:
-            values[shapes.index == at] = form.constant
-    for mark, group in by_mark.items():
-        member = np.zeros(len(signs), dtype=bool)
-        member[list(group)] = True
-        rows = member[shapes.index]
-        values[rows] = _magnitudes(shapes.cells.filter(rows), group, mark)
-    return values * signs[shapes.index]
+    for form, rows, cells in shapes.batches(forms):
+        size = _magnitudes(cells, form, decimal) if form.constant is None else form.constant
+        values[rows] = -size if form.negative else size
+    return values
 
 
-def _mark_of(form: NumberForm, decimal: str) -> str:
-    if form.exponent:
-        return next(mark for mark, pattern in _DIGITS.items() if pattern.fullmatch(form.digits))
-    return decimal if decimal in form.marks else form.marks
-
-
-def _magnitudes(cells: pa.Array, forms: Mapping[int, NumberForm], mark: str) -> Floats:
+def _magnitudes(cells: pa.Array, form: NumberForm, decimal: str) -> Floats:
     """Rewrite the cells as plain numbers, so that Arrow's correctly rounded parser reads them."""
-    if prefixes := {form.prefix for form in forms.values()} - {""}:
-        # Whole prefixes go first where they hold a point ("kr."), which .5 has to keep.
-        for prefix in sorted((prefix for prefix in prefixes if "." in prefix), reverse=True):
-            cells = pc.replace_substring(cells, prefix, "", max_replacements=1)
-        cells = pc.utf8_ltrim(cells, "".join(prefixes).replace(".", ""))
-    if suffixes := "".join({form.suffix for form in forms.values()}):
-        cells = pc.utf8_rtrim(cells, suffixes)
-    for separator in set("".join(form.digits for form in forms.values())) - set("09" + mark):
+    mark = decimal if decimal in form.marks else form.marks
+    if form.exponent:
+        mark = "." if _DIGITS["."].fullmatch(form.digits) else ","
+        cells = pc.replace_substring(cells, "−", "-")
+    if form.prefix or form.suffix:
+        cells = pc.utf8_slice_codeunits(cells, len(form.prefix), -len(form.suffix) or None)
+    for separator in set(form.digits) - {"0", "9", mark}:
         cells = pc.replace_substring(cells, separator, "")
     if mark == ",":
         cells = pc.replace_substring(cells, ",", ".")
-    if any(form.exponent for form in forms.values()):
-        cells = pc.replace_substring(cells, "−", "-")
     return cells.cast(pa.float64()).to_numpy()

@@ -4,15 +4,19 @@ Millions of numbers or dates have only a handful of shapes. So spellings are wor
 shape, in Python, and applied to the cells with array operations.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-_PIECE_CELLS = 1 << 17
+from outlier_app.arrays import Bools, Ints
+
+_BATCH_CELLS = 1 << 17  # bounds the memory of temporary arrays
+_Form = TypeVar("_Form")
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,10 @@ class Shapes:
 
     @classmethod
     def of(cls, cells: pa.LargeStringArray) -> "Shapes":
-        offsets, data = _buffers(cells)
+        _, offset_buffer, data_buffer = cells.buffers()
+        offsets = np.frombuffer(offset_buffer, np.int64)[cells.offset :][: len(cells) + 1]
+        data = np.frombuffer(data_buffer or b"", np.uint8)[offsets[0] : offsets[-1]]
+        offsets = offsets - offsets[0]
         digit = data - np.uint8(ord("0")) < 10
         masked = np.where(digit, np.uint8(ord("9")), data)
         # A zero that opens a number stays: 007 is a code, and 0.123 cannot mean 123.
@@ -38,37 +45,20 @@ class Shapes:
         index = encoded.indices.to_numpy()
         return cls(cells, encoded.dictionary, index, np.bincount(index))
 
-    def pieces(self) -> Iterator["Shapes"]:
-        """Slices of the cells, to bound the memory of temporary arrays."""
-        for start in range(0, max(len(self.index), 1), _PIECE_CELLS):
-            piece = slice(start, start + _PIECE_CELLS)
-            yield replace(self, cells=self.cells[piece], index=self.index[piece])
+    def batches(self, forms: Mapping[int, _Form]) -> Iterator[tuple[_Form, Ints, pa.Array]]:
+        """For each shape in `forms`: its form, and the rows and cells that have it."""
+        order, ends = pc.sort_indices(self.index).to_numpy(), self.counts.cumsum()
+        for at, form in forms.items():
+            for start in range(ends[at] - self.counts[at], ends[at], _BATCH_CELLS):
+                rows = order[start : min(start + _BATCH_CELLS, ends[at])]
+                yield form, rows, self.cells.take(rows)
 
     def matching(self, pattern: str) -> dict[int, str]:
         """The shapes, by position, that match `pattern`. Keeps free text out of Python loops."""
         found = pc.indices_nonzero(pc.match_substring_regex(self.distinct, pattern))
         return dict(zip(found.to_pylist(), self.distinct.take(found).to_pylist(), strict=True))
 
-    def among(self, words: frozenset[str]) -> NDArray[np.bool_]:
+    def among(self, words: frozenset[str]) -> Bools:
         """Which shapes are one of the lower-case `words`, in any letter case."""
         found = pc.is_in(pc.ascii_lower(self.distinct), pa.array(words, pa.large_string()))
         return found.to_numpy(zero_copy_only=False)
-
-    def integers(
-        self, starts: NDArray[np.integer], widths: NDArray[np.integer]
-    ) -> NDArray[np.int64]:
-        """Each cell's digits at the byte position given for its shape; 0 where the width is 0."""
-        offsets, data = _buffers(self.cells)
-        first, width = offsets[:-1] + starts[self.index], widths[self.index]
-        values = np.zeros(len(width), dtype=np.int64)
-        for place in range(widths.max(initial=0)):
-            digits = data.take(first + place, mode="clip") - ord("0")
-            values = np.where(place < width, values * 10 + digits, values)
-        return values
-
-
-def _buffers(cells: pa.LargeStringArray) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
-    _, offset_buffer, data_buffer = cells.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int64)[cells.offset : cells.offset + len(cells) + 1]
-    data = np.frombuffer(data_buffer or b"", np.uint8)[offsets[0] : offsets[-1]]
-    return offsets - offsets[0], data

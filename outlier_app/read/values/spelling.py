@@ -36,20 +36,12 @@ class CellCounts:
     textual: bool = False  # holds text even if no cell counts as filled
 
     def __add__(self, later: "CellCounts") -> "CellCounts":
-        return CellCounts(
-            self.rows + later.rows,
-            self.filled + later.filled,
-            self.numbers + later.numbers,
-            self.dates + later.dates,
-            self.booleans + later.booleans,
-            self.orders + later.orders,
-            dict.fromkeys([*(self.words | later.words)][: FEW_WORDS + 1]),
-            self.ambiguous_number or later.ambiguous_number,
-            self.ambiguous_date or later.ambiguous_date,
-            self.dotted or later.dotted,
-            self.zoned or later.zoned,
-            self.textual or later.textual,
-        )
+        merged = {}
+        for name, own in vars(self).items():
+            other = getattr(later, name)
+            merged[name] = own + other if type(own) in (int, Counter) else own or other
+        merged["words"] = dict.fromkeys([*(self.words | later.words)][: FEW_WORDS + 1])
+        return CellCounts(**merged)
 
     def mostly(self, count: int) -> bool:
         return count > self.filled * (0.5 if len(self.words) <= FEW_WORDS else 0.8)
@@ -105,10 +97,9 @@ def decide(
 
     file_orders = set().union(*map(_orders, dates.values()))
     for name, counts in dates.items():
-        order = options.date_order or _only(_orders(counts) or file_orders)
-        if not order and (
-            len(_orders(counts)) > 1 or (counts.ambiguous_date and not counts.dotted)
-        ):
+        orders = _orders(counts)
+        order = options.date_order or _only(orders or file_orders)
+        if not order and (len(orders) > 1 or (counts.ambiguous_date and not counts.dotted)):
             raise _ambiguous_order(name, counts)
         order = order or "dmy"
         exceptions = counts.orders.total() - counts.orders[order]
@@ -126,6 +117,7 @@ def _spelling(counts: CellCounts, pinned: Kind | None, options: ReadOptions) -> 
     number = Spelling("number", only_mark=options.decimal, unit=unit or "")
     forms = Counter({form: count for form, count in counts.numbers.items() if number.accepts(form)})
     booleans = 0 < counts.booleans == counts.filled
+    mostly_dates = counts.mostly(counts.dates) and counts.dates > forms.total()
     codes = counts.mostly(forms.total()) and _are_codes(forms)
 
     kind: Kind | Literal["boolean"]
@@ -135,9 +127,7 @@ def _spelling(counts: CellCounts, pinned: Kind | None, options: ReadOptions) -> 
         kind = "boolean"
     elif not counts.filled:
         kind = "text" if counts.textual else "number"
-    elif counts.dates == counts.filled or (
-        counts.mostly(counts.dates) and counts.dates > forms.total()
-    ):
+    elif counts.dates == counts.filled or mostly_dates:
         kind = "date"
     else:
         kind = "number" if counts.mostly(forms.total()) and not codes else "text"
@@ -193,12 +183,8 @@ def _default_mark(name: str, counts: CellCounts, convention: Convention) -> str:
     forms = counts.numbers
     commas = any("," in form.digits for form in forms if form.ambiguous)
     bare = any(form.whole for form in forms)  # 950 beside 1.234 suggests thousands
-    point_currency = any(form.symbol in ("$", "£") for form in forms)
-    if (
-        convention == "point"
-        or point_currency
-        or (convention == "unknown" and not commas and not bare)
-    ):
+    usual = convention == "point" or (convention == "unknown" and not commas and not bare)
+    if usual or any(form.symbol in ("$", "£") for form in forms):
         return "."
     raise AmbiguousFile(
         f"In column {name!r}, {counts.ambiguous_number} may hold a decimal mark or a thousands "
