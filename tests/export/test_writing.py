@@ -65,10 +65,17 @@ def test_csv_keeps_every_spelling_and_disarms_formulas(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("text", ["=A1", "+A1", "@SUM(1)", " =A1", "\t1+1", "-1 +cmd|x", "-1-1"])
-def test_every_formula_opening_is_disarmed(tmp_path, text):
-    write_table(pd.DataFrame({"x": [text, "-5", -6, "-"]}), tmp_path / "out.csv")
-    assert (tmp_path / "out.csv").read_text().splitlines() == ["x", f"'{text}", "-5", "-6", "-"]
+def test_every_formula_opening_is_disarmed(tmp_path):
+    risky = ["=A1", "+A1", "@SUM(1)", " =A1", "\t1+1", "-1 +cmd|x", "-1-1"]
+    write_table(pd.DataFrame({"x": [*risky, "-5", -6, "-"]}), tmp_path / "out.csv")
+    lines = (tmp_path / "out.csv").read_text().splitlines()
+    assert lines == ["x", *(f"'{text}" for text in risky), "-5", "-6", "-"]
+
+
+def test_csv_writes_floats_exactly_and_empty_text_as_nothing(tmp_path):
+    frame = pd.DataFrame({"x": [0.1 + 0.2, 2], "half": np.float16([0.5, np.nan]), "t": ["", "a"]})
+    write_table(frame, tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text() == "x,half,t\n0.30000000000000004,0.5,\n2.0,,a\n"
 
 
 def test_excel_has_numbers_dates_and_text_but_no_formula(tmp_path):

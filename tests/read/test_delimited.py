@@ -127,6 +127,12 @@ def test_what_is_skipped_is_said(tmp_path):
         ('a,b\n"C:\\",1\nD:\\x,2\n', {"a": ["C:\\", "D:\\x"], "b": [1, 2]}),
         ("a,b\n'x,1\n'y,2\n", {"a": ["'x", "'y"], "b": [1, 2]}),
         ("[id],[x]\n1,2\n", {"[id]": [1], "[x]": [2]}),
+        ("a;b\n66,10 €;~7\n4,26 €;~7\n", {"a": [66.1, 4.26], "b": ["~7", "~7"]}),
+        ('sep=§\na§b\n1§"x§y"\n2§z\n', {"a": [1, 2], "b": ["x§y", "z"]}),
+        ('a, b\n1, "x,  ""y"""\n2, z\n', {"a": [1, 2], "b": ['x,  "y"', "z"]}),
+        ('a  b c \n 1 "x  y"\t2\n 3  z 4 \n', {"a": [1, 3], "b": ["x  y", "z"], "c": [2, 4]}),
+        ('"Two\nlines"\n\na,b\n1,2\n3,4,,\n5,6\n', {"a": [1, 3, 5], "b": [2, 4, 6]}),
+        ('a,b\n1,"x\n""y"""\n2,z\n', {"a": [1, 2], "b": ['x\n"y"', "z"]}),
     ],
 )
 def test_layouts(tmp_path, content, expected):
@@ -202,6 +208,7 @@ def test_a_wrong_encoding_names_the_option(tmp_path):
     [
         (TABLE + "Lee, Ann,4,5\n", r"Row 5 .*Lee, Ann.* 4 cells.* 3 columns"),
         ("id,amount\n1,12,5\n2,7,25\n", "Row 2 .*decimal commas"),
+        (TABLE + ROWS * 100 + "Lee, Ann,4,5\n", "Row 305 "),
         (TABLE + "Dee,4", "cut short"),
         (TABLE + 'Dee,4,"5\nEve,5,6\n', "never closed"),
         (TABLE + '"Dee,4,5\n"Eve",5,6\nFay,6,7\n', "never closed"),

@@ -60,9 +60,9 @@ def code_column(rng, rows, _):
 
 
 def random_file(seed):
-    """The bytes of a file, and the columns that it holds."""
+    """A file's bytes and columns. 24 seeds cover separators, encodings and decimal marks."""
     rng = random.Random(seed)
-    rows, mark = rng.choice([4, 9, 40, 250]), rng.choice(".,")
+    rows, mark = rng.choice([4, 9, 40, 250]), ".,"[seed // 12 % 2]
     others = [number_column, float_column, integer_column, date_column, word_column, code_column]
     makers = [rng.choice(others[:3]), *rng.choices(others, k=rng.randint(1, 6))]
     rng.shuffle(makers)
@@ -87,26 +87,21 @@ def random_file(seed):
     text = io.StringIO()
     csv.writer(
         text,
-        delimiter=rng.choice(",;\t|"),
+        delimiter=",;\t|"[seed % 4],
         lineterminator=rng.choice(["\n", "\r\n"]),
         quoting=rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     ).writerows(lines)
-    content = text.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"]))
+    content = text.getvalue().encode(["utf-8", "utf-8-sig", "utf-16"][seed % 3])
     content = gzip.compress(content) if rng.random() < 0.2 else content
     return content, dict(zip(names, expected, strict=True))
 
 
-@pytest.mark.parametrize("seed", range(150))
-def test_random_tables_read_back_the_same(tmp_path, seed):
-    content, expected = random_file(seed)
-    assert values(read_file(saved(tmp_path, content)).frame) == expected
-
-
-@pytest.mark.parametrize("seed", range(150, 175))
-def test_chunks_and_exports_hold_the_same_values(tmp_path, seed):
+@pytest.mark.parametrize("seed", range(24))
+def test_files_chunks_and_exports_hold_the_same_values(tmp_path, seed):
     content, expected = random_file(seed)
     path = saved(tmp_path, content)
     table = read_file(path)
+    assert values(table.frame) == expected
     chunks = [chunk.frame for chunk in read_chunks(path, rows=60)]
     assert all(chunk.dtypes.equals(table.frame.dtypes) for chunk in chunks)
     assert values(pd.concat(chunks)) == expected

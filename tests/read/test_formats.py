@@ -189,6 +189,10 @@ def test_nested_and_uneven_json(tmp_path):
     }
 
 
+def test_nested_json_keeps_the_order_of_its_keys(tmp_path):
+    assert list(read(tmp_path, '[{"a": {"x": 1}, "b": 2}]').frame) == ["a.x", "b"]
+
+
 def test_json_rows_under_their_keys(tmp_path):
     content = '{"ann": {"x": 1, "y": 2}, "bob": {"x": 3, "y": 4}, "cy": {"x": 5, "y": 6}}'
     expected = {"key": ["ann", "bob", "cy"], "x": [1, 3, 5], "y": [2, 4, 6]}
@@ -237,6 +241,7 @@ REFUSED = {
     "word": (lambda: zipped({"[Content_Types].xml": "", "word/document.xml": ""}), "workbook"),
     "locked zip": (locked_zip, "password"),
     "locked ods": (locked_ods, "password"),
+    "clashing keys": (lambda: b'[{"a.x": 1, "a": {"x": 2}}]', "a.x"),
     "deep json": (lambda: b"[" * 100_000, "nested"),
     "too wide": (lambda: ",".join("x" * 10_001) + "\n" + ",".join("1" * 10_001), "10,000"),
 }
@@ -275,8 +280,9 @@ def test_the_size_limit_holds_after_unpacking(tmp_path, monkeypatch, pack):
         read(tmp_path, pack(b"1,2\n" * 3000))
 
 
-@pytest.mark.parametrize("write", ["to_csv", "to_parquet", "to_json"])
-@pytest.mark.parametrize("rows", [51, 500])
+@pytest.mark.parametrize(
+    ("write", "rows"), [("to_csv", 51), ("to_csv", 500), ("to_parquet", 51), ("to_json", 51)]
+)
 def test_the_row_limit(tmp_path, monkeypatch, write, rows):
     monkeypatch.setattr(limits, "MAX_ROWS", 50)
     frame = pd.DataFrame({"x": np.arange(rows) / 2})

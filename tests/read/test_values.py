@@ -139,7 +139,6 @@ def test_an_ambiguous_number_asks_for_the_decimal_mark(tmp_path, separator):
 @pytest.mark.parametrize(
     ("cell", "expected"),
     [
-        *[(spelling, "2024-01-31") for spelling in LAST_OF_JANUARY],
         ("2024-01-31 14:05", "2024-01-31 14:05"),
         ("2024-01-31T14:05:06.789", "2024-01-31 14:05:06.789"),
         ("2024-01-31T14:05:06.123456789Z", "2024-01-31 14:05:06.123456"),
@@ -161,6 +160,11 @@ def test_date_spellings(tmp_path, cell, expected):
         None,
         pd.Timestamp(expected),
     ]
+
+
+def test_each_spelling_of_a_day_is_recognised(tmp_path):
+    for cell in LAST_OF_JANUARY:
+        assert column(tmp_path, [cell, cell]).frame["x"][0] == pd.Timestamp("2024-01-31"), cell
 
 
 def test_an_impossible_date_is_a_gap_with_a_note(tmp_path):
