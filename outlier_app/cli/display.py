@@ -84,4 +84,4 @@ def _width(columns: Iterable[list[str]]) -> int:
 
 def _cut(text: str) -> str:
     short = cell_len(text) <= _WIDEST_CELL
-    return text if short else f"{set_cell_size(text, _WIDEST_CELL - 3)}..."
+    return text if short else f"{set_cell_size(text, _WIDEST_CELL - 3).rstrip()}..."
