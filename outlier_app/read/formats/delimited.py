@@ -24,7 +24,7 @@ from .source import RawChunk, Source
 from .text import open_text
 from .unpacking import UnpackedFile
 
-BLOCK_CHARACTERS = 1 << 23
+BLOCK_CHARACTERS = 1 << 22
 _SAMPLE_CHARACTERS = 1 << 22
 _LONGEST_ROW = 1 << 24  # characters
 _END = "\x03"  # a line added to each block
@@ -98,6 +98,7 @@ class _DelimitedReader:
 
     def chunks(self, rows: int) -> Iterator[RawChunk]:
         def chunk(table: pa.Table, last: bool) -> RawChunk:
+            table = pa.table(list(map(empty_as_null, table)), table.column_names)
             cells = table.to_pandas().set_axis(self.layout.labels, axis=1)
             return data_rows(cells, self.layout, last)
 
@@ -133,7 +134,7 @@ class _DelimitedReader:
             raise InputError(f"{name} is cut short, or a quotation mark is never closed.")
 
     def _fitted(self, block: pa.Table, rows_above: int) -> pa.Table:
-        """The block with the table's number of columns, and null for every empty cell."""
+        """The block with the table's number of columns; a longer row is refused."""
         width, separator = len(self.layout.labels), self.dialect.separator
         columns, blank = block.columns, pa.scalar("", pa.large_string())
         if self.layout.comments and (len(columns) > width or columns[-1].null_count):
@@ -155,7 +156,7 @@ class _DelimitedReader:
                 "--header-row.",
                 "separator",
             )
-        return pa.table(list(map(empty_as_null, columns[:width])), block.column_names[:width])
+        return pa.table(columns[:width], block.column_names[:width])
 
     def _check_last_row(self, block: pa.Table) -> None:
         """A short last row without a line end was cut off, unless other rows are short too."""

@@ -40,8 +40,8 @@ def exact_text(cell: object) -> str | None:
 
 
 def empty_as_null(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    empty = pc.equal(pc.binary_length(cells), 0)
-    return pc.if_else(empty, None, cells) if pc.any(empty).as_py() else cells
+    lengths = pc.binary_length(cells)
+    return cells if pc.min(lengths).as_py() else pc.if_else(pc.equal(lengths, 0), None, cells)
 
 
 def column_text(column: pd.Series, *, exact: bool = False) -> pa.ChunkedArray:
