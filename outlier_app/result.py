@@ -185,17 +185,9 @@ class Result:
     @property
     def fitting_notes(self) -> list[Note]:
         if self.applied_model:
-            return [
-                *(Note("reading", str(each)) for each in self.table.notes),
-                *self.applied_model.notes_on(self.first.counts),
-            ]
+            return [*self.table.notes, *self.applied_model.notes_on(self.first.counts)]
         by_detector = (Note("detector", text) for text in self.detector.notes_)
-        return [
-            *(Note("reading", str(each)) for each in self.table.notes),
-            *self.preparation.notes,
-            *by_detector,
-            *self.counts.notes(),
-        ]
+        return [*self.table.notes, *self.preparation.notes, *by_detector, *self.counts.notes()]
 
     @property
     def cut_notes(self) -> list[Note]:
