@@ -20,12 +20,17 @@ CONNECT_SECONDS = 5
 WAIT_FOR_WORKERS_SECONDS = 30
 
 _LOOPBACK = "127.0.0.1"
+_GRAPH_WARNING = "distributed.admin.large-graph-warning-threshold"
 
 
 @contextmanager
 def connect(scheduler: str) -> Iterator[Callable[..., Iterator[Any]]]:
     with ExitStack() as stack:
-        stack.enter_context(_quietly())
+        # Dask logs tracebacks for what it recovers from, and for what we report in one line.
+        logger = logging.getLogger("distributed")
+        stack.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.CRITICAL)
+        stack.enter_context(dask.config.set({_GRAPH_WARNING: "4GB"}))
         if scheduler == "local":
             scheduler = stack.enter_context(_local_cluster()).scheduler_address
         elif not asyncio.run(_answers(scheduler)):
@@ -61,22 +66,7 @@ def _local_cluster() -> LocalCluster:
     )
 
 
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """Dask logs tracebacks for what it recovers from, and for what we report in one line."""
-    logger = logging.getLogger("distributed")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL)
-    try:
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "4GB"}):
-            yield
-    finally:
-        logger.setLevel(level)
-
-
-def _run(
-    client: Client, work: Callable[..., Any], shared: Any, tasks: Sequence[Any]
-) -> Iterator[Any]:
+def _run(client: Client, work: Callable[[Any], Any], tasks: Sequence[Any]) -> Iterator[Any]:
     # The scheduler opens whatever it is sent, and would stand still while it imported the
     # detectors. So the work travels as bytes, and this nested function by value.
     def call(packed_work: bytes, packed_task: bytes) -> Any:
@@ -84,7 +74,7 @@ def _run(
 
     with _connected(client):
         # As a task of its own it is sent once and outlives any worker; scattered data would not.
-        held = client.submit(bytes, pickle.dumps(partial(work, shared)), pure=False)
+        held = client.submit(bytes, pickle.dumps(work), pure=False)
     waiting = deque(tasks)
     running: deque[Future] = deque()
     try:
@@ -97,8 +87,14 @@ def _run(
                     running.append(client.submit(call, held, task, pure=False))
                 failure = _wait(client, running[0])
                 outcome = None if failure else running.popleft().result()
+            if isinstance(failure, KilledWorker):
+                raise InputError(
+                    "One part ended every Dask worker that tried it; they may lack memory."
+                )
+            if isinstance(failure, ImportError):
+                raise InputError(f"Install this release of Outlier App on the workers: {failure}.")
             if failure:
-                raise _explained(failure)
+                raise failure
             yield outcome
     finally:
         with suppress(InputError), _connected(client):
@@ -132,11 +128,3 @@ def _wait(client: Client, future: Future) -> BaseException | None:
         f"The Dask scheduler has had no workers for {WAIT_FOR_WORKERS_SECONDS} seconds. "
         "Start some with `dask worker ADDRESS`."
     )
-
-
-def _explained(failure: BaseException) -> BaseException:
-    if isinstance(failure, KilledWorker):
-        return InputError("One part ended every Dask worker that tried it; they may lack memory.")
-    if isinstance(failure, ImportError):
-        return InputError(f"Install this release of Outlier App on the workers: {failure}.")
-    return failure

@@ -4,33 +4,19 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
-from typing import Protocol, TypeVar
+from typing import Any
 
 from outlier_app.errors import InputError
 
-Shared = TypeVar("Shared")
-Task = TypeVar("Task")
-Returned = TypeVar("Returned")
-
-
-class Executor(Protocol):
-    def __call__(
-        self, work: Callable[[Shared, Task], Returned], shared: Shared, tasks: Sequence[Task], /
-    ) -> Iterator[Returned]:
-        """`work(shared, task)` for each task, in order. A task may be run more than once."""
-
-
-def run_here(
-    work: Callable[[Shared, Task], Returned], shared: Shared, tasks: Sequence[Task], /
-) -> Iterator[Returned]:
-    return (work(shared, task) for task in tasks)
+# Called like `map`, which is the executor for this process. A task may be run more than once.
+Executor = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
 
 
 @contextmanager
 def open_executor(scheduler: str | None) -> Iterator[Executor]:
     """`scheduler` is a Dask scheduler's address, "local", or None for this process."""
     if scheduler is None:
-        yield run_here
+        yield map
         return
     if scheduler != "local" and not re.fullmatch(r"\S+:\d+", scheduler):
         raise InputError(f"--scheduler takes `local` or an address with a port; got {scheduler!r}.")

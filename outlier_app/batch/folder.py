@@ -6,8 +6,9 @@ import os
 import shutil
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from outlier_app import progress
@@ -15,7 +16,7 @@ from outlier_app.export.writing import atomic_path
 from outlier_app.model import Model
 from outlier_app.store.schema import dump, load
 
-from .executors import Executor, run_here
+from .executors import Executor
 from .parts import NoRows, Part
 from .scoring import Outcome
 from .stream import Stream
@@ -43,14 +44,6 @@ class Output:
     @property
     def drafts(self) -> Path:
         return self.folder / RECEIPTS / f"{self.name}.unfinished"
-
-
-@dataclass(frozen=True)
-class _FolderRun:
-    model: Model
-    model_digest: str
-    flagged_only: bool
-    parts: int
 
 
 def without_outputs(parts: Sequence[Part], folder: Path) -> list[Part]:
@@ -82,13 +75,12 @@ def score_into_folder(
     model: Model, outputs: Sequence[Output], executor: Executor, flagged_only: bool
 ) -> tuple[Outcome, int]:
     """The outcome of all the parts, and how many of them an earlier run had finished."""
-    job = _FolderRun(
-        model, hashlib.sha256(model.to_bytes()).hexdigest(), flagged_only, len(outputs)
-    )
+    digest = hashlib.sha256(model.to_bytes()).hexdigest()
+    finish = partial(_finish, model, digest, flagged_only, len(outputs))
     total, skipped = Outcome(), 0
     progress.report("Scoring parts", 0)
     try:
-        for done, (outcome, was_finished) in enumerate(executor(_finish, job, outputs), 1):
+        for done, (outcome, was_finished) in enumerate(executor(finish, outputs), 1):
             total += outcome
             skipped += was_finished
             progress.report("Scoring parts", done / len(outputs))
@@ -104,24 +96,28 @@ def _output_name(name: Path, stem: str) -> Path:
     return name.with_name(stem + (".parquet" if name.suffix in (".parquet", ".pq") else ".csv"))
 
 
-def _finish(job: _FolderRun, output: Output) -> tuple[Outcome, bool]:
+def _finish(
+    model: Model, model_digest: str, flagged_only: bool, parts: int, output: Output
+) -> tuple[Outcome, bool]:
     part = output.part
     # By content: sizes and times can stay the same when a file is replaced.
     made_from = {
-        "model": job.model_digest,
+        "model": model_digest,
         "input": _digest(part.path) if part.path else part.name,
         "options": part.options.to_texts(),
-        "flagged_only": job.flagged_only,
+        "flagged_only": flagged_only,
     }
-    if outcome := _finished_earlier(output, made_from):
-        return outcome, True
+    with suppress(OSError, ValueError, KeyError, TypeError):  # the receipt or the output is lost
+        receipt = json.loads(output.receipt.read_bytes())
+        if receipt["made_from"] == made_from and receipt["output"] == _digest(output.path):
+            return load(Outcome, receipt["outcome"]), True
     for folder in (output.drafts, output.path.parent):
         folder.mkdir(parents=True, exist_ok=True)
     draft = output.drafts / output.name.name
-    stream = Stream(job.model, [part], run_here, job.flagged_only)
+    stream = Stream(model, [part], map, flagged_only)
     try:
         # A count of parts says little when there is only one; then its rows are counted.
-        with nullcontext() if job.parts == 1 else progress.listening(None):
+        with nullcontext() if parts == 1 else progress.listening(None):
             stream.write(draft)
     except NoRows:
         if output.receipt.exists():  # the part had rows at an earlier run
@@ -133,16 +129,6 @@ def _finish(job: _FolderRun, output: Output) -> tuple[Outcome, bool]:
     with atomic_path(output.receipt) as temporary:
         temporary.write_text(json.dumps(receipt), encoding="utf-8")
     return stream.outcome, False
-
-
-def _finished_earlier(output: Output, made_from: dict[str, object]) -> Outcome | None:
-    try:
-        receipt = json.loads(output.receipt.read_bytes())
-        if receipt["made_from"] != made_from or receipt["output"] != _digest(output.path):
-            return None
-        return load(Outcome, receipt["outcome"])
-    except (OSError, ValueError, KeyError, TypeError):  # the receipt or the output is lost
-        return None
 
 
 def _digest(path: Path) -> str:

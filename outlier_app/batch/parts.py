@@ -7,7 +7,7 @@ from pathlib import Path
 
 from outlier_app.datasets.catalogue import DATASETS, load_dataset
 from outlier_app.errors import InputError
-from outlier_app.read.chunks import read_chunks
+from outlier_app.read.reading import read_chunks
 from outlier_app.settings import ReadOptions
 from outlier_app.table import Kind, Table
 

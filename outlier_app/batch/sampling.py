@@ -1,8 +1,8 @@
 """Fit on a uniform sample of many parts, in one pass and in the memory of that sample."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import reduce
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,7 @@ from .executors import Executor
 from .parts import NoRows, Part
 
 HEAD_ROWS = 1000
+_NO_ROWS = Table(pd.DataFrame())
 
 
 @dataclass(frozen=True)
@@ -31,16 +32,10 @@ class Sample:
     Samples of separate parts then merge into a uniform sample of the whole.
     """
 
-    frame: pd.DataFrame
-    keys: Floats
-    out_of: int
-    head: Table  # some consecutive rows, and what their table knows about itself
-
-    @classmethod
-    def of(cls, chunk: Table, generator: np.random.Generator) -> "Sample":
-        frame = chunk.frame
-        head = Table(frame[:HEAD_ROWS].copy(), roles=chunk.roles, log=chunk.log)
-        return cls(frame, generator.random(len(frame)), len(frame), head)
+    frame: pd.DataFrame = field(default_factory=pd.DataFrame)
+    keys: Floats = field(default_factory=lambda: np.empty(0))
+    out_of: int = 0
+    head: Table = _NO_ROWS  # some consecutive rows, with their table's roles and logs
 
     def merged(self, later: "Sample", size: int) -> "Sample":
         keys = np.concatenate([self.keys, later.keys])
@@ -53,13 +48,12 @@ class Sample:
 
 
 def draw_sample(parts: Sequence[Part], size: int, seed: int, executor: Executor) -> Sample:
-    def counted(samples: Iterable[Sample]) -> Iterable[Sample]:
-        for done, sample in enumerate(samples, 1):
-            progress.report("Sampling", done / len(parts))
-            yield sample
-
     progress.report("Sampling", 0)
-    return _merge(counted(executor(_sample_part, (size, seed), list(enumerate(parts)))), size)
+    whole, samples = Sample(), executor(partial(_sample_part, size, seed), list(enumerate(parts)))
+    for done, sample in enumerate(samples, 1):
+        progress.report("Sampling", done / len(parts))
+        whole = whole.merged(sample, size)
+    return whole
 
 
 def fit_on_sample(
@@ -83,15 +77,14 @@ def fit_on_sample(
     return run(table, settings)
 
 
-def _sample_part(size_and_seed: tuple[int, int], numbered: tuple[int, Part]) -> Sample:
-    (size, seed), (number, part) = size_and_seed, numbered
-    generator = np.random.default_rng([seed, number])
-    return _merge((Sample.of(chunk, generator) for chunk in part.chunks()), size)
-
-
-def _merge(samples: Iterable[Sample], size: int) -> Sample:
-    nothing = Sample(pd.DataFrame(), np.empty(0), 0, Table(pd.DataFrame()))
-    return reduce(lambda kept, later: kept.merged(later, size), samples, nothing)
+def _sample_part(size: int, seed: int, numbered: tuple[int, Part]) -> Sample:
+    number, part = numbered
+    sample, generator = Sample(), np.random.default_rng([seed, number])
+    for chunk in part.chunks():
+        head = Table(chunk.frame[:HEAD_ROWS].copy(), roles=chunk.roles, log=chunk.log)
+        keys = generator.random(len(chunk))
+        sample = sample.merged(Sample(chunk.frame, keys, len(chunk), head), size)
+    return sample
 
 
 def _counters(chunk: Table, settings: Settings) -> dict[str, Role]:

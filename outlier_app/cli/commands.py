@@ -1,32 +1,79 @@
 """The commands and their options. Each imports the module that does its work only when run."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
+from outlier_app.options import Options
 from outlier_app.settings import ReadOptions, Settings
 
-from . import options
 from .console import long_work
 
 PROGRAM = "outlier-app"
 
+Chosen = TypeVar("Chosen", bound=Options)
 
-@click.command(short_help="Rank the rows of a table, and flag the outliers.")
+
+def _declared(owner: type[Options], shared_only: bool = False) -> Iterator[click.Option]:
+    """An option for each setting of `owner`. Their values stay text until `_gather`."""
+    for option in owner.options().values():
+        if shared_only and option.param.per_detector:
+            continue
+        default = "" if option.shape or option.default is None else f"  [default: {option.default}]"
+        names = list(filter(None, (option.param.short, option.flag, option.name)))
+        about = option.param.help + (" Repeatable." if option.shape else default)
+        yield click.Option(names, multiple=True, metavar=option.metavar, help=about)
+        if option.can_be_emptied:
+            names = [f"--no-{option.flag[2:]}", f"no_{option.name}"]
+            yield click.Option(names, is_flag=True, help=f"No {option.flag} at all.")
+
+
+def _gather(owner: type[Chosen], given: dict[str, Any]) -> Chosen:
+    texts = {
+        option.key: given.get(name) or [""] * given.get(f"no_{name}", False)
+        for name, option in owner.options().items()
+    }
+    return owner.from_texts(texts)
+
+
+_WRITING = [
+    click.Option(
+        ["-o", "--output"],
+        metavar="FILE_OR_FOLDER",
+        help="A .csv, .xlsx or .parquet file, or a folder for one file per input.",
+    ),
+    click.Option(["--flagged-only"], is_flag=True, help="Write only the flagged rows."),
+    click.Option(
+        ["--scheduler"], metavar="ADDRESS", help="Work on Dask: a scheduler's address, or local."
+    ),
+]
+_DETECTORS = click.Option(
+    ["-d", "--detector", "detectors"],
+    multiple=True,
+    metavar="KEY",
+    help="Once for each. It may carry settings: lof:n_neighbors=5:scale=none.",
+)
+_report = click.option(
+    "--report", type=Path, metavar="FILE.html", help="Write a report that opens offline."
+)
+
+
+@click.command(
+    short_help="Rank the rows of a table, and flag the outliers.",
+    params=[*_declared(Settings), *_declared(ReadOptions), *_WRITING],
+)
 @click.argument("data", nargs=-1, required=True)
-@options.declared(Settings)
-@options.declared(ReadOptions)
-@options.writing
 @click.option(
     "--fit-rows",
     type=click.IntRange(min=3),
     metavar="N",
     help="Fit on a sample of N rows, then score all in chunks.",
 )
-@options.report
+@_report
 @click.option("--save", type=Path, metavar="MODEL", help="Save the model, for `apply`.")
-def score(data: tuple[str, ...], fit_rows: int | None, **given: Any) -> None:
+def score(data: tuple[str, ...], fit_rows: int | None, scheduler: str | None, **given: Any) -> None:
     """Rank the rows of DATA, and flag the outliers.
 
     DATA is a file, - for standard input, or a dataset's key; with --fit-rows, also a folder, a
@@ -37,32 +84,23 @@ def score(data: tuple[str, ...], fit_rows: int | None, **given: Any) -> None:
         from . import scoring
         from .outputs import Outputs
 
-        settings, reading = options.gather(Settings, given), options.gather(ReadOptions, given)
+        settings, reading = _gather(Settings, given), _gather(ReadOptions, given)
         settings.check()
         outputs = Outputs(given["output"], given["flagged_only"], given["report"], given["save"])
         if fit_rows is not None:
-            scoring.score_from_sample(
-                data, reading, settings, fit_rows, outputs, given["scheduler"]
-            )
-        elif given["scheduler"] is not None:
+            scoring.score_from_sample(data, reading, settings, fit_rows, outputs, scheduler)
+        elif scheduler is not None:
             raise click.UsageError("--scheduler needs --fit-rows")
         else:
             scoring.score_whole(data, reading, settings, outputs)
 
 
-@click.command(short_help="Run several detectors on one table.")
-@click.argument("data")
-@click.option(
-    "-d",
-    "--detector",
-    "detectors",
-    multiple=True,
-    metavar="KEY",
-    help="Once for each. It may carry settings: lof:n_neighbors=5:scale=none.",
+@click.command(
+    short_help="Run several detectors on one table.",
+    params=[_DETECTORS, *_declared(Settings, shared_only=True), *_declared(ReadOptions)],
 )
-@options.declared(Settings, shared_only=True)
-@options.declared(ReadOptions)
-@options.report
+@click.argument("data")
+@_report
 def compare(data: str, detectors: tuple[str, ...], report: Path | None, **given: Any) -> None:
     """Run several detectors on DATA, and print a row for each.
 
@@ -70,17 +108,17 @@ def compare(data: str, detectors: tuple[str, ...], report: Path | None, **given:
     measures how far they agree. A pipe gets CSV.
     """
     with long_work():
-        from .comparing import compare_detectors
+        from .scoring import compare_detectors
 
-        settings, reading = options.gather(Settings, given), options.gather(ReadOptions, given)
+        settings, reading = _gather(Settings, given), _gather(ReadOptions, given)
         compare_detectors(data, reading, settings, detectors, report)
 
 
-@click.command(short_help="Score new rows with a saved model.")
+@click.command(
+    short_help="Score new rows with a saved model.", params=[*_WRITING, *_declared(ReadOptions)]
+)
 @click.argument("model", type=Path)
 @click.argument("data", nargs=-1, required=True)
-@options.writing
-@options.declared(ReadOptions)
 def apply(model: Path, data: tuple[str, ...], scheduler: str | None, **given: Any) -> None:
     """Score DATA with the columns, scaling, detector and cut saved in MODEL.
 
@@ -93,16 +131,31 @@ def apply(model: Path, data: tuple[str, ...], scheduler: str | None, **given: An
         from .scoring import apply_model
 
         outputs = Outputs(given["output"], given["flagged_only"])
-        apply_model(model, data, options.gather(ReadOptions, given), outputs, scheduler)
+        apply_model(model, data, _gather(ReadOptions, given), outputs, scheduler)
 
 
 @click.command(short_help="Show the detectors or the bundled datasets.")
 @click.argument("what", type=click.Choice(["detectors", "datasets"]))
 def list_(what: str) -> None:
     """Show the detectors, with their parameters, or the bundled datasets."""
-    from . import listing
+    # Each key starts a line, so that the output can be searched.
+    if what == "detectors":
+        from outlier_app.detectors import get, keys
 
-    click.echo("\n".join(listing.detectors() if what == "detectors" else listing.datasets()))
+        width = max(map(len, keys())) + 2
+        for key in keys():
+            click.echo(f"{key:<{width}}{get(key).info.name}. {get(key).summary()}")
+            for name, each in get(key).parameters().items():
+                about = f"{each.param.help} ({each.allowed})"
+                click.echo(f"{'':<{width}}  {name}={each.default}  {about}")
+    else:
+        from outlier_app.datasets.catalogue import DATASETS
+
+        width = max(map(len, DATASETS)) + 2
+        for key, dataset in DATASETS.items():
+            known = "Outliers are known. " if dataset.labelled else ""
+            click.echo(f"{key:<{width}}{dataset.name}. {dataset.about}")
+            click.echo(f"{'':<{width}}  {known}{dataset.credit}")
 
 
 COMMANDS = {"score": score, "compare": compare, "apply": apply, "list": list_}

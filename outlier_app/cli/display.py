@@ -1,7 +1,6 @@
-"""Standard output: CSV for a pipe, a table for a terminal."""
+"""Tables for a terminal."""
 
 import shutil
-import sys
 from collections.abc import Iterable
 
 import pandas as pd
@@ -9,8 +8,6 @@ from rich import table
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from tqdm import tqdm
-
-from outlier_app.export.writing import write_pipe
 
 from .console import printable
 
@@ -20,15 +17,6 @@ FEWEST_ROWS = 10  # shown even when they are not flagged
 _GAP = 2
 _WIDEST_CELL = 24
 _NARROWEST_REASON = 40
-
-
-def is_terminal() -> bool:
-    return sys.stdout.isatty()
-
-
-def send_csv(frames: Iterable[pd.DataFrame]) -> None:
-    for number, frame in enumerate(frames):
-        write_pipe(frame, sys.stdout, header=number == 0)
 
 
 def show_top(frames: Iterable[pd.DataFrame]) -> None:

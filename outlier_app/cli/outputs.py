@@ -44,13 +44,21 @@ class Outputs:
             _check_folder(path.parent, path)
         if self.folder:
             _check_folder(self.folder if self.folder.exists() else self.folder.parent, self.folder)
-        inputs = {_identity(part.path) for part in parts if part.path}
-        if model:
-            inputs.add(_identity(model))
+        inputs = {_identity(path) for path in (model, *(part.path for part in parts)) if path}
         if any(part.name == "-" for part in parts):
             with suppress(OSError):  # a file may have been redirected to standard input
                 inputs.add(_identity(sys.stdin.fileno()))
-        _check_targets([*files, *in_folder], inputs)
+        taken = set()
+        for path in (*files, *in_folder):
+            if path.exists() and not path.is_file():
+                raise InputError(f"Cannot write {path}: it is a folder or a device, not a file.")
+            if path.exists() and _identity(path) in inputs:
+                raise InputError(
+                    f"{path} is an input, and is never replaced. Choose another output."
+                )
+            if path.resolve() in taken:
+                raise InputError(f"Two outputs would both be written to {path}.")
+            taken.add(path.resolve())
 
 
 def _check_folder(folder: Path, output: Path) -> None:
@@ -58,18 +66,6 @@ def _check_folder(folder: Path, output: Path) -> None:
         raise InputError(f"Cannot write {output}: there is no folder {folder}.")
     if not os.access(folder, os.W_OK | os.X_OK):
         raise InputError(f"Cannot write {output}: {folder} is not open to you for writing.")
-
-
-def _check_targets(paths: Iterable[Path], inputs: set[tuple[int, int]]) -> None:
-    taken = set()
-    for path in paths:
-        if path.exists() and not path.is_file():
-            raise InputError(f"Cannot write {path}: it is a folder or a device, not a file.")
-        if path.exists() and _identity(path) in inputs:
-            raise InputError(f"{path} is an input, and is never replaced. Choose another output.")
-        if path.resolve() in taken:
-            raise InputError(f"Two outputs would both be written to {path}.")
-        taken.add(path.resolve())
 
 
 def _identity(file: Path | int) -> tuple[int, int]:

@@ -1,5 +1,6 @@
-"""The work of `score` and `apply`."""
+"""The work of `score`, `apply` and `compare`."""
 
+import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -12,8 +13,9 @@ from outlier_app.batch.parts import Part, find_parts, require_files
 from outlier_app.batch.sampling import fit_on_sample
 from outlier_app.batch.stream import Stream
 from outlier_app.comparison.evaluation import evaluate
+from outlier_app.comparison.runs import checked_contenders, run_comparison
 from outlier_app.errors import InputError
-from outlier_app.export.writing import export_frame, format_of, write_table
+from outlier_app.export.writing import export_frame, format_of, write_pipe, write_table
 from outlier_app.model import Model
 from outlier_app.read.sources import load_table
 from outlier_app.result import Result, run
@@ -34,8 +36,7 @@ def score_whole(
         raise InputError(f"{outputs.rows} names a folder: give -o a .csv, .xlsx or .parquet file.")
     outputs.check(parts)
     result = run(load_table(parts[0].name, reading), settings)
-    say(*result.notes, *_quality(result))
-    _write_model_and_report(result, outputs)
+    _report_fit(result, outputs)
     _write_rows(result, outputs)
     say(f"{result.headline}.")
 
@@ -52,8 +53,7 @@ def score_from_sample(
     require_files(parts, "--fit-rows")
     with open_executor(scheduler) as executor:
         result = fit_on_sample(parts, fit_rows, settings, executor)
-        say(*result.notes, *_quality(result))
-        _write_model_and_report(result, outputs)
+        _report_fit(result, outputs)
         _score_parts(Model.of(result), parts, outputs, executor)
 
 
@@ -68,6 +68,29 @@ def apply_model(
         _score_parts(model, parts, outputs, executor)
 
 
+def compare_detectors(
+    data: str, reading: ReadOptions, shared: Settings, entries: Sequence[str], report: Path | None
+) -> None:
+    contenders = checked_contenders(entries or None, shared)
+    parts = find_parts([data], reading)
+    if len(parts) > 1:
+        raise InputError(f"compare takes one table, and {data!r} is {len(parts):,} files.")
+    Outputs(report=report).check(parts)
+    comparison = run_comparison(load_table(parts[0].name, reading), contenders)
+    if not comparison.results:
+        raise InputError(comparison.runs[0].error)
+    say(*comparison.notes, *(f"{run.name}: {run.error}" for run in comparison.runs if run.error))
+    if report:
+        from outlier_app.figures.compare_report import compare_report_html  # slow to import
+        from outlier_app.figures.report import write_report
+
+        write_report(partial(compare_report_html, comparison), report)
+    if sys.stdout.isatty():
+        display.show_frame(comparison.summary.drop(columns="error"))
+    else:
+        write_pipe([comparison.summary], sys.stdout)
+
+
 def _checked_parts(
     data: Sequence[str], reading: ReadOptions, outputs: Outputs, model: Path | None = None
 ) -> list[Part]:
@@ -80,19 +103,14 @@ def _checked_parts(
     return parts
 
 
-def _quality(result: Result) -> list[str]:
-    evaluation = evaluate(result.scores, result.labels)
-    if evaluation is None:
-        return []
-    measures = evaluation.measures
-    return [
-        f"Against the known outliers: ROC AUC {measures['roc_auc']:.3f}, average precision "
-        f"{measures['average_precision']:.3f}."
-    ]
-
-
-def _write_model_and_report(result: Result, outputs: Outputs) -> None:
-    """Before the rows, whose reader may close the pipe and so end the command."""
+def _report_fit(result: Result, outputs: Outputs) -> None:
+    """Notes, model and report come before the rows, whose reader may close the pipe."""
+    say(*result.notes)
+    if found := evaluate(result.scores, result.labels):
+        say(
+            f"Against the known outliers: ROC AUC {found.roc_auc:.3f}, average precision "
+            f"{found.average_precision:.3f}."
+        )
     if outputs.model:
         Model.of(result).save(outputs.model)
         if result.detector.info.keeps_rows:
@@ -108,11 +126,11 @@ def _write_rows(result: Result, outputs: Outputs) -> None:
     rows = np.flatnonzero(result.flags) if outputs.flagged_only else None
     if outputs.file:
         write_table(export_frame(table, added, format_of(outputs.file), rows), outputs.file)
-    elif display.is_terminal():
+    elif sys.stdout.isatty():
         top = result.order[: None if rows is None else len(rows)][: display.MOST_ROWS]
         display.show_top([export_frame(table, added, "csv", top).set_axis(top)])
     else:
-        display.send_csv([export_frame(table, added, "csv", rows)])
+        write_pipe([export_frame(table, added, "csv", rows)], sys.stdout)
 
 
 def _score_parts(model: Model, parts: Sequence[Part], outputs: Outputs, executor: Executor) -> None:
@@ -125,8 +143,10 @@ def _score_parts(model: Model, parts: Sequence[Part], outputs: Outputs, executor
         stream = Stream(model, parts, executor, outputs.flagged_only)
         if outputs.file:
             stream.write(outputs.file)
+        elif sys.stdout.isatty():
+            display.show_top(stream.frames("csv"))
         else:
-            (display.show_top if display.is_terminal() else display.send_csv)(stream.frames("csv"))
+            write_pipe(stream.frames("csv"), sys.stdout)
         outcome = stream.outcome
     say(
         *outcome.notes(model),

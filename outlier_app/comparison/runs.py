@@ -129,7 +129,11 @@ def compare(data: Any, detectors: Any = None, **settings: Any) -> pd.DataFrame:
     >>> oa.compare("stars", ["lof", "mcd"], top=4)["hits"].tolist()
     [4, 4]
     """
-    shared = Settings.of(**settings)
+    contenders = checked_contenders(detectors, Settings.of(**settings))
+    return run_comparison(load_table(data), contenders).summary
+
+
+def checked_contenders(detectors: Any, shared: Settings) -> list[Settings]:
     entries = DEFAULT_DETECTORS if detectors is None else detectors
     # A scikit-learn ensemble or pipeline can be iterated over, yet it is one detector.
     entries = [entries] if hasattr(entries, "fit") else as_tuple(entries)
@@ -138,7 +142,7 @@ def compare(data: Any, detectors: Any = None, **settings: Any) -> pd.DataFrame:
     contenders = [read_contender(entry, shared) for entry in entries]
     for contender in contenders:
         contender.check()
-    return run_comparison(load_table(data), contenders).summary
+    return contenders
 
 
 def run_comparison(table: Table, contenders: Sequence[Settings]) -> Comparison:

@@ -2,7 +2,8 @@
 
 import gzip
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -18,26 +19,22 @@ from outlier_app.read.values.shapes import Shapes
 _BLOCK_CELLS = 1_000_000
 
 
-class CsvSink:
-    def __init__(self, path: Path, compressed: bool) -> None:
-        self._file = path.open("wb")
-        self._stream = gzip.GzipFile("", "wb", 4, self._file) if compressed else self._file
-
-    def write(self, frame: pd.DataFrame) -> None:
-        self._stream.writelines(csv_blocks(frame, header=not self._stream.tell(), guarded=True))
-
-    def close(self) -> None:
-        with self._file:
-            self._stream.close()
+def write_csv(frames: Iterable[pd.DataFrame], path: Path, compressed: bool) -> None:
+    with (
+        path.open("wb") as file,
+        gzip.GzipFile("", "wb", 4, file) if compressed else nullcontext(file) as stream,
+    ):
+        stream.writelines(csv_blocks(frames, guarded=True))
 
 
-def csv_blocks(frame: pd.DataFrame, *, header: bool, guarded: bool) -> Iterator[bytes]:
+def csv_blocks(frames: Iterable[pd.DataFrame], guarded: bool) -> Iterator[bytes]:
     """UTF-8 lines, in blocks of bounded size. `guarded` escapes spreadsheet formulas."""
-    if header:
-        yield _csv_lines(pd.DataFrame([written_labels(frame.columns)], dtype="str"), guarded)
-    step = max(_BLOCK_CELLS // max(frame.shape[1], 1), 1)
-    for start in range(0, len(frame), step):
-        yield _csv_lines(frame.iloc[start : start + step], guarded)
+    for number, frame in enumerate(frames):
+        if not number:
+            yield _csv_lines(pd.DataFrame([written_labels(frame.columns)], dtype="str"), guarded)
+        step = max(_BLOCK_CELLS // max(frame.shape[1], 1), 1)
+        for start in range(0, len(frame), step):
+            yield _csv_lines(frame.iloc[start : start + step], guarded)
 
 
 def _csv_lines(frame: pd.DataFrame, guarded: bool) -> bytes:

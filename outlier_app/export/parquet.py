@@ -1,5 +1,6 @@
 """Parquet files."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -10,38 +11,27 @@ from outlier_app.read.names import unique_names
 from outlier_app.read.values.cells import column_text
 
 
-class ParquetSink:
-    """A column that is whole numbers in one input may be fractions or text in the next."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._writer: pq.ParquetWriter | None = None
-
-    def write(self, frame: pd.DataFrame) -> None:
-        columns = [_arrow_column(column) for _, column in frame.items()]
-        table = pa.table(columns, unique_names(frame.columns))
-        if self._writer is None:
-            self._writer = pq.ParquetWriter(self._path, table.schema)
-        schema = pa.schema(map(_common_field, self._writer.schema, table.schema, table.columns))
-        if schema != self._writer.schema:
-            self._writer = self._rewritten(schema)
-        self._writer.write_table(_cast(table, schema))
-
-    def close(self) -> None:
-        if self._writer is not None:
-            self._writer.close()
-
-    def _rewritten(self, schema: pa.Schema) -> pq.ParquetWriter:
-        self.close()
-        earlier = self._path.replace(self._path.with_suffix(".earlier"))
-        try:
-            writer = pq.ParquetWriter(self._path, schema)
-            with pq.ParquetFile(earlier, pre_buffer=False) as file:
-                for batch in file.iter_batches():
-                    writer.write_table(_cast(pa.Table.from_batches([batch]), schema))
-        finally:
-            earlier.unlink()
-        return writer
+def write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
+    """A column that is whole numbers in one frame may be fractions or text in the next."""
+    writer, earlier = None, path.with_suffix(".earlier")
+    try:
+        for frame in frames:
+            columns = [_arrow_column(column) for _, column in frame.items()]
+            table = pa.table(columns, unique_names(frame.columns))
+            writer = writer or pq.ParquetWriter(path, table.schema)
+            schema = pa.schema(map(_common_field, writer.schema, table.schema, table.columns))
+            if schema != writer.schema:  # the rows so far are rewritten in the wider types
+                writer.close()
+                with pq.ParquetFile(path.replace(earlier), pre_buffer=False) as file:
+                    writer = pq.ParquetWriter(path, schema)
+                    for batch in file.iter_batches():
+                        writer.write_table(_cast(pa.Table.from_batches([batch]), schema))
+                earlier.unlink()
+            writer.write_table(_cast(table, schema))
+    finally:
+        earlier.unlink(missing_ok=True)
+        if writer:
+            writer.close()
 
 
 def _arrow_column(column: pd.Series) -> pa.Array | pa.ChunkedArray:

@@ -7,9 +7,9 @@ import secrets
 import shutil
 import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, Literal, Self
+from typing import IO, Any
 
 import pandas as pd
 
@@ -17,25 +17,18 @@ from outlier_app.arrays import Bools, Ints
 from outlier_app.errors import InputError
 from outlier_app.table import Table
 
-from .csv import CsvSink, csv_blocks
-from .excel import EXCEL_ROWS as EXCEL_ROWS
+from .csv import csv_blocks, write_csv
 from .excel import write_excel
-from .parquet import ParquetSink
+from .parquet import write_parquet
 
-FileFormat = Literal["csv", "xlsx", "parquet"]
 Inputs = Iterable[Path | str | None]
 
-_FORMATS: dict[str, FileFormat] = {
-    ".csv": "csv",
-    ".csv.gz": "csv",
-    ".xlsx": "xlsx",
-    ".parquet": "parquet",
-}
+_FORMATS = {".csv": "csv", ".csv.gz": "csv", ".xlsx": "xlsx", ".parquet": "parquet"}
 # Only what an export adds is replaced: a column such as outlier_type is the user's own.
 _EXPORTED = re.compile(r"outlier_(score|reason|mark|note|consensus|(rank|flag)( .+)?)(_\d+)?")
 
 
-def format_of(path: Path | str) -> FileFormat:
+def format_of(path: Path | str) -> str:
     for suffix, file_format in _FORMATS.items():
         if str(path).lower().endswith(suffix):
             return file_format
@@ -47,7 +40,7 @@ def export_frame(
 ) -> pd.DataFrame:
     """The table's `rows` (default: all) beside `added`, which has a row for each of the table's.
 
-    `format` is a FileFormat, or "frame" for use in Python. CSV keeps every spelling that
+    `format` is from `format_of`, or "frame" for use in Python. CSV keeps every spelling that
     reads back right; the others take typed values for the columns where that loses nothing.
     """
     original = table.frame if table.original is None else table.original
@@ -118,51 +111,27 @@ def atomic_path(path: Path | str, inputs: Inputs = ()) -> Iterator[Path]:
         raise InputError(f"Cannot write {path}: {reason}.") from error
 
 
-def write_table(frame: pd.DataFrame, path: Path | str, inputs: Inputs = ()) -> None:
-    """In the format that the name's ending gives."""
-    if format_of(path) == "xlsx":
-        with atomic_path(path, inputs) as temporary:
-            write_excel(frame, temporary)
-    else:
-        with ChunkWriter(path, inputs) as writer:
-            writer.write(frame)
+def write_table(
+    rows: pd.DataFrame | Iterable[pd.DataFrame], path: Path | str, inputs: Inputs = ()
+) -> None:
+    """One frame, or several with the same columns, in the format that the name's ending gives."""
+    frames, format = [rows] if isinstance(rows, pd.DataFrame) else rows, format_of(path)
+    with atomic_path(path, inputs) as temporary:
+        if format == "xlsx":
+            write_excel(pd.concat(frames), temporary)
+        elif format == "parquet":
+            write_parquet(frames, temporary)
+        else:
+            write_csv(frames, temporary, compressed=str(path).lower().endswith(".gz"))
 
 
-def write_pipe(frame: pd.DataFrame, stream: IO[Any], header: bool = True) -> None:
+def write_pipe(frames: Iterable[pd.DataFrame], stream: IO[Any]) -> None:
     """CSV for another program: UTF-8 whatever the locale, and every cell untouched."""
     stream.flush()
     target = getattr(stream, "buffer", stream)
-    for block in csv_blocks(frame, header=header, guarded=False):
+    for block in csv_blocks(frames, guarded=False):
         target.write(block.decode() if isinstance(target, io.TextIOBase) else block)
-    target.flush()
-
-
-class ChunkWriter:
-    """Writes frames with the same columns to one CSV or Parquet file, which appears at the end."""
-
-    def __init__(self, path: Path | str, inputs: Inputs = ()) -> None:
-        self._format = format_of(path)
-        if self._format == "xlsx":
-            raise InputError(f"{path} cannot be written in parts: choose .csv or .parquet.")
-        self._path, self._inputs = path, inputs
-
-    def __enter__(self) -> Self:
-        with ExitStack() as stack:
-            temporary = stack.enter_context(atomic_path(self._path, self._inputs))
-            self._sink: CsvSink | ParquetSink = (
-                ParquetSink(temporary)
-                if self._format == "parquet"
-                else CsvSink(temporary, compressed=str(self._path).lower().endswith(".gz"))
-            )
-            stack.callback(self._sink.close)
-            self._stack = stack.pop_all()
-        return self
-
-    def __exit__(self, *error: Any) -> None:
-        self._stack.__exit__(*error)
-
-    def write(self, frame: pd.DataFrame) -> None:
-        self._sink.write(frame)
+        target.flush()
 
 
 def safe_file_name(text: str) -> str:

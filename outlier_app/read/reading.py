@@ -12,7 +12,7 @@ import pandas as pd
 from outlier_app.errors import InputError
 from outlier_app.notes import Note
 from outlier_app.phrases import listing
-from outlier_app.progress import report
+from outlier_app.progress import listening, report
 from outlier_app.settings import ReadOptions
 from outlier_app.table import AmbiguousFile, Kind, Table, TaggedRow, cell_text
 
@@ -74,7 +74,7 @@ def read_file(
     kinds: Mapping[str, Kind] | None = None,
 ) -> Table:
     """The path - is standard input. Messages use `name`, if given, in place of the path."""
-    with open_file(path, options, name, limited=True) as file:
+    with _open_file(path, options, name, limited=True) as file:
         limits.check_rows(file.source.rows, file.name)
         limits.check_memory(file.source.memory, file.name)
         chunks = file.source.chunks(limits.MAX_ROWS)
@@ -84,6 +84,29 @@ def read_file(
             raise InputError(f"{file.name} has no rows of data.")
         report("Recognising numbers and dates")
         return file.table(chunk, kinds)
+
+
+def read_chunks(
+    path: Path | str,
+    options: ReadOptions | None = None,
+    rows: int = 100_000,
+    kinds: Mapping[str, Kind] | None = None,
+) -> Iterator[Table]:
+    """Tables of about `rows` rows, with the values that `read_file` gives, free of its limits.
+
+    The file is read twice, because its last row can settle what a date in its first row means.
+    Workbooks and JSON come as one table, and a file without rows as none.
+    """
+    with _open_file(path, options, None, limited=False) as file:
+        counts: dict[str, CellCounts] = {}
+        report("Recognising numbers and dates")
+        with listening(None):
+            for chunk in file.source.chunks(rows):
+                for name, more in Columns(chunk.cells).tally().items():
+                    counts[name] = counts.get(name, CellCounts()) + more
+        for chunk in file.source.chunks(rows):
+            if len(chunk.cells) and len(table := file.table(chunk, kinds, counts)):
+                yield table
 
 
 def preview(
@@ -96,7 +119,7 @@ def preview(
         return [[cell[:_PREVIEW_CHARACTERS] for cell in row[:_PREVIEW_COLUMNS]] for row in rows]
 
 
-class OpenFile:
+class _OpenFile:
     """Turns the chunks of a file into tables. Chunks must be given in order."""
 
     def __init__(self, file: UnpackedFile, source: Source, path: Path | None) -> None:
@@ -175,14 +198,14 @@ def _file_notes(options: ReadOptions, renamed: tuple[str, ...]) -> Iterator[Note
 
 
 @contextmanager
-def open_file(
+def _open_file(
     path: Path | str, options: ReadOptions | None, name: str | None, limited: bool
-) -> Iterator[OpenFile]:
+) -> Iterator[_OpenFile]:
     options = options or ReadOptions()
     piped = str(path) == "-"
     name = name or ("standard input" if piped else str(path))
     with unpack(path, name, options.sheet, limited) as file:
-        yield OpenFile(file, _source(file, options), None if piped else Path(path).expanduser())
+        yield _OpenFile(file, _source(file, options), None if piped else Path(path).expanduser())
 
 
 def _source(file: UnpackedFile, options: ReadOptions) -> Source:

@@ -6,13 +6,14 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import psutil
 import pytest
 from distributed import Client
 
 from outlier_app.batch import cluster, executors
-from outlier_app.batch.executors import open_executor, run_here
+from outlier_app.batch.executors import open_executor
 from outlier_app.batch.folder import plan_outputs, score_into_folder
 from outlier_app.batch.sampling import draw_sample
 from outlier_app.batch.stream import Stream
@@ -24,12 +25,12 @@ ON_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "
 # Holds a worker with a part half written, so that the test can be sure to kill it mid-run.
 STALL = """
 import pathlib, threading
-from outlier_app.export.writing import ChunkWriter
-def write_and_stall(self, frame, write=ChunkWriter.write):
-    write(self, frame)
+from outlier_app.batch.stream import Stream
+def yield_and_stall(self, format, frames=Stream.frames):
+    yield next(frames(self, format))
     pathlib.Path("stalled").touch()
     threading.Event().wait()
-ChunkWriter.write = write_and_stall
+Stream.frames = yield_and_stall
 """
 
 
@@ -88,12 +89,12 @@ def test_a_killed_worker_costs_no_row_and_repeats_none(dask, scheduler, tmp_path
         assert outcome.counts.rows == 1600
         assert_scored(read(*out.glob("*.parquet")), frame)
         assert not list(out.rglob("*.unfinished"))
-        assert score_into_folder(model(), plan_outputs(source, out), run_here, False)[1] == 8
+        assert score_into_folder(model(), plan_outputs(source, out), map, False)[1] == 8
 
-        for name, each in {"dask.csv": runner, "here.csv": run_here}.items():
+        for name, each in {"dask.csv": runner, "here.csv": map}.items():
             Stream(model(), source, each, False).write(tmp_path / name)
         assert (tmp_path / "dask.csv").read_bytes() == (tmp_path / "here.csv").read_bytes()
-        there, here = (draw_sample(source, 50, 0, each).frame for each in (runner, run_here))
+        there, here = (draw_sample(source, 50, 0, each).frame for each in (runner, map))
         assert there.equals(here)
 
         frame.drop(columns="y").to_parquet(source[3].path)
@@ -107,11 +108,11 @@ def test_a_cluster_without_workers_or_scheduler_is_an_error(scheduler, monkeypat
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 2)
     with open_executor(address) as runner:
         with pytest.raises(InputError, match="no workers"):
-            next(runner(pow, 2, [3]))
+            next(runner(partial(pow, 2), [3]))
         process.kill()
         process.wait()
         with pytest.raises(InputError, match="connection to the Dask scheduler was lost"):
-            next(runner(pow, 2, [3]))
+            next(runner(partial(pow, 2), [3]))
 
 
 def test_local_listens_on_loopback_only():
@@ -122,7 +123,7 @@ def test_local_listens_on_loopback_only():
 
     before = listening()
     with open_executor("local") as runner:
-        assert list(runner(pow, 2, range(20))) == [2**power for power in range(20)]
+        assert list(runner(partial(pow, 2), range(20))) == [2**power for power in range(20)]
         assert {address.ip for address in listening() - before} == {"127.0.0.1"}
 
 

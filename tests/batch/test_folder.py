@@ -2,7 +2,6 @@ import os
 
 import pytest
 
-from outlier_app.batch.executors import run_here
 from outlier_app.batch.folder import plan_outputs, score_into_folder, without_outputs
 from outlier_app.errors import InputError
 from tests.batch.helpers import assert_scored, model, parts, read, rows, write_parts
@@ -10,7 +9,7 @@ from tests.batch.helpers import assert_scored, model, parts, read, rows, write_p
 
 def score(source, folder, seed=0, flagged_only=False):
     outputs = plan_outputs(without_outputs(parts(source), folder), folder)
-    return score_into_folder(model(seed), outputs, run_here, flagged_only)
+    return score_into_folder(model(seed), outputs, map, flagged_only)
 
 
 def test_a_rerun_redoes_exactly_what_changed(tmp_path):

@@ -4,10 +4,9 @@ import pytest
 
 from outlier_app.batch import parts as parts_module
 from outlier_app.batch import scoring
-from outlier_app.batch.executors import run_here
 from outlier_app.batch.stream import Stream
 from outlier_app.errors import InputError
-from outlier_app.read.chunks import read_chunks
+from outlier_app.read.reading import read_chunks
 from tests.batch.helpers import assert_scored, model, parts, read, rows, write_parts
 
 
@@ -17,7 +16,7 @@ def small_chunks(monkeypatch):
 
 
 def written(source, path, flagged_only=False):
-    stream = Stream(model(), parts(source), run_here, flagged_only)
+    stream = Stream(model(), parts(source), map, flagged_only)
     stream.write(path)
     return read(path), stream.outcome
 

@@ -15,7 +15,7 @@ from subprocess import PIPE
 import pandas as pd
 import pytest
 
-from outlier_app.export.writing import ChunkWriter
+from outlier_app.batch.stream import Stream
 
 COMMAND = Path(sysconfig.get_path("scripts")) / "outlier-app"
 
@@ -70,12 +70,12 @@ def test_standard_input_and_a_reader_that_stops_early(claims):
 @pytest.mark.parametrize("output", ["old.csv", "new.parquet", "folder/"])
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_leaves_no_partial_file(cli, monkeypatch, output, stop):
-    def write_and_stop(writer, frame, write=ChunkWriter.write):
-        write(writer, frame)
+    def yield_and_stop(stream, format, frames=Stream.frames):
+        yield next(frames(stream, format))
         signal.raise_signal(stop)
 
     Path("old.csv").write_text("as it was")
-    monkeypatch.setattr(ChunkWriter, "write", write_and_stop)
+    monkeypatch.setattr(Stream, "frames", yield_and_stop)
     assert cli(f"score claims.csv -d iforest --fit-rows 50 -o {output}").status == 130
     assert {path.name for path in Path().rglob("*") if path.is_file()} == {"claims.csv", "old.csv"}
     assert Path("old.csv").read_text() == "as it was"

@@ -12,9 +12,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from outlier_app.errors import InputError
+from outlier_app.export.excel import EXCEL_ROWS
 from outlier_app.export.writing import (
-    EXCEL_ROWS,
-    ChunkWriter,
     atomic_path,
     export_frame,
     safe_file_name,
@@ -154,18 +153,19 @@ def test_blank_and_repeated_names(tmp_path):
 def test_a_pipe_gets_untouched_utf8():
     stream = io.BytesIO()
     frame = pd.DataFrame({"x": ["=1+1", 'é "a",\nb'], "y": [0.1, np.nan]})
-    write_pipe(frame, stream)
-    write_pipe(frame[:1], stream, header=False)
+    write_pipe([frame, frame[:1]], stream)
     assert stream.getvalue().decode() == 'x,y\n=1+1,0.1\n"é ""a"",\nb",\n=1+1,0.1\n'
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.csv.gz", "out.parquet"])
 def test_chunks_may_be_empty_or_change_type(tmp_path, name):
     first = pd.DataFrame({"a": [1], "b": [np.nan], "c": [1]})
-    with ChunkWriter(tmp_path / name) as writer:
-        for frame in (first[:0], first, pd.DataFrame({"a": [1.5], "b": ["x"], "c": [None]})):
-            writer.write(frame)
+
+    def frames():
+        yield from (first[:0], first, pd.DataFrame({"a": [1.5], "b": ["x"], "c": [None]}))
         assert not (tmp_path / name).exists()
+
+    write_table(frames(), tmp_path / name)
     expected = {"a": [1, 1.5], "b": [None, "x"], "c": [1, None]}
     assert values(read_file(tmp_path / name).frame) == expected
     assert [path.name for path in tmp_path.iterdir()] == [name]
@@ -174,9 +174,13 @@ def test_chunks_may_be_empty_or_change_type(tmp_path, name):
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
 def test_an_interrupted_write_leaves_the_old_file_alone(tmp_path, name):
     path = saved(tmp_path, "old", name)
-    with pytest.raises(KeyboardInterrupt), ChunkWriter(path) as writer:
-        writer.write(pd.DataFrame({"x": [1]}))
+
+    def frames():
+        yield pd.DataFrame({"x": [1]})
         raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        write_table(frames(), path)
     assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "old")
 
 

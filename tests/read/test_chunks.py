@@ -4,8 +4,7 @@ import pandas as pd
 import pytest
 
 from outlier_app.read import limits
-from outlier_app.read.chunks import read_chunks
-from outlier_app.read.reading import read_file
+from outlier_app.read.reading import read_chunks, read_file
 from tests.read.files import saved
 
 

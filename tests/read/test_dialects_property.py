@@ -10,8 +10,7 @@ import pandas as pd
 import pytest
 
 from outlier_app.export.writing import export_frame, write_table
-from outlier_app.read.chunks import read_chunks
-from outlier_app.read.reading import read_file
+from outlier_app.read.reading import read_chunks, read_file
 from tests.read.files import saved, values
 
 WORDS = ["north", "Café crème", "a, b", "x; y", 'say "hi"', "two\nlines", "O'Neil", "NA", "p|q"]

@@ -8,8 +8,7 @@ import pytest
 
 from outlier_app.export.writing import export_frame, write_table
 from outlier_app.notes import Note
-from outlier_app.read.chunks import read_chunks
-from outlier_app.read.reading import read_file, read_table
+from outlier_app.read.reading import read_chunks, read_file, read_table
 from outlier_app.read.sources import load_table
 from outlier_app.table import Table, TaggedRow
 from tests.read.files import read, saved, values
