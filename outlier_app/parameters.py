@@ -2,6 +2,8 @@
 
 import math
 import operator
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from numbers import Real
 from typing import Annotated, Any, Literal, Self, get_args, get_origin, get_type_hints
@@ -21,13 +23,13 @@ class Param:
     slider: tuple[float, float] | None = None
     log: bool = False  # whether the slider is logarithmic
 
-
-_BOUNDS = (
-    ("ge", operator.ge, "at least"),
-    ("gt", operator.gt, "above"),
-    ("le", operator.le, "at most"),
-    ("lt", operator.lt, "below"),
-)
+    @property
+    def bounds(self) -> list[tuple[float, Callable[[Any, float], bool], str]]:
+        """Each limit that is set, with its test and its name in messages."""
+        tests = operator.ge, operator.gt, operator.le, operator.lt
+        words = "at least", "above", "at most", "below"
+        every = zip((self.ge, self.gt, self.le, self.lt), tests, words, strict=True)
+        return [(limit, test, word) for limit, test, word in every if limit is not None]
 
 
 @dataclass(frozen=True)
@@ -64,11 +66,7 @@ class Parameter:
         """The valid values, in words."""
         options = [f'"{word}"' for word in self.words]
         if self.number:
-            limits = " and ".join(
-                f"{words} {limit:,.12g}"
-                for side, _, words in _BOUNDS
-                if (limit := getattr(self.param, side)) is not None
-            )
+            limits = " and ".join(f"{words} {limit:,.12g}" for limit, _, words in self.param.bounds)
             noun = "a whole number" if self.number is int else "a number"
             options.append(f"{noun}, {limits}" if limits else noun)
         return " or ".join(options)
@@ -81,11 +79,8 @@ class Parameter:
     def parse(self, value: Any) -> Any:
         """The checked value of what was typed, or of a number of another type."""
         if self.number and not self._is_valid_number(value) and not isinstance(value, bool):
-            try:
+            with suppress(TypeError, ValueError, OverflowError):  # `check` words the error
                 number = float(value)
-            except (TypeError, ValueError, OverflowError):
-                pass  # check() words the error
-            else:
                 value = int(number) if self.number is int and number.is_integer() else number
         self.check(value)
         return self.number(value) if self.number and not isinstance(value, str) else value
@@ -95,8 +90,4 @@ class Parameter:
             return False
         if not math.isfinite(value) or (self.number is int and not hasattr(value, "__index__")):
             return False
-        return all(
-            holds(value, limit)
-            for side, holds, _ in _BOUNDS
-            if (limit := getattr(self.param, side)) is not None
-        )
+        return all(holds(value, limit) for limit, holds, _ in self.param.bounds)

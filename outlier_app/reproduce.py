@@ -27,7 +27,7 @@ def command_line(result: Result) -> str:
     table = result.table
     output = ["-o", f"{safe_file_name(Path(table.name).stem).lstrip('-')}_scored.csv"]
     comments = _comments(result)
-    if _is_applied(result):
+    if result.applied_model is not None:
         words = ["apply", _MODEL_FILE, _data(table), *_flags(_read_options(table))]
     elif _has_key(result.detector):
         words = ["score", *_table_arguments(table, _settings(result))]
@@ -42,7 +42,7 @@ def python_lines(result: Result) -> str:
     """They leave the result in `result`."""
     table = result.table
     lines, data = _opening_lines(result)
-    if _is_applied(result):
+    if result.applied_model is not None:
         lines.append(f"result = oa.load_model({_MODEL_FILE!r}).apply({data})")
     else:
         arguments = _arguments(table, _settings(result))
@@ -82,13 +82,8 @@ def _table_arguments(table: Table, settings: Settings) -> list[str]:
 
 
 def _comments(result: Result) -> list[str]:
-    table = result.table
-    in_memory = table.path is None and not _is_dataset(table)
-    return [_EXPORT_FIRST] * in_memory + [_NAME_THE_MODEL] * _is_applied(result)
-
-
-def _is_applied(result: Result) -> bool:
-    return result.applied_model is not None
+    in_memory = result.table.path is None and not _is_dataset(result.table)
+    return [_EXPORT_FIRST] * in_memory + [_NAME_THE_MODEL] * (result.applied_model is not None)
 
 
 def _is_dataset(table: Table) -> bool:
@@ -129,19 +124,14 @@ def _arguments(table: Table, settings: Settings) -> dict[Option, Any]:
 def _settings(result: Result) -> Settings:
     """With the parameters and the seed that were used: a detector instance brings its own."""
     detector, seed = result.detector, result.detector.random_state
-    params = {
-        name: getattr(detector, name)
-        for name, parameter in detector.parameters().items()
-        if getattr(detector, name) != parameter.default
-    }
     settings = replace(result.settings, seed=seed) if isinstance(seed, int) else result.settings
     if _has_key(detector):
-        return replace(settings, detector=detector.info.key, params=params)
+        return replace(settings, detector=detector.info.key, params=detector.changed_parameters())
     return replace(settings, detector=Settings.detector, params={})
 
 
 def _plain(value: Any) -> Any:
-    """As one would type it."""
+    """Lists and Python numbers, whose `repr` is valid source."""
     if isinstance(value, tuple):
         return list(map(_plain, value))
     if isinstance(value, dict):

@@ -44,25 +44,15 @@ def name_contenders(contenders: Sequence[Settings]) -> list[str]:
     mixed_scaling = len({each.scale for each in contenders}) > 1
     names, seen = [], Counter[str]()
     for each in contenders:
-        key, params = _describe(each)
-        details = [f"{name}={value}" for name, value in params.items()]
+        detector = each.detector
+        if not isinstance(detector, str | Detector):
+            detector = each.new_detector()
+        key = detector if isinstance(detector, str) else detector.info.key
+        own = {} if isinstance(detector, str) else detector.changed_parameters()
+        details = [f"{name}={value}" for name, value in {**own, **each.params}.items()]
         if mixed_scaling and each.scale != "standard":
             details.append(f"scale={each.scale}")
         name = f"{key} ({', '.join(details)})" if details else key
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
     return names
-
-
-def _describe(settings: Settings) -> tuple[str, dict[str, Any]]:
-    detector = settings.detector
-    if isinstance(detector, str):
-        return detector, dict(settings.params)
-    if not isinstance(detector, Detector):
-        return settings.new_detector().info.key, dict(settings.params)
-    changed = {
-        name: getattr(detector, name)
-        for name, parameter in detector.parameters().items()
-        if getattr(detector, name) != parameter.default
-    }
-    return detector.info.key, {**changed, **settings.params}

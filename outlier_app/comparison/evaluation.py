@@ -44,9 +44,10 @@ def evaluate(scores: Floats, labels: Bools | None) -> Evaluation | None:
     flagged = hits + false_alarm_rate * (len(labels) - outliers)
     precision = hits[1:] / flagged[1:]
     precision = np.r_[precision[0], precision]
-    drawn = _evenly_along(
-        recall + false_alarm_rate + np.abs(np.diff(precision, prepend=0)).cumsum()
-    )
+    drawn = np.arange(len(recall))
+    if len(drawn) > CURVE_POINTS:  # keep points that are evenly spaced along the curves
+        length = recall + false_alarm_rate + np.abs(np.diff(precision, prepend=0)).cumsum()
+        drawn = np.unique(np.searchsorted(length, np.linspace(length[0], length[-1], CURVE_POINTS)))
     return Evaluation(
         roc_auc=float(auc(false_alarm_rate, recall)),
         average_precision=float(np.diff(recall) @ precision[1:]),
@@ -59,11 +60,3 @@ def evaluate(scores: Floats, labels: Bools | None) -> Evaluation | None:
 
 def outcomes(flags: Bools, labels: Bools) -> dict[str, Bools]:
     return {"hits": flags & labels, "misses": ~flags & labels, "false_alarms": flags & ~labels}
-
-
-def _evenly_along(travelled: Floats) -> slice | np.ndarray:
-    """Which points of a long curve to keep, given the distance travelled up to each."""
-    if len(travelled) <= CURVE_POINTS:
-        return slice(None)
-    stops = np.linspace(travelled[0], travelled[-1], CURVE_POINTS)
-    return np.unique(np.searchsorted(travelled, stops))

@@ -14,7 +14,7 @@ class Lesson:
     dataset: str
     contenders: tuple[str, ...]
     top: int
-    more: Mapping[str, str] = field(default_factory=dict)  # of the address
+    more: Mapping[str, str] = field(default_factory=dict)  # further settings in the address
 
     @property
     def address(self) -> str:

@@ -66,13 +66,13 @@ class Comparison:
     @property
     def notes(self) -> list[str]:
         """What was done to the data. A note that not all detectors share names those that do."""
-        holders: dict[str, list[str]] = {}
+        noted_by: dict[str, list[str]] = {}
         for name, result in self.results.items():
             for note in (*result.fitting_notes, *result.cut_notes):
-                holders.setdefault(str(note), []).append(name)
+                noted_by.setdefault(str(note), []).append(name)
         return [
             note if len(names) == len(self.results) else f"{', '.join(names)}: {note}"
-            for note, names in holders.items()
+            for note, names in noted_by.items()
         ]
 
     @cached_property

@@ -5,7 +5,7 @@ import logging
 import re
 from collections.abc import Mapping
 from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, get_args
 
@@ -125,16 +125,13 @@ def _import_all() -> None:
         importlib.import_module(module)
     for entry_point in entry_points(group=ENTRY_POINT_GROUP):
         try:
-            _load_plug_in(entry_point)
+            found = entry_point.load()
+            ours = isinstance(found, type) and issubclass(found, Detector)
+            if not (ours and "info" in vars(found)):
+                found = adopted_class(found, entry_point.name)
+            if not register(found):
+                raise InputError(f"{found.info.key!r} is the key of a built-in detector.")
         except (Exception, SystemExit) as error:
             logging.getLogger(__name__).warning(
                 "The detector plug-in %r was left out: %s", entry_point.name, error
             )
-
-
-def _load_plug_in(entry_point: EntryPoint) -> None:
-    found = entry_point.load()
-    if not (isinstance(found, type) and issubclass(found, Detector) and "info" in vars(found)):
-        found = adopted_class(found, entry_point.name)
-    if not register(found):
-        raise InputError(f"{found.info.key!r} is the key of a built-in detector.")

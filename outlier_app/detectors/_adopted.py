@@ -21,9 +21,13 @@ class Adopted(Detector):
     prototype: ClassVar[Any]
 
     def _fit(self, X: Floats) -> Floats:
-        with _blamed_on(self.info.name):
-            self.estimator_ = _seeded(_unfitted_copy(self.prototype), self.random_state)
-            self.estimator_.fit(X.copy())  # some estimators work in place
+        with _errors_named(self.info.name):
+            self.estimator_ = estimator = _unfitted_copy(self.prototype)
+            steps = estimator.get_params().values() if isinstance(estimator, Pipeline) else ()
+            for part in (estimator, *steps):
+                if getattr(part, "random_state", 0) is None:  # a seed that the user left open
+                    part.random_state = self.random_state
+            estimator.fit(X.copy())  # some estimators work in place
             scores = self._training_scores(X)
         finite = scores[np.isfinite(scores)]
         low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 0.0)
@@ -33,7 +37,7 @@ class Adopted(Detector):
         return self._finite(scores, len(X))
 
     def _score(self, X: Floats) -> Floats:
-        with _blamed_on(self.info.name):
+        with _errors_named(self.info.name):
             scores = self._new_scores(X)
         return self._finite(scores, len(X))
 
@@ -71,12 +75,12 @@ def adopted_class(
 ) -> type[Adopted]:
     """A detector class around a copy of `estimator`, which may be an instance or a class."""
     if isinstance(estimator, type):
-        with _blamed_on(estimator.__name__):
+        with _errors_named(estimator.__name__):
             estimator = estimator()
     name = type(_last_step(estimator)).__name__
     if not hasattr(estimator, "fit"):
         raise _no_detector(name)
-    with _blamed_on(name):
+    with _errors_named(name):
         prototype = _unfitted_copy(estimator)
         if params:
             prototype.set_params(**params)
@@ -119,24 +123,13 @@ def _unfitted_copy(estimator: Any) -> Any:
         return deepcopy(estimator)  # several of PyOD's break the rules that `clone` relies on
 
 
-def _seeded(estimator: Any, seed: object) -> Any:
-    """Fill in each seed that the user left open, in a pipeline's steps too."""
-    parts = [estimator]
-    if isinstance(estimator, Pipeline):
-        parts += estimator.get_params().values()
-    for part in parts:
-        if getattr(part, "random_state", 0) is None:
-            part.random_state = seed
-    return estimator
-
-
 def _flat(scores: Any) -> Floats:
     return np.asarray(scores, dtype=np.float64).ravel()
 
 
 @contextmanager
-def _blamed_on(name: str) -> Iterator[None]:
-    """Turn whatever someone else's code raises into one line that names it."""
+def _errors_named(name: str) -> Iterator[None]:
+    """Turn any error from the estimator into one line that names it."""
     try:
         yield
     except MemoryError:

@@ -13,9 +13,9 @@ from outlier_app import progress
 from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.errors import InputError
 from outlier_app.kernels.hashing import hash_rows
+from outlier_app.kernels.spread import LARGEST_VALUE
 from outlier_app.parameters import Param, Parameter
 
-from ._conditioning import bounded, unit_of, varying_columns
 from ._declaration import Info, Paper
 
 __all__ = ["Bools", "Detector", "Floats", "Info", "Ints", "Mechanism", "Paper", "Param"]
@@ -42,18 +42,8 @@ class Mechanism:
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
-class _Declared(BaseEstimator):
-    """Makes each subclass a keyword-only dataclass, which gives scikit-learn its `__init__`."""
-
-    _declared: ClassVar[dict[str, Parameter]]
-
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        dataclass(cls, kw_only=True, repr=False, eq=False)
-        cls._declared = Parameter.declared_by(cls)
-
-
-class Detector(OutlierMixin, _Declared):
+@dataclass(kw_only=True, repr=False, eq=False)
+class Detector(OutlierMixin, BaseEstimator):
     """A scikit-learn outlier estimator whose own scores are higher for more outlying rows.
 
     A subclass declares `info` and its parameters, and writes `_fit` and `_score`. Both get finite,
@@ -62,6 +52,7 @@ class Detector(OutlierMixin, _Declared):
     """
 
     info: ClassVar[Info]
+    _declared: ClassVar[dict[str, Parameter]] = {}
     _stored: ClassVar[str] = "sampled_"
 
     contamination: Annotated[float, Param("Share that `predict` flags.", gt=0, le=0.5)] = 0.1
@@ -69,6 +60,8 @@ class Detector(OutlierMixin, _Declared):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
+        dataclass(cls, kw_only=True, repr=False, eq=False)  # gives scikit-learn its `__init__`
+        cls._declared = Parameter.declared_by(cls)
         if "info" in vars(cls):
             register(cls)
 
@@ -100,6 +93,11 @@ class Detector(OutlierMixin, _Declared):
     def parameters(cls) -> dict[str, Parameter]:
         """The detector's own parameters: those that become controls and `--set` options."""
         return {name: each for name, each in cls._declared.items() if name != "contamination"}
+
+    def changed_parameters(self) -> dict[str, Any]:
+        """The values that differ from their defaults."""
+        values = ((each, getattr(self, name)) for name, each in self.parameters().items())
+        return {each.name: value for each, value in values if value != each.default}
 
     @classmethod
     def parse(cls, params: Mapping[str, Any]) -> dict[str, Any]:
@@ -133,8 +131,8 @@ class Detector(OutlierMixin, _Declared):
         rows = validate_data(self, X, dtype=np.float64)
         progress.report(f"Fitting {self.info.name}")
         self.notes_: list[str] = []
-        self.unit_ = unit_of(rows)
-        self.varying_ = varying_columns(rows, self.unit_) & (len(rows) >= 3)
+        self.unit_ = _unit_of(rows)
+        self.varying_ = _varying_columns(rows, self.unit_) & (len(rows) >= 3)
         self.constants_ = np.where(self.varying_, 0.0, rows[0])
         self.known_hashes_ = np.empty(0, np.uint64)
         self.known_scores_ = np.empty(0)
@@ -328,7 +326,7 @@ class Detector(OutlierMixin, _Declared):
 
     def _to_internal(self, X: Floats) -> Floats:
         """A copy of the rows in the form that `_fit` and `_score` expect."""
-        return bounded(X if self.varying_.all() else X[:, self.varying_], self.unit_)
+        return _bounded(X if self.varying_.all() else X[:, self.varying_], self.unit_)
 
     def _to_original(self, points: Floats | None) -> Floats | None:
         if points is None:
@@ -350,3 +348,25 @@ def register(detector: type[Detector]) -> bool:
         return holder is detector
     REGISTRY[detector.info.key] = detector
     return True
+
+
+def _unit_of(X: Floats) -> float:
+    """1, unless typical values are so large or small that their squares leave float64's range."""
+    sizes = np.abs(X[:: max(1, len(X) // 1000)]).max(axis=1)
+    sizes = np.sort(sizes[sizes > 0])
+    typical = float(sizes[len(sizes) // 2]) if len(sizes) else 1.0
+    return 1.0 if 1e-40 < typical < 1e40 else typical
+
+
+def _bounded(X: Floats, unit: float) -> Floats:
+    """In a range where the detectors' arithmetic stays finite."""
+    with np.errstate(over="ignore"):
+        rows = np.divide(X, unit, order="C")
+    return rows.clip(-LARGEST_VALUE, LARGEST_VALUE, out=rows)
+
+
+def _varying_columns(X: Floats, unit: float) -> Bools:
+    # Most columns show that they vary in their first rows, which spares a pass over a large table.
+    varying = np.ptp(_bounded(X[:1000], unit), axis=0) > 0
+    varying[~varying] = np.ptp(_bounded(X[:, ~varying], unit), axis=0) > 0
+    return varying

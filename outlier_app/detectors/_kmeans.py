@@ -96,7 +96,9 @@ class CentreDetector(Detector):
         return super()._training_rows(X)
 
     def _partition(self, X: Floats, generator: np.random.Generator) -> Partition:
-        distinct = _count_distinct(X, enough=self.n_clusters + 1)
+        distinct = len(np.unique(hash_rows(X[: 4 * (self.n_clusters + 1)])))
+        if distinct <= self.n_clusters:  # the first rows nearly always suffice
+            distinct = len(np.unique(hash_rows(X)))
         clusters = self._cap("n_clusters", max(1, min(distinct - 1, len(X) // 2)))
         smallest = self._smallest_cluster(len(X), clusters)
         kept = np.ones(len(X), dtype=bool)
@@ -131,12 +133,6 @@ def large_clusters(labels: Ints, clusters: int, smallest: int) -> Bools:
     large = sizes >= smallest
     large[sizes.argmax()] = True
     return large
-
-
-def _count_distinct(X: Floats, enough: int) -> int:
-    # The first rows nearly always suffice.
-    found = len(np.unique(hash_rows(X[: 4 * enough])))
-    return found if found >= enough else len(np.unique(hash_rows(X)))
 
 
 def _best_centres(X: Floats, draws: Floats) -> Floats:

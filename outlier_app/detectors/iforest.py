@@ -40,8 +40,8 @@ class IsolationForest(Detector):
     def _fit(self, X: Floats) -> None:
         most = min(len(X), LARGEST_FOREST // int(self.n_trees))
         # The default is meant as "up to", so a small table is no cause for a note.
-        untouched = self.max_samples == USUAL_SAMPLE
-        size = min(USUAL_SAMPLE, most) if untouched else self._cap("max_samples", most)
+        is_default = self.max_samples == USUAL_SAMPLE
+        size = min(USUAL_SAMPLE, most) if is_default else self._cap("max_samples", most)
         random = self._generator()
         seed = int(random.integers(1 << 32))
         self.columns_, self.cuts_, self.lengths_ = grow_trees(X, self.n_trees, size, seed)

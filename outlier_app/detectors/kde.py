@@ -54,7 +54,7 @@ class KDE(Detector):
             self.bandwidth_ = float(spread * n_rows ** (-1 / (n_columns + 4)))
         else:
             self.bandwidth_ = max(self.bandwidth / self.unit_, np.finfo(float).tiny)
-        # A sampled row weighs as much as hundreds: a far one would make its whole group ordinary.
+        # A sampled row stands for hundreds, so a far one would overstate the density around it.
         self.points_ = X[remoteness(X, self.median_, self.reach_) < 1] if self.sampled_ else X
 
     def _score(self, X: Floats) -> Floats:

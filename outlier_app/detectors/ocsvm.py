@@ -52,7 +52,8 @@ class OCSVM(Detector):
         return self._score(X) + own_support
 
     def _score(self, X: Floats) -> Floats:
-        support = np.exp(log_kernel_sums(X, self.support_vectors_, self.weights_, self.width_))
+        kernels = self.support_vectors_, self.weights_, self.width_
+        support = np.exp(log_kernel_sums(X, *kernels, leave_out=False))
         if self.sampled_:  # a far row in the sample would otherwise support its whole group
             support -= self.rho_ * remoteness(X, self.median_, self.reach_)
         return self.rho_ - support

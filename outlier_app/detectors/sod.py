@@ -84,7 +84,7 @@ class SOD(IndexedDetector):
     def _link_rows(self) -> Ints:
         """Make the reverse lists, and return the neighbours that they reverse."""
         _, neighbours = nearest(self._index, self.n_neighbors_)
-        self._reverse = reverse_lists(self._index, neighbours)
+        self._reverse = reverse_lists(neighbours, self._index.first_rows, self._index.next_rows)
         return neighbours
 
     def _references(self, X: Floats, neighbours: Ints, selves: Ints) -> Ints:

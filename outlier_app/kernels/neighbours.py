@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
 from outlier_app.arrays import Floats, Ints
 
@@ -41,7 +41,11 @@ class Index:
 
 def build_index(X: Floats) -> Index:
     X = np.ascontiguousarray(X, np.float64)
-    first_rows, next_rows, point_of_row = _group_equal(hash_rows(X))
+    point_of_row = pd.factorize(hash_rows(X))[0]
+    by_point = np.argsort(point_of_row, kind="stable")
+    repeats = np.diff(point_of_row[by_point]) == 0
+    first_rows, next_rows = by_point[np.append(True, ~repeats)], np.full(len(X), -1)
+    next_rows[by_point[:-1][repeats]] = by_point[1:][repeats]
     points = X[first_rows]
     counts = np.bincount(point_of_row)
     return Index(points, build_tree(points), counts, first_rows, next_rows, point_of_row)
@@ -102,20 +106,6 @@ def _from_shared_search(index: Index, k: int) -> Found | None:
         results[key] = search(index.tree, widest, points, own=True)
     squares, found = results[key]
     return squares[:, :k].copy(), found[:, :k].copy()
-
-
-def _group_equal(hashes: NDArray[np.uint64]) -> tuple[Ints, Ints, Ints]:
-    """`first_rows`, `next_rows` and `point_of_row`, as in `Index`."""
-    rows = np.arange(len(hashes))
-    by_hash = np.argsort(hashes, kind="stable")
-    repeats = hashes[by_hash[1:]] == hashes[by_hash[:-1]]
-    next_rows = np.full(len(hashes), -1)
-    next_rows[by_hash[:-1][repeats]] = by_hash[1:][repeats]
-    starts_group = np.concatenate([[True], ~repeats])
-    first_equal = np.empty_like(rows)
-    first_equal[by_hash] = by_hash[starts_group][np.cumsum(starts_group) - 1]
-    is_first = first_equal == rows
-    return rows[is_first], next_rows, (np.cumsum(is_first) - 1)[first_equal]
 
 
 @kernel()

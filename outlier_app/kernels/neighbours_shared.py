@@ -9,17 +9,9 @@ import numpy as np
 from outlier_app.arrays import Floats, Ints
 
 from .lanes import NO_ROW, empty_lists, insert
-from .neighbours import Index
 from .threads import kernel
 
 ReverseLists = tuple[Ints, Ints]  # `rows[starts[j] : starts[j + 1]]` have row j as a neighbour
-
-
-def reverse_lists(index: Index, neighbours: Ints) -> ReverseLists:
-    # After the first k, duplicates have the same neighbours and tie, so only the next k + 1 can be
-    # chosen. Listing the rest would take quadratic time.
-    most_copies = 2 * neighbours.shape[1] + 1
-    return _reverse(neighbours, index.first_rows, index.next_rows, most_copies)
 
 
 @kernel()
@@ -59,7 +51,10 @@ def subspace_degrees(
 
 
 @kernel()
-def _reverse(neighbours: Ints, first_rows: Ints, next_rows: Ints, most_copies: int) -> ReverseLists:
+def reverse_lists(neighbours: Ints, first_rows: Ints, next_rows: Ints) -> ReverseLists:
+    # After the first k, duplicates have the same neighbours and tie, so only the next k + 1 can be
+    # chosen. Listing the rest would take quadratic time.
+    most_copies = 2 * neighbours.shape[1] + 1
     listed, n_listed = np.empty(len(neighbours), np.int64), 0
     starts = np.zeros(len(neighbours) + 1, np.int64)
     for row in first_rows:

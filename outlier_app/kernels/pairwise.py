@@ -19,29 +19,12 @@ _TERMS_PER_BLOCK = 1 << 23
 _LARGEST_EXPONENT = 1e150
 
 
-def log_kernel_sums(
-    X: Floats, points: Floats, weights: Floats, width: float, leave_out: bool = False
-) -> Floats:
-    """For each row x, the log of the sum of `weight * exp(-|x - point|² / width²)`.
+def _on_all_cores(work: Callable[..., Floats]) -> Callable[..., Floats]:
+    def run(X: Floats, points: Floats, *rest: object, **named: object) -> Floats:
+        block = _TILE * max(1, _TERMS_PER_BLOCK // (_TILE * points.size))
+        return map_rows(lambda rows: work(rows, points, *rest, **named), block, X)
 
-    With `leave_out`, a row that equals some of the points ignores one of them.
-    """
-    return _by_blocks(_log_kernel_sums, X, points, weights, float(width), leave_out)
-
-
-def sphere_scores(
-    X: Floats, points: Floats, centres: Ints, radii: Floats, scores: Floats
-) -> Floats:
-    """The mean, over sets of spheres, of the score of the last one that holds a row, or else 1.
-
-    The last three arguments have a row per set: positions in `points`, squared radii and scores.
-    """
-    return _by_blocks(_sphere_scores, X, points, centres, radii, scores)
-
-
-def _by_blocks(work: Callable[..., Floats], X: Floats, points: Floats, *rest: object) -> Floats:
-    block = _TILE * max(1, _TERMS_PER_BLOCK // (_TILE * points.size))
-    return map_rows(lambda rows: work(rows, points, *rest), block, X)
+    return run
 
 
 @kernel()
@@ -60,10 +43,15 @@ def _squared_distances(tile: Floats, points: Floats, squares: Floats) -> None:
                 squares[point, row] += (columns[column, row] - value) ** 2
 
 
+@_on_all_cores
 @kernel()
-def _log_kernel_sums(
+def log_kernel_sums(
     X: Floats, points: Floats, weights: Floats, width: float, leave_out: bool
 ) -> Floats:
+    """For each row x, the log of the sum of `weight * exp(-|x - point|² / width²)`.
+
+    With `leave_out`, a row that equals some of the points ignores one of them.
+    """
     result = np.empty(len(X))
     squares = np.empty((len(points), _TILE))
     rate = min(1 / width / width, 1e300)
@@ -90,10 +78,15 @@ def _log_kernel_sums(
     return result
 
 
+@_on_all_cores
 @kernel()
-def _sphere_scores(
+def sphere_scores(
     X: Floats, points: Floats, centres: Ints, radii: Floats, scores: Floats
 ) -> Floats:
+    """The mean, over sets of spheres, of the score of the last one that holds a row, or else 1.
+
+    The last three arguments have a row per set: positions in `points`, squared radii and scores.
+    """
     result = np.zeros(len(X))
     squares = np.empty((len(points), _TILE))
     found = np.empty(_TILE)

@@ -99,7 +99,7 @@ def test_sod_measures_only_the_column_in_which_the_references_agree():
 
 def test_sod_lists_only_the_first_rows_of_a_pile():
     index = build_index(np.vstack([np.zeros((20_000, 2)), [[1, 1]]]))
-    _, listed = reverse_lists(index, nearest(index, 5)[1])
+    _, listed = reverse_lists(nearest(index, 5)[1], index.first_rows, index.next_rows)
     assert set(listed) == {*range(11), 20_000}
 
 
