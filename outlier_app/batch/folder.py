@@ -63,9 +63,9 @@ def plan_outputs(parts: Sequence[Part], folder: Path) -> list[Output]:
     root = os.path.commonpath([path.parent for path in paths])
     names = [path.relative_to(root) for path in paths]
     short = [_output_name(name, Path(name.name.removesuffix(".gz")).stem) for name in names]
-    takers = Counter(short)
+    uses = Counter(short)
     chosen = [
-        own if takers[own] == 1 else _output_name(name, name.name)
+        own if uses[own] == 1 else _output_name(name, name.name)
         for name, own in zip(names, short, strict=True)
     ]
     return [Output(part, folder.absolute(), name) for part, name in zip(parts, chosen, strict=True)]

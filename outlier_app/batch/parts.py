@@ -77,7 +77,7 @@ def _files(source: str) -> list[Path]:
 
 
 def _tables_in(folder: Path) -> list[Path]:
-    """Names that start with a dot, an underscore or ~$ are other programs' bookkeeping."""
+    """Names that start with a dot, an underscore or ~$ are hidden, metadata or lock files."""
     return sorted(
         path
         for path in folder.rglob("*")

@@ -41,7 +41,7 @@ def run(arguments: Sequence[str]) -> int:
     except InputError as error:
         return _refuse(str(error))
     except BrokenPipeError:
-        # The reader has seen enough. Python would flush, and complain, once more as it exits.
+        # The reader closed the pipe. Python would fail to flush once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         return _refuse(f"{error.filename}: {error.strerror}." if error.filename else str(error))

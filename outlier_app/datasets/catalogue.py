@@ -15,6 +15,8 @@ from outlier_app.table import Role, Table
 
 from . import samples
 
+_Shape = Callable[[np.random.Generator], Floats]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Dataset:
@@ -23,12 +25,16 @@ class Dataset:
     group: Literal["Classic samples", "Teaching samples", "Real tables"]
     about: str
     credit: str
-    rows: Callable[[int], pd.DataFrame]  # from the number of the sample
-    random: bool = False  # whether another sample gives other rows
+    rows: str | Callable[[], pd.DataFrame] = ""  # a bundled file, or a function that makes them
+    draw: _Shape | None = None  # in place of `rows`, if each sample has other rows
     outliers: Callable[[pd.DataFrame], Any] | None = None  # true for each known outlier
     roles: Mapping[str, Role] = field(default_factory=dict)  # the other columns are numbers
     log: tuple[str, ...] = ()
     image_shape: tuple[int, int] | None = None
+
+    @property
+    def random(self) -> bool:
+        return self.draw is not None
 
     @property
     def labelled(self) -> bool:
@@ -42,7 +48,8 @@ def load_dataset(key: str, sample: int = 0) -> Table:
     if sample < 0:
         raise InputError(f"The number of a sample must be 0 or more; got {sample}.")
     dataset = DATASETS[key]
-    frame = dataset.rows(sample if dataset.random else 0)
+    rows = partial(_drawn, dataset.draw, sample) if dataset.draw else dataset.rows
+    frame = rows() if callable(rows) else pd.read_csv(resources.DATASETS / rows)
     return Table(
         frame,
         name=key,
@@ -53,14 +60,8 @@ def load_dataset(key: str, sample: int = 0) -> Table:
     )
 
 
-def _drawn(shape: Callable[[np.random.Generator], Floats]) -> Callable[[int], pd.DataFrame]:
-    return lambda sample: pd.DataFrame(
-        shape(np.random.default_rng(sample)).round(4), columns=["x", "y"]
-    )
-
-
-def _stored(name: str) -> Callable[[int], pd.DataFrame]:
-    return lambda _: pd.read_csv(resources.DATASETS / name)
+def _drawn(shape: _Shape, sample: int = 0) -> pd.DataFrame:
+    return pd.DataFrame(shape(np.random.default_rng(sample)).round(4), columns=["x", "y"])
 
 
 def _numbered(rows: Sequence[int]) -> Callable[[pd.DataFrame], Any]:
@@ -68,17 +69,17 @@ def _numbered(rows: Sequence[int]) -> Callable[[pd.DataFrame], Any]:
     return lambda frame: np.isin(frame.index + 1, rows)
 
 
-def _shuttle(sample: int) -> pd.DataFrame:
-    frame = _stored("Shuttle.csv.gz")(sample)
+def _shuttle() -> pd.DataFrame:
+    frame = pd.read_csv(resources.DATASETS / "Shuttle.csv.gz")
     return frame[frame["Class"] != "High"].reset_index(drop=True)
 
 
-def _digits(sample: int) -> pd.DataFrame:
+def _digits() -> pd.DataFrame:
     from sklearn.datasets import load_digits  # slow to import, and only this dataset needs it
 
     digits = load_digits(as_frame=True).frame.rename(columns={"target": "digit"}).astype("int64")
     zero = digits["digit"] == 0
-    others = digits[~zero].groupby("digit").sample(1, random_state=sample)
+    others = digits[~zero].groupby("digit").sample(1, random_state=0)
     return pd.concat([digits[zero], others]).sort_index().reset_index(drop=True)
 
 
@@ -93,50 +94,44 @@ _CATALOGUE = [
         key="random",
         name="Random",
         about="A wide, flat cloud with nothing planted: scaling decides which edge looks odd.",
-        rows=_drawn(samples.cloud),
-        random=True,
+        draw=samples.cloud,
     ),
     _classic(
         key="corners",
         name="Corners",
         about="Three groups of four or five points, where one more neighbour changes everything.",
-        rows=_drawn(samples.corners),
-        random=True,
+        draw=samples.corners,
     ),
     _classic(
         key="doughnut",
         name="Doughnut",
         about="Two rings round an empty middle, which centre-based detectors take for normal.",
-        rows=_drawn(samples.doughnut),
-        random=True,
+        draw=samples.doughnut,
     ),
     _classic(
         key="smiley",
         name="Smiley",
         about="Two round eyes, a wedge of a nose and a curved mouth: four clusters, three shapes.",
-        rows=_drawn(samples.smiley),
-        random=True,
+        draw=samples.smiley,
     ),
     _classic(
         key="spiral",
         name="Spiral",
         about="Two winding arms that neighbours can follow and ellipses cannot.",
-        rows=_drawn(samples.spiral),
-        random=True,
+        draw=samples.spiral,
     ),
     _classic(
         key="eyes",
         name="Eyes",
         about="A small tight cluster and a larger loose one: is far the same in both?",
-        rows=_drawn(samples.eyes),
-        random=True,
+        draw=samples.eyes,
     ),
     _classic(
         key="butterfly",
         name="Butterfly",
         about="Two wings, a point that both share, and two outliers that belong to neither.",
         credit="Ruspini (1970), with two outliers added.",
-        rows=_drawn(samples.butterfly),
+        rows=partial(_drawn, samples.butterfly),
         outliers=_numbered([1, 17]),
     ),
     _classic(
@@ -144,7 +139,7 @@ _CATALOGUE = [
         name="Axis-parallel subspace",
         about="Two streaks, each narrow in a different column, and ten points on neither.",
         credit="After Kriegel, Kröger, Schubert and Zimek (2009).",
-        rows=_drawn(samples.subspace),
+        rows=partial(_drawn, samples.subspace),
         outliers=_numbered(range(51, 61)),
     ),
     _classic(
@@ -152,23 +147,21 @@ _CATALOGUE = [
         name="Stars of CYG OB1",
         about="Temperature and brightness of 47 stars; four giants lie off the main sequence.",
         credit="C. Doom; Rousseeuw and Leroy (1987), through the R package robustbase.",
-        rows=_stored("starsCYG.csv"),
+        rows="starsCYG.csv",
         outliers=_numbered([11, 20, 30, 34]),
     ),
     _teaching(
         key="two_densities",
         name="Two densities",
         about="Three strays beside a tight cluster, at a distance that is usual in the loose one.",
-        rows=_drawn(samples.two_densities),
-        random=True,
+        draw=samples.two_densities,
         outliers=_numbered([121, 122, 123]),
     ),
     _teaching(
         key="between",
         name="Between two clusters",
         about="One point at the mean of the table, and far from every other point.",
-        rows=_drawn(samples.between),
-        random=True,
+        draw=samples.between,
         outliers=_numbered([101]),
     ),
     _teaching(
@@ -176,7 +169,7 @@ _CATALOGUE = [
         name="Hawkins-Bradu-Kass",
         about="Fourteen constructed outliers that mask one another from classical methods.",
         credit="Hawkins, Bradu and Kass (1984), through the R package robustbase.",
-        rows=_stored("hbk.csv"),
+        rows="hbk.csv",
         outliers=_numbered(range(1, 15)),
         roles={"Y": "ignored"},
     ),
@@ -185,7 +178,7 @@ _CATALOGUE = [
         name="Animals",
         about="Body and brain weights on log scales; three dinosaurs have far too little brain.",
         credit="Rousseeuw and Leroy (1987), through the R package MASS.",
-        rows=_stored("Animals.csv"),
+        rows="Animals.csv",
         outliers=_numbered([6, 16, 26]),
         roles={"animal": "identifier"},
         log=("body", "brain"),
@@ -195,7 +188,7 @@ _CATALOGUE = [
         name="Glass",
         about="The chemistry of 214 glass fragments; the nine of type 6 are hard to single out.",
         credit="B. German, Home Office Forensic Science Service, through UCI and mlbench.",
-        rows=_stored("Glass.csv"),
+        rows="Glass.csv",
         outliers=lambda frame: frame["Type"] == 6,
         roles={"Type": "label"},
     ),
@@ -204,7 +197,7 @@ _CATALOGUE = [
         name="Ionosphere",
         about="Radar echoes in 34 columns; the bad ones, over a third, scatter round the good.",
         credit="Applied Physics Laboratory, Johns Hopkins University, through UCI and mlbench.",
-        rows=_stored("Ionosphere.csv"),
+        rows="Ionosphere.csv",
         outliers=lambda frame: frame["Class"] == "bad",
         roles={"Class": "label"},
     ),
@@ -213,7 +206,7 @@ _CATALOGUE = [
         name="Breast cancer",
         about="Cell samples graded 1 to 10, with gaps and duplicates; malignant ones are outliers.",
         credit="William H. Wolberg, University of Wisconsin Hospital, through UCI and mlbench.",
-        rows=_stored("BreastCancer.csv"),
+        rows="BreastCancer.csv",
         outliers=lambda frame: frame["Class"] == "malignant",
         roles={"Id": "identifier", "Class": "label"},
     ),
@@ -222,7 +215,7 @@ _CATALOGUE = [
         name="Satellite",
         about="Patches of Landsat pixels; the three rarest kinds of ground count as outliers.",
         credit="Ashwin Srinivasan, University of Strathclyde, through UCI and mlbench.",
-        rows=_stored("Satellite.csv.gz"),
+        rows="Satellite.csv.gz",
         outliers=lambda frame: frame["classes"].isin(
             ["cotton crop", "damp grey soil", "vegetation stubble"]
         ),

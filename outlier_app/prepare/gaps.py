@@ -18,7 +18,7 @@ from outlier_app.kernels.threads import in_blocks
 MOST_GAUSSIANS = 16
 EXACT_COLUMNS = 64  # up to here a Gaussian has a full covariance, so that a total stays a total
 FACTORS = 16  # beyond, it has this many principal axes
-WORK = 2**17  # Gaussians times factors cubed: what one row with a gap may cost
+MOST_COST = 2**17  # of filling one row: Gaussians times factors cubed
 ROWS_PER_COLUMN = 8  # what a Gaussian needs for a usable covariance
 FEWEST_ROWS = 5  # in a Gaussian, so that none describes a single row
 LEAST_VARIANCE = 1e-9
@@ -57,13 +57,13 @@ class GapFiller:
         rows = rows[near] if near.mean() > 0.5 else rows.clip(-FARTHEST, FARTHEST)
         complete = rows[~np.isnan(rows).any(axis=1)]
 
-        def fitted(filled: Floats, parts: Ints) -> "GapFiller":
-            return cls(centres, spreads, landmarks, *_mixture(filled, parts))
+        def fitted(filled: Floats, labels: Ints) -> "GapFiller":
+            return cls(centres, spreads, landmarks, *_mixture(filled, labels))
 
         if len(complete) >= min(len(rows) / 2, FEWEST_ROWS + 2 * rows.shape[1]):
             filler = fitted(complete, _clusters(complete))
         else:
-            # Too few rows are whole: estimate the gaps and the model from each other in turn.
+            # Too few complete rows: alternate between filling the gaps and fitting one Gaussian.
             together = np.zeros(len(rows), np.int64)
             filler = fitted(np.nan_to_num(rows), together)
             for _ in range(5):
@@ -92,8 +92,8 @@ class GapFiller:
         filled, variances = expect_gaps(rows, priors, self.means, self.loadings, self.noises, grams)
         gaps = np.nonzero(np.isnan(rows))
         expected = filled[gaps].clip(-FARTHEST, FARTHEST)
-        # A mean can be a value that never occurs, such as 0.5 in a column of 0 and 1. Where the
-        # estimate is unsure enough to allow it, move to one that does.
+        # A mean can be a value that never occurs, such as 0.5 in a column of 0 and 1. Where its
+        # variance allows, take the nearest of the column's quantiles instead.
         options = self.landmarks[gaps[1]]
         nearest = options[np.arange(len(options)), np.abs(options.T - expected).argmin(axis=0)]
         allowed = (nearest - expected) ** 2 <= 1.5 * variances[gaps]
@@ -111,23 +111,23 @@ def _factors(columns: int) -> int:
 
 
 def _clusters(rows: Floats) -> Ints:
-    """k-means, in which a cluster that is too small gives its rows to the others."""
+    """k-means, in which a cluster that is too small is dropped."""
     factors = _factors(rows.shape[1])
-    affordable = min(MOST_GAUSSIANS, WORK // factors**3)
+    affordable = min(MOST_GAUSSIANS, MOST_COST // factors**3)
     count = max(1, min(len(rows) // (ROWS_PER_COLUMN * max(2, rows.shape[1])), affordable))
     fewest = min(FEWEST_ROWS + factors, len(rows))
     centres = rows[np.random.default_rng(0).choice(len(rows), count, replace=False)]
     for _ in range(12):
-        parts = ((centres**2).sum(axis=1) - 2 * rows @ centres.T).argmin(axis=1)
-        members = parts == np.arange(len(centres))[:, None]
+        labels = ((centres**2).sum(axis=1) - 2 * rows @ centres.T).argmin(axis=1)
+        members = labels == np.arange(len(centres))[:, None]
         members = members[members.sum(axis=1) >= fewest]
         centres = members @ rows / members.sum(axis=1, keepdims=True)
     return np.where(members.any(axis=0), members.argmax(axis=0), -1)
 
 
-def _mixture(rows: Floats, parts: Ints) -> tuple[Floats, Floats, Floats, Floats]:
+def _mixture(rows: Floats, labels: Ints) -> tuple[Floats, Floats, Floats, Floats]:
     """Weights, means, loadings and noise variances of each cluster's principal axes."""
-    groups = [rows[parts == part] for part in range(parts.max() + 1)]
+    groups = [rows[labels == label] for label in range(labels.max() + 1)]
     rank = _factors(rows.shape[1])
     if len(rows) < 2 * rank:
         rank = max(1, len(rows) // 5)  # nearly as many factors as rows would copy the rows

@@ -11,10 +11,8 @@ from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 
 from outlier_app.arrays import Bools, Floats, Ints
-from outlier_app.kernels.spread import ColumnSpread
+from outlier_app.kernels.spread import ColumnSpread, height_of
 from outlier_app.kernels.threads import map_rows
-
-from .standing_out import height_of
 
 MAX_PRIOR = 0.8  # below 1, so that rows like a real outlier can overtake the first row
 CLEAR_HEIGHTS = 4.0  # the prior levels off at about this height

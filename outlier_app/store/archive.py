@@ -57,7 +57,13 @@ def unpack(file: IO[bytes], name: str) -> dict[str, Any]:
         _check_sizes({entry.filename: entry.file_size for entry in archive.infolist()}, name)
         members = {_MANIFEST: _read(archive, _MANIFEST)}
         manifest = json.loads(members[_MANIFEST])
-        _check_format(manifest, name)
+        if manifest["format"] != FORMAT:
+            raise ValueError("another program's file")
+        if manifest["version"] > FORMAT_VERSION:
+            raise InputError(
+                f"{name} was saved by a newer Outlier App (format {manifest['version']}; this one "
+                f"reads up to {FORMAT_VERSION}). Upgrade to open it."
+            )
         members |= {member: _read(archive, member) for member in manifest["arrays"]}
         # The kernels trust the arrays to fit one another, which the zip's own checks cannot tell.
         if _read(archive, _CHECKSUM) != _checksum(members):
@@ -73,7 +79,7 @@ def unpack(file: IO[bytes], name: str) -> dict[str, Any]:
 
 @contextmanager
 def refusing_damage(name: str) -> Iterator[None]:
-    """Turns whatever a broken file trips over into one message."""
+    """Turns any error that a damaged file can cause into one message."""
     try:
         yield
     except InputError:
@@ -139,14 +145,4 @@ def _check_sizes(sizes: Mapping[str, int], name: str) -> None:
         raise InputError(
             f"{name} is too large: a model may unpack to {MOST_BYTES / 1024**3:g} GB, "
             f"of which {MOST_JSON_BYTES / 1024**2:g} MB may be text."
-        )
-
-
-def _check_format(manifest: Mapping[str, Any], name: str) -> None:
-    if manifest["format"] != FORMAT:
-        raise ValueError("another program's file")
-    if manifest["version"] > FORMAT_VERSION:
-        raise InputError(
-            f"{name} was saved by a newer Outlier App (format {manifest['version']}; this one "
-            f"reads up to {FORMAT_VERSION}). Upgrade to open it."
         )

@@ -29,7 +29,14 @@ def apply_drawing(
     table: Table, columns: Sequence[str], roles: Mapping[str, Role], drawing: str
 ) -> Table:
     """`roles` pins each column's role, so that no edit can change what is scored."""
-    added, moved, removed = _parse(drawing)
+    edits = drawing.removeprefix("v1")
+    if (drawing and edits == drawing) or _EDIT.sub("", edits):
+        raise InputError("The drawing in this address is incomplete, or from a newer release.")
+    if len(found := _EDIT.findall(edits)) > MOST_EDITS:
+        raise InputError(f"A drawing holds at most {MOST_EDITS:,} edits.")
+    added = [[float(x), float(y)] for x, y, *_ in found if x]
+    moved = {int(row): [float(x), float(y)] for _, _, row, x, y, _ in found if row}
+    removed = [int(row) for *_, row in found if row]
     if any(row >= len(table) for row in (*moved, *removed)):
         raise InputError("This drawing was made on another table.")
     frame = table.frame.astype(dict.fromkeys(columns, np.float64))
@@ -46,20 +53,6 @@ def apply_drawing(
         name=table.name if table is BLANK else f"{table.name}-drawn",
         roles=roles,
         log=table.log,
-        # Nobody knows whether a new or moved point is a true outlier.
+        # A new or moved point has no label.
         known_outliers=None if known is None or added or moved else known[kept],
-    )
-
-
-def _parse(drawing: str) -> tuple[list[list[float]], dict[int, list[float]], list[int]]:
-    edits = drawing.removeprefix("v1")
-    if (drawing and edits == drawing) or _EDIT.sub("", edits):
-        raise InputError("The drawing in this address is incomplete, or from a newer release.")
-    found = _EDIT.findall(edits)
-    if len(found) > MOST_EDITS:
-        raise InputError(f"A drawing holds at most {MOST_EDITS:,} edits.")
-    return (
-        [[float(x), float(y)] for x, y, *_ in found if x],
-        {int(row): [float(x), float(y)] for _, _, row, x, y, _ in found if row},
-        [int(row) for *_, row in found if row],
     )

@@ -6,7 +6,7 @@ change is one transaction that also records what it replaced, which is what `und
 
 import os
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,6 +31,9 @@ _SCHEMA = (
     f"PRAGMA user_version = {FORMAT_VERSION}",
 )
 _OF_TABLE = "owner = ? AND fingerprint = ?"
+
+# Runs a statement in a transaction. Its first two parameters are the owner and the fingerprint.
+_Execute = Callable[..., sqlite3.Cursor]
 
 
 @dataclass(frozen=True)
@@ -63,35 +66,38 @@ class MarkStore:
         """The marks by row position."""
         if not self.path.exists():
             return {}
-        with self._transaction(owner, fingerprint) as transaction:
-            return transaction.marks()
+        with self._transaction(owner, fingerprint) as execute:
+            return _marks(execute)
 
     def set(self, owner: str, fingerprint: str, row: int, mark: Mark | None) -> None:
         """Mark a row, or with None take its mark away."""
-        with self._transaction(owner, fingerprint) as transaction:
-            transaction.change({int(row): mark})
+        with self._transaction(owner, fingerprint) as execute:
+            _change(execute, {int(row): mark})
 
     def clear(self, owner: str, fingerprint: str) -> None:
         """Take every mark away, in one step that can be undone."""
-        with self._transaction(owner, fingerprint) as transaction:
-            transaction.change(dict.fromkeys(transaction.marks()))
+        with self._transaction(owner, fingerprint) as execute:
+            _change(execute, dict.fromkeys(_marks(execute)))
 
     def undo(self, owner: str, fingerprint: str) -> bool:
         """Take back the latest change; False if there is none."""
-        with self._transaction(owner, fingerprint) as transaction:
-            return transaction.undo()
+        with self._transaction(owner, fingerprint) as execute:
+            history, step = f"history WHERE {_OF_TABLE} AND step = ?", _latest_step(execute)
+            replaced = execute(f"SELECT row, outlier, note FROM {history}", step).fetchall()
+            for row, outlier, note in replaced:
+                _write(execute, row, None if outlier is None else Mark(bool(outlier), note))
+            execute(f"DELETE FROM {history}", step)
+            return bool(replaced)
 
     @contextmanager
-    def _transaction(self, owner: str, fingerprint: str) -> Iterator["_Transaction"]:
+    def _transaction(self, owner: str, fingerprint: str) -> Iterator[_Execute]:
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with (
-                closing(sqlite3.connect(self.path, timeout=LOCK_WAIT_SECONDS)) as database,
-                database,
-            ):
+            database = sqlite3.connect(self.path, timeout=LOCK_WAIT_SECONDS)
+            with closing(database), database:
                 database.execute("BEGIN IMMEDIATE")
                 self._ensure_format(database)
-                yield _Transaction(database, (owner, fingerprint))
+                yield lambda query, *values: database.execute(query, (owner, fingerprint, *values))
         except (sqlite3.OperationalError, OSError) as error:
             raise InputError(f"The marks in {self.path} cannot be used: {error}.") from error
         except sqlite3.DatabaseError as error:
@@ -117,51 +123,26 @@ class MarkStore:
         )
 
 
-@dataclass(frozen=True)
-class _Transaction:
-    """One owner's marks on one table, inside a transaction."""
+def _marks(execute: _Execute) -> dict[int, Mark]:
+    found = execute(f"SELECT row, outlier, note FROM marks WHERE {_OF_TABLE} ORDER BY row")
+    return {row: Mark(bool(outlier), note) for row, outlier, note in found}
 
-    database: sqlite3.Connection
-    key: tuple[str, str]
 
-    def marks(self) -> dict[int, Mark]:
-        found = self.database.execute(
-            f"SELECT row, outlier, note FROM marks WHERE {_OF_TABLE} ORDER BY row", self.key
-        )
-        return {row: Mark(bool(outlier), note) for row, outlier, note in found}
+def _change(execute: _Execute, marks: Mapping[int, Mark | None]) -> None:
+    before, step = _marks(execute), _latest_step(execute) + 1
+    for row, mark in marks.items():
+        if mark != (old := before.get(row)):
+            replaced = (old.outlier, old.note) if old else (None, None)
+            execute("INSERT INTO history VALUES (?, ?, ?, ?, ?, ?)", step, row, *replaced)
+            _write(execute, row, mark)
 
-    def change(self, marks: Mapping[int, Mark | None]) -> None:
-        before, step = self.marks(), self._latest_step() + 1
-        for row, mark in marks.items():
-            old = before.get(row)
-            if mark != old:
-                replaced = (old.outlier, old.note) if old else (None, None)
-                self.database.execute(
-                    "INSERT INTO history VALUES (?, ?, ?, ?, ?, ?)",
-                    (*self.key, step, row, *replaced),
-                )
-                self._write(row, mark)
 
-    def undo(self) -> bool:
-        replaced = self.database.execute(
-            f"SELECT row, outlier, note FROM history WHERE {_OF_TABLE} AND step = ?",
-            latest := (*self.key, self._latest_step()),
-        ).fetchall()
-        for row, outlier, note in replaced:
-            self._write(row, None if outlier is None else Mark(bool(outlier), note))
-        self.database.execute(f"DELETE FROM history WHERE {_OF_TABLE} AND step = ?", latest)
-        return bool(replaced)
+def _latest_step(execute: _Execute) -> int:
+    return execute(f"SELECT max(step) FROM history WHERE {_OF_TABLE}").fetchone()[0] or 0
 
-    def _latest_step(self) -> int:
-        query = f"SELECT max(step) FROM history WHERE {_OF_TABLE}"
-        return self.database.execute(query, self.key).fetchone()[0] or 0
 
-    def _write(self, row: int, mark: Mark | None) -> None:
-        if mark is None:
-            query = f"DELETE FROM marks WHERE {_OF_TABLE} AND row = ?"
-            self.database.execute(query, (*self.key, row))
-        else:
-            self.database.execute(
-                "INSERT OR REPLACE INTO marks VALUES (?, ?, ?, ?, ?)",
-                (*self.key, row, bool(mark.outlier), mark.note),
-            )
+def _write(execute: _Execute, row: int, mark: Mark | None) -> None:
+    if mark is None:
+        execute(f"DELETE FROM marks WHERE {_OF_TABLE} AND row = ?", row)
+    else:
+        execute("REPLACE INTO marks VALUES (?, ?, ?, ?, ?)", row, bool(mark.outlier), mark.note)

@@ -80,8 +80,8 @@ from outlier_app.store import marks
 store = marks.MarkStore(sys.argv[1])
 for row in (1, 2):
     store.set("me", "claims", row, marks.Mark(True))
-write = marks._Transaction._write
-marks._Transaction._write = lambda *arguments: (write(*arguments), os._exit(9))
+write = marks._write
+marks._write = lambda *arguments: (write(*arguments), os._exit(9))
 store.clear("me", "claims")
 """
     assert subprocess.run([sys.executable, "-c", script, store.path]).returncode == 9

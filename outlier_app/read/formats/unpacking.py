@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from io import BufferedIOBase
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
+from tempfile import NamedTemporaryFile, TemporaryDirectory
 from typing import IO, Literal
 
 from outlier_app.errors import InputError
@@ -21,8 +21,6 @@ from outlier_app.progress import report
 from outlier_app.table import AmbiguousFile
 
 from .. import limits
-
-Format = Literal["text", "workbook", "parquet"]
 
 _COMPRESSIONS: dict[bytes, Callable[[Path], BufferedIOBase]] = {
     rb"\x1f\x8b": gzip.GzipFile,
@@ -41,7 +39,7 @@ _MAX_LAYERS = 3
 class UnpackedFile:
     path: Path  # of the unpacked bytes
     name: str  # what messages call the file
-    format: Format = "text"
+    format: Literal["text", "workbook", "parquet"] = "text"
     size: int = 0
     members: tuple[str, ...] = ()  # of an archive that holds several tables
 
@@ -77,7 +75,6 @@ class _Unpacker:
     folder: Path
     name: str
     limited: bool
-    copies: int = 0
 
     def unpack(self, source: Path | str, member: str | None) -> UnpackedFile:
         file = UnpackedFile(self._seekable(source), self.name)
@@ -155,13 +152,11 @@ class _Unpacker:
 
     def _copy(self, stream: IO[bytes] | BufferedIOBase) -> Path:
         report("Unpacking")
-        self.copies += 1
-        path = self.folder / str(self.copies)
-        with path.open("wb") as file:
+        with NamedTemporaryFile(dir=self.folder, delete=False) as file:
             while block := stream.read(1 << 22):
                 self._checked(file.tell() + len(block), unpacked=True)
                 file.write(block)
-        return path
+        return Path(file.name)
 
     def _checked(self, size: int, unpacked: bool = False) -> int:
         if self.limited:

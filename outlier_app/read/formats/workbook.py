@@ -2,8 +2,8 @@
 
 import datetime as dt
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 from python_calamine import (
@@ -34,8 +34,7 @@ _CELL_BYTES = 40  # of a cell as a Python object in a list
 def open_workbook(file: UnpackedFile, options: ReadOptions) -> Source:
     limits.check_memory(file.size, file.name)
     report("Reading")
-    with _opened(file) as book:
-        sheet, sheets = _choose_sheet(book, file, options.sheet), _sheet_names(book)
+    sheet, sheets = _load_sheet(file, options.sheet)
     limits.check_columns(sheet.width, file.name)
     limits.check_memory(sheet.total_height * sheet.total_width * _CELL_BYTES, file.name)
     title = f"Sheet {sheet.name!r} of {file.name}"
@@ -56,15 +55,20 @@ def open_workbook(file: UnpackedFile, options: ReadOptions) -> Source:
 
 
 def first_cells(file: UnpackedFile, options: ReadOptions, count: int) -> list[list[str]]:
-    with _opened(file) as book:
-        return _texts(_choose_sheet(book, file, options.sheet), count)
+    return _texts(_load_sheet(file, options.sheet)[0], count)
 
 
-@contextmanager
-def _opened(file: UnpackedFile) -> Iterator[CalamineWorkbook]:
+def _load_sheet(file: UnpackedFile, wanted: str | None) -> tuple[CalamineSheet, tuple[str, ...]]:
+    """The chosen sheet, and the names of all, with hidden ones last."""
     try:
         with CalamineWorkbook.from_path(file.path) as book:
-            yield book
+            sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+            sheets.sort(key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)
+            names = tuple(sheet.name for sheet in sheets)
+            load = partial(book.get_sheet_by_name, load_merged_cells=False)
+            if wanted is None or file.members:
+                return _first_table(map(load, names), file.name), names
+            return load(_named_sheet(names, str(wanted), file.name)), names
     except PasswordError as error:
         raise protected(file.name) from error
     except CalamineError as error:
@@ -76,29 +80,17 @@ def _opened(file: UnpackedFile) -> Iterator[CalamineWorkbook]:
         raise damaged(file.name) from error
 
 
-def _sheet_names(book: CalamineWorkbook) -> tuple[str, ...]:
-    """Hidden sheets come last."""
-    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    sheets.sort(key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)
-    return tuple(sheet.name for sheet in sheets)
-
-
-def _choose_sheet(book: CalamineWorkbook, file: UnpackedFile, wanted: str | None) -> CalamineSheet:
-    """By default the first that holds a table, rather than a cover or a page of notes."""
-    names = _sheet_names(book)
-    if wanted is not None and not file.members:
-        name = _named_sheet(names, str(wanted), file.name)
-        return book.get_sheet_by_name(name, load_merged_cells=False)
+def _first_table(sheets: Iterator[CalamineSheet], file: str) -> CalamineSheet:
+    """The first sheet that holds a table, rather than a cover or a page of notes."""
     candidates = []
-    for name in names:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    for sheet in sheets:
         rows = _texts(sheet, SAMPLE_ROWS)
         valued = sum(any(is_value(cell.strip()) for cell in row) for row in rows)
         if valued >= 5:
             return sheet
         candidates.append((valued, sheet.height, sheet))
     if not candidates:
-        raise InputError(f"{file.name} has no worksheet.")
+        raise InputError(f"{file} has no worksheet.")
     return max(candidates, key=lambda entry: entry[:2])[2]
 
 

@@ -75,14 +75,12 @@ class ColumnParser:
         if all(cell.lstrip("-").isdigit() for cell in self._sample):
             with suppress(pa.ArrowInvalid):
                 integers = self._text.cast(pa.int64())
-                return None if self._has_leading_zero() else integers.to_numpy()
+                zeros = self._text.filter(pc.starts_with(self._text, "0"))
+                padded = (pc.max(pc.binary_length(zeros)).as_py() or 0) > 1
+                return None if padded else integers.to_numpy()
         with suppress(pa.ArrowInvalid):
             return self._text.cast(pa.float64()).to_numpy()
         return None
-
-    def _has_leading_zero(self) -> bool:
-        zeros = self._text.filter(pc.starts_with(self._text, "0"))
-        return (pc.max(pc.binary_length(zeros)).as_py() or 0) > 1
 
     def _plain_forms(self, numbers: NDArray) -> Counter[NumberForm] | None:
         """The forms of plain numbers; None if they could be codes, dates or grouped thousands."""
@@ -195,11 +193,9 @@ def _typed_values(cells: pd.Series) -> pd.Series | None:
     kind = cells.dtype.kind
     if kind in "iufb" and isinstance(cells.dtype, np.dtype):
         return cells if kind != "f" else cells.astype(float)
-    if cells.dtype == object and pd.api.types.infer_dtype(cells) == "floating":
-        return pd.Series(cells.to_numpy(dtype=float, na_value=np.nan))
     if kind in "iu" and not cells.hasnans:
         return pd.Series(cells.to_numpy(), copy=False)
-    if kind in "iuf":
+    if kind in "iuf" or (cells.dtype == object and pd.api.types.infer_dtype(cells) == "floating"):
         return pd.Series(cells.to_numpy(dtype=float, na_value=np.nan), copy=False)
     if kind == "b":
         return cells.astype("boolean" if cells.hasnans else bool)
@@ -212,16 +208,12 @@ def _typed_values(cells: pd.Series) -> pd.Series | None:
 
 
 def _count_typed(values: pd.Series) -> CellCounts:
-    filled = int(values.count())
-    counts = CellCounts(len(values), filled)
-    match values.dtype.kind:
-        case "b":
-            counts.booleans = filled
-        case "M":
-            counts.dates = filled
-        case kind:
-            counts.numbers[_FLOAT if kind == "f" else _INTEGER] = filled
-    return counts
+    filled, kind = int(values.count()), values.dtype.kind
+    if kind == "b":
+        return CellCounts(len(values), filled, booleans=filled)
+    if kind == "M":
+        return CellCounts(len(values), filled, dates=filled)
+    return CellCounts(len(values), filled, Counter({_FLOAT if kind == "f" else _INTEGER: filled}))
 
 
 def _may_be_compact_dates(values: NDArray) -> bool:
