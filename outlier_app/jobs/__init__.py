@@ -1,1 +1,1 @@
-"""Slow work off the server process: warm workers, progress, cancel and the result cache."""
+"""Slow work outside the server process: workers, progress, cancel and the result cache."""

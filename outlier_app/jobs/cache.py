@@ -18,15 +18,15 @@ MOST_ENTRIES = 2000
 @dataclass
 class _Entry:
     value: Any
-    blocks: dict[int, int]
+    sizes: dict[int, int]
     used: float
 
 
 class Cache:
     """Drops the least recently used first. An array that entries share is counted once.
 
-    What was used in the last `grace` seconds stays even past the budget: dropping the inputs of
-    the view on screen would make the page compute them in a circle.
+    What was used in the last `grace` seconds stays even past the budget: without the inputs of
+    what is on screen, the page would compute them again and again.
     """
 
     def __init__(self, budget: int, grace: float = 5.0) -> None:
@@ -46,13 +46,13 @@ class Cache:
             return entry.value
 
     def put(self, key: Hashable, value: Any) -> None:
-        entry = _Entry(value, _blocks(value), time.monotonic())
+        entry = _Entry(value, array_sizes(value), time.monotonic())
         with self._lock:
             if key in self._entries:
                 self._drop(key)
             self._entries[key] = entry
-            self.size += sum(size for at, size in entry.blocks.items() if at not in self._holders)
-            self._holders.update(entry.blocks.keys())
+            self.size += sum(size for at, size in entry.sizes.items() if at not in self._holders)
+            self._holders.update(entry.sizes.keys())
             while self.size > self._budget or len(self._entries) > MOST_ENTRIES:
                 oldest = next(iter(self._entries))
                 if oldest == key or self._entries[oldest].used > entry.used - self._grace:
@@ -69,16 +69,16 @@ class Cache:
         return value
 
     def _drop(self, key: Hashable) -> None:
-        for at, size in self._entries.pop(key).blocks.items():
+        for at, size in self._entries.pop(key).sizes.items():
             self._holders[at] -= 1
             if not self._holders[at]:
                 del self._holders[at]
                 self.size -= size
 
 
-def _blocks(value: Any) -> dict[int, int]:
+def array_sizes(value: Any) -> dict[int, int]:
     """The size of every array and frame reachable from `value`, by identity."""
-    blocks: dict[int, int] = {}
+    sizes: dict[int, int] = {}
     seen = set()
     waiting = [value]
     while waiting:
@@ -87,13 +87,13 @@ def _blocks(value: Any) -> dict[int, int]:
             continue
         seen.add(id(item))
         if isinstance(item, (np.ndarray, pd.Series)):
-            blocks[id(item)] = item.nbytes
+            sizes[id(item)] = item.nbytes
         elif isinstance(item, pd.DataFrame):
-            blocks[id(item)] = sum(column.nbytes for _, column in item.items())
+            sizes[id(item)] = sum(column.nbytes for _, column in item.items())
         elif isinstance(item, Mapping):
             waiting.extend(item.values())
         elif isinstance(item, (list, tuple)):
             waiting.extend(item)
         else:
             waiting.extend(getattr(item, "__dict__", {}).values())
-    return blocks
+    return sizes

@@ -1,15 +1,17 @@
-"""Runs what the pages want on a few warm workers, and stops what nobody wants any more."""
+"""Runs the pages' tasks on a few workers, and stops those that no page is waiting for."""
 
 import threading
 import time
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from outlier_app.errors import InputError
 from outlier_app.progress import Progress
 
 from .cache import Cache
+from .sharing import SharedFiles
 from .worker import Worker, WorkerLost
 
 T = TypeVar("T")
@@ -51,15 +53,16 @@ class _Job:
     error: InputError | None = None
     done: threading.Event = field(default_factory=threading.Event)
 
-    def hear(self, report: Progress) -> None:
+    def record(self, report: Progress) -> None:
         preview = self.progress.preview if report.preview is None else report.preview
         self.progress = Progress(report.stage, report.fraction, preview)
 
 
 class Runner:
-    def __init__(self, cache: Cache, warm_up: Callable[[], Any]) -> None:
-        """`warm_up` runs in each new worker before it takes a job."""
+    def __init__(self, cache: Cache, folder: Path, warm_up: Callable[[], Any]) -> None:
+        """`folder` is private and temporary. `warm_up` runs in each new worker before any job."""
         self._cache = cache
+        self._files = SharedFiles(folder)
         self._warm_up = warm_up
         self._jobs: dict[Hashable, _Job] = {}
         self._workers: set[Worker] = set()
@@ -67,7 +70,7 @@ class Runner:
         self._closed = False
         self._one_warm = threading.Event()
         for number in range(WORKERS):
-            threading.Thread(target=self._keep_worker, args=(number,), daemon=True).start()
+            threading.Thread(target=self._supervise, args=(number,), daemon=True).start()
 
     def result(self, task: Task[T], client: Hashable, wait: float = 0.0) -> T:
         """The task's result, starting it if need be; `Pending` if it takes longer than `wait`."""
@@ -121,7 +124,7 @@ class Runner:
                 if job.worker:
                     job.worker.kill()
 
-    def _keep_worker(self, number: int) -> None:
+    def _supervise(self, number: int) -> None:
         if number:
             self._one_warm.wait()  # the first result comes sooner when one worker starts alone
         while worker := self._new_worker():
@@ -141,7 +144,7 @@ class Runner:
         with self._changed:
             if self._closed:
                 return None
-            worker = Worker()
+            worker = Worker(self._files)
             self._workers.add(worker)
             return worker
 
@@ -161,7 +164,7 @@ class Runner:
 
     def _run(self, job: _Job, worker: Worker) -> None:
         try:
-            self._cache.put(job.task.key, worker.call(job.task.work, job.hear))
+            self._cache.put(job.task.key, worker.call(job.task.work, job.record))
         except InputError as error:
             job.error = error
         except WorkerLost:

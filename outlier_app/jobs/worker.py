@@ -9,15 +9,19 @@ import pickle
 import queue
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import IO, Any
 
 from outlier_app import progress
 from outlier_app.errors import InputError
+
+from .sharing import SharedFiles
 
 SECONDS_BETWEEN_REPORTS = 0.1
 
@@ -33,10 +37,10 @@ def unexpected(error: Exception) -> InputError:
     return InputError(f"That failed unexpectedly ({type(error).__name__}: {error}).")
 
 
-def start_module(name: str) -> subprocess.Popen[bytes]:
+def start_module(name: str, *arguments: str) -> subprocess.Popen[bytes]:
     """Run a module in a child process that imports what this one does, with pipes to it."""
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", name],
+        [sys.executable, "-P", "-m", name, *arguments],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
@@ -45,8 +49,9 @@ def start_module(name: str) -> subprocess.Popen[bytes]:
 
 
 class Worker:
-    def __init__(self) -> None:
-        self._process = start_module(__name__)
+    def __init__(self, files: SharedFiles) -> None:
+        self._files = files
+        self._process = start_module(__name__, str(files.folder))
 
     @property
     def alive(self) -> bool:
@@ -55,9 +60,10 @@ class Worker:
     def call(self, work: Callable[[], Any], listener: progress.Listener | None = None) -> Any:
         """Run `work` in the process. Whatever it raises arrives as an `InputError`."""
         assert self._process.stdin and self._process.stdout
+        held: list[object] = []
         try:
-            _send(work, self._process.stdin)
-            while isinstance(answer := pickle.load(self._process.stdout), progress.Progress):
+            _send(self._files.dumps(work, held), self._process.stdin)
+            while isinstance(answer := self._files.load(self._process.stdout), progress.Progress):
                 if listener:
                     listener(answer)
         except (OSError, EOFError, MemoryError, pickle.UnpicklingError) as error:
@@ -76,14 +82,15 @@ class Worker:
         for pipe in filter(None, (self._process.stdin, self._process.stdout)):
             with suppress(OSError):
                 pipe.close()
+        self._files.remove_unused(self._process.pid)
 
 
-def _send(message: object, pipe: IO[bytes]) -> None:
-    pickle.dump(message, pipe, protocol=5)
+def _send(message: bytes, pipe: IO[bytes]) -> None:
+    pipe.write(message)
     pipe.flush()
 
 
-def _answer(work: Callable[[], Any], pipe: IO[bytes]) -> object:
+def _answer(pipe: IO[bytes], files: SharedFiles, work: Callable[[], Any]) -> bytes:
     last_stage, last_time = "", 0.0
 
     def forward(report: progress.Progress) -> None:
@@ -91,39 +98,42 @@ def _answer(work: Callable[[], Any], pipe: IO[bytes]) -> object:
         due = time.monotonic() - last_time > SECONDS_BETWEEN_REPORTS
         if due or report.stage != last_stage or report.preview is not None:
             last_stage, last_time = report.stage, time.monotonic()
-            _send(report, pipe)
+            _send(pickle.dumps(report), pipe)
 
     try:
         with progress.listening(forward):
-            return work()
+            return files.dumps(work(), [])
     except InputError as error:
-        return error
+        return pickle.dumps(error)
     except Exception as error:
         traceback.print_exc()
-        return unexpected(error)
+        return pickle.dumps(unexpected(error))
 
 
-def _receive(jobs: queue.Queue[Callable[[], Any]]) -> None:
+def _receive(jobs: queue.Queue[Any], folder: Path) -> None:
     """Reads while a job runs, so that the process ends with the server, however that ends."""
     try:
         while True:
-            jobs.put(pickle.load(sys.stdin.buffer))
+            # A new one for each job, as the server may remove an earlier job's files.
+            files = SharedFiles(folder, owner=False)
+            jobs.put((files, files.load(sys.stdin.buffer)))
     except EOFError:
-        pass
+        SharedFiles(folder).remove_unused()  # a server that was killed could not
     except Exception:
         traceback.print_exc()
     finally:
         os._exit(0)
 
 
-def _serve() -> None:
+def _serve(folder: Path) -> None:
+    tempfile.tempdir = str(folder)  # a killed worker cannot remove its temporary files
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must stay out of the answers
-    jobs: queue.Queue[Callable[[], Any]] = queue.Queue()
-    threading.Thread(target=_receive, args=(jobs,), daemon=True).start()
+    jobs: queue.Queue[Any] = queue.Queue()
+    threading.Thread(target=_receive, args=(jobs, folder), daemon=True).start()
     while True:
-        _send(_answer(jobs.get(), answers), answers)
+        _send(_answer(answers, *jobs.get()), answers)
 
 
 if __name__ == "__main__":
-    _serve()
+    _serve(Path(sys.argv[1]))

@@ -3,14 +3,13 @@
 import threading
 from collections.abc import Collection, Hashable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 import psutil
 
 from outlier_app.jobs.cache import Cache
 from outlier_app.jobs.runner import Pending, Runner, Task
-from outlier_app.jobs.warming import start_worker, warm_all
+from outlier_app.jobs.warming import warm, warm_all
 from outlier_app.store.marks import MarkStore
 from outlier_app.table import Table
 
@@ -26,7 +25,7 @@ class Services:
         self.files = Files(opened)
         self.marks = MarkStore()
         self.cache = Cache(int(psutil.virtual_memory().total * CACHE_SHARE_OF_MEMORY))
-        self.runner = Runner(self.cache, partial(start_worker, self.files.folder))
+        self.runner = Runner(self.cache, self.files.folder, warm)
         self._wanted: dict[Hashable, tuple[int, Collection[Hashable]]] = {}
         self._lock = threading.Lock()
 

@@ -13,8 +13,8 @@ PATIENCE = 60
 
 
 @pytest.fixture(scope="module")
-def runner():
-    running = Runner(Cache(10**6), warm_up=int)
+def runner(tmp_path_factory):
+    running = Runner(Cache(10**6), tmp_path_factory.mktemp("jobs"), warm_up=int)
     yield running
     running.close()
 

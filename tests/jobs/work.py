@@ -3,6 +3,8 @@
 import os
 import time
 
+import numpy as np
+
 from outlier_app import progress
 from outlier_app.errors import InputError
 
@@ -25,3 +27,12 @@ def exhaust_memory():
 def chatter():
     print("a library that prints", flush=True)
     return "clean"
+
+
+class Stuck:
+    def __reduce__(self):
+        time.sleep(600)
+
+
+def answer_halfway():
+    return np.ones(100_000), Stuck()

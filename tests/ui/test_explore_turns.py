@@ -20,7 +20,7 @@ from outlier_app.ui.turn import Turn
 class InlineRunner:
     """Runs each task at once, except those of the `slow` stage, which never finish."""
 
-    def __init__(self, cache, _warm_up):
+    def __init__(self, cache, _folder, _warm_up):
         self.cache, self.slow = cache, None
 
     def result(self, task, _client, _wait):

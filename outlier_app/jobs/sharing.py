@@ -1,0 +1,139 @@
+"""Large tables and arrays pass between the server and its workers as files, each written once.
+
+A message names such an object by its file. The receiver takes the object itself if it still has
+it, and otherwise maps the file into memory. So a shared object must never be changed in place.
+"""
+
+import io
+import mmap
+import os
+import pickle
+import secrets
+import threading
+import weakref
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+
+from outlier_app.prepare.preparation import Prepared
+
+from .cache import array_sizes
+
+SHARED_TYPES = (np.ndarray, pd.DataFrame, Prepared)
+SMALLEST_SHARED = 2**18  # bytes
+SMALLEST_MAPPED = 2**24  # a mapping holds a file descriptor, so smaller files are read instead
+ALIGNMENT = 64
+
+
+class SharedFiles:
+    def __init__(self, folder: Path, owner: bool = True) -> None:
+        """The `owner` removes each file once nothing in its process holds the file's object."""
+        self.folder = folder
+        self._owner = owner
+        self._names: dict[int, str] = {}  # by the object's id
+        self._objects: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
+        self._lock = threading.RLock()
+
+    def dumps(self, message: object, held: list[object]) -> bytes:
+        """Adds the shared objects to `held`, which must live until the message has been read."""
+        return _pickled(message, lambda value: self._share(value, held))
+
+    def load(self, file: IO[bytes], buffers: list[memoryview] | None = None) -> Any:
+        unpickler: Any = _Unpickler(file, buffers=buffers)
+        unpickler.persistent_load = self._open
+        return unpickler.load()
+
+    def remove_unused(self, writer: int | str = "*") -> None:
+        """Remove the files that the process with this id wrote, except those in use here."""
+        for path in self.folder.glob(f"shared-{writer}-*"):
+            if path.name not in self._objects:
+                _remove(path)
+
+    def _share(self, value: object, held: list[object]) -> str | None:
+        """The name of the value's file; None for a value that goes in the message itself."""
+        if not isinstance(value, SHARED_TYPES):
+            return None
+        if id(value) not in self._names and sum(array_sizes(value).values()) < SMALLEST_SHARED:
+            return None
+        with self._lock:
+            if id(value) not in self._names:
+                path = self.folder / f"shared-{os.getpid()}-{secrets.token_hex(8)}"
+                try:
+                    _write(path, self._chunks(value, held))
+                except OSError:  # with a full disk, the pipe still works
+                    _remove(path)
+                    return None
+                self._register(path.name, value)
+        held.append(value)
+        return self._names[id(value)]
+
+    def _chunks(self, value: object, held: list[object]) -> list[memoryview]:
+        def share_inner(inner: object) -> str | None:
+            """A table and its matrix are also sent alone, so each gets a file of its own."""
+            return self._share(inner, held) if getattr(inner, "ndim", 0) == 2 else None
+
+        buffers: list[pickle.PickleBuffer] = []
+        pickled = _pickled(value, share_inner if isinstance(value, Prepared) else None, buffers)
+        return [memoryview(pickled), *(each.raw() for each in buffers)]
+
+    def _open(self, name: str) -> Any:
+        if (value := self._objects.get(name)) is None:
+            pickled, *buffers = _read(self.folder / name)
+            self._register(name, value := self.load(io.BytesIO(pickled), buffers))
+        return value
+
+    def _register(self, name: str, value: object) -> None:
+        self._names[id(value)], self._objects[name] = name, value
+        weakref.finalize(value, self._names.pop, id(value))
+        if self._owner:
+            weakref.finalize(value, _remove, self.folder / name)
+
+
+# The built-in classes take their `persistent_` hooks only as subclasses.
+class _Pickler(pickle.Pickler): ...
+
+
+class _Unpickler(pickle.Unpickler): ...
+
+
+def _pickled(
+    value: object, name_of: Callable[[object], str | None] | None, buffers: list[Any] | None = None
+) -> bytes:
+    file = io.BytesIO()
+    pickler: Any = _Pickler(file, 5, buffer_callback=None if buffers is None else buffers.append)
+    if name_of:
+        pickler.persistent_id = name_of
+    pickler.dump(value)
+    return file.getvalue()
+
+
+def _write(path: Path, chunks: list[memoryview]) -> None:
+    with path.open("wb") as file:
+        pickle.dump([len(chunk) for chunk in chunks], file)
+        for chunk in chunks:
+            file.write(bytes(-file.tell() % ALIGNMENT))
+            file.write(chunk)
+
+
+def _read(path: Path) -> list[memoryview]:
+    """The chunks are writable copies, as numba compiles a kernel again for read-only arrays."""
+    with path.open("rb") as file:
+        sizes, end = pickle.load(file), file.tell()
+        if sum(sizes) < SMALLEST_MAPPED:
+            content = np.fromfile(path, np.uint8).data
+        else:
+            content = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+    chunks = []
+    for size in sizes:
+        start = end + -end % ALIGNMENT
+        chunks.append(content[start : (end := start + size)])
+    return chunks
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):  # Windows keeps a mapped file, which then goes with the folder
+        path.unlink()
