@@ -3,26 +3,29 @@
   const oa = (window.oa ??= { actions: {}, callbacks: {} });
   (window.dash_clientside ??= {}).oa = oa.callbacks;
 
-  const READING = ["encoding", "separator", "decimal", "header_row", "sheet", "date_order"];
-  const NEW_FILE = ["new", ...READING.map((name) => `new_${name}`)];
-  const COLUMNS = ["role", "log", "missing", "label"];
-  const OF_THE_DATA = ["sample", "drawing", ...READING, ...COLUMNS];
-  const OF_THE_PICTURE = ["view", "x", "y", "z", "colour", "ranking"];
-  // What no longer makes sense once a setting changes.
-  const OUTDATES = {
-    dataset: [...OF_THE_DATA, ...OF_THE_PICTURE, ...NEW_FILE],
-    sample: ["drawing"],
-    sheet: ["header_row", "drawing", ...COLUMNS],
-    separator: COLUMNS,
-    header_row: COLUMNS,
-    new: NEW_FILE,
-  };
-  const TRAVELS_BETWEEN_PAGES = ["dataset", "scale", "top", "seed", ...OF_THE_DATA];
+  let outdates; // for a name, those that no longer make sense once it changes
+  let sharedByPages;
+
+  /** The lists come from the settings' declarations (NAMES in ui/address.py). */
+  function learnNames({ shared, reading, columns }) {
+    const newFile = ["new", ...reading.map((name) => `new_${name}`)];
+    const plot = ["view", "x", "y", "z", "colour", "ranking"];
+    outdates = {
+      dataset: ["sample", "drawing", ...reading, ...columns, ...plot, ...newFile],
+      sample: ["drawing"],
+      sheet: ["header_row", "drawing", ...columns],
+      separator: columns,
+      header_row: columns,
+      new: newFile,
+    };
+    sharedByPages = ["dataset", "sample", "drawing", ...reading, ...shared];
+  }
 
   let last = new URLSearchParams(location.search);
   let lastPath = location.pathname;
 
   oa.address = () => new URLSearchParams(location.search);
+  oa.ROWS_CHANGE_WITH = ["dataset", "sample", "drawing", "new", "sheet", "header_row"];
   oa.setProps = (id, props) => window.dash_clientside.set_props(id, props);
   oa.on = (name, listener) => document.addEventListener(`oa:${name}`, (e) => listener(e.detail));
   oa.emit = (name, detail) => document.dispatchEvent(new CustomEvent(`oa:${name}`, { detail }));
@@ -32,7 +35,7 @@
     oa.emit("rewriting", change); // a page may keep some settings in a notation of its own
     const address = oa.address();
     for (const name of Object.keys(change)) {
-      const outdated = [...(OUTDATES[name] ?? [])];
+      const outdated = [...(outdates[name] ?? [])];
       oa.emit("changing", { name, outdated });
       outdated.forEach((other) => address.delete(other));
     }
@@ -71,7 +74,8 @@
     oa.setProps("path", { data: lastPath });
   }
 
-  oa.callbacks.started = () => {
+  oa.callbacks.started = (names) => {
+    learnNames(names);
     last.delete("token"); // a cookie holds it now, and a copied link should not
     if (oa.address().has("token")) history.replaceState(null, "", `${location.pathname}?${last}`);
     oa.emit("started");
@@ -88,7 +92,7 @@
     if (link.closest("nav")) {
       if (link.pathname === location.pathname) return;
       for (const [name, value] of oa.address()) {
-        if (TRAVELS_BETWEEN_PAGES.includes(name)) address.append(name, value);
+        if (sharedByPages.includes(name)) address.append(name, value);
       }
     }
     oa.go(link.pathname, address);

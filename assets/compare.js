@@ -1,7 +1,7 @@
 // Compare: each panel's settings in the address, and what the user does in the panels.
 (() => {
   const { oa } = window;
-  const ROWS_CHANGE_WITH = ["dataset", "sample", "drawing", "sheet", "header_row"];
+  const { ROWS_CHANGE_WITH } = oa;
   const onCompare = () => document.body.dataset.page === "compare";
 
   // A panel's controls are named "2.n_neighbors", but the address keeps all panels in one list:
@@ -48,7 +48,7 @@
 
   Object.assign(oa.actions, {
     editPanel(editing) {
-      oa.look({ editing });
+      oa.setView({ editing });
       document.getElementById("panel-controls").scrollIntoView({ block: "nearest", behavior: "smooth" });
     },
     addPanel(key) {
@@ -64,9 +64,9 @@
       for (const graph of document.querySelectorAll(".panel .js-plotly-plot")) {
         window.Plotly.relayout(graph, { dragmode: drag !== "scroll" && drag });
       }
-      oa.look({ drag });
+      oa.setView({ drag });
     },
-    clearSelection: () => oa.look({ selected: null, subset: null }),
+    clearSelection: () => oa.setView({ selected: null, subset: null }),
   });
 
   (window.dashAgGridComponentFunctions ??= {}).PanelRank = ({ data, value, colDef }) =>
@@ -79,7 +79,7 @@
   document.addEventListener("dblclick", ({ target }) => {
     if (target.closest(".panel-body") && oa.reply.zoomed) oa.actions.resetZoom();
   });
-  document.addEventListener("panel:zoom", ({ detail }) => oa.look({ zoom: { key: oa.reply.frame, spans: detail } }));
-  document.addEventListener("panel:click", ({ detail }) => oa.look({ selected: detail }));
-  document.addEventListener("panel:lasso", ({ detail }) => oa.look({ subset: { outline: detail } }));
+  document.addEventListener("panel:zoom", ({ detail }) => oa.setView({ zoom: { key: oa.reply.zoomKey, spans: detail } }));
+  document.addEventListener("panel:click", ({ detail }) => oa.setView({ selected: detail }));
+  document.addEventListener("panel:lasso", ({ detail }) => oa.setView({ subset: { outline: detail } }));
 })();

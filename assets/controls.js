@@ -1,4 +1,4 @@
-// Carries what the user does to a control into the address (ui/controls.py).
+// Writes the controls' values to the address (ui/components/controls.py).
 (() => {
   const { oa } = window;
   // Controls that were moved since the server last drew them. Dash also reports the values that
@@ -27,15 +27,17 @@
       const outdated = value === "label" || `${label}=`.startsWith(spec.prefix);
       return oa.set({ [spec.name]: [...others, spec.prefix + value], label: outdated ? null : label });
     }
+    if (Array.isArray(value)) return oa.set({ [spec.name]: value });
     if (value === null || value === "") return oa.set({ [spec.name]: null });
     const plain = spec.log ? rounded(10 ** value, spec) : value;
     oa.set({ [spec.name]: `${plain}${spec.suffix ?? ""}` });
   }
 
-  function carry(text, value) {
+  function changed(text, value) {
     const spec = JSON.parse(text);
-    if (value === spec.value && !moved.has(text)) return;
-    moved[value === spec.value ? "delete" : "add"](text);
+    const same = JSON.stringify(value) === JSON.stringify(spec.value);
+    if (same && !moved.has(text)) return;
+    moved[same ? "delete" : "add"](text);
     write(spec, value);
   }
 
@@ -46,7 +48,7 @@
       if (!triggers.has(`${JSON.stringify(id)}.value`)) return;
       const change = [specs[index], values[index] ?? null];
       if (dragged) dragged.set(id.control, change);
-      else carry(...change);
+      else changed(...change);
     });
   };
 
@@ -56,7 +58,7 @@
     const changes = (dragged = new Map());
     function finish() {
       if (dragged === changes) dragged = null;
-      changes.forEach((change) => carry(...change));
+      changes.forEach((change) => changed(...change));
     }
     const released = () => setTimeout(finish, LAST_VALUE_MILLISECONDS);
     oa.follow(down, () => {}, released, released);

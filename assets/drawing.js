@@ -1,4 +1,4 @@
-// A drawing and its history. The address holds it, in the format that ui/drawing.py reads.
+// A drawing and its history. The address holds it, in the format that store/drawings.py reads.
 // Edits are made here, not on the server, so that they cannot overtake one another.
 (() => {
   const { oa } = window;
@@ -42,7 +42,7 @@
 
   const show = (drawing) => oa.set({ drawing: drawing || null }, { replace: true });
 
-  function travel(from, to) {
+  function step(from, to) {
     if (!from.length) return;
     to.push(current());
     show(from.pop());
@@ -83,8 +83,8 @@
   oa.callbacks.canvasChanged = (points) => void (start = points ?? start);
 
   Object.assign(oa.actions, {
-    undoEdit: () => travel(past, future),
-    redoEdit: () => travel(future, past),
+    undoEdit: () => step(past, future),
+    redoEdit: () => step(future, past),
     resetDrawing: () => commit(""),
   });
 

@@ -1,4 +1,4 @@
-// Asks the server for the page (ui/turn.py), and shows its progress and messages.
+// Asks the server for the page (ui/update.py and ui/state.py), and shows its progress and messages.
 (() => {
   const { oa } = window;
   const POLL_MILLISECONDS = 30; // the server itself waits for a running job before it answers
@@ -41,7 +41,7 @@
     return fetch(path, { method: "POST", headers, body: JSON.stringify(content), ...options });
   };
 
-  oa.look = (change) => {
+  oa.setView = (change) => {
     Object.assign(oa.view, change);
     oa.ask();
   };
@@ -63,7 +63,7 @@
 
   function showMessage() {
     const { error, interrupted, remedies = [] } = oa.reply;
-    const buttons = remedies.map(({ label, set }) => ({ label, action: "set", argument: set }));
+    const buttons = remedies.map(([label, set]) => ({ label, action: "set", argument: set }));
     if (interrupted) buttons.push({ label: "Try again", action: "retry" });
     const message = notice ?? (error && { text: error, buttons });
     const box = document.getElementById("message");
@@ -101,7 +101,7 @@
     clearTimeout(timer);
     document.body.dataset.stale = reply.stale && Boolean(reply.progress);
     document.body.dataset.busy = reply.again;
-    if (!oa.uploading) oa.showProgress(reply.progress?.stage, reply.progress?.fraction);
+    if (!oa.uploading) oa.showProgress(...(reply.progress ?? []));
     if (reply.download) {
       Object.assign(document.createElement("a"), { href: reply.download, download: "" }).click();
     }
@@ -152,7 +152,7 @@
     export(request) {
       oa.setProps("export-dialog", { opened: false });
       oa.notify(null);
-      oa.look({ export: { ...request, id: `${tab}-${number}` } });
+      oa.setView({ export: { ...request, id: `${tab}-${number}` } });
     },
   });
 })();

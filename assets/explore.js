@@ -1,29 +1,28 @@
 // Explore: selection, zoom, the draggable cut and the dialogs.
 (() => {
   const { oa } = window;
-  const ROWS_CHANGE_WITH = ["dataset", "sample", "drawing", "new", "sheet", "header_row"];
   const graph = (id) => document.querySelector(`#${id} .js-plotly-plot`);
   const onExplore = () => document.body.dataset.page === "explore";
 
   oa.on("address", (changed) => {
     if (!onExplore()) return;
-    if (changed.some((name) => ROWS_CHANGE_WITH.includes(name))) oa.view.selected = null;
+    if (changed.some((name) => oa.ROWS_CHANGE_WITH.includes(name))) oa.view.selected = null;
     if (changed.length) oa.view.subset = null;
   });
 
-  oa.on("reply", ({ zoomed = false, explaining = false }) => {
+  oa.on("reply", ({ zoomed, explaining }) => {
     Object.assign(document.body.dataset, { zoomed, explaining });
   });
 
   Object.assign(oa.callbacks, {
     pointClicked(click) {
       const row = click?.points[0]?.customdata?.[0];
-      if (row && onExplore()) oa.look({ selected: row - 1 });
+      if (row && onExplore()) oa.setView({ selected: row - 1 });
     },
     zoomed(change) {
       if (!onExplore() || !Object.keys(change ?? {}).some((name) => /^[xy]axis\.range/.test(name))) return;
       const { xaxis, yaxis, uirevision } = graph("plot")._fullLayout;
-      oa.look({ zoom: { key: uirevision, spans: [[...xaxis.range], [...yaxis.range]] } });
+      oa.setView({ zoom: { key: uirevision, spans: [[...xaxis.range], [...yaxis.range]] } });
     },
     drawerChanged(columnsOpen, columnSearch) {
       Object.assign(oa.view, { columnsOpen, columnSearch: columnSearch ?? "" });
@@ -32,8 +31,8 @@
   });
 
   Object.assign(oa.actions, {
-    narrow: (subset) => oa.look({ subset }),
-    resetZoom: () => oa.look({ zoom: null, zoomResets: (oa.view.zoomResets ?? 0) + 1 }),
+    narrow: (subset) => oa.setView({ subset }),
+    resetZoom: () => oa.setView({ zoom: null, zoomResets: (oa.view.zoomResets ?? 0) + 1 }),
     showColumns: () => oa.setProps("columns-drawer", { opened: true }),
     savePlot(format) {
       window.Plotly.downloadImage(graph("plot"), { format, filename: "outliers", scale: format === "png" ? 2 : 1 });
@@ -46,7 +45,7 @@
     }
   });
 
-  // Pressing anywhere on the sorted scores takes hold of the cut.
+  // Pressing anywhere on the sorted scores starts to drag the cut.
   document.addEventListener(
     "pointerdown",
     (down) => {

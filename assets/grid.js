@@ -1,4 +1,4 @@
-// The ranked table: its cells, and keeping it in step with the page (ui/grid.py).
+// The ranked table: its cells, and keeping it in step with the page (ui/components/grid.py).
 (() => {
   const { oa } = window;
   const element = (...parts) => window.React.createElement(...parts);
@@ -87,10 +87,10 @@
     if (oa.view.grid) oa.view.grid.sorting = false;
   }
 
-  function tellArrangement() {
+  function sendGridState() {
     const sorted = api.getColumnState().filter((column) => column.sort);
     const sortModel = sorted.sort((a, b) => a.sortIndex - b.sortIndex).map(({ colId, sort }) => ({ colId, sort }));
-    oa.look({ grid: { sortModel, filterModel: api.getFilterModel(), sorting: true } });
+    oa.setView({ grid: { sortModel, filterModel: api.getFilterModel(), sorting: true } });
   }
 
   // Not Dash's getRowsRequest: its wrapper can drop the answer that fills an empty grid.
@@ -116,15 +116,15 @@
     api.addEventListener("modelUpdated", highlight);
     // The arrow keys move between cells; Tab would otherwise visit every cell before leaving.
     api.setGridOption("tabToNextCell", () => false);
-    api.addEventListener("sortChanged", tellArrangement);
-    api.addEventListener("filterChanged", tellArrangement);
+    api.addEventListener("sortChanged", sendGridState);
+    api.addEventListener("filterChanged", sendGridState);
     api.addEventListener("cellFocused", ({ rowIndex }) => {
       const row = api.getDisplayedRowAtIndex(rowIndex)?.data?.id;
       const byUser = document.activeElement?.closest("#ranking .ag-cell");
-      if (byUser && row != null && row !== oa.view.selected) oa.look({ selected: row });
+      if (byUser && row != null && row !== oa.view.selected) oa.setView({ selected: row });
     });
     api.addEventListener("cellClicked", ({ data }) => {
-      if (data && data.id !== oa.view.selected) oa.look({ selected: data.id });
+      if (data && data.id !== oa.view.selected) oa.setView({ selected: data.id });
     });
     update(oa.reply);
   }

@@ -3,7 +3,7 @@
 (() => {
   const PLOTS = ".panel .js-plotly-plot";
   const linked = new WeakSet();
-  const tell = (name, detail) => document.dispatchEvent(new CustomEvent(`panel:${name}`, { detail }));
+  const emit = (name, detail) => document.dispatchEvent(new CustomEvent(`panel:${name}`, { detail }));
   const others = (graph) =>
     [...document.querySelectorAll(PLOTS)].filter((each) => each !== graph && each.data?.length && each.offsetParent);
 
@@ -34,14 +34,14 @@
       if (!Object.keys(change).some((name) => /^[xy]axis\.(range\[|autorange)/.test(name))) return;
       const [x, y] = [graph._fullLayout.xaxis.range, graph._fullLayout.yaxis.range];
       for (const other of others(graph)) Plotly.relayout(other, { "xaxis.range": [...x], "yaxis.range": [...y] });
-      tell("zoom", [[...x], [...y]]);
+      emit("zoom", [[...x], [...y]]);
     });
 
-    graph.on("plotly_click", ({ points: [point] }) => point?.customdata && tell("click", point.customdata[0] - 1));
+    graph.on("plotly_click", ({ points: [point] }) => point?.customdata && emit("click", point.customdata[0] - 1));
     graph.on("plotly_selected", (selection) => {
       const { xaxis, yaxis } = graph._fullLayout;
       const { x, y } = selection?.lassoPoints ?? {};
-      if (x) tell("lasso", x.map((value, at) => [xaxis.d2l(value), yaxis.d2l(y[at])]));
+      if (x) emit("lasso", x.map((value, at) => [xaxis.d2l(value), yaxis.d2l(y[at])]));
     });
   }
 

@@ -17,7 +17,7 @@
       } catch (error) {
         oa.notify(`The mark was not saved. ${error.message}`);
       }
-      oa.look({ marked: true });
+      oa.setView({ marked: true });
     });
   }
 
@@ -53,7 +53,7 @@
 
   // Starting on a note chooses its row, or a new ranking could take the box away.
   document.addEventListener("focusin", (event) => {
-    if (event.target === noteBox()) oa.look({ selected: rowOf(event.target) });
+    if (event.target === noteBox()) oa.setView({ selected: rowOf(event.target) });
   });
 
   // A note on a row that is marked already is saved on leaving the box.

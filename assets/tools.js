@@ -9,7 +9,7 @@
   let offeredFor = null;
 
   /** Converts between the page's pixels and the plot's values, and draws the gesture. */
-  function surfaceOf(graph, area) {
+  function overlayOn(graph, area) {
     const { xaxis, yaxis } = graph._fullLayout;
     const box = area.getBoundingClientRect();
     const axes = [xaxis, yaxis];
@@ -54,9 +54,9 @@
     }, false);
   }
 
-  function outlining(surface, from, square, done) {
+  function outlining(overlay, from, square, done) {
     let outline = [from];
-    const update = surface.shape("polygon");
+    const update = overlay.shape("polygon");
     return {
       move(to) {
         if (square) outline = [from, [to[0], from[1]], to, [from[0], to[1]]];
@@ -64,33 +64,33 @@
         update({ points: outline.join(" ") });
       },
       end() {
-        surface.ink.remove();
+        overlay.ink.remove();
         done(outline);
       },
     };
   }
 
-  const erasing = (square) => (surface, from) =>
-    outlining(surface, from, square, (outline) => {
+  const erasing = (square) => (overlay, from) =>
+    outlining(overlay, from, square, (outline) => {
       const points = oa.drawing.points();
-      oa.drawing.remove(points.filter(({ place }) => encloses(outline, surface.pixelOf(place))));
+      oa.drawing.remove(points.filter(({ place }) => encloses(outline, overlay.pixelOf(place))));
     });
 
   const gestures = {
-    select: (surface, from) =>
-      outlining(surface, from, false, (outline) => {
-        oa.look({ subset: outline.length > 2 ? { outline: outline.map(surface.position) } : null });
+    select: (overlay, from) =>
+      outlining(overlay, from, false, (outline) => {
+        oa.setView({ subset: outline.length > 2 ? { outline: outline.map(overlay.position) } : null });
       }),
     box: erasing(true),
     lasso: erasing(false),
 
-    draw(surface, from) {
+    draw(overlay, from) {
       let [hit, nearest, dragged] = [null, REACH, false];
       for (const point of oa.drawing.points()) {
-        const distance = apart(surface.pixelOf(point.place), from);
+        const distance = apart(overlay.pixelOf(point.place), from);
         if (distance < nearest) [hit, nearest] = [point, distance];
       }
-      const update = surface.shape("circle", { r: 5 });
+      const update = overlay.shape("circle", { r: 5 });
       if (!hit) update({ cx: from[0], cy: from[1] });
       return {
         move([cx, cy]) {
@@ -98,31 +98,31 @@
           if (dragged) update({ cx, cy });
         },
         end(to) {
-          if (!hit) oa.drawing.add([surface.place(to)]);
-          else if (dragged) oa.drawing.move(hit, surface.place(to));
+          if (!hit) oa.drawing.add([overlay.place(to)]);
+          else if (dragged) oa.drawing.move(hit, overlay.place(to));
           else {
-            surface.ink.remove();
+            overlay.ink.remove();
             oa.drawing.remove([hit]);
           }
         },
       };
     },
 
-    spray(surface, from) {
-      let nozzle = from;
+    spray(overlay, from) {
+      let pointer = from;
       const places = [];
-      function puff() {
+      function addPoint() {
         const radius = SPRAY_SPREAD * Math.sqrt(-2 * Math.log(1 - Math.random()));
         const angle = 2 * Math.PI * Math.random();
-        const [clientX, clientY] = [nozzle[0] + radius * Math.cos(angle), nozzle[1] + radius * Math.sin(angle)];
-        const pixel = surface.pixel({ clientX, clientY });
-        places.push(surface.place(pixel));
-        surface.dot(pixel);
+        const [clientX, clientY] = [pointer[0] + radius * Math.cos(angle), pointer[1] + radius * Math.sin(angle)];
+        const pixel = overlay.pixel({ clientX, clientY });
+        places.push(overlay.place(pixel));
+        overlay.dot(pixel);
       }
-      for (let count = 0; count < 5; count++) puff();
-      const timer = setInterval(puff, SPRAY_MILLISECONDS);
+      for (let count = 0; count < 5; count++) addPoint();
+      const timer = setInterval(addPoint, SPRAY_MILLISECONDS);
       return {
-        move: (to) => (nozzle = to),
+        move: (to) => (pointer = to),
         stop: () => clearInterval(timer),
         end: () => oa.drawing.add(places),
       };
@@ -138,19 +138,19 @@
     down.stopPropagation();
     if (down.type !== "pointerdown") return;
     if (EDITING.includes(tool) && oa.reply.stale && tableOf(oa.reply.good) !== tableOf(location.search)) return;
-    const surface = surfaceOf(graph, area);
-    const gesture = gestures[tool](surface, surface.pixel(down));
+    const overlay = overlayOn(graph, area);
+    const gesture = gestures[tool](overlay, overlay.pixel(down));
     oa.follow(
       down,
-      (event) => gesture.move(surface.pixel(event)),
+      (event) => gesture.move(overlay.pixel(event)),
       (event) => {
         gesture.stop?.();
-        gesture.end(surface.pixel(event));
-        surface.ink.classList.add("dry"); // it stays until the server has drawn the edit
+        gesture.end(overlay.pixel(event));
+        overlay.ink.classList.add("finished"); // it stays until the server has drawn the edit
       },
       () => {
         gesture.stop?.();
-        surface.ink.remove();
+        overlay.ink.remove();
       },
     );
   }
@@ -172,7 +172,7 @@
     }
   };
 
-  oa.on("reply", ({ drawable = false, selectable = false, good }) => {
+  oa.on("reply", ({ drawable, selectable, good }) => {
     if (document.body.dataset.page !== "explore") return;
     Object.assign(document.body.dataset, { drawable, selectable });
     // An empty canvas starts with the pen; any other table, even a shared drawing, with Look.
@@ -183,8 +183,8 @@
     }
     const usable = EDITING.includes(tool) ? drawable : selectable;
     oa.actions.setTool(usable ? tool : "look");
-    const dry = document.querySelectorAll(".ink.dry");
-    setTimeout(() => dry.forEach((ink) => ink.remove()), 120);
+    const finished = document.querySelectorAll(".ink.finished");
+    setTimeout(() => finished.forEach((ink) => ink.remove()), 120);
   });
 
   oa.on("leaving", () => {

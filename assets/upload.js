@@ -43,7 +43,7 @@
     if (!opening || (reply.stale && !reply.error)) return;
     const { before, target, key } = opening;
     opening = null;
-    if (!reply.stale || reply.remedies || reply.interrupted) return;
+    if (!reply.stale || reply.remedies.length || reply.interrupted) return;
     oa.go(location.pathname, before, true);
     const adjust = { label: "Adjust how it is read", action: "adjustReading", argument: key };
     const adjustable = target === "dataset" && document.body.dataset.page === "explore";

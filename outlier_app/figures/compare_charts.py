@@ -10,7 +10,7 @@ from outlier_app.arrays import Floats
 from outlier_app.comparison.evaluation import MEASURES
 from outlier_app.comparison.runs import Comparison
 
-from .theme import CATEGORIES, Figure, Theme, Trace, axis_style, base_layout, escape
+from .theme import CATEGORIES, Figure, Theme, Trace, axis_style, base_layout, escape, translucent
 
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _DASHES = ("solid", "dash", "dot")
@@ -109,7 +109,6 @@ def _heatmap(
     form: str,
 ) -> Figure:
     """`link` is the word between a cell's row and its column; `form` formats a value."""
-    red, green, blue = bytes.fromhex(theme.ordinary[1:])
     trace = {
         "type": "heatmap",
         "x": columns,
@@ -122,7 +121,7 @@ def _heatmap(
         "zmin": 0,
         "zmax": 1,
         # Never so deep that the number on it is hard to read.
-        "colorscale": [(at, f"rgba({red},{green},{blue},{0.06 + at / 2})") for at in (0, 1)],
+        "colorscale": [(at, translucent(theme.ordinary, 0.06 + at / 2)) for at in (0, 1)],
         "showscale": False,
         "xgap": 2,
         "ygap": 2,
@@ -137,15 +136,12 @@ def _line(name: str, x: Any, y: Any, line: dict[str, Any]) -> Trace:
 
 
 def _line_layout(theme: Theme, across: str, up: str) -> dict[str, Any]:
-    legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 11}}
     return base_layout(theme) | {
         "showlegend": True,
-        "legend": legend,
         "xaxis": _fixed_axis(theme, across),
         "yaxis": _fixed_axis(theme, up) | {"range": _UNIT_RANGE},
     }
 
 
 def _fixed_axis(theme: Theme, title: str = "") -> dict[str, Any]:
-    axis = axis_style(theme) | {"fixedrange": True, "ticks": "", "ticklabelstandoff": 4}
-    return axis | {"title": {"text": escape(title), "font": {"size": 12}, "standoff": 6}}
+    return axis_style(theme, title) | {"fixedrange": True, "ticks": "", "ticklabelstandoff": 4}

@@ -1,4 +1,4 @@
-"""One panel of a comparison. The panels share out the markers that one plot may have."""
+"""One panel of a comparison. Together, the panels have as many markers as one plot."""
 
 import math
 from typing import Any
@@ -26,14 +26,10 @@ OUTCOMES = {
 
 
 def panel_traces(
-    result: Result,
-    plane: Plane,
-    theme: Theme,
-    viewport: Viewport,
-    panels: int,
-    labels: Bools | None,
+    result: Result, plane: Plane, theme: Theme, viewport: Viewport, panels: int, by_outcome: bool
 ) -> list[Trace]:
-    """The rows and centres. With `labels`, rows are marked by outcome instead of by score."""
+    """The rows and centres. Rows are coloured by score, or as hits, misses and false alarms."""
+    labels = result.labels if by_outcome else None
     judged = {} if labels is None else outcomes(result.flags, labels)
     colours = [OUTCOMES[outcome][1] for outcome in judged]
     groups = np.select(list(judged.values()), colours, 0) if judged else None

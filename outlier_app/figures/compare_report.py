@@ -13,23 +13,14 @@ from outlier_app.resources import ASSETS
 from outlier_app.result import Result
 from outlier_app.store.marks import Mark
 
+from . import report
 from .compare_charts import agreement_figure, curves_figure, letter
 from .compare_panel import panel_figure, panel_traces
 from .compare_tables import entries, summary_table, verdict
-from .model import surface_ticks, surface_traces
 from .plane import Plane, own_columns, quick_plane
 from .points import without_names
-from .report import (
-    MOST_COLUMNS,
-    bullets,
-    code,
-    document,
-    figure_html,
-    heading,
-    paragraph,
-    table_html,
-)
-from .surface import score_grid
+from .report import bullets, code, heading, paragraph, table_html
+from .surface import contour_traces
 from .theme import LIGHT, Figure
 
 TOP_ROWS, DISPUTED_ROWS = 20, 10
@@ -64,7 +55,7 @@ def compare_report_html(
         heading("To reproduce it"),
         *map(code, comparison_lines(first, entries(comparison))),
     ]
-    return document(f"Detectors compared on {first.table.name}", sections)
+    return report.document(f"Detectors compared on {first.table.name}", sections)
 
 
 def _panel(comparison: Comparison, place: int, plane: Plane) -> str:
@@ -75,15 +66,11 @@ def _panel(comparison: Comparison, place: int, plane: Plane) -> str:
     if own_columns(result.preparation):
         plane = quick_plane(result.prepared)
     else:
-        plane = replace(plane, place=None)  # it knows the way from one scaling only
-    traces = []
-    if ticks := surface_ticks(result, plane, plane.viewport):
-        scores = score_grid(result.detector, result.preparation, ticks)
-        traces += surface_traces(result, ticks, scores, LIGHT)
+        plane = replace(plane, place=None)  # centres can be placed under one scaling only
     panels = len(comparison.runs)
-    rows = panel_traces(result, plane, LIGHT, plane.viewport, panels, comparison.labels)
-    traces += without_names(rows)
-    figure = figure_html(panel_figure(traces, plane, LIGHT, plane.viewport), 320)
+    rows = panel_traces(result, plane, LIGHT, plane.viewport, panels, comparison.labels is not None)
+    traces = contour_traces(result, plane, LIGHT) + without_names(rows)
+    figure = report.figure_html(panel_figure(traces, plane, LIGHT, plane.viewport), 320)
     return f'<section class="panel">{title}{figure}</section>'
 
 
@@ -99,7 +86,7 @@ def _charts(comparison: Comparison) -> dict[str, Figure]:
 
 
 def _titled(title: str, figure: Figure) -> str:
-    return f"<section>{heading(title)}{figure_html(figure, 260)}</section>"
+    return f"<section>{heading(title)}{report.figure_html(figure, 260)}</section>"
 
 
 def _side_by_side(sections: list[str]) -> str:
@@ -131,14 +118,9 @@ def _listed(comparison: Comparison, rows: Ints, marks: Mapping[int, Mark]) -> pd
         "Consensus": [f"{rank:,}" for rank in comparison.agreement.consensus[rows]],
         "Row": [f"{row + 1:,}" for row in rows],
     }
-    for name, result in results.items():
-        listed[name] = [f"{'★ ' * bool(result.flags[row])}{result.ranks[row]:,}" for row in rows]
-    listed["Reason"] = _reasons(results, rows)
-    if marks:
-        found = [marks.get(row) for row in rows]
-        listed["Mark"] = [mark.verdict if mark else "" for mark in found]
-        listed["Note"] = [mark.note if mark else "" for mark in found]
-    own = next(iter(results.values())).table.frame.iloc[rows, :MOST_COLUMNS]
+    listed |= {name: report.rank_column(result, rows) for name, result in results.items()}
+    listed |= {"Reason": _reasons(results, rows)} | report.mark_columns(marks, rows)
+    own = next(iter(results.values())).table.frame.iloc[rows, : report.MOST_COLUMNS]
     return pd.concat([pd.DataFrame(listed), own.reset_index(drop=True)], axis=1)
 
 
@@ -162,6 +144,5 @@ def _settings(comparison: Comparison) -> list[str]:
 def _described(run: Run) -> str:
     if run.result is None:
         return f"{run.name}, which failed"
-    detector = run.result.detector
-    values = [f"{name} = {getattr(detector, name)}" for name in detector.parameters()]
-    return ", ".join([detector.info.name, *values, f"scaling: {run.settings.scale}"])
+    values = report.parameter_values(run.result)
+    return ", ".join([run.result.detector.info.name, *values, f"scaling: {run.settings.scale}"])

@@ -1,4 +1,4 @@
-"""What the detector thinks, as traces: its score everywhere, its centres, its mechanism."""
+"""Traces for a detector's centres, the selected row, and how that row got its score."""
 
 import numpy as np
 
@@ -6,49 +6,9 @@ from outlier_app.arrays import Floats
 from outlier_app.detectors import Mechanism
 from outlier_app.result import Result
 
-from .plane import Plane, Viewport
-from .points import in_three_dimensions
-from .surface import GRID_STEPS
-from .theme import Theme, Trace, tone
-
-
-def surface_ticks(result: Result, plane: Plane, viewport: Viewport) -> dict[str, Floats] | None:
-    """The grid to score for a contour, if the plane shows all that the detector sees."""
-    names = {axis.title for axis in plane.axes}
-    numbers = set(result.preparation.numeric)
-    if len(plane.axes) != 2 or not set(result.preparation.scored) <= names <= numbers:
-        return None
-    ticks = {
-        axis.title: axis.plotted(np.linspace(*span, GRID_STEPS))
-        for axis, span in zip(plane.axes, viewport, strict=True)
-    }
-    return ticks if len(ticks) == 2 else None
-
-
-def surface_traces(
-    result: Result, ticks: dict[str, Floats], scores: Floats, theme: Theme
-) -> list[Trace]:
-    x, y = ticks.values()
-    shades = tone(scores, float(result.scores.min()), result.cut.threshold)
-    contour: Trace = {"type": "contour", "x": x, "y": y, "z": shades}
-    contour |= {"hoverinfo": "skip", "showscale": False, "autocontour": False}
-    return [
-        contour
-        | {
-            "name": "Score",
-            "contours": {"start": 0.05, "end": 0.95, "size": 0.05, "showlines": False},
-            "colorscale": [(0, theme.ordinary), (0.5, theme.paper), (1, theme.outlying)],
-            "opacity": 0.24,
-            "showlegend": False,
-        },
-        contour
-        | {
-            "name": "Cut",
-            "contours": {"start": 0.5, "end": 0.5, "size": 1, "coloring": "none"},
-            "line": {"color": theme.ink, "width": 1.2, "dash": "4px,3px"},
-            "showlegend": True,
-        },
-    ]
+from .plane import Plane
+from .points import fitted_to
+from .theme import Theme, Trace
 
 
 def centre_traces(result: Result, plane: Plane, theme: Theme) -> list[Trace]:
@@ -109,4 +69,4 @@ def _position(plane: Plane, row: int) -> Floats | None:
 def _trace(plane: Plane, positions: Floats, name: str, **style: object) -> Trace:
     trace: Trace = {"type": "scatter", "mode": "markers", "name": name, "hoverinfo": "skip"}
     trace |= style | plane.coordinates_of(positions)
-    return in_three_dimensions(trace) if len(plane.axes) == 3 else trace
+    return fitted_to(plane, trace)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,38 +28,32 @@ class Axis:
     title: str
     values: Floats
     span: Span
-    kind: Literal["linear", "log", "labelled", "category"] = "linear"
+    log: bool = False
     categories: pd.Index | None = None
     tick_labels: Callable[[Floats], list[str]] | None = None
 
     def plotted(self, positions: Floats) -> Floats:
         """Positions as the values that a trace needs."""
-        return 10.0**positions if self.kind == "log" else positions
+        return 10.0**positions if self.log else positions
 
     def positions(self, values: Floats) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
-            return np.log10(values) if self.kind == "log" else values
+            return np.log10(values) if self.log else values
 
     def layout(self, theme: Theme, span: Span | None = None) -> dict[str, Any]:
         """`span` is the part in view, which decides the ticks of a labelled axis."""
         layout = axis_style(theme, self.title)
-        layout |= {"type": "log" if self.kind == "log" else "linear", "range": list(self.span)}
-        if self.kind == "log" and self.span[1] - self.span[0] > 2:
+        layout |= {"type": "log" if self.log else "linear", "range": list(self.span)}
+        if self.log and self.span[1] - self.span[0] > 2:
             layout["dtick"] = 1
         elif self.tick_labels:
             ticks = np.linspace(*(span or self.span), 7)[1:-1]
-            layout |= {
-                "tickvals": list(ticks),
-                "ticktext": list(map(escape, self.tick_labels(ticks))),
-            }
+            labels = list(map(escape, self.tick_labels(ticks)))
+            layout |= {"tickvals": list(ticks), "ticktext": labels}
         elif self.categories is not None:
             names = [escape(name, 16) for name in self.categories[:MOST_CATEGORY_TICKS]]
-            few = len(self.categories) <= MOST_CATEGORY_TICKS
-            layout |= {
-                "tickvals": list(range(len(names))),
-                "ticktext": names,
-                "showticklabels": few,
-            }
+            layout |= {"tickvals": list(range(len(names))), "ticktext": names}
+            layout["showticklabels"] = len(self.categories) <= MOST_CATEGORY_TICKS
         return layout
 
 
@@ -68,7 +62,7 @@ class Plane:
     axes: tuple[Axis, ...]
     # Positions of points given in the detector's space, such as centres; None if they have none.
     place: Callable[[Floats], Floats] | None = None
-    rows: Ints | None = None  # the rows on show, rising; None for all
+    rows: Ints | None = None  # the rows that are drawn, in order; None for all
     notes: tuple[str, ...] = ()
 
     @property
@@ -85,7 +79,7 @@ class Plane:
         return {name: axis.plotted(np.ascontiguousarray(along)) for name, axis, along in triples}
 
     def index_of(self, rows: Ints) -> Ints:
-        """Where these rows are among the points; rows that are not on show are dropped."""
+        """Where these rows are among the points; rows that are not drawn are dropped."""
         return rows if self.rows is None else np.flatnonzero(np.isin(self.rows, rows))
 
     def rows_inside(self, outline: Floats) -> Ints:
@@ -99,7 +93,7 @@ class Plane:
             inside[level] ^= x[level] < x1 + (y[level] - y1) * (x2 - x1) / ((y2 - y1) or 1)
         return at[inside] if self.rows is None else self.rows[at[inside]]
 
-    def holding(self, values: Floats) -> "Plane":
+    def with_values(self, values: Floats) -> "Plane":
         """The same axes with other points, given as they would be plotted."""
         positions = [axis.positions(along) for axis, along in zip(self.axes, values.T, strict=True)]
         return self.with_positions(np.column_stack(positions))
@@ -130,7 +124,7 @@ def own_columns(preparation: Preparation) -> list[str] | None:
 
 
 def quick_plane(prepared: Prepared) -> Plane:
-    """The picture that needs no waiting: the table's own two columns, or PCA."""
+    """The plane that is quick to compute: the table's own two columns, or PCA."""
     if names := own_columns(prepared.preparation):
         return columns_plane(prepared, names)
     return projection_plane(pca(prepared.matrix), prepared.matrix)
@@ -148,7 +142,7 @@ def columns_plane(prepared: Prepared, names: Sequence[str], like: Plane | None =
 
 
 def projection_plane(projection: Projection, matrix: Floats, also: Ints | None = None) -> Plane:
-    """`also` are rows that must be on show even if the projection's sample lacks them."""
+    """`also` are rows that must be drawn even if the projection's sample lacks them."""
     points, rows = projection.points, projection.rows
     if rows is not None and also is not None and len(lacking := np.setdiff1d(also, rows)):
         points = np.vstack([points, projection.place(matrix[lacking], matrix)])
@@ -176,11 +170,11 @@ def _column_axis(prepared: Prepared, name: str, like: Axis | None) -> Axis:
     if kind.discrete:
         return _category_axis(name, prepared.table.frame[name], like)
     if not kind.numeric:
-        return replace(linear_axis(name, values), kind="labelled", tick_labels=kind.tick_labels)
+        return replace(linear_axis(name, values), tick_labels=kind.tick_labels)
     if np.isnan(values).any():
         values = prepared.preparation.to_units(prepared.matrix, name)  # gaps, as they were scored
-    if kind.log and (like.kind == "log" if like else (values > 0).all()):
-        return replace(linear_axis(name, np.log10(values.clip(min=1e-300))), kind="log")
+    if kind.log and (like.log if like else (values > 0).all()):
+        return replace(linear_axis(name, np.log10(values.clip(min=1e-300))), log=True)
     return linear_axis(name, values)
 
 
@@ -192,7 +186,7 @@ def _category_axis(name: str, cells: pd.Series, like: Axis | None) -> Axis:
     # Without a little spread, a category's rows would hide one another.
     spread = np.random.default_rng(0).uniform(-0.25, 0.25, len(words))
     values = categories.get_indexer(words) + spread
-    return Axis(name, values, (-0.7, len(categories) - 0.3), "category", categories)
+    return Axis(name, values, (-0.7, len(categories) - 0.3), categories=categories)
 
 
 def _padded_span(values: Floats) -> Span:

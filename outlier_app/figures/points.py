@@ -11,13 +11,13 @@ from outlier_app.arrays import Ints
 from outlier_app.result import Result
 
 from .plane import Plane, Viewport
-from .theme import CATEGORIES, CLEAR, Theme, Trace, escape, tone
+from .theme import CATEGORIES, CLEAR, Theme, Trace, escape, tone, translucent
 
 MOST_MARKERS = 7000
 MARKERS_OVER_DENSITY = 1000
 DENSITY_CELLS = (300, 240)
 MOST_NAMED_ROWS = 2000
-MOST_OUTLINED = 200  # more outlines than this would merge into a blot
+MOST_OUTLINED = 200  # more outlines than this would run together
 
 
 def point_traces(
@@ -33,19 +33,17 @@ def point_traces(
 
     Each marker's `customdata` is its row (from 1), rank and score.
     """
-    at = np.arange(len(plane.axes[0].values))
+    at, viewport = np.arange(len(plane.axes[0].values)), viewport or plane.viewport
     traces = []
     if len(at) > most_markers:
-        at = in_view(plane, viewport or plane.viewport)
+        at = in_view(plane, viewport)
     if len(at) > most_markers:
         if len(plane.axes) == 2:
-            traces.append(
-                density_trace(plane, at, viewport or plane.viewport, theme.ordinary, cells)
-            )
+            traces.append(density_trace(plane, at, viewport, theme.ordinary, cells))
         at = _most_outlying(result, plane, at, most_markers)
     rows = at if plane.rows is None else plane.rows[at]
-    crowd = max(len(plane.axes[0].values), 1) if traces else max(len(at), 1)
-    size = float(np.clip(15 - 3 * np.log10(crowd), 4, 10))
+    count = len(plane.axes[0].values) if traces else len(at)
+    size = float(np.clip(15 - 3 * np.log10(max(count, 1)), 4, 10))
     for flagged in (False, True):
         chosen = result.flags[rows] == flagged
         trace = _markers(result, rows[chosen], theme, groups)
@@ -54,12 +52,12 @@ def point_traces(
         trace["marker"] |= {"symbol": "star", "size": size * 1.7} if flagged else {"size": size}
         if flagged and chosen.sum() <= MOST_OUTLINED:
             trace["marker"]["line"]["color"] = theme.ink
-        traces.append(in_three_dimensions(trace) if len(plane.axes) == 3 else trace)
+        traces.append(fitted_to(plane, trace))
     return traces
 
 
-def crowd_notes(plane: Plane) -> tuple[str, ...]:
-    """What a reader must know where not every row gets a marker."""
+def density_notes(plane: Plane) -> tuple[str, ...]:
+    """A note for a plot in which not every row gets a marker."""
     if len(plane.axes[0].values) <= MOST_MARKERS:
         return ()
     rest = "a density image" if len(plane.axes) == 2 else "a sample"
@@ -74,7 +72,7 @@ def backdrop_traces(plane: Plane, name: str, colour: str, viewport: Viewport) ->
     trace: Trace = {"type": "scatter", "mode": "markers", "name": name, "hoverinfo": "skip"}
     trace |= {"marker": {"color": colour, "size": 7, "opacity": 0.45}}
     trace |= plane.coordinates(at[:MOST_MARKERS])
-    return [in_three_dimensions(trace) if len(plane.axes) == 3 else trace]
+    return [fitted_to(plane, trace)]
 
 
 def without_names(traces: list[Trace]) -> list[Trace]:
@@ -102,7 +100,6 @@ def density_trace(
         edges.append(axis.plotted(np.linspace(low, high, count + 1)))
     counts = np.bincount(bins[1] * cells[0] + bins[0], minlength=cells[0] * cells[1])
     shade = np.log1p(counts) / np.log1p(max(counts.max(), 1))
-    red, green, blue = bytes.fromhex(colour[1:])
     return {
         "type": "heatmap",
         "name": "Density",
@@ -111,14 +108,16 @@ def density_trace(
         "z": np.ceil(shade * 255).astype(np.uint8).reshape(cells[::-1]),
         "zmin": 0,
         "zmax": 255,
-        "colorscale": [(0, CLEAR), (0.002, f"rgba({red},{green},{blue},0.2)"), (1, colour)],
+        "colorscale": [(0, CLEAR), (0.002, translucent(colour, 0.2)), (1, colour)],
         "showscale": False,
         "hoverinfo": "skip",
     }
 
 
-def in_three_dimensions(trace: Trace) -> Trace:
-    """Plotly's 3-D markers are drawn larger, and include no star."""
+def fitted_to(plane: Plane, trace: Trace) -> Trace:
+    """For three axes, a 3-D trace. Plotly draws those markers larger, and has no star for them."""
+    if len(plane.axes) != 3:
+        return trace
     marker = trace.get("marker", {})
     symbols = {"star": "diamond", "x-thin": "x", "circle-open": "circle-open"}
     marker |= {
@@ -142,8 +141,7 @@ def _markers(result: Result, rows: Ints, theme: Theme, groups: Ints | None) -> T
     marker: dict[str, Any] = {"line": {"width": 0.6, "color": theme.paper}}
     if groups is None:
         lowest, highest = result.scores[result.order[[-1, 0]]]
-        shades = tone(result.scores[rows], lowest, result.cut.threshold, highest)
-        marker |= {"color": shades, "colorscale": theme.colourscale, "cmin": 0, "cmax": 1}
+        marker |= theme.shaded(tone(result.scores[rows], lowest, result.cut.threshold, highest))
     else:
         marker["color"] = [CATEGORIES[group % len(CATEGORIES)] for group in groups[rows]]
     trace: Trace = {

@@ -1,4 +1,4 @@
-"""Flat pictures of a wide table: PCA at once, t-SNE and UMAP on at most a few thousand rows."""
+"""2-D projections of a wide table: PCA at once, t-SNE and UMAP on at most a few thousand rows."""
 
 import warnings
 from collections.abc import Callable
@@ -19,7 +19,7 @@ PERPLEXITY = 30
 UMAP_NEIGHBOURS = 15
 
 _FITTING_CELLS = 2_000_000  # principal axes come from a sample of about this many values
-_GROSS = 6  # a gross extreme is this many times farther out than nine rows in ten
+_FAR = 6  # a far outlier is this many times farther out than nine rows in ten
 _EMBEDDING_COLUMNS = 50  # wider tables are reduced to their principal axes first
 _FEWEST_TO_EMBED = 5
 _EARLY_STEPS, _LATE_STEPS, _STEPS_PER_PREVIEW = 125, 375, 25
@@ -27,10 +27,10 @@ _EARLY_STEPS, _LATE_STEPS, _STEPS_PER_PREVIEW = 125, 375, 25
 
 @dataclass(frozen=True)
 class _Basis:
-    """Principal axes, found without the gross extremes."""
+    """Principal axes, found without the far outliers."""
 
     centre: Floats
-    reach: float  # a row that differs from the centre by more, in any column, is a gross extreme
+    reach: float  # a row that differs from the centre by more, in any column, is a far outlier
     directions: Floats
     shares: Floats  # of the variance, along each direction
 
@@ -53,16 +53,16 @@ class _Basis:
 @dataclass(frozen=True, eq=False)
 class Projection:
     points: Floats
-    rows: Ints | None  # the table's rows that `points` stand for, rising; None for all of them
+    rows: Ints | None  # the table's rows that `points` stand for, in order; None for all of them
     axes: tuple[str, ...]
     notes: tuple[str, ...]
     basis: _Basis
     linear: bool
 
     def place(self, points: Floats, matrix: Floats) -> Floats:
-        """Where other points, such as cluster centres, fall in this picture of `matrix`.
+        """Where other points, such as cluster centres, fall in this projection of `matrix`.
 
-        An embedding has no formula for that: there, a point goes to its nearest row on show.
+        An embedding has no formula for that: there, a point goes to its nearest drawn row.
         """
         projected = self.basis.project(points)
         if self.linear or not len(points):
@@ -77,14 +77,14 @@ def pca(matrix: Floats, dimensions: int = 2) -> Projection:
     basis = _find_basis(matrix, dimensions)
     axes = tuple(f"PC {n} ({share:.0%} of variance)" for n, share in enumerate(basis.shares, 1))
     notes = []
-    if gross := int((basis.distances(matrix) > basis.reach).sum()):
-        subject = "1 extreme row is" if gross == 1 else f"{gross:,} extreme rows are"
+    if far := int((basis.distances(matrix) > basis.reach).sum()):
+        subject = "1 extreme row is" if far == 1 else f"{far:,} extreme rows are"
         notes.append(f"{subject} drawn closer in, to keep the rest visible.")
     return Projection(basis.project(matrix), None, axes, tuple(notes), basis, linear=True)
 
 
 def tsne(matrix: Floats, seed: int = 0, include: Ints | None = None) -> Projection:
-    """All rows, or a sample that holds `include`. Reports previews as the picture settles."""
+    """All rows, or a sample that holds `include`. Reports previews as it converges."""
     return _embed("t-SNE", _run_tsne, matrix, seed, include)
 
 
@@ -106,7 +106,7 @@ def _find_basis(matrix: Floats, dimensions: int) -> _Basis:
     centre = np.median(sample, axis=0)
     distances = np.abs(sample - centre).max(axis=1)
     apart = distances[distances > 0]
-    reach = _GROSS * float(np.quantile(apart, 0.9, method="lower")) if len(apart) else 1.0
+    reach = _FAR * float(np.quantile(apart, 0.9, method="lower")) if len(apart) else 1.0
 
     ordinary = (sample[distances <= reach] - centre) / reach
     ordinary -= ordinary.mean(axis=0)
@@ -144,19 +144,19 @@ def _embed(
     distinct, copy_of = np.unique(shown, axis=0, return_inverse=True)
     reduced = basis.project(distinct) / basis.reach
 
-    def picture(points: Floats) -> Projection:
+    def projection(points: Floats) -> Projection:
         axes = (f"{name} 1", f"{name} 2")
         placed = np.array(points, dtype=np.float64)[copy_of]
         return Projection(placed, rows, axes, tuple(notes), basis, linear=False)
 
     if len(distinct) < _FEWEST_TO_EMBED:
         notes.append(f"{name} needs {_FEWEST_TO_EMBED} different rows, so this is PCA.")
-        return picture(reduced[:, :2])
-    return picture(method(reduced, seed, notes, picture))
+        return projection(reduced[:, :2])
+    return projection(method(reduced, seed, notes, projection))
 
 
 def _run_tsne(
-    rows: Floats, seed: int, notes: list[str], picture: Callable[[Floats], Projection]
+    rows: Floats, seed: int, notes: list[str], projection: Callable[[Floats], Projection]
 ) -> Floats:
     from openTSNE import TSNE, initialization  # takes over a second
 
@@ -170,7 +170,7 @@ def _run_tsne(
     def preview(_step: int, _error: float, points: Floats) -> None:
         nonlocal steps
         steps += _STEPS_PER_PREVIEW
-        progress.report("Running t-SNE", steps / (_EARLY_STEPS + _LATE_STEPS), picture(points))
+        progress.report("Running t-SNE", steps / (_EARLY_STEPS + _LATE_STEPS), projection(points))
 
     start = initialization.jitter(initialization.rescale(rows[:, :2]), random_state=seed)
     return TSNE(
@@ -186,7 +186,7 @@ def _run_tsne(
 
 
 def _run_umap(
-    rows: Floats, seed: int, notes: list[str], _picture: Callable[[Floats], Projection]
+    rows: Floats, seed: int, notes: list[str], _projection: Callable[[Floats], Projection]
 ) -> Floats:
     from umap import UMAP  # takes many seconds
 

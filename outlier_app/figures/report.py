@@ -1,6 +1,6 @@
 """A result as one HTML file that opens offline, prints well and holds only the rows it shows."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
 from pathlib import Path
 
@@ -15,9 +15,10 @@ from outlier_app.phrases import shortened
 from outlier_app.reproduce import command_line, python_lines
 from outlier_app.resources import ASSETS
 from outlier_app.result import Result
+from outlier_app.store.marks import Mark
 
 from .plane import Plane, quick_plane
-from .points import crowd_notes
+from .points import density_notes
 from .scatter import result_figure
 from .sorted_scores import sorted_scores_figure
 from .theme import CONFIG, LIGHT, Figure, for_browser
@@ -51,7 +52,7 @@ def report_html(result: Result, plane: Plane | None = None) -> str:
     sections += [heading(f"The top {len(rows):,} rows"), table_html(top_rows(result, rows))]
     if len(marked):
         sections += [heading("Other marked rows"), table_html(top_rows(result, marked.to_numpy()))]
-    notes = [*result.notes, *plane.notes, *crowd_notes(plane)]
+    notes = [*result.notes, *plane.notes, *density_notes(plane)]
     sections += [heading("What was done"), bullets(notes or ["The data was used as it is."])]
     sections += [heading("Settings"), bullets(_settings(result)), heading("To reproduce it")]
     sections += [code(command_line(result)), code(python_lines(result))]
@@ -73,21 +74,31 @@ def top_rows(result: Result, rows: Ints) -> pd.DataFrame:
     """These rows for a reader: their rank and reason, and the columns that matter most."""
     reasons = result.leading_findings(result.explanations)
     listed = {
-        "Rank": [f"{'★ ' * bool(result.flags[row])}{result.ranks[row]:,}" for row in rows],
+        "Rank": rank_column(result, rows),
         "Row": [f"{row + 1:,}" for row in rows],
         "Score": [f"{result.scores[row]:.4g}" for row in rows],
         "Reason": [reasons[row].sentence if row in reasons else "" for row in rows],
-    }
-    if result.marks:
-        marks = [result.marks.get(row) for row in rows]
-        listed["Mark"] = [mark.verdict if mark else "" for mark in marks]
-        listed["Note"] = [mark.note if mark else "" for mark in marks]
+    } | mark_columns(result.marks, rows)
     frame = result.table.frame
-    naming = result.preparation.names_with("identifier")[:1]
-    blamed = [name for row in rows if row in reasons for name in reasons[row].columns]
-    wanted = [name for name in dict.fromkeys([*naming, *blamed, *frame]) if name in frame]
+    identifier = result.preparation.names_with("identifier")[:1]
+    cited = [name for row in rows if row in reasons for name in reasons[row].columns]
+    wanted = [name for name in dict.fromkeys([*identifier, *cited, *frame]) if name in frame]
     own = frame.iloc[rows, frame.columns.isin(wanted[:MOST_COLUMNS])].reset_index(drop=True)
     return pd.concat([pd.DataFrame(listed), own], axis=1)
+
+
+def rank_column(result: Result, rows: Ints) -> list[str]:
+    return [f"{'★ ' * bool(result.flags[row])}{result.ranks[row]:,}" for row in rows]
+
+
+def mark_columns(marks: Mapping[int, Mark], rows: Ints) -> dict[str, list[str]]:
+    verdicts = [marks[row].verdict if row in marks else "" for row in rows]
+    notes = [marks[row].note if row in marks else "" for row in rows]
+    return {"Mark": verdicts, "Note": notes} if marks else {}
+
+
+def parameter_values(result: Result) -> list[str]:
+    return [f"{name} = {getattr(result.detector, name)}" for name in result.detector.parameters()]
 
 
 def document(title: str, sections: Sequence[str]) -> str:
@@ -153,7 +164,7 @@ def _cell(value: object) -> str:
 
 def _settings(result: Result) -> list[str]:
     detector, settings = result.detector, result.settings
-    values = ", ".join(f"{name} = {getattr(detector, name)}" for name in detector.parameters())
+    values = ", ".join(parameter_values(result))
     return [
         f"Detector: {detector.info.name}" + (f" ({values})" if values else ""),
         f"Scaling: {settings.scale}",

@@ -5,25 +5,20 @@ from typing import Any
 
 from outlier_app.result import Result
 
-from .model import centre_traces, surface_ticks, surface_traces
+from .model import centre_traces
 from .plane import Plane, Viewport, quick_plane
 from .points import point_traces, without_names
-from .surface import score_grid
+from .surface import contour_traces
 from .theme import CATEGORIES, LIGHT, Figure, Theme, Trace, base_layout
 
 
 def result_figure(result: Result, plane: Plane | None = None, names: bool = True) -> Figure:
-    """The whole picture of a result, computed here and now, for a report or a notebook.
+    """The plot of a result, for a report or a notebook.
 
     Without `names`, it holds nothing of a row but its place, number and score.
     """
-    theme = LIGHT
-    plane = plane or quick_plane(result.prepared)
-    traces = []
-    if result.unrefined is None and (ticks := surface_ticks(result, plane, plane.viewport)):
-        scores = score_grid(result.detector, result.preparation, ticks)
-        traces += surface_traces(result, ticks, scores, theme)
-    traces += point_traces(result, plane, theme)
+    theme, plane = LIGHT, plane or quick_plane(result.prepared)
+    traces = contour_traces(result, plane, theme) + point_traces(result, plane, theme)
     traces = traces if names else without_names(traces)
     traces += centre_traces(result, plane, theme)
     return plane_figure([*traces, *score_key(plane, theme)], plane, theme)
@@ -32,17 +27,8 @@ def result_figure(result: Result, plane: Plane | None = None, names: bool = True
 def plane_figure(
     traces: list[Trace], plane: Plane, theme: Theme, viewport: Viewport | None = None
 ) -> Figure:
-    layout = base_layout(theme)
-    layout["showlegend"] = True
-    layout["legend"] = {
-        "orientation": "h",
-        "x": 0,
-        "y": 1,
-        "yanchor": "bottom",
-        "itemclick": False,
-        "itemdoubleclick": False,
-        "font": {"size": 11},
-    }
+    layout: Figure = base_layout(theme) | {"showlegend": True}
+    layout["legend"] |= {"itemclick": False, "itemdoubleclick": False}
     # Room for the legend and the colour key whether or not they show, so the points stay put.
     layout["margin"] |= {"t": 34, "r": 66}
     if len(plane.axes) == 3:
@@ -70,7 +56,7 @@ def score_key(plane: Plane, theme: Theme) -> list[Trace]:
         "ticktext": ["ordinary", "cut", "far out"],
         "tickfont": {"size": 10},
     }
-    scale = {"color": [0], "colorscale": theme.colourscale, "cmin": 0, "cmax": 1, "colorbar": bar}
+    scale = theme.shaded([0]) | {"colorbar": bar}
     return [_key(plane, "Colour key", scale) | {"showlegend": False}]
 
 

@@ -1,4 +1,4 @@
-"""The scores from highest to lowest, with the cut: how far do the outliers stand from the rest?"""
+"""The scores from highest to lowest, with the cut."""
 
 import numpy as np
 
@@ -17,48 +17,35 @@ def sorted_scores_figure(result: Result, theme: Theme) -> Figure:
     spread = np.geomspace(1, rows, MOST_POINTS).round() if log else np.arange(1, rows + 1)
     ranks = np.union1d(spread, np.clip([flagged, flagged + 1], 1, rows)).astype(np.int64)
     scores = result.scores[result.order[ranks - 1]]
+    shades = tone(scores, float(scores[-1]), result.cut.threshold, float(scores[0]))
     trace = {
         "type": "scatter",
         "mode": "lines+markers",
         "x": ranks,
         "y": scores,
         "line": {"color": theme.grid, "width": 2},
-        "marker": {
-            "color": tone(scores, float(scores[-1]), result.cut.threshold, float(scores[0])),
-            "colorscale": theme.colourscale,
-            "cmin": 0,
-            "cmax": 1,
-            "size": 5,
-        },
+        "marker": theme.shaded(shades) | {"size": 5},
         "hovertemplate": "rank %{x:,}, score %{y:.4~g}<extra></extra>",
     }
     span = np.log10([0.4, rows * 1.2]) if log else np.array([0, rows + 1])
     cut = flagged + 0.5
     at = float(np.log10(cut)) if log else cut
-    on_the_right = at > span.mean()
+    dashed = {"color": theme.ink, "width": 1.5, "dash": "4px,3px"}
+    line = {"type": "line", "yref": "paper", "x0": cut, "x1": cut, "y0": 0, "y1": 1, "line": dashed}
+    label = {
+        "text": f"{flagged:,} flagged" if flagged else "none flagged",
+        **{"x": at, "y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False},
+        "xanchor": "right" if at > span.mean() else "left",
+        "font": {"color": theme.ink, "size": 11},
+        "bgcolor": theme.paper,
+    }
     layout: Figure = base_layout(theme) | {
         "xaxis": axis_style(theme)
         | {"type": "log" if log else "linear", "range": span.tolist(), "fixedrange": True}
         | ({"dtick": 1} if log else {}),
         "yaxis": axis_style(theme) | {"fixedrange": True, "nticks": 4, "tickformat": ".3~g"},
-        "shapes": [
-            {
-                "type": "line",
-                "yref": "paper",
-                **{"x0": cut, "x1": cut, "y0": 0, "y1": 1},
-                "line": {"color": theme.ink, "width": 1.5, "dash": "4px,3px"},
-            }
-        ],
-        "annotations": [
-            {
-                "text": f"{flagged:,} flagged" if flagged else "none flagged",
-                "yref": "paper",
-                **{"x": at, "y": 1, "yanchor": "bottom", "showarrow": False},
-                "xanchor": "right" if on_the_right else "left",
-                "font": {"color": theme.ink, "size": 11},
-                "bgcolor": theme.paper,
-            }
-        ],
+        "shapes": [line],
+        "annotations": [label],
         "dragmode": False,
         "meta": {"rows": rows},
     }

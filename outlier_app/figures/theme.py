@@ -37,9 +37,10 @@ class Theme:
     def outlying(self) -> str:
         return self.tones[-1]
 
-    @property
-    def colourscale(self) -> list[tuple[float, str]]:
-        return [(step / (len(self.tones) - 1), tone) for step, tone in enumerate(self.tones)]
+    def shaded(self, shades: Any) -> dict[str, Any]:
+        """A marker's colours, for values that `tone` gave."""
+        scale = [(step / (len(self.tones) - 1), tone) for step, tone in enumerate(self.tones)]
+        return {"color": shades, "colorscale": scale, "cmin": 0, "cmax": 1}
 
 
 LIGHT = Theme(
@@ -71,8 +72,13 @@ def tone(scores: Floats, lowest: float, threshold: float, highest: float = np.in
     return np.where(reach <= 1, reach / 2, above).astype(np.float32)
 
 
+def translucent(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
 def escape(text: object, longest: int = 60) -> str:
-    """Users' text as plotly must be given it, or it would read tags and templates in it."""
+    """Escape a user's text, in which plotly would otherwise read tags and templates."""
     words = shortened(str(text), longest)
     return html.escape(words, quote=False).replace("%", "&#37;").replace("$", "&#36;")
 
@@ -91,6 +97,7 @@ def base_layout(theme: Theme) -> dict[str, Any]:
         },
         "modebar": {"bgcolor": CLEAR, "color": theme.muted, "activecolor": theme.ink},
         "showlegend": False,
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 11}},
     }
 
 

@@ -26,7 +26,7 @@ LOST = "The worker stopped before it finished, perhaps for lack of memory. A new
 class Task(Generic[T]):
     """`work` must pickle, and `key` must name everything that its result depends on."""
 
-    key: Hashable
+    key: str
     work: Callable[[], T]
     stage: str
     heavy: bool = False  # heavy tasks never take the last worker, so small ones stay instant

@@ -1,5 +1,6 @@
 """A page's settings, as its address holds them."""
 
+from collections.abc import Collection
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -9,6 +10,17 @@ from outlier_app.options import Option
 from outlier_app.settings import ReadOptions, Settings
 
 SHARED = {each.key: each for each in Settings.options().values() if not each.param.per_detector}
+NEW_FILE_PREFIX = "new_"  # of the reading options for the file that a model is applied to
+# For assets/address.js. `columns` are the settings that name a table's own columns or values.
+NAMES = {
+    "shared": list(SHARED),
+    "reading": [each.key for each in ReadOptions.options().values()],
+    "columns": [
+        key
+        for key, each in SHARED.items()
+        if "COLUMN" in each.metavar or (each.shape and each.param.step == "columns")
+    ],
+}
 
 
 class Address:
@@ -32,6 +44,13 @@ class Address:
     def only(self, *names: str) -> "Address":
         return Address(urlencode([pair for pair in self._pairs if pair[0] in names]))
 
+    def without(self, *names: str) -> list[tuple[str, str]]:
+        return [pair for pair in self._pairs if pair[0] not in names]
+
+    def choice(self, name: str, options: Collection[str], default: str = "") -> str:
+        """The option that the address names; otherwise the default, or the first."""
+        return self.get(name) if self.get(name) in options else default or next(iter(options))
+
     def whole_number(self, name: str, default: int = 0) -> int:
         text = self.get(name, str(default)).strip()
         if not (text.isdecimal() and len(text) < 19):
@@ -53,7 +72,7 @@ class Address:
         """As typed: `Settings.check` refuses a wrong one."""
         return self.get("scale", Settings.scale)
 
-    def params(self, detector: str, prefix: str = "") -> dict[str, Any]:
+    def params(self, detector: str) -> dict[str, Any]:
         """The detector's parameters that the address sets, as typed."""
         names = detectors.get(detector).parameters()
-        return {name: value for name in names if (value := self.get(prefix + name))}
+        return {name: value for name in names if (value := self.get(name))}

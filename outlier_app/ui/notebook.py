@@ -50,7 +50,7 @@ class Dashboard:
         if self._process.returncode is None:
             self._process.communicate()
 
-    def _linger(self) -> None:
+    def _wait_for_ctrl_c(self) -> None:
         if self._process.poll() is None:
             print("Press Ctrl-C to stop the dashboard.", file=sys.stderr, flush=True)
             with suppress(KeyboardInterrupt):
@@ -72,7 +72,7 @@ def show_table(table: Table, port: int | None, open_browser: bool) -> Dashboard:
         if open_browser:
             webbrowser.open(dashboard.url)
     # A script would otherwise end, and take the dashboard with it, before anyone had seen it.
-    atexit.register(dashboard.close if shell or hasattr(sys, "ps1") else dashboard._linger)
+    atexit.register(dashboard.close if shell or hasattr(sys, "ps1") else dashboard._wait_for_ctrl_c)
     return dashboard
 
 

@@ -34,8 +34,8 @@ class Services:
         with suppress(Pending):
             self.runner.result(Task("warm", warm_all, "Warming up", heavy=True), client=self)
 
-    def settle(self, tab: Hashable, number: int, keys: Collection[Hashable]) -> None:
-        """Stop the jobs that a tab's newest request does not want. Requests finish in any order."""
+    def keep_jobs(self, tab: Hashable, number: int, keys: Collection[Hashable]) -> None:
+        """Stop the jobs that a tab's newest request does not need. Requests end in any order."""
         with self._lock:
             if tab not in self._wanted or number >= self._wanted[tab][0]:
                 self._wanted[tab] = (number, keys)

@@ -1,18 +1,15 @@
-"""The pipeline's steps for the pages: each cached, and in a worker when it may be slow."""
+"""The steps from an address to a result: each cached, and in a worker when it may be slow."""
 
 import time
-from collections.abc import Hashable
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
-from outlier_app.arrays import Ints
 from outlier_app.checks import Checked, fit_checks
 from outlier_app.datasets.catalogue import load_dataset
 from outlier_app.errors import InputError
-from outlier_app.figures import projections
 from outlier_app.jobs.runner import Task
-from outlier_app.prepare.fitting import prepare
+from outlier_app.prepare.fitting import FEWEST_ROWS, prepare
 from outlier_app.prepare.preparation import Preparation, Prepared
 from outlier_app.read.reading import read_file
 from outlier_app.result import Result
@@ -23,7 +20,7 @@ from outlier_app.table import Table
 
 from .address import Address
 from .files import OPENED_KEY, UPLOAD_PREFIX, HeldFile
-from .turn import Turn
+from .update import Update, key_of
 
 DEFAULT_DATASET = "stars"
 SMALL_CELLS = 50_000
@@ -32,71 +29,80 @@ MOST_ROWS_TO_DRAW_ON = 20_000
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    """A table, and the key that it is cached under."""
-
-    key: Hashable
     table: Table
-    undrawn: "Data | None" = None  # the table that a drawing started from
+    undrawn: Table | None = None  # the table that a drawing started from
 
     @property
-    def large(self) -> bool:
-        return self.table.frame.size > SMALL_CELLS
+    def start(self) -> Table:
+        return self.table if self.undrawn is None else self.undrawn
 
-    def prepared_key(self, settings: Settings) -> Hashable:
-        """By content, so that the same file opened twice is fitted once."""
-        table = self.table
-        own = (table.fingerprint, *table.roles.items(), table.log, table.known_outliers is None)
-        return ("prepared", own, settings.cache_key("columns"))
-
-    def fit_key(self, settings: Settings) -> Hashable:
-        return ("fit", self.prepared_key(settings), settings.cache_key("checks"))
+    @property
+    def too_few_points(self) -> bool:
+        return self.undrawn is not None and len(self.table) < FEWEST_ROWS
 
 
 @dataclass(frozen=True, eq=False)
-class Scored:
-    """A result, the key that it is cached under, and how long its fit took."""
+class Analysis:
+    """One detector on one table."""
 
-    key: Hashable
-    result: Result
-    seconds: float = 0.0
+    data: Data
+    prepared: Prepared
+    fit_key: str
+    seconds: float  # that the fit took
+    fitted: Result  # the detector's own result
+    result: Result  # what is listed: `fitted`, or that with marks, or another file's rows
+    key: str  # of the scores and flags in `result`
+
+    @property
+    def applied(self) -> bool:
+        return self.result.applied_model is not None
+
+    @property
+    def large(self) -> bool:
+        return is_large(self.data.table) or is_large(self.result.table)
 
 
-def dataset_key(turn: Turn, address: Address) -> str:
-    opened = OPENED_KEY in turn.services.files.sources(turn.browser)
-    return address.get("dataset", OPENED_KEY if opened else DEFAULT_DATASET)
+def is_large(table: Table) -> bool:
+    return table.frame.size > SMALL_CELLS
 
 
-def data_of(turn: Turn, address: Address) -> Data:
+def sources_of(update: Update) -> dict[str, HeldFile | Table]:
+    return update.services.files.sources(update.browser)
+
+
+def dataset_key(update: Update, address: Address) -> str:
+    default = OPENED_KEY if OPENED_KEY in sources_of(update) else DEFAULT_DATASET
+    return address.get("dataset", default)
+
+
+def table_of(update: Update, address: Address) -> Table:
+    """A bundled dataset, an upload or the opened file, read as the address says."""
+    name = dataset_key(update, address)
+    source = BLANK if name == BLANK_KEY else sources_of(update).get(name)
+    if isinstance(source, Table):
+        return update.register(key_of("table", name), source)
+    if source is not None:
+        return update.need(reading_task(source, address.read_options()))
+    if name.startswith(UPLOAD_PREFIX) or name == OPENED_KEY:
+        raise InputError("That file is not open in this browser. Open it again to go on.")
+    return update.compute(load_dataset, name, address.whole_number("sample"))
+
+
+def data_of(update: Update, address: Address) -> Data:
     """The table that an address names, with its drawing."""
-    data = source_data(turn, dataset_key(turn, address), address)
-    if not (drawing := address.get("drawing")) and data.table is not BLANK:
-        return data
+    table = table_of(update, address)
+    if not (drawing := address.get("drawing")) and table is not BLANK:
+        return Data(table)
     columns, roles = list(BLANK.roles), BLANK.roles
-    if data.table is not BLANK:
-        preparation = prepared_of(turn, data, address.shared_settings()).preparation
-        if not can_draw_on(data.table, preparation):
+    if table is not BLANK:
+        preparation = prepared_of(update, table, address.shared_settings()).preparation
+        if not can_draw_on(table, preparation):
             raise InputError(
                 "A drawing needs a table with exactly two columns of numbers to score."
             )
         columns = preparation.scored
         roles = {column.name: column.role for column in preparation.columns}
-    key = (data.key, drawing, *roles.items())
-    drawn = turn.remember(key, lambda: apply_drawing(data.table, columns, roles, drawing))
-    return Data(key, drawn, data)
-
-
-def source_data(turn: Turn, name: str, address: Address) -> Data:
-    """A bundled dataset, an upload or the opened file, read as the address says."""
-    source = BLANK if name == BLANK_KEY else turn.services.files.sources(turn.browser).get(name)
-    if isinstance(source, Table):
-        return Data(name, source)
-    if source is not None:
-        task = reading_task(source, address.read_options())
-        return Data(task.key, turn.need(task))
-    if name.startswith(UPLOAD_PREFIX) or name == OPENED_KEY:
-        raise InputError("That file is not open in this browser. Open it again to go on.")
-    key = ("dataset", name, address.whole_number("sample"))
-    return Data(key, turn.remember(key, lambda: load_dataset(*key[1:])))
+    return Data(update.compute(apply_drawing, table, columns, roles, drawing), table)
 
 
 def reading_task(file: HeldFile, options: ReadOptions) -> Task[Table]:
@@ -104,7 +110,7 @@ def reading_task(file: HeldFile, options: ReadOptions) -> Task[Table]:
         status = file.path.stat()
     except OSError as error:
         raise InputError(f"{file.name} cannot be read: {error.strerror}.") from error
-    key = ("file", file.path, status.st_mtime_ns, status.st_size, options)
+    key = key_of("file", file, status.st_mtime_ns, status.st_size, options)
     large = status.st_size > 10 * SMALL_CELLS
     return Task(key, partial(_read, file, options), f"Reading {file.name}", heavy=large)
 
@@ -114,57 +120,39 @@ def can_draw_on(table: Table, preparation: Preparation) -> bool:
     return two_numbers and len(table) <= MOST_ROWS_TO_DRAW_ON
 
 
-def prepared_of(turn: Turn, data: Data, settings: Settings) -> Prepared:
-    work = partial(prepare, data.table, settings)
-    key = data.prepared_key(settings)
-    if data.large:
-        return turn.need(Task(key, work, "Preparing the columns", heavy=True))
-    return turn.remember(key, work)
+def prepared_of(update: Update, table: Table, settings: Settings) -> Prepared:
+    """Cached by content, so that the same file opened twice is fitted once."""
+    content = (table.fingerprint, table.roles, table.log, table.known_outliers is None)
+    key = key_of("prepared", content, settings.cache_key("columns"))
+    work = partial(prepare, table, settings)
+    if is_large(table):
+        prepared = update.need(Task(key, work, "Preparing the columns", heavy=True))
+    else:
+        prepared = update.register(key, update.services.cache.remember(key, work))
+    update.register(f"{key} matrix", prepared.matrix)
+    return prepared
 
 
-def scored_of(turn: Turn, data: Data, settings: Settings, patient: bool = True) -> Scored:
-    """An impatient call starts the fit without waiting, so that several can start together."""
+def analysis_of(update: Update, data: Data, settings: Settings, wait: bool = True) -> Analysis:
+    """A call that does not `wait` still starts the fit, so that several can start together."""
     settings.check()
-    prepared = prepared_of(turn, data, settings)
-    fit_key = data.fit_key(settings)
+    prepared = prepared_of(update, data.table, settings)
+    key = update.key("fit", prepared, settings.cache_key("checks"))
     work = partial(_timed_fit, prepared, settings)
     stage = f"Fitting {settings.new_detector().info.name}"
-    checked, seconds = turn.need(Task(fit_key, work, stage, heavy=data.large), patient)
-    key = ("result", data.key, fit_key, settings.cache_key("cut"))
-    own = replace(prepared, table=data.table)
-    result = turn.remember(key, lambda: ranked(Result.of(own, settings, checked)))
-    return Scored(key, result, seconds)
+    checked, seconds = update.need(Task(key, work, stage, heavy=is_large(data.table)), wait)
+    result = update.compute(_result, data.table, prepared, settings, update.register(key, checked))
+    return Analysis(data, prepared, key, seconds, result, result, update.key(result))
 
 
-def projection_of(
-    turn: Turn, data: Data, settings: Settings, method: str, top_rows: Ints | None = None
-) -> tuple[Hashable, projections.Projection]:
-    """A projection, and a key that changes whenever its points do.
-
-    PCA stands in until t-SNE or UMAP has something to show. `top_rows` are kept in their sample,
-    but are no part of the key: changing the detector must not move the points.
-    """
-    matrix = prepared_of(turn, data, settings).matrix
-    key = (method, data.prepared_key(settings))
-    if method in ("tsne", "umap"):
-        embed: Any = projections.tsne if method == "tsne" else projections.umap
-        stage = "Running t-SNE" if method == "tsne" else "Running UMAP"
-        if finished := turn.want(Task(key, partial(embed, matrix, 0, top_rows), stage, heavy=True)):
-            return key, finished
-        if preview := turn.preview(key):
-            return (key, hash(preview.points.tobytes())), preview
-    key = ("pca", data.prepared_key(settings))
-    return key, turn.remember(key, lambda: projections.pca(matrix))
-
-
-def marks_of(turn: Turn, table: Table) -> dict[int, Mark]:
-    stored = turn.services.marks.marks(turn.services.owner(turn.browser), table.fingerprint)
+def marks_of(update: Update, table: Table) -> Mapping[int, Mark]:
+    stored = update.services.marks.marks(update.services.owner(update.browser), table.fingerprint)
     return {row: mark for row, mark in stored.items() if 0 <= row < len(table)}
 
 
 def ranked(result: Result) -> Result:
-    """The result with its ranks worked out, so that the cache counts their memory."""
-    _ = result.ranks, result.flags
+    """With its ranks computed now, so that the cache counts their memory."""
+    _ = result.ranks, result.flags, result.table.fingerprint
     return result
 
 
@@ -177,3 +165,7 @@ def _read(file: HeldFile, options: ReadOptions) -> Table:
 def _timed_fit(prepared: Prepared, settings: Settings) -> tuple[Checked, float]:
     start = time.perf_counter()
     return fit_checks(prepared, settings), time.perf_counter() - start
+
+
+def _result(table: Table, prepared: Prepared, settings: Settings, checked: Checked) -> Result:
+    return ranked(Result.of(replace(prepared, table=table), settings, checked))

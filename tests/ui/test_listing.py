@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from outlier_app.ui.listing import BLOCK_ROWS, GridColumn, Listing, table_columns
+from outlier_app.ui.components.listing import BLOCK_ROWS, GridColumn, Listing, table_columns
 
 FRAME = pd.DataFrame(
     {
@@ -40,8 +40,8 @@ def test_filters_keep_the_ranking_order(field, condition, rows):
 
 
 def test_gaps_sort_last_either_way():
-    assert LISTING.arranged([{"colId": "c0", "sort": "asc"}], {}).tolist() == [2, 3, 0, 1]
-    assert LISTING.arranged([{"colId": "c0", "sort": "desc"}], {}).tolist() == [0, 3, 2, 1]
+    assert LISTING.arranged([("c0", "asc")], {}).tolist() == [2, 3, 0, 1]
+    assert LISTING.arranged([("c0", "desc")], {}).tolist() == [0, 3, 2, 1]
 
 
 def test_a_block_of_a_wide_wordy_table_stays_small():

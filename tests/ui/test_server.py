@@ -4,8 +4,8 @@ import pytest
 
 from outlier_app.errors import InputError
 from outlier_app.ui import server
-from outlier_app.ui.app import create_app
-from outlier_app.ui.guard import Access
+from outlier_app.ui.server.app import create_app
+from outlier_app.ui.server.guard import Access
 from outlier_app.ui.services import Services
 
 
@@ -72,6 +72,11 @@ def test_an_upload_cannot_choose_where_it_is_stored_or_be_downloaded(services, l
     assert (held.name, held.path.name) == ("a.csv", key)
     assert not list(tmp_path.iterdir())
     assert client.get(f"/download/{key}").status_code == 404
+
+
+@pytest.mark.parametrize("path", ["/marks", "/rows", "/leave"])
+def test_a_malformed_request_is_refused(local, path):
+    assert local.test_client().post(path, json={"row": "first"}).status_code == 400
 
 
 def test_a_busy_default_port_moves_on_but_a_chosen_one_is_refused(monkeypatch):

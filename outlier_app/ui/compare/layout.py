@@ -1,116 +1,76 @@
-"""The parts of Compare that never change, with a place for each part that does."""
+"""The parts of Compare that never change, with a slot for each part that does."""
 
-from typing import Any
-
-from dash import dcc, html
+from dash import html
 from dash.development.base_component import Component
 
-from outlier_app.figures.theme import CONFIG
-
-from ..controls import action, aria
-from ..explore.layout import EMPTY_FIGURE, columns_drawer
-from ..grid import ranking_grid
-from ..shell import status
-from .lineup import MOST_PANELS
-
-CHART_CONFIG: Any = CONFIG | {"displayModeBar": False}
-# The wheel is left to the page, which scrolls.
-_PANEL_CONFIG: Any = CHART_CONFIG | {
-    "doubleClick": False,
-    "doubleClickDelay": 0,
-    "showTips": False,
-    "showAxisRangeEntryBoxes": False,
-}
+from ..components.columns import columns_drawer
+from ..components.controls import aria
+from ..components.grid import ranking_grid
+from ..components.page import INTERACTIVE, changing, graph, slot
+from ..components.shell import status
+from ..components.sidebar import sidebar
+from .runs import MOST_PANELS
 
 
-def skeleton() -> Component:
-    sidebar = html.Aside(
-        [
-            html.Div(id="dataset-control"),
-            html.Div(id="panel-controls"),
-            html.Div(id="top-control"),
-            action("Columns and file…", "showColumns"),
-        ],
-        className="sidebar",
-        **aria(label="Settings"),
-    )
-    rows = [
-        html.Div(id="row-order", className="toolbar"),
-        html.Div(ranking_grid(), className="grid"),
+def layout() -> Component:
+    rows = slot("row-order", className="toolbar"), ranking_grid()
+    agreement = slot("agreement-choice", className="toolbar"), _chart("agreement")
+    pair = [
+        _card("Row by row", "Each detector's rank for each row; ★ is flagged.", *rows),
+        _card("Agreement", "1 means the same order, or the same flags.", *agreement),
     ]
     curves = [
         html.Div([html.H3(title), _chart(name)])
         for name, title in (("roc", "ROC curves"), ("precision", "Precision and recall"))
     ]
+    quality = (
+        slot("summary", className="result"),
+        changing(html.Div(curves, id="curves", className="hidden"), "className"),
+        slot("compare-notes", className="about"),
+    )
     sections = [
         _panels(),
-        html.Div(
-            [
-                _card("Row by row", "Each detector's rank for each row; ★ is flagged.", *rows),
-                _card(
-                    "Agreement",
-                    "1 means the same order, or the same flags.",
-                    html.Div(id="agreement-choice", className="toolbar"),
-                    _chart("agreement"),
-                ),
-            ],
-            className="pair result",
-        ),
-        _card(
-            "How each did",
-            "",
-            html.Div(id="summary", className="result"),
-            html.Div(curves, id="curves", className="hidden"),
-            html.Div(id="compare-notes", className="about"),
-        ),
+        html.Div(pair, className="pair result"),
+        _card("How each did", "", *quality),
         _card(
             "Sweep",
             "Choose a slider to run over its whole range. Click a point to take its value.",
-            html.Div(id="sweep-choice", className="choices"),
-            _chart("sweep", "hidden"),
+            slot("sweep-choice", className="choices"),
+            changing(_chart("sweep", "hidden"), "className"),
         ),
         _card(
             "Leaderboard",
             "Race detectors over the datasets whose outliers are known.",
-            html.Div(id="board-choice", className="choices"),
-            html.Div(_chart("board", "hidden"), className="scrolling"),
+            slot("board-choice", className="choices"),
+            html.Div(
+                changing(_chart("board", "hidden"), "className", "style"), className="scrolling"
+            ),
         ),
     ]
     content = html.Div(sections, className="sections")
-    return html.Div([sidebar, content, status(), columns_drawer()], className="compare")
+    children = [sidebar("panel-controls"), content, status(), columns_drawer()]
+    return html.Div(children, className="compare")
 
 
 def _panels() -> Component:
-    slots = [
-        html.Section(
-            [
-                html.Div(id=f"panel-{place}-head", className="panel-head"),
-                html.Div(
-                    [
-                        dcc.Graph(id=f"panel-{place}", figure=EMPTY_FIGURE, config=_PANEL_CONFIG),
-                        html.Div(id=f"panel-{place}-state", className="panel-state"),
-                    ],
-                    className="panel-body",
-                ),
-            ],
-            id=f"panel-{place}-frame",
-            className="hidden",
-        )
-        for place in range(MOST_PANELS)
-    ]
     cards = ("Row by row", "How each did", "Sweep", "Leaderboard")
-    below = [html.A(title, href=f"#{_anchor(title)}") for title in cards]
-    return html.Section(
-        [
-            html.Div(id="lesson"),
-            html.Div(id="panel-tools", className="toolbar"),
-            html.Div(slots, id="plot", className="panels"),
-            html.Div([html.Div(id="panel-key"), html.Div(["Below:", *below])], className="key"),
-            html.P(id="plot-notes", className="about"),
-        ],
-        className="race result",
-        **aria(label="Panels"),
-    )
+    below = html.Div(["Below:", *(html.A(title, href=f"#{_anchor(title)}") for title in cards)])
+    panels = [_panel(f"panel-{place}") for place in range(MOST_PANELS)]
+    children = [
+        slot("lesson"),
+        slot("panel-tools", keep=True, className="toolbar"),
+        changing(html.Div(panels, id="plot", className="panels"), "className"),
+        html.Div([slot("panel-key", keep=True), below], className="key"),
+        slot("plot-notes", html.P, keep=True, className="about"),
+    ]
+    return html.Section(children, className="side-by-side result", **aria(label="Panels"))
+
+
+def _panel(name: str) -> Component:
+    """Unlike on Explore, the mouse wheel scrolls the page."""
+    body = [graph(name, keep=True, **INTERACTIVE), slot(f"{name}-state", className="panel-state")]
+    parts = [slot(f"{name}-head", className="panel-head"), html.Div(body, className="panel-body")]
+    return changing(html.Section(parts, id=f"{name}-frame", className="hidden"), "className")
 
 
 def _card(title: str, about: str, *children: Component) -> Component:
@@ -125,5 +85,4 @@ def _anchor(title: str) -> str:
 
 
 def _chart(name: str, kind: str = "chart") -> Component:
-    graph = dcc.Graph(id=name, figure=EMPTY_FIGURE, config=CHART_CONFIG)
-    return html.Div(graph, id=f"{name}-frame", className=kind)
+    return html.Div(graph(name), id=f"{name}-frame", className=kind)

@@ -1,64 +1,66 @@
-"""Works out the Compare page for an address."""
+"""Fills the Compare page for an address."""
 
-from dash import Input
+from dash import Input, html
+from dash.development.base_component import Component
 
-from ..explore.columns import show_columns
-from ..explore.page import offer_readings
-from ..page import Page
-from ..turn import Turn
-from . import board, findings, panels, sidebar, sweeping
-from .export import answer_export, export_dialog
-from .layout import skeleton
-from .lesson import show_lesson
-from .lineup import Lineup, lineup_of
-from .picture import panel_picture
+from outlier_app.comparison.lessons import LESSONS
 
+from ..address import Address
+from ..components.columns import show_columns
+from ..components.controls import aria, button, row
+from ..components.page import Page
+from ..components.sidebar import show_shared_controls
+from ..update import Update
+from .export import show_exports
+from .layout import layout
+from .leaderboard import show_leaderboard
+from .panels import Selection, panel_map, selection_of, show_panels
+from .results import show_results
+from .runs import load_comparison
+from .sidebar import show_panel_controls
+from .sweep import show_sweep
 
-def render(turn: Turn) -> None:
-    lineup = turn.attempt(lambda: lineup_of(turn, turn.address))
-    offer_readings(turn)
-    if lineup is None:
-        lineup = turn.fall_back(lambda address: lineup_of(turn, address))
-    sidebar.show_sidebar(turn, lineup)
-    show_lesson(turn)
-    if lineup:
-        _show_lineup(turn, lineup)
-    if turn.view.get("columnsOpen"):
-        show_columns(turn)
+LESSON_SETTINGS = ("dataset", "sample", "detector", "top")
 
 
-def _show_lineup(turn: Turn, lineup: Lineup) -> None:
-    if lineup.scenes:
-        picture = panel_picture(turn, lineup, lineup.scenes[0])
-        selection = panels.selection_of(turn, lineup, picture)
-        panels.show_panels(turn, lineup, selection)
-        notes = " ".join(picture.plane.notes)
-        turn.show("plot-notes.children", notes, lambda: notes)
-        findings.show_findings(turn, lineup, selection)
-        if turn.view.get("exportOpen"):
-            turn.show("exports.children", lineup.key, lambda: export_dialog(lineup))
-        if turn.view.get("export") and not turn.stale:
-            answer_export(turn, lineup, picture)
-    else:
-        panels.show_panels(turn, lineup, panels.Selection())
-        findings.clear_findings(turn)
-        turn.show("exports.children", None, lambda: "There is nothing to export yet.")
-    sweeping.show_sweep(turn, lineup)
-    board.show_board(turn, lineup)
+def render(update: Update) -> None:
+    compared = update.load(load_comparison)
+    first = next(iter(compared.finished), None) if compared else None
+    show_shared_controls(update, first.result if first else None)
+    show_panel_controls(update)
+    update.show("lesson", _lesson(update.address))
+    if compared and first:
+        plane = panel_map(update, compared, first).plane
+        selection = selection_of(update, plane, len(first.result))
+        show_panels(update, compared, selection)
+        update.show("plot-notes", " ".join(plane.notes))
+        show_results(update, compared, selection)
+        show_exports(update, compared, plane)
+    elif compared:
+        show_panels(update, compared, Selection())
+    if compared:
+        show_sweep(update, compared)
+        show_leaderboard(update, compared)
+        if not first:
+            update.clear_others()
+    show_columns(update)
 
 
-COMPARE = Page(
-    "Compare",
-    "/compare",
-    skeleton,
-    (
-        *(f"{place}.children" for place in ("lesson", "plot-notes", "exports", "reading", "roles")),
-        *(
-            part
-            for section in (sidebar, panels, findings, sweeping, board)
-            for part in section.PARTS
-        ),
-    ),
-    render,
-    (("sweepClicked", Input("sweep", "clickData")),),
-)
+def _lesson(address: Address) -> list[Component]:
+    """The question and the hint above the panels, when the address is a lesson's."""
+    if (lesson := LESSONS.get(address.get("lesson"))) is None:
+        return []
+    start, lessons = Address(lesson.address.partition("?")[2]), list(LESSONS.values())
+    changed = any(address.get(name) != start.get(name) for name in LESSON_SETTINGS)
+    following = lessons[(lessons.index(lesson) + 1) % len(lessons)]
+    links = row(
+        *([html.A("Restore the lesson's settings", href=lesson.address)] if changed else []),
+        html.A(f"Next: {following.title}", href=following.address),
+        button("✕", {"lesson": None}, "icon", **aria(label="Close the lesson")),
+    )
+    heading = html.Div([html.H2(lesson.question), links], className="toolbar")
+    return [heading, html.P(lesson.look_for)]
+
+
+_SCRIPTS = (("sweepClicked", Input("sweep", "clickData")),)
+COMPARE = Page("Compare", "/compare", layout, render, _SCRIPTS)

@@ -1,8 +1,7 @@
 """Rows for the grid, sorted, filtered and paged on the server."""
 
-import json
 import operator
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from outlier_app.arrays import Bools, Ints
-from outlier_app.jobs.cache import Cache
 from outlier_app.phrases import shortened
 
 BLOCK_ROWS = 50
@@ -58,9 +56,7 @@ class GridColumn:
             "field": name,
             "headerName": self.header[:LONGEST_CELL],
             "headerTooltip": self.header[:LONGEST_OWN_CELL],
-            "initialWidth": int(
-                np.clip(52 + 7 * len(self.header), 88 if self.numeric else 120, 200)
-            ),
+            "initialWidth": min(max(52 + 7 * len(self.header), 88 if self.numeric else 120), 200),
             "filter": "agNumberColumnFilter" if self.numeric else "agTextColumnFilter",
             "filterParams": filters,
         }
@@ -75,17 +71,17 @@ class Listing:
     order: Ints  # the rows to list, before the user sorts or filters
     extras: Callable[[int], Mapping[str, Any]] | None = None  # more of a row's data, for renderers
 
-    def arranged(self, sorting: Sequence[Mapping[str, str]], filters: Mapping[str, Any]) -> Ints:
+    def arranged(self, sorting: Sequence[tuple[str, str]], filters: Mapping[str, Any]) -> Ints:
         rows = self.order
         for name, condition in filters.items():
             if name in self.columns:
                 rows = rows[_passes(self.columns[name], rows, condition)]
-        for by in reversed(sorting):
-            if column := self.columns.get(by["colId"]):
+        for name, direction in reversed(sorting):
+            if column := self.columns.get(name):
                 values = column.at(rows)
                 if values.dtype == object:
                     values = values.astype("str")
-                ascending = by["sort"] == "asc"
+                ascending = direction == "asc"
                 rows = rows[values.sort_values(ascending=ascending, kind="stable").index]
         return rows
 
@@ -102,22 +98,12 @@ class Listing:
         ]
 
 
-def table_columns(frame: pd.DataFrame, first: Sequence[str] = ()) -> dict[str, GridColumn]:
+def table_columns(frame: pd.DataFrame) -> dict[str, GridColumn]:
     """The user's own columns, under field names that AG Grid cannot mistake for paths."""
-    names = list(dict.fromkeys([*first, *frame.columns]))[:MOST_TABLE_COLUMNS]
     return {
-        f"c{frame.columns.get_loc(name)}": GridColumn(name, frame[name], longest=LONGEST_CELL)
-        for name in names
+        f"c{at}": GridColumn(name, frame[name], longest=LONGEST_CELL)
+        for at, name in enumerate(frame.columns[:MOST_TABLE_COLUMNS])
     }
-
-
-def arranged_rows(cache: Cache, key: Hashable, listing: Listing, grid: Mapping[str, Any]) -> Ints:
-    """The listing's rows under the grid's sorting and filters."""
-    sorting, filters = grid.get("sortModel") or [], grid.get("filterModel") or {}
-    if not sorting and not filters:
-        return listing.order
-    models = json.dumps([[(by["colId"], by["sort"]) for by in sorting], filters], sort_keys=True)
-    return cache.remember((key, models), lambda: listing.arranged(sorting, filters))
 
 
 def _passes(column: GridColumn, rows: Ints, condition: Mapping[str, Any]) -> Bools:

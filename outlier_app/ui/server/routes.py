@@ -3,12 +3,14 @@ which must not be dropped when a newer request overtakes them.
 """
 
 from flask import Flask, Response, abort, g, jsonify, request, send_file
+from pydantic import ValidationError
 
 from outlier_app.errors import InputError
 from outlier_app.store.marks import Mark
 
-from .grid import block_of_rows
-from .services import Services
+from ..components.grid import block_of_rows
+from ..services import Services
+from ..state import MarkChange, RowsRequest, Sender
 
 LONGEST_NAME = 200
 LONGEST_NOTE = 2000
@@ -16,7 +18,8 @@ LONGEST_NOTE = 2000
 
 def add_routes(server: Flask, services: Services) -> None:
     @server.errorhandler(InputError)
-    def refuse(error: InputError) -> tuple[Response, int]:
+    @server.errorhandler(ValidationError)
+    def refuse(error: Exception) -> tuple[Response, int]:
         return jsonify(error=str(error)), 400
 
     @server.put("/upload")
@@ -32,28 +35,29 @@ def add_routes(server: Flask, services: Services) -> None:
 
     @server.post("/rows")
     def rows() -> Response:
-        return jsonify(block_of_rows(services.cache, g.browser, request.get_json()))
+        asked = RowsRequest.model_validate(request.json)
+        return jsonify(block_of_rows(services.cache, g.browser, asked))
 
     @server.post("/marks")
     def change_marks() -> Response:
-        change = request.get_json()
-        table = (services.owner(g.browser), str(change["table"]))
-        if change["do"] == "undo":
+        change = MarkChange.model_validate(request.json)
+        table = (services.owner(g.browser), change.table)
+        if change.do == "undo":
             services.marks.undo(*table)
-        elif change["do"] == "clear":
+        elif change.do == "clear":
             services.marks.clear(*table)
         else:
-            row, outlier, note = int(change["row"]), change["outlier"], change.get("note")
+            row, outlier, note = change.row, change.outlier, change.note
             if note is None:
                 earlier = services.marks.marks(*table).get(row)
                 note = earlier.note if earlier else ""
             if len(note) > LONGEST_NOTE:
                 raise InputError(f"A note holds at most {LONGEST_NOTE:,} characters.")
-            services.marks.set(*table, row, None if outlier is None else Mark(bool(outlier), note))
+            services.marks.set(*table, row, None if outlier is None else Mark(outlier, note))
         return jsonify()
 
     @server.post("/leave")
     def leave() -> Response:
-        tab = request.get_json()
-        services.settle((g.browser, tab["tab"]), tab["number"], ())
+        sender = Sender.model_validate(request.json)
+        services.keep_jobs((g.browser, sender.tab), sender.number, ())
         return jsonify()

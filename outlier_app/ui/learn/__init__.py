@@ -7,20 +7,19 @@ from urllib.parse import quote, urlencode
 from dash import html
 from dash.development.base_component import Component
 
-from outlier_app import detectors
 from outlier_app.comparison.lessons import LESSONS, Lesson
 from outlier_app.datasets.catalogue import DATASETS, load_dataset
 from outlier_app.detectors import Detector, Paper
-from outlier_app.figures.thumbnail import table_image
+from outlier_app.figures.images import table_image
 
-from .controls import aria
-from .page import Page
+from ..components.controls import aria, caption, known_detectors
+from ..components.page import Page
 
 
 @cache
-def skeleton() -> Component:
-    every = [detectors.get(key) for key in detectors.keys()]  # noqa: SIM118
-    families = {name: list(kin) for name, kin in groupby(every, lambda each: each.info.family)}
+def layout() -> Component:
+    every = known_detectors().values()
+    families = {name: list(own) for name, own in groupby(every, lambda each: each.info.family)}
     contents = {"Experiments": "experiments", **{name: _anchor(name) for name in families}}
     sections = [
         html.H1("Learn by trying"),
@@ -33,30 +32,24 @@ def skeleton() -> Component:
         html.H2("Experiments", id="experiments"),
         html.Div([_experiment(lesson) for lesson in LESSONS.values()], className="cards"),
     ]
-    for family, kin in families.items():
+    for family, members in families.items():
         sections.append(html.H2(family, id=_anchor(family)))
-        sections.append(html.Div([_detector(each) for each in kin], className="cards"))
+        sections.append(html.Div([_detector(each) for each in members], className="cards"))
     links = [html.A(name, href=f"#{anchor}") for name, anchor in contents.items()]
     index = html.Nav(links, className="contents", **aria(label="On this page"))
     return html.Div([index, html.Div(sections, className="reading")], className="learn")
 
 
 def _experiment(lesson: Lesson) -> Component:
-    return html.Article(
-        [
-            html.Img(src=table_image(load_dataset(lesson.dataset)), alt=""),
-            html.Span(lesson.title, className="topic"),
-            html.H3(lesson.question),
-            html.P([html.B("Look for. "), lesson.look_for]),
-            html.A(
-                "Run the experiment →",
-                href=lesson.address,
-                className="go",
-                **aria(label=f"Run the experiment: {lesson.title}"),
-            ),
-        ],
-        className="experiment",
-    )
+    name = aria(label=f"Run the experiment: {lesson.title}")
+    children = [
+        html.Img(src=table_image(load_dataset(lesson.dataset)), alt=""),
+        html.Span(lesson.title, className="topic"),
+        html.H3(lesson.question),
+        html.P([html.B("Look for. "), lesson.look_for]),
+        html.A("Run the experiment →", href=lesson.address, className="go", **name),
+    ]
+    return html.Article(children, className="experiment")
 
 
 def _detector(detector: type[Detector]) -> Component:
@@ -81,11 +74,11 @@ def _citation(paper: Paper) -> Component:
     if paper.doi:
         link = f"https://doi.org/{quote(paper.doi)}"
         title = html.A(title, href=link, target="_blank", rel="noreferrer")
-    return html.P([f"{paper.citation}. ", title], className="about")
+    return caption([f"{paper.citation}. ", title])
 
 
 def _anchor(family: str) -> str:
     return f"family-{family.lower().replace(' ', '-')}"
 
 
-LEARN = Page("Learn", "/learn", skeleton)
+LEARN = Page("Learn", "/learn", layout)

@@ -18,11 +18,11 @@ from outlier_app.read.limits import MAX_BYTES
 from outlier_app.settings import ReadOptions
 from outlier_app.table import AmbiguousFile, Table
 
+from ..files import HeldFile
+from ..services import Services
+from ..steps import reading_task
 from .app import create_app
-from .files import HeldFile
 from .guard import Access, is_loopback
-from .services import Services
-from .steps import reading_task
 
 FIRST_PORT = 8050
 PORTS_TO_TRY = 100

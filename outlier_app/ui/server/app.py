@@ -1,18 +1,25 @@
 """Puts the pages, routes and guards together into one Dash app."""
 
-import dash
-from dash import ALL, ClientsideFunction, Dash, Input, Output, State
-from dash.development.base_component import Component
+from typing import Any
 
+import dash
+from dash import ALL, ClientsideFunction, Dash, Input, Output, State, no_update
+from dash.development.base_component import Component
+from flask import g
+
+from outlier_app.jobs.worker import unexpected
 from outlier_app.resources import ASSETS
 
-from .compare.page import COMPARE
-from .explore.page import EXPLORE
+from ..compare.page import COMPARE
+from ..components.page import Page
+from ..components.shell import shell
+from ..explore.page import EXPLORE
+from ..learn import LEARN
+from ..services import Services
+from ..state import PageRequest
+from ..update import Update
 from .guard import Access, guard
-from .learn import LEARN
 from .routes import add_routes
-from .services import Services
-from .shell import shell
 
 PAGES = (EXPLORE, COMPARE, LEARN)
 
@@ -47,18 +54,19 @@ def create_app(services: Services, access: Access) -> Dash:
     )
     def show_page(path: str) -> tuple[Component, dict[str, str | None]]:
         page = next((page for page in PAGES if page.path == path), EXPLORE)
-        ask = page.ask_store if page.render else None
-        return page.skeleton(), {"page": page.name.lower(), "ask": ask}
+        ask = page.request_store if page.render else None
+        return page.layout(), {"page": page.name.lower(), "ask": ask}
 
     for page in PAGES:
-        page.connect(app, services)
+        _connect(app, services, page)
     controls = {"control": ALL}
     for script, *inputs in (
-        ("started", Input("theme", "id")),
+        ("started", Input("names", "data")),
         ("mounted", Input("mounted", "data")),
         ("gridReady", Input("ranking", "getRowsRequest")),
         ("replied", Input("reply", "data")),
         ("controlsChanged", Input(controls, "value"), State(controls, "name")),
+        ("drawerChanged", Input("columns-drawer", "opened"), Input("column-search", "value")),
         ("exportToggled", Input("export-dialog", "opened")),
         *(scripted for page in PAGES for scripted in page.scripts),
     ):
@@ -66,3 +74,25 @@ def create_app(services: Services, access: Access) -> Dash:
     add_routes(app.server, services)
     guard(app.server, access, app.csp_hashes())
     return app
+
+
+def _connect(app: Dash, services: Services, page: Page) -> None:
+    """Add the page's one callback, with an output for each slot in its layout."""
+    if (render := page.render) is None:
+        return
+    places = (part.partition(".") for part in ("reply.data", *page.slots))
+
+    @app.callback(
+        [Output(name, prop or "children", allow_duplicate=True) for name, _, prop in places],
+        Input(page.request_store, "data"),
+        prevent_initial_call=True,
+    )
+    def answer(request: object) -> list[Any]:
+        update = Update(services, g.browser, PageRequest.model_validate(request), page.slots)
+        try:
+            update.attempt(render, update)
+        except Exception as error:  # without an answer, the page would wait for ever
+            app.logger.exception("The page could not be drawn.")
+            update.report(unexpected(error))
+        reply = update.finish().model_dump(by_alias=True)
+        return [reply, *(update.parts.get(part, no_update) for part in page.slots)]

@@ -1,0 +1,93 @@
+"""The leaderboard. In the address, `racers` are its detectors and `tracks` its datasets."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import pandas as pd
+from dash import html
+from dash.development.base_component import Component
+
+from outlier_app.comparison.contenders import name_contenders, read_contender, write_contender
+from outlier_app.comparison.evaluation import MEASURES
+from outlier_app.comparison.leaderboard import quality_on, standings
+from outlier_app.datasets.catalogue import DATASETS
+from outlier_app.errors import InputError
+from outlier_app.figures.compare_charts import leaderboard_figure
+from outlier_app.jobs.runner import Interrupted, Pending, Task
+from outlier_app.settings import Settings
+
+from ..components.controls import aria, button, group, known_detectors, row, segments
+from ..update import Update
+from .runs import Compared
+
+LABELLED = {key: dataset.name for key, dataset in DATASETS.items() if dataset.labelled}
+DEFAULTS = ["stars", "two_densities", "hbk", "glass", "ionosphere", "breast_cancer", "digits"]
+MOST_DETECTORS = 50
+
+
+def show_leaderboard(update: Update, compared: Compared) -> None:
+    address = update.shown
+    working = [panel.run.settings for panel in compared.panels if not panel.run.error]
+    own = list(map(write_contender, working)) or [Settings.detector]
+    entries = list(dict.fromkeys(address.get("racers", ",".join(own)).split(",")))[:MOST_DETECTORS]
+    datasets = [key for key in LABELLED if key in address.get("tracks").split(",")] or DEFAULTS
+    measure, running = address.choice("measure", MEASURES), address.get("board") == "on"
+    update.draw("board-choice", _choices, own, entries, datasets, measure, running)
+
+    board = _finished(update, entries, datasets, measure) if running else pd.DataFrame()
+    update.show("board-frame.className", "hidden" if board.empty else "chart")
+    if not board.empty:
+        size = {"height": 50 + 28 * len(entries), "minWidth": 220 + 78 * len(datasets)}
+        update.show("board-frame.style", size)
+        update.show("board.figure", leaderboard_figure(standings(board), update.theme))
+
+
+def _finished(update: Update, entries: list[str], keys: list[str], measure: str) -> pd.DataFrame:
+    """The datasets that every detector has finished. Each cell is a job, cached on its own."""
+    shared = Settings(seed=update.shown.shared_settings().seed)
+    contenders = [read_contender(entry, shared) for entry in entries]
+    names, columns = name_contenders(contenders), {}
+    for dataset in keys:
+        cells = {}
+        for name, settings in zip(names, contenders, strict=True):
+            key, work = update.key(dataset, settings), partial(quality_on, dataset, settings)
+            stage = f"Leaderboard: {name} on {dataset}"
+            try:
+                cells[name] = update.need(Task(key, work, stage, heavy=True))[measure]
+            except Pending:
+                pass
+            except Interrupted as error:
+                update.report(error)
+            except InputError as error:
+                update.report(InputError(f"{name} has no result on {dataset}: {error}"))
+                cells[name] = float("nan")
+        if len(cells) == len(names):
+            columns[dataset] = cells
+    return pd.DataFrame(columns, dtype=float)
+
+
+def _choices(
+    own: list[str], entries: list[str], datasets: list[str], measure: str, running: bool
+) -> list[Component]:
+    titles = {key: each.info.name for key, each in known_detectors().items()}
+    offered = {entry: entry for entry in (*own, *entries) if entry not in titles} | titles
+    if running:
+        start = button("Hide the leaderboard", {"board": None})
+    else:
+        start = button("Run the leaderboard", {"board": "on"}, "button primary")
+    return [
+        _toggles("Detectors", "racers", offered, entries),
+        _toggles("Datasets", "tracks", LABELLED, datasets),
+        row(start, segments("Measure", "measure", MEASURES, measure)),
+    ]
+
+
+def _toggles(title: str, name: str, options: Mapping[str, str], on: list[str]) -> Component:
+    """A chip for each option. The last one that is on cannot be switched off."""
+    chips = []
+    for value, label in options.items():
+        after = [each for each in on if each != value] if value in on else [*on, value]
+        change = {name: ",".join(after or on)}
+        chips.append(button(label, change, "chip", **aria(pressed=value in on)))
+    children = [html.Span(title, className="label"), group(title, chips, "row")]
+    return html.Div(children, className="toggles")

@@ -1,0 +1,72 @@
+"""The ranked table, together with assets/grid.js."""
+
+from collections.abc import Callable
+from typing import Any
+
+import dash_ag_grid as dag
+import numpy as np
+from dash import html
+from dash.development.base_component import Component
+
+from outlier_app.arrays import Ints
+from outlier_app.jobs.cache import Cache
+
+from ..state import GridState, RowsRequest
+from ..update import Update, key_of
+from .listing import BLOCK_ROWS, Listing
+from .page import changing
+
+
+def ranking_grid() -> Component:
+    grid = dag.AgGrid(
+        id="ranking",
+        rowModelType="infinite",
+        columnDefs=[],
+        defaultColDef={"sortable": True, "resizable": True, "suppressMovable": True},
+        dashGridOptions={
+            "cacheBlockSize": BLOCK_ROWS,
+            "maxBlocksInCache": 20,
+            # Dash's wrapper never returns the one that it takes before grid.js connects.
+            "maxConcurrentDatasourceRequests": 3,
+            "blockLoadDebounceMillis": 20,
+            "rowHeight": 28,
+            "headerHeight": 30,
+            "rowSelection": {"mode": "singleRow", "checkboxes": False},
+            "animateRows": False,
+            "tooltipShowDelay": 400,
+            "enableCellTextSelection": True,
+        },
+        style={"height": "100%"},
+    )
+    return html.Div(changing(grid, "columnDefs", keep=True), className="grid")
+
+
+def list_rows(update: Update, function: Callable[..., Listing], *args: object) -> Ints:
+    """Fill the grid with `function(*args)`. Returns its rows as sorted and filtered."""
+    cache, update.reply.listing = update.services.cache, update.key(function, *args)
+    key = ("listing", update.browser, update.reply.listing)
+    listing = cache.remember(key, lambda: function(*args))
+    definitions = [column.definition(name) for name, column in listing.columns.items()]
+    update.show("ranking.columnDefs", definitions)
+    return _arranged(cache, key, listing, update.view.grid)
+
+
+def highlight_row(update: Update, listed: Ints, row: int) -> None:
+    found = np.flatnonzero(listed == row)
+    update.reply.selected = {"row": row, "index": int(found[0]) if len(found) else None}
+
+
+def block_of_rows(cache: Cache, browser: str, request: RowsRequest) -> dict[str, Any]:
+    try:
+        listing = cache.get(key := ("listing", browser, request.listing))
+    except KeyError:
+        return {"expired": True}
+    rows = _arranged(cache, key, listing, request)
+    return {"rows": listing.block(rows[request.start_row :][:BLOCK_ROWS]), "count": len(rows)}
+
+
+def _arranged(cache: Cache, key: object, listing: Listing, grid: GridState) -> Ints:
+    sorting, filters = [(by.col_id, by.sort) for by in grid.sort_model], grid.filter_model
+    if not sorting and not filters:
+        return listing.order
+    return cache.remember(key_of(key, sorting, filters), lambda: listing.arranged(sorting, filters))

@@ -1,0 +1,164 @@
+"""The plot of a table's rows, on Explore and in Compare's panels, and the controls for its axes."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from dash import html
+from dash.development.base_component import Component
+
+from outlier_app.arrays import Ints
+from outlier_app.figures import projections
+from outlier_app.figures.model import mechanism_traces
+from outlier_app.figures.plane import (
+    Plane,
+    Viewport,
+    columns_plane,
+    linear_axis,
+    own_columns,
+    projection_plane,
+)
+from outlier_app.figures.surface import score_grid, surface_ticks, surface_traces
+from outlier_app.figures.theme import Trace
+from outlier_app.jobs.runner import Task
+from outlier_app.prepare.preparation import Prepared
+from outlier_app.result import Result
+from outlier_app.store.drawings import BLANK
+from outlier_app.table import Table
+
+from ..steps import Analysis, Data, prepared_of
+from ..update import Update
+from .controls import select
+
+EMBEDDINGS = {"tsne": ("t-SNE", projections.tsne), "umap": ("UMAP", projections.umap)}
+PROJECTIONS = ("pca", *EMBEDDINGS)
+BLANK_PLANE = Plane(tuple(linear_axis(name, np.empty(0), (0.0, 10.0)) for name in BLANK.frame))
+MOST_COLUMNS_TO_CHOOSE_FROM = 2000
+NO_THIRD_COLUMN = "(none)"
+
+
+@dataclass(frozen=True, eq=False)
+class RowMap:
+    plane: Plane
+    zoom_key: str  # changes when the axes change their meaning, which ends the user's zoom
+
+
+def views_of(result: Result) -> dict[str, str]:
+    views = {"columns": "Columns"}
+    if not own_columns(result.preparation):
+        views |= {"pca": "PCA", "tsne": "t-SNE"}
+        views |= {"umap": "UMAP"} if projections.has_umap() else {}
+    if hasattr(result.detector, "linkage_"):
+        views["tree"] = "Dendrogram"
+    return views
+
+
+def chosen_view(update: Update, result: Result) -> str:
+    views = views_of(result)
+    wide = "tsne" if len(result) <= projections.TSNE_ROWS else "pca"
+    return update.shown.choice("view", views, wide if "pca" in views else "columns")
+
+
+def chosen_columns(update: Update, result: Result, third: bool) -> list[str]:
+    scored = result.preparation.scored
+    if own_columns(result.preparation):
+        return scored
+    x, y, z = (update.shown.get(axis) for axis in "xyz")
+    defaults = list(dict.fromkeys(result.preparation.numeric + scored))
+    x = x if x in scored else next(name for name in defaults if name != y)
+    y = y if y in scored else next(name for name in defaults if name != x)
+    return [x, y, z] if third and z in scored else [x, y]
+
+
+def axis_selects(update: Update, result: Result, third: bool) -> list[Component]:
+    if chosen_view(update, result) != "columns" or own_columns(result.preparation):
+        return []
+    x, y, z, *_ = *chosen_columns(update, result, third), NO_THIRD_COLUMN
+    names = result.preparation.scored[:MOST_COLUMNS_TO_CHOOSE_FROM]
+    axes = [("x", x, names), ("y", y, names), *[("z", z, [NO_THIRD_COLUMN, *names])] * third]
+    selects = [select(at, at, name, data, searchable=True, limit=200) for at, name, data in axes]
+    return [html.Div(selects, className="axes")]
+
+
+def map_of(
+    update: Update, analysis: Analysis, projected: Prepared, top: Ints, third: bool = False
+) -> RowMap:
+    """The fitted table's rows. A projection is of `projected`, and any sample holds `top`."""
+    if (view := chosen_view(update, analysis.fitted)) in PROJECTIONS:
+        projection = _projection(update, projected, view, top)
+        also = None if projection.rows is None else top
+        plane = update.compute(projection_plane, projection, projected.matrix, also)
+        if analysis.prepared is not projected:  # the detector's centres are on another scale
+            plane = update.compute(replace, plane, place=None)
+        return RowMap(plane, update.key(projected, projection.axes, update.view.zoom_resets))
+    if analysis.data.undrawn is not None:
+        return drawing_map(update, analysis.data, analysis.prepared)
+    names = chosen_columns(update, analysis.fitted, third)
+    plane = update.compute(columns_plane, analysis.prepared, names)
+    return RowMap(plane, _zoom_key(update, analysis.data.table, plane))
+
+
+def drawing_map(update: Update, data: Data, prepared: Prepared | None) -> RowMap:
+    """A drawing keeps the axes of its starting table, so that points do not shift as one draws."""
+    start = starting_plane(update, data)
+    plane = update.compute(_drawn_plane, start, data.table, prepared)
+    return RowMap(plane, _zoom_key(update, data.start, start))
+
+
+def starting_plane(update: Update, data: Data) -> Plane:
+    if data.start is BLANK:
+        return BLANK_PLANE
+    prepared = prepared_of(update, data.start, update.shown.shared_settings())
+    return update.compute(columns_plane, prepared, prepared.preparation.scored)
+
+
+def viewport_of(update: Update, row_map: RowMap) -> Viewport:
+    zoom, update.reply.zoom_key = update.view.zoom, row_map.zoom_key
+    if not zoom or zoom.key != row_map.zoom_key:
+        return row_map.plane.viewport
+    update.reply.zoomed = True
+    across, up = zoom.spans
+    return (min(across), max(across)), (min(up), max(up))
+
+
+def detector_traces(
+    update: Update, analysis: Analysis, plane: Plane, viewport: Viewport
+) -> list[Trace]:
+    """The contour, and the mechanism for a row that the user chose, as far as they are ready."""
+    fitted, result, row, traces = analysis.fitted, analysis.result, update.view.selected, []
+    # Marks re-rank rows, not the plane, so a re-ranked result has no contour.
+    if result.unrefined is None and (ticks := surface_ticks(fitted, plane, viewport)):
+        key = update.key("contour", analysis.fit_key, ticks)
+        work = partial(score_grid, fitted.detector, fitted.preparation, ticks)
+        if (scores := update.want(Task(key, work, "Drawing the contour"))) is not None:
+            traces += surface_traces(fitted, ticks, scores, update.theme)
+    if row is not None and row < len(result) and plane.place:
+        key = update.key("mechanism", analysis.key, row)
+        find = partial(result.detector.mechanism, result.matrix[row])
+        if (mechanism := update.want(Task(key, find, "Looking at the row"))) is not None:
+            traces += mechanism_traces(plane, row, mechanism, update.theme)
+    return traces
+
+
+def _projection(update: Update, prepared: Prepared, view: str, top: Ints) -> projections.Projection:
+    """PCA stands in until t-SNE or UMAP has something to show."""
+    if view in EMBEDDINGS:
+        name, embed = EMBEDDINGS[view]
+        key = update.key(view, prepared)  # without `top`: a new detector must not move the points
+        task = Task(key, partial(embed, prepared.matrix, 0, top), f"Running {name}", heavy=True)
+        found = update.want(task) or (key in update.running and update.running[key].preview)
+        if isinstance(found, projections.Projection):
+            return found
+    return update.compute(projections.pca, prepared.matrix)
+
+
+def _drawn_plane(start: Plane, table: Table, prepared: Prepared | None) -> Plane:
+    names = [axis.title for axis in start.axes]
+    if prepared is None:
+        return start.with_values(table.frame[names].to_numpy(float)).framed_like(start)
+    return columns_plane(prepared, names, like=start).framed_like(start)
+
+
+def _zoom_key(update: Update, table: Table, plane: Plane) -> str:
+    axes = [(axis.title, axis.log, axis.span) for axis in plane.axes]
+    return update.key(table, axes, update.view.zoom_resets)

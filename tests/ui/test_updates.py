@@ -1,0 +1,251 @@
+"""What the server answers the pages, without a browser or workers."""
+
+import io
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+from urllib.parse import urlencode
+
+import numpy as np
+import pandas as pd
+import pytest
+from plotly.io.json import to_json_plotly
+
+from outlier_app.jobs.runner import Pending
+from outlier_app.notes import Suggestion
+from outlier_app.options import Options, Setting
+from outlier_app.progress import Progress
+from outlier_app.store.marks import Mark
+from outlier_app.ui import services
+from outlier_app.ui.address import NAMES, Address
+from outlier_app.ui.compare.page import COMPARE
+from outlier_app.ui.components.controls import setting_control
+from outlier_app.ui.components.notes import suggestion_chip
+from outlier_app.ui.explore.page import EXPLORE
+from outlier_app.ui.state import PageRequest, View
+from outlier_app.ui.update import Update
+
+
+class InlineRunner:
+    """Runs each task at once, except those of the `slow` stage, which never finish."""
+
+    def __init__(self, cache, _folder, _warm_up):
+        self.cache, self.slow = cache, None
+
+    def result(self, task, _client, _wait):
+        if task.stage == self.slow:
+            raise Pending(Progress(task.stage))
+        return self.cache.remember(task.key, task.work)
+
+    def keep_only(self, _client, _keys): ...
+
+    def close(self): ...
+
+
+@pytest.fixture
+def app(monkeypatch, tmp_path):
+    monkeypatch.setenv("OUTLIER_APP_DATA", str(tmp_path))
+    monkeypatch.setattr(services, "Runner", InlineRunner)
+    running = services.Services()
+    yield running
+    running.close()
+
+
+def new_update(app, query="", page=EXPLORE, **request):
+    return Update(app, "browser", PageRequest(tab="", number=1, query=query, **request), page.slots)
+
+
+def ask(app, query, page=EXPLORE, sent=(), **view):
+    """The reply and the parts, after the second request that reasons wait for."""
+    reply, parts = {"sent": dict(sent)}, {}
+    for _ in range(2):
+        update = new_update(app, query, page, sent=reply["sent"], view=view)
+        page.render(update)
+        reply, parts = update.finish().model_dump(), parts | update.parts
+    assert reply["error"] is None
+    return reply, parts
+
+
+def upload(app, frame):
+    return app.files.receive(io.BytesIO(frame.to_csv(index=False).encode()), "a.csv", "browser")
+
+
+def listed(app, reply):
+    return app.cache.get(("listing", "browser", reply["listing"])).order.tolist()
+
+
+def mark_selected(app, reply):
+    app.marks.set("local", reply["table"], reply["selected"]["row"], Mark(False, ""))
+    return reply["selected"]["row"]
+
+
+RANDOM = np.random.default_rng(0)
+NUMBERS, OTHERS = RANDOM.normal(size=(2, 40))
+WORDS = RANDOM.choice(["red", "green", "blue"], (3, 40))
+DAYS = pd.date_range("2020-01-01", periods=400)[RANDOM.integers(0, 400, 40)]
+ODD_TABLES = {
+    "one column": {"a": NUMBERS},
+    "only categories": dict(zip("abc", WORDS, strict=True)),
+    "only dates": {"day": DAYS},
+    "constant": {"a": NUMBERS, "b": 2},
+    "huge": {"a": [1e39, *NUMBERS[1:]], "b": [np.inf, *OTHERS[1:]]},
+    "gaps": {"a": np.where(OTHERS > 1, np.nan, NUMBERS), "b": [None, *WORDS[0, 1:]], "c": DAYS},
+}
+
+
+@pytest.mark.parametrize("name", ODD_TABLES)
+@pytest.mark.parametrize("view", ["columns", "pca"])
+def test_an_odd_table_is_plotted_and_listed_and_scores_another_file(app, name, view):
+    frame = pd.DataFrame(ODD_TABLES[name])
+    query = f"dataset={upload(app, frame)}&detector=kmeans_euclidean&top=3&view={view}"
+    for more, rows in (("", 40), (f"&new={upload(app, frame[:2])}", 2)):
+        reply, parts = ask(app, query + more, columnsOpen=True, exportOpen=True, selected=0)
+        traces = parts["plot.figure"]["data"]
+        points = [each["x"] for each in traces if each["name"] in ("Flagged", "Not flagged")]
+        assert sum(int(each["shape"]) for each in points if each) == rows
+        assert sorted(listed(app, reply)) == list(range(rows))
+
+
+def test_many_logged_columns_do_not_swell_the_answer(app):
+    names = [f"{'a long name ' * 8}{number}" for number in range(600)]
+    frame = pd.DataFrame(np.random.default_rng(0).lognormal(size=(8, 600)), columns=names)
+    query = {"dataset": upload(app, frame), "detector": "knn", "view": "pca", "log": names}
+    _, parts = ask(app, urlencode(query, doseq=True), columnsOpen=True)
+    assert len(to_json_plotly(parts)) < 3e6
+
+
+def test_a_run_of_marks_stays_within_its_pattern(app):
+    query = "dataset=stars&detector=knn&top=12"
+    chips = ask(app, query)[1]["narrowing"]
+    subset = json.loads(getattr(chips[1], "data-argument"))
+    marked = [mark_selected(app, ask(app, query, subset=subset)[0]) for _ in subset["rows"]]
+    assert len(marked) > 1
+    assert sorted(marked) == sorted(subset["rows"])
+
+
+def test_a_run_of_marks_stays_within_the_filter(app):
+    grid = {"filterModel": {"row": {"filterType": "number", "type": "lessThan", "filter": 4}}}
+    marked = {mark_selected(app, ask(app, "detector=knn", grid=grid)[0]) for _ in range(3)}
+    assert marked == {0, 1, 2}
+
+
+def test_the_last_ranking_stays_and_an_export_waits_while_marks_are_learnt(app):
+    query, export = "detector=knn", {"what": "all", "format": "csv"}
+    original, _ = ask(app, query)
+    mark_selected(app, original)
+    refined, _ = ask(app, query)
+    mark_selected(app, refined)
+
+    app.runner.slow = "Learning from your marks"
+    waiting, _ = ask(app, query, export=export)
+    assert listed(app, waiting) == listed(app, refined) != listed(app, original)
+    assert not waiting["download"]
+
+    app.runner.slow = None
+    assert ask(app, query, export=export)[0]["download"]
+
+
+STEPS = [
+    ("dataset=stars&detector=knn", {}),
+    ("dataset=stars&detector=knn&top=7", {"selected": 3}),
+    ("dataset=stars&detector=lof&top=7&seed=4", {"selected": 3, "dark": True}),
+    (
+        "dataset=stars&detector=lof&drawing=v1a5_2",
+        {"subset": {"outline": [[0, 0], [9, 0], [9, 9]]}},
+    ),
+    ("dataset=hbk&detector=kmeans_euclidean&view=pca&colour=cluster", {"columnsOpen": True}),
+    ("dataset=hbk&detector=kmeans_euclidean&view=columns&scale=none", {"exportOpen": True}),
+    ("dataset=hbk&detector=kmeans_euclidean&view=columns&order=disputed&sweep=1.n_clusters", {}),
+]
+
+
+@pytest.mark.parametrize("page", [EXPLORE, COMPARE], ids=lambda page: page.name)
+def test_a_page_that_was_updated_equals_one_opened_afresh(app, page):
+    sent, screen = {}, {}
+    for query, view in STEPS:
+        reply, parts = ask(app, query, page, sent, **view)
+        sent, screen = reply["sent"], screen | parts
+        for part, content in ask(app, query, page, **view)[1].items():
+            assert to_json_plotly(screen[part]) == to_json_plotly(content), (query, part)
+        assert ask(app, query, page, sent, **view)[1] == {}
+
+
+def test_choosing_a_row_sends_only_the_parts_that_show_it(app):
+    sent = ask(app, "detector=knn")[0]["sent"]
+    parts = ask(app, "detector=knn", sent=sent, selected=2)[1]
+    assert set(parts) == {"plot.figure", "why", "why-title", "why-marks"}
+
+
+def test_an_emptied_drawing_leaves_nothing_of_the_last_result(app):
+    sent = ask(app, "detector=knn")[0]["sent"]
+    parts = ask(app, "detector=knn&dataset=blank", sent=sent)[1]
+    assert not any(parts[name] for name in ("notes", "why", "why-title", "narrowing", "views"))
+    assert "data" not in parts["sorted.figure"]
+
+
+def test_a_part_cannot_have_an_input_that_is_not_an_argument(app):
+    update, hidden = new_update(app), "text"
+    with pytest.raises(TypeError, match="no key"):
+        update.draw("notes", lambda: hidden)
+    with pytest.raises(TypeError, match="no key"):
+        update.draw("notes", str, pd.DataFrame())
+
+
+def test_a_bad_value_in_the_view_gives_way_to_its_default():
+    sent = {
+        "selected": -1,
+        "drag": "twirl",
+        "zoom": {"key": "", "spans": [[0, None]]},
+        "dark": True,
+    }
+    assert View.model_validate(sent | {"export": {"what": "all", "format": "exe"}}) == View(
+        dark=True
+    )
+
+
+@pytest.mark.parametrize(("page", "part"), [(EXPLORE, "notes"), (COMPARE, "compare-notes")])
+def test_each_missing_value_code_has_a_chip_and_no_note_names_an_option(app, page, part):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 2)), columns=["a", "b"])
+    frame.loc[:5, "a"], frame.loc[10:15, "b"] = -999, 9999
+    chips, notes = ask(app, f"dataset={upload(app, frame)}&detector=knn", page)[1][part]
+    assert [json.loads(getattr(chip, "data-set")) for chip in chips.children] == [
+        {"missing": ["-999"]},
+        {"missing": ["9999"]},
+    ]
+    assert "missing-value code" in str(notes)
+    assert "--missing" not in str(notes)
+
+
+@pytest.mark.parametrize(
+    ("setting", "change"),
+    [
+        ("roles", {"role": ["a=text", "new"]}),
+        ("top", {"top": ["new"]}),
+        ("sheet", {"sheet": ["new"]}),
+    ],
+)
+def test_a_suggestion_adds_to_a_list_and_replaces_a_single_value(setting, change):
+    offer = Suggestion("try it", "Try it", setting, ("new",))
+    chip = suggestion_chip(Address("role=a=text&top=3&sheet=1"), None, offer)
+    assert json.loads(getattr(chip, "data-set")) == change
+
+
+@dataclass
+class Toys(Options):
+    count: Annotated[int, Setting("", slider=(1, 9))] = 3
+    mode: Annotated[Literal["a", "b"], Setting("")] = "a"
+    name: Annotated[str | None, Setting("")] = None
+    names: Annotated[tuple[str, ...], Setting("")] = ()
+    pairs: Annotated[Mapping[str, str], Setting("")] = field(default_factory=dict)
+
+
+def test_each_type_of_setting_gets_its_control():
+    widgets = ["Slider", "Select", "TextInput", "TagsInput", "TagsInput"]
+    for option, widget in zip(Toys.options().values(), widgets, strict=True):
+        assert f"{widget}(" in repr(setting_control(option, []))
+
+
+def test_the_settings_that_name_columns_are_found_from_their_declarations():
+    assert {"label", "ignore", "missing", "role", "log"} <= set(NAMES["columns"])
+    assert not {"scale", "top", "seed"} & set(NAMES["columns"])
