@@ -10,7 +10,7 @@ from outlier_app.arrays import Floats
 from outlier_app.comparison.evaluation import MEASURES
 from outlier_app.comparison.runs import Comparison
 
-from .theme import CATEGORIES, Figure, Theme, Trace, axis_style, base_layout, escape, translucent
+from .theme import CATEGORIES, Figure, Theme, axis_style, base_layout, escape, scatter, translucent
 
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _DASHES = ("solid", "dash", "dot")
@@ -47,14 +47,13 @@ def curves_figure(comparison: Comparison, kind: str, theme: Theme) -> Figure:
         titles, fields = (found, "Share of flags that are right"), ("recall", "precision")
         chance = [float(comparison.labels.mean())] * 2
     faint = {"color": theme.muted, "width": 1, "dash": "dot"}
-    traces = [_line("Chance", [0, 1], chance, faint) | {"hoverinfo": "skip"}]
+    traces = [scatter("Chance", "lines", x=[0, 1], y=chance, line=faint)]
     for order, (name, place) in enumerate(_places(comparison).items()):
         x, y = (getattr(comparison.runs[place].evaluation, field) for field in fields)
         line = {"color": colour(place), "width": 2, "dash": _DASHES[order % len(_DASHES)]}
         line["shape"] = "linear" if kind == "roc" else "vh"  # the area under each is its measure
-        trace = _line(letter(place), x, y, line)
-        trace["hovertemplate"] = f"<b>{escape(name)}</b><br>%{{x:.0%}}, %{{y:.0%}}<extra></extra>"
-        traces.append(trace)
+        hover = f"<b>{escape(name)}</b><br>%{{x:.0%}}, %{{y:.0%}}<extra></extra>"
+        traces.append(scatter(letter(place), "lines", x=x, y=y, line=line, hovertemplate=hover))
     layout = _line_layout(theme, *titles)
     layout["xaxis"] |= {"range": _UNIT_RANGE, "tickformat": ".0%"}
     layout["yaxis"] |= {"tickformat": ".0%"}
@@ -67,19 +66,15 @@ def sweep_figure(sweep: pd.DataFrame, current: Any, log: bool, theme: Theme) -> 
     quantity = "Quality" if shown else "Overlap with the next values' flags"
     traces = []
     for place, (name, title) in enumerate((shown or {"stability": "Stability"}).items()):
-        line = {"color": colour(place), "width": 2}
-        trace = _line(title, sweep.index.tolist(), sweep[name].tolist(), line)
-        trace |= {
-            "mode": "lines+markers",
-            "marker": {"symbol": _SYMBOLS[place], "size": 8},
-            "customdata": sweep["flagged"].tolist(),
-            "hovertemplate": f"{sweep.index.name} = %{{x}}<br>{title} %{{y:.3f}}<br>"
-            "%{customdata:,} flagged<extra></extra>",
-        }
-        traces.append(trace)
+        hover = f"{sweep.index.name} = %{{x}}<br>{title} %{{y:.3f}}<br>%{{customdata:,}} flagged"
+        trace = scatter(title, "lines+markers", hovertemplate=f"{hover}<extra></extra>")
+        trace |= {"x": sweep.index.tolist(), "y": sweep[name].tolist()}
+        trace["line"] = {"color": colour(place), "width": 2}
+        trace["marker"] = {"symbol": _SYMBOLS[place], "size": 8}
+        traces.append(trace | {"customdata": sweep["flagged"].tolist()})
     if not isinstance(current, str):
         dashed = {"color": theme.ink, "width": 1, "dash": "dash"}
-        traces.append(_line("Now", [current] * 2, _UNIT_RANGE, dashed) | {"hoverinfo": "skip"})
+        traces.append(scatter("Now", "lines", x=[current] * 2, y=_UNIT_RANGE, line=dashed))
     layout = _line_layout(theme, str(sweep.index.name), quantity)
     layout["xaxis"]["type"] = "log" if log else "linear"
     return {"data": traces, "layout": layout}
@@ -129,10 +124,6 @@ def _heatmap(
     axis = _fixed_axis(theme) | {"type": "category", "showgrid": False, "dtick": 1}
     axes = {"xaxis": axis | {"side": "top"}, "yaxis": axis | {"autorange": "reversed"}}
     return {"data": [trace], "layout": base_layout(theme) | axes}
-
-
-def _line(name: str, x: Any, y: Any, line: dict[str, Any]) -> Trace:
-    return {"type": "scatter", "mode": "lines", "name": name, "x": x, "y": y, "line": line}
 
 
 def _line_layout(theme: Theme, across: str, up: str) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from .model import centre_traces
 from .plane import Plane, Viewport
 from .points import MOST_MARKERS, MOST_NAMED_ROWS, in_view, point_traces, without_names
 from .scatter import plane_figure
-from .theme import CATEGORIES, Figure, Theme, Trace
+from .theme import CATEGORIES, Figure, Theme, Trace, scatter
 
 MARKERS_IN_ANY_PANEL = 1000
 MARKERS_OVER_DENSITY = 1800  # in all panels together
@@ -75,8 +75,7 @@ def with_lasso(
         chosen = np.flatnonzero(inside[trace["customdata"][:, 0].astype(np.int64) - 1]).tolist()
         return trace | {"selectedpoints": chosen, "unselected": {"marker": {"opacity": 0.2}}}
 
-    lasso: Trace = {"type": "scatter", "mode": "lines", "name": "Lasso", "hoverinfo": "skip"}
-    lasso["line"] = {"color": theme.ink, "width": 1, "dash": "dot"}
+    lasso = scatter("Lasso", "lines", line={"color": theme.ink, "width": 1, "dash": "dot"})
     lasso |= plane.coordinates_of(np.vstack([outline, outline[:1]]))
     return [*(faded(each) if "customdata" in each else each for each in traces), lasso]
 
@@ -85,5 +84,4 @@ def _outlines(plane: Plane, at: Ints, outcome: str, size: float) -> Trace:
     name, colour, symbol = OUTCOMES[outcome]
     marker: dict[str, Any] = {"symbol": symbol, "color": CATEGORIES[colour], "line": {"width": 1.3}}
     marker["size"] = size * (0.9 if outcome == "misses" else 1.15)
-    trace = {"type": "scatter", "mode": "markers", "name": name, "hoverinfo": "skip"}
-    return trace | {"marker": marker} | plane.coordinates(at)
+    return scatter(name, marker=marker) | plane.coordinates(at)

@@ -5,7 +5,7 @@ from scipy.cluster.hierarchy import dendrogram
 
 from outlier_app.arrays import Floats
 
-from .theme import Figure, Theme, axis_style, base_layout
+from .theme import Figure, Theme, axis_style, base_layout, scatter
 
 MOST_LEAVES = 60
 
@@ -22,41 +22,25 @@ def dendrogram_figure(linkage: Floats, flags: np.ndarray | None, theme: Theme) -
         for leaf in leaves
     ]
     breaks = np.full((len(tree["icoord"]), 1), np.nan)
-    branches = {
-        "type": "scatter",
-        "mode": "lines",
-        "x": np.hstack([tree["icoord"], breaks]).ravel(),
-        "y": np.hstack([tree["dcoord"], breaks]).ravel(),
-        "line": {"color": theme.muted, "width": 1.2},
-        "hoverinfo": "skip",
-    }
-    traces = [branches]
+    x, y = (np.hstack([tree[name], breaks]).ravel() for name in ("icoord", "dcoord"))
+    traces = [scatter("Merges", "lines", x=x, y=y, line={"color": theme.muted, "width": 1.2})]
     if flags is not None:
         holds_flag = np.concatenate([flags, np.zeros(len(linkage), bool)])
         for merge, (left, right) in enumerate(linkage[:, :2].astype(int)):
             holds_flag[rows + merge] = holds_flag[left] or holds_flag[right]
         starred = holds_flag[leaves]
-        traces.append(
-            {
-                "type": "scatter",
-                "mode": "markers",
-                "x": places,
-                "y": np.zeros(len(leaves)),
-                "customdata": [[int(leaf) + 1 if leaf < rows else None] for leaf in leaves],
-                "text": labels,
-                "hovertemplate": "%{text}<extra></extra>",
-                "marker": {
-                    "symbol": np.where(starred, "star", "circle").tolist(),
-                    "color": np.where(starred, theme.outlying, theme.ordinary).tolist(),
-                    "size": np.where(starred, 13, 7).tolist(),
-                },
-            }
-        )
+        marker = {
+            "symbol": np.where(starred, "star", "circle").tolist(),
+            "color": np.where(starred, theme.outlying, theme.ordinary).tolist(),
+            "size": np.where(starred, 13, 7).tolist(),
+        }
+        trace = scatter("Rows", marker=marker, text=labels, hovertemplate="%{text}<extra></extra>")
+        trace["customdata"] = [[int(leaf) + 1 if leaf < rows else None] for leaf in leaves]
+        traces.append(trace | {"x": places, "y": np.zeros(len(leaves))})
     ticks = {"tickvals": places.tolist(), "ticktext": labels, "tickangle": -90}
+    ticks |= {"showgrid": False, "tickfont": {"size": 9}, "fixedrange": True}
     layout = base_layout(theme) | {
-        "xaxis": axis_style(theme, "Rows, and groups of rows")
-        | ticks
-        | {"showgrid": False, "tickfont": {"size": 9}, "fixedrange": True},
+        "xaxis": axis_style(theme, "Rows, and groups of rows") | ticks,
         "yaxis": axis_style(theme, "Height of the merge") | {"fixedrange": True},
     }
     return {"data": traces, "layout": layout}

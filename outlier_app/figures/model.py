@@ -1,5 +1,7 @@
 """Traces for a detector's centres, the selected row, and how that row got its score."""
 
+from typing import Any
+
 import numpy as np
 
 from outlier_app.arrays import Floats
@@ -8,7 +10,7 @@ from outlier_app.result import Result
 
 from .plane import Plane
 from .points import fitted_to
-from .theme import Theme, Trace
+from .theme import Theme, Trace, scatter
 
 
 def centre_traces(result: Result, plane: Plane, theme: Theme) -> list[Trace]:
@@ -66,7 +68,5 @@ def _position(plane: Plane, row: int) -> Floats | None:
     return np.array([axis.values[at[0]] for axis in plane.axes]) if len(at) else None
 
 
-def _trace(plane: Plane, positions: Floats, name: str, **style: object) -> Trace:
-    trace: Trace = {"type": "scatter", "mode": "markers", "name": name, "hoverinfo": "skip"}
-    trace |= style | plane.coordinates_of(positions)
-    return fitted_to(plane, trace)
+def _trace(plane: Plane, positions: Floats, name: str, **style: Any) -> Trace:
+    return fitted_to(plane, scatter(name, **style) | plane.coordinates_of(positions))

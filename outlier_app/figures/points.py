@@ -11,7 +11,7 @@ from outlier_app.arrays import Ints
 from outlier_app.result import Result
 
 from .plane import Plane, Viewport
-from .theme import CATEGORIES, CLEAR, Theme, Trace, escape, tone, translucent
+from .theme import CATEGORIES, CLEAR, Theme, Trace, escape, scatter, tone, translucent
 
 MOST_MARKERS = 7000
 MARKERS_OVER_DENSITY = 1000
@@ -47,8 +47,7 @@ def point_traces(
     for flagged in (False, True):
         chosen = result.flags[rows] == flagged
         trace = _markers(result, rows[chosen], theme, groups)
-        trace |= plane.coordinates(at[chosen])
-        trace["name"] = "Flagged" if flagged else "Not flagged"
+        trace |= plane.coordinates(at[chosen]) | {"name": "Flagged" if flagged else "Not flagged"}
         trace["marker"] |= {"symbol": "star", "size": size * 1.7} if flagged else {"size": size}
         if flagged and chosen.sum() <= MOST_OUTLINED:
             trace["marker"]["line"]["color"] = theme.ink
@@ -69,10 +68,8 @@ def backdrop_traces(plane: Plane, name: str, colour: str, viewport: Viewport) ->
     at = in_view(plane, viewport)
     if len(at) > MOST_MARKERS and len(plane.axes) == 2:
         return [density_trace(plane, at, viewport, colour)]
-    trace: Trace = {"type": "scatter", "mode": "markers", "name": name, "hoverinfo": "skip"}
-    trace |= {"marker": {"color": colour, "size": 7, "opacity": 0.45}}
-    trace |= plane.coordinates(at[:MOST_MARKERS])
-    return [fitted_to(plane, trace)]
+    trace = scatter(name, marker={"color": colour, "size": 7, "opacity": 0.45})
+    return [fitted_to(plane, trace | plane.coordinates(at[:MOST_MARKERS]))]
 
 
 def without_names(traces: list[Trace]) -> list[Trace]:
@@ -144,14 +141,9 @@ def _markers(result: Result, rows: Ints, theme: Theme, groups: Ints | None) -> T
         marker |= theme.shaded(tone(result.scores[rows], lowest, result.cut.threshold, highest))
     else:
         marker["color"] = [CATEGORIES[group % len(CATEGORIES)] for group in groups[rows]]
-    trace: Trace = {
-        "type": "scatter",
-        "mode": "markers",
-        "marker": marker,
-        "customdata": np.column_stack([rows + 1, result.ranks[rows], result.scores[rows]]),
-        "hovertemplate": "<b>Row %{customdata[0]:,}</b><br>"
-        "rank %{customdata[1]:,}, score %{customdata[2]:.4~g}<extra></extra>",
-    }
+    hover = "<b>Row %{customdata[0]:,}</b><br>rank %{customdata[1]:,}, score %{customdata[2]:.4~g}"
+    trace = scatter("", marker=marker, hovertemplate=f"{hover}<extra></extra>")
+    trace["customdata"] = np.column_stack([rows + 1, result.ranks[rows], result.scores[rows]])
     names = result.preparation.names_with("identifier")
     if names and names[0] in result.table.frame and len(rows) <= MOST_NAMED_ROWS:
         cells = result.table.frame[names[0]].iloc[rows]

@@ -46,17 +46,9 @@ def plane_figure(
 
 
 def score_key(plane: Plane, theme: Theme) -> list[Trace]:
-    bar = {
-        "thickness": 8,
-        "len": 0.5,
-        "outlinewidth": 0,
-        "xpad": 4,
-        "x": 1,
-        "tickvals": [0.03, 0.5, 0.97],
-        "ticktext": ["ordinary", "cut", "far out"],
-        "tickfont": {"size": 10},
-    }
-    scale = theme.shaded([0]) | {"colorbar": bar}
+    bar = {"thickness": 8, "len": 0.5, "outlinewidth": 0, "xpad": 4, "x": 1}
+    ticks = {"tickvals": [0.03, 0.5, 0.97], "ticktext": ["ordinary", "cut", "far out"]}
+    scale = theme.shaded([0]) | {"colorbar": bar | ticks | {"tickfont": {"size": 10}}}
     return [_key(plane, "Colour key", scale) | {"showlegend": False}]
 
 

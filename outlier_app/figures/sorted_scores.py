@@ -4,7 +4,7 @@ import numpy as np
 
 from outlier_app.result import Result
 
-from .theme import Figure, Theme, axis_style, base_layout, tone
+from .theme import Figure, Theme, axis_style, base_layout, scatter, tone
 
 MOST_POINTS = 400
 LINEAR_UP_TO = 100
@@ -18,15 +18,10 @@ def sorted_scores_figure(result: Result, theme: Theme) -> Figure:
     ranks = np.union1d(spread, np.clip([flagged, flagged + 1], 1, rows)).astype(np.int64)
     scores = result.scores[result.order[ranks - 1]]
     shades = tone(scores, float(scores[-1]), result.cut.threshold, float(scores[0]))
-    trace = {
-        "type": "scatter",
-        "mode": "lines+markers",
-        "x": ranks,
-        "y": scores,
-        "line": {"color": theme.grid, "width": 2},
-        "marker": theme.shaded(shades) | {"size": 5},
-        "hovertemplate": "rank %{x:,}, score %{y:.4~g}<extra></extra>",
-    }
+    hover = "rank %{x:,}, score %{y:.4~g}<extra></extra>"
+    trace = scatter("Scores", "lines+markers", x=ranks, y=scores, hovertemplate=hover)
+    trace["line"] = {"color": theme.grid, "width": 2}
+    trace["marker"] = theme.shaded(shades) | {"size": 5}
     span = np.log10([0.4, rows * 1.2]) if log else np.array([0, rows + 1])
     cut = flagged + 0.5
     at = float(np.log10(cut)) if log else cut

@@ -72,6 +72,12 @@ def tone(scores: Floats, lowest: float, threshold: float, highest: float = np.in
     return np.where(reach <= 1, reach / 2, above).astype(np.float32)
 
 
+def scatter(name: str, mode: str = "markers", **style: Any) -> Trace:
+    """A trace that ignores the pointer unless it has a `hovertemplate`."""
+    hover = {} if "hovertemplate" in style else {"hoverinfo": "skip"}
+    return {"type": "scatter", "mode": mode, "name": name} | hover | style
+
+
 def translucent(colour: str, opacity: float) -> str:
     red, green, blue = bytes.fromhex(colour[1:])
     return f"rgba({red},{green},{blue},{opacity})"
