@@ -26,7 +26,7 @@ class Services:
         self.marks = MarkStore()
         self.cache = Cache(int(psutil.virtual_memory().total * CACHE_SHARE_OF_MEMORY))
         self.runner = Runner(self.cache, self.files.folder, warm)
-        self._wanted: dict[Hashable, tuple[int, Collection[Hashable]]] = {}
+        self._wanted: dict[Hashable, tuple[int, Collection[str]]] = {}
         self._lock = threading.Lock()
 
     def warm(self) -> None:
@@ -34,14 +34,14 @@ class Services:
         with suppress(Pending):
             self.runner.result(Task("warm", warm_all, "Warming up", heavy=True), client=self)
 
-    def keep_jobs(self, tab: Hashable, number: int, keys: Collection[Hashable]) -> None:
+    def keep_jobs(self, tab: Hashable, number: int, keys: Collection[str]) -> None:
         """Stop the jobs that a tab's newest request does not need. Requests end in any order."""
         with self._lock:
             if tab not in self._wanted or number >= self._wanted[tab][0]:
                 self._wanted[tab] = (number, keys)
             self.runner.keep_only(tab, self._wanted[tab][1])
 
-    def wanted(self, tab: Hashable) -> Collection[Hashable]:
+    def wanted(self, tab: Hashable) -> Collection[str]:
         """The jobs that a tab's newest finished request asked for."""
         return self._wanted.get(tab, (0, ()))[1]
 

@@ -128,7 +128,7 @@ def prepared_of(update: Update, table: Table, settings: Settings) -> Prepared:
     if is_large(table):
         prepared = update.need(Task(key, work, "Preparing the columns", heavy=True))
     else:
-        prepared = update.register(key, update.services.cache.remember(key, work))
+        prepared = update.remember(key, work)
     update.register(f"{key} matrix", prepared.matrix)
     return prepared
 

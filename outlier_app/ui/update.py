@@ -106,10 +106,13 @@ class Update:
         except KeyError:
             return None
 
-    def compute(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """A cached call, for work that is too quick to send to a worker."""
-        key, work = self.key(function, *args, kwargs), partial(function, *args, **kwargs)
+    def remember(self, key: str, work: Callable[[], T]) -> T:
+        """For work that is too quick to send to a worker."""
         return self.register(key, self.services.cache.remember(key, work))
+
+    def compute(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """`remember` a call under a key made from the function and its arguments."""
+        return self.remember(self.key(function, *args, kwargs), partial(function, *args, **kwargs))
 
     def need(self, task: Task[T], wait: bool = True) -> T:
         """The task's result. Raises `Pending` while it runs and `InputError` if it failed."""

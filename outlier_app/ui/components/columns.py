@@ -50,8 +50,8 @@ def columns_drawer() -> Component:
 def histogram_of(update: Update, table: Table, name: str, fitted: ColumnKind | None) -> Histogram:
     cells = table.frame[name]
     kind, log = (type(fitted), fitted.log) if fitted else (default_kind(cells)[0], False)
-    key = (table.fingerprint, name, kind.key, log)
-    return update.services.cache.remember(key, partial(kind.histogram, cells, log))
+    key = update.key("histogram", table.fingerprint, name, kind.key, log)
+    return update.remember(key, partial(kind.histogram, cells, log))
 
 
 def show_columns(update: Update) -> None:

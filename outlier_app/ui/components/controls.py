@@ -6,6 +6,7 @@ A change maps names to values: None removes a name, and a list gives it several 
 import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -95,6 +96,7 @@ def grouped_select(label: str, name: str, value: str, items: Iterable[Sequence[s
     return select(label, name, value, data, **SEARCHABLE)
 
 
+@cache
 def known_detectors() -> dict[str, type[detectors.Detector]]:
     return {key: detectors.get(key) for key in detectors.keys()}  # noqa: SIM118
 

@@ -1,11 +1,14 @@
 """The selected row, and why it has its score."""
 
 import numpy as np
+import pandas as pd
 from dash import dcc, html
 from dash.development.base_component import Component
 
+from outlier_app.columns.kind import Histogram
 from outlier_app.explain.reasons import Explanation
 from outlier_app.figures.images import histogram_image, pixel_image
+from outlier_app.figures.theme import Theme
 from outlier_app.jobs.runner import Task
 from outlier_app.phrases import number
 from outlier_app.result import Result
@@ -36,7 +39,10 @@ def show_why(
         found = update.want(Task(key, work, "Finding the reason")) or []
     update.reply.explaining = not found
     if found:
-        update.show("why", _reason(update, result, found[0]))
+        explanation = update.register(update.key("explanation", analysis.key, row), found[0])
+        names, kinds = explanation.shares.index[:MOST_COLUMNS], result.preparation.kinds
+        histograms = [histogram_of(update, result.table, name, kinds.get(name)) for name in names]
+        update.draw("why", _reason, result, explanation, update.theme, *histograms)
 
 
 def _marks(result: Result, row: int) -> list[Component]:
@@ -60,27 +66,30 @@ def _marks(result: Result, row: int) -> list[Component]:
     return [note, group("Mark", buttons)]
 
 
-def _reason(update: Update, result: Result, explanation: Explanation) -> list[Component]:
+def _reason(
+    result: Result, explanation: Explanation, theme: Theme, *histograms: Histogram
+) -> list[Component]:
     row = explanation.row
     findings = result.findings_in(np.arange(len(result)) == row)
     sentence = html.P(findings.get(row, [explanation])[0].sentence, className="sentence")
     similar = explanation.similar_rows[:SIMILAR_ROWS].tolist()
     if result.table.image_shape:
-        return [sentence, _images(update, result, explanation, similar)]
+        return [sentence, _images(theme, result, explanation, similar)]
     heads = [html.Th("Column"), html.Th("Share"), html.Th("All rows"), html.Th("This row")]
     if similar:
         heads.append(html.Th("Nearest ordinary rows", colSpan=len(similar)))
     lines = [
-        _line(update, result, str(name), share, [row, *similar])
-        for name, share in explanation.shares.iloc[:MOST_COLUMNS].items()
+        _line(result.table.frame[name], share, histogram, [row, *similar], theme)
+        for (name, share), histogram in zip(explanation.shares.items(), histograms, strict=False)
     ]
     return [sentence, html.Table([html.Thead(html.Tr(heads)), html.Tbody(lines)])]
 
 
-def _line(update: Update, result: Result, name: str, share: float, rows: list[int]) -> Component:
-    histogram = histogram_of(update, result.table, name, result.preparation.kinds.get(name))
-    cells = result.table.frame[name].iloc[rows]
-    image = histogram_image(histogram, update.theme, histogram.bar_of(cells.iloc[:1]))
+def _line(
+    column: pd.Series, share: float, histogram: Histogram, rows: list[int], theme: Theme
+) -> Component:
+    name, cells = str(column.name), column.iloc[rows]
+    image = histogram_image(histogram, theme, histogram.bar_of(cells.iloc[:1]))
     bar = html.Div(f"{share:.0%}", className="share", style={"--share": f"{share:.0%}"})
     values = [
         html.Td(text, title=f"Row {row + 1:,}: {text}", className="own" if not place else "similar")
@@ -95,12 +104,12 @@ def _text(value: object) -> str:
     return "empty" if cell is None else cell if isinstance(cell, str) else number(cell, digits=4)
 
 
-def _images(update: Update, result: Result, explanation: Explanation, rows: list[int]) -> Component:
+def _images(theme: Theme, result: Result, explanation: Explanation, rows: list[int]) -> Component:
     own = picture_of_row(result, explanation.row)
     shares = explanation.shares.reindex(result.table.frame.columns[: own.size], fill_value=0)
     images = {
         "This row": pixel_image(own),
-        "Shares": pixel_image(shares.to_numpy().reshape(own.shape), update.theme.outlying),
+        "Shares": pixel_image(shares.to_numpy().reshape(own.shape), theme.outlying),
     } | {f"Like row {row + 1:,}": pixel_image(picture_of_row(result, row)) for row in rows}
     figures = [
         html.Figure([html.Img(src=image, alt=caption), html.Figcaption(caption)])
