@@ -17,6 +17,7 @@ from tests.browser.running import Server
 TOYS = Path(__file__).parents[1] / "extension"
 SETTING = (
     '    times: Annotated[int, Setting("Which multiple is wrong.", ge=2, slider=(2, 9))] = 3\n'
+    '    tags: Annotated[tuple[str, ...], Setting("A list that nothing reads.")] = ()\n'
 )
 TWICE, THRICE, RED = 10, 20, 30  # rows
 
@@ -105,8 +106,18 @@ def test_in_the_page(folder, new_tab, monkeypatch):
         tab.says("#why", "size is 20.0, 2 times 10").says("#ranking", "paint is red 250")
         assert "times=2" in tab.page.url
 
+        tags = tab.page.get_by_placeholder("TEXT")
+        for tag in ("a, b", "c"):
+            tags.fill(tag)
+            tags.press("Enter")
+            tab.page.wait_for_function("tag => oa.address().has('tags', tag)", arg=tag)
+        tab.settle().choose("Detector", "Isolation forest")
+        assert "times=2&tags=a,+b&tags=c" in tab.page.url
+
         tab.press("Columns and file…").says("#roles", "colours")
         tab.page.keyboard.press("Escape")
         tab.page.get_by_role("link", name="Compare").click()
         assert "times=2" in tab.settle().page.url
+        assert box.input_value() == "2"
+        tab.says("#setting-controls", "a, b")
         tab.page.close()
