@@ -29,7 +29,7 @@ def render(update: Update) -> None:
     show_shared_controls(update, found.result if isinstance(found, Analysis) else None)
     key = update.address.choice("detector", controls.known_detectors(), Settings.detector)
     update.draw("detector-control", _detector_control, key, update.address.params(key))
-    update.show("scaling-control", controls.scaling_control(update.address.scale()))
+    update.draw("scaling-control", controls.scaling_control, update.address.scale())
     if isinstance(found, Analysis):
         _show_analysis(update, found)
     elif found:
