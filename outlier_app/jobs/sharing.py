@@ -49,9 +49,10 @@ class SharedFiles:
 
     def remove_unused(self, writer: int | str = "*") -> None:
         """Remove the files that the process with this id wrote, except those in use here."""
-        for path in self.folder.glob(f"shared-{writer}-*"):
-            if path.name not in self._objects:
-                _remove(path)
+        with suppress(FileNotFoundError):  # a server that is stopping removes the whole folder
+            for path in self.folder.glob(f"shared-{writer}-*"):
+                if path.name not in self._objects:
+                    _remove(path)
 
     def _share(self, value: object, held: list[object]) -> str | None:
         """The name of the value's file; None for a value that goes in the message itself."""
