@@ -1,4 +1,4 @@
-"""One panel of a comparison. The panels share out the markers that one plot may have."""
+"""One panel of a comparison. Together, the panels have as many markers as one plot."""
 
 import math
 from typing import Any
@@ -13,7 +13,7 @@ from .model import centre_traces
 from .plane import Plane, Viewport
 from .points import MOST_MARKERS, MOST_NAMED_ROWS, in_view, point_traces, without_names
 from .scatter import plane_figure
-from .theme import CATEGORIES, Figure, Theme, Trace
+from .theme import CATEGORIES, Figure, Theme, Trace, scatter
 
 MARKERS_IN_ANY_PANEL = 1000
 MARKERS_OVER_DENSITY = 1800  # in all panels together
@@ -26,14 +26,10 @@ OUTCOMES = {
 
 
 def panel_traces(
-    result: Result,
-    plane: Plane,
-    theme: Theme,
-    viewport: Viewport,
-    panels: int,
-    labels: Bools | None,
+    result: Result, plane: Plane, theme: Theme, viewport: Viewport, panels: int, by_outcome: bool
 ) -> list[Trace]:
-    """The rows and centres. With `labels`, rows are marked by outcome instead of by score."""
+    """The rows and centres. Rows are coloured by score, or as hits, misses and false alarms."""
+    labels = result.labels if by_outcome else None
     judged = {} if labels is None else outcomes(result.flags, labels)
     colours = [OUTCOMES[outcome][1] for outcome in judged]
     groups = np.select(list(judged.values()), colours, 0) if judged else None
@@ -79,8 +75,7 @@ def with_lasso(
         chosen = np.flatnonzero(inside[trace["customdata"][:, 0].astype(np.int64) - 1]).tolist()
         return trace | {"selectedpoints": chosen, "unselected": {"marker": {"opacity": 0.2}}}
 
-    lasso: Trace = {"type": "scatter", "mode": "lines", "name": "Lasso", "hoverinfo": "skip"}
-    lasso["line"] = {"color": theme.ink, "width": 1, "dash": "dot"}
+    lasso = scatter("Lasso", "lines", line={"color": theme.ink, "width": 1, "dash": "dot"})
     lasso |= plane.coordinates_of(np.vstack([outline, outline[:1]]))
     return [*(faded(each) if "customdata" in each else each for each in traces), lasso]
 
@@ -89,5 +84,4 @@ def _outlines(plane: Plane, at: Ints, outcome: str, size: float) -> Trace:
     name, colour, symbol = OUTCOMES[outcome]
     marker: dict[str, Any] = {"symbol": symbol, "color": CATEGORIES[colour], "line": {"width": 1.3}}
     marker["size"] = size * (0.9 if outcome == "misses" else 1.15)
-    trace = {"type": "scatter", "mode": "markers", "name": name, "hoverinfo": "skip"}
-    return trace | {"marker": marker} | plane.coordinates(at)
+    return scatter(name, marker=marker) | plane.coordinates(at)

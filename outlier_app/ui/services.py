@@ -3,14 +3,13 @@
 import threading
 from collections.abc import Collection, Hashable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 import psutil
 
 from outlier_app.jobs.cache import Cache
 from outlier_app.jobs.runner import Pending, Runner, Task
-from outlier_app.jobs.warming import start_worker, warm_all
+from outlier_app.jobs.warming import warm, warm_all
 from outlier_app.store.marks import MarkStore
 from outlier_app.table import Table
 
@@ -26,8 +25,8 @@ class Services:
         self.files = Files(opened)
         self.marks = MarkStore()
         self.cache = Cache(int(psutil.virtual_memory().total * CACHE_SHARE_OF_MEMORY))
-        self.runner = Runner(self.cache, partial(start_worker, self.files.folder))
-        self._wanted: dict[Hashable, tuple[int, Collection[Hashable]]] = {}
+        self.runner = Runner(self.cache, self.files.folder, warm)
+        self._wanted: dict[Hashable, tuple[int, Collection[str]]] = {}
         self._lock = threading.Lock()
 
     def warm(self) -> None:
@@ -35,14 +34,14 @@ class Services:
         with suppress(Pending):
             self.runner.result(Task("warm", warm_all, "Warming up", heavy=True), client=self)
 
-    def settle(self, tab: Hashable, number: int, keys: Collection[Hashable]) -> None:
-        """Stop the jobs that a tab's newest request does not want. Requests finish in any order."""
+    def keep_jobs(self, tab: Hashable, number: int, keys: Collection[str]) -> None:
+        """Stop the jobs that a tab's newest request does not need. Requests end in any order."""
         with self._lock:
             if tab not in self._wanted or number >= self._wanted[tab][0]:
                 self._wanted[tab] = (number, keys)
             self.runner.keep_only(tab, self._wanted[tab][1])
 
-    def wanted(self, tab: Hashable) -> Collection[Hashable]:
+    def wanted(self, tab: Hashable) -> Collection[str]:
         """The jobs that a tab's newest finished request asked for."""
         return self._wanted.get(tab, (0, ()))[1]
 
