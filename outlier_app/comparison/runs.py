@@ -1,7 +1,7 @@
 """Several detectors on one table, and the summary of how each did."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
@@ -14,6 +14,7 @@ from outlier_app import progress
 from outlier_app.arrays import Bools
 from outlier_app.checks import fit_checks
 from outlier_app.errors import InputError
+from outlier_app.notes import Note
 from outlier_app.options import as_tuple
 from outlier_app.prepare.fitting import prepare
 from outlier_app.prepare.preparation import Prepared
@@ -66,10 +67,14 @@ class Comparison:
     @property
     def notes(self) -> list[str]:
         """What was done to the data. A note that not all detectors share names those that do."""
+        return self.worded_notes(str)
+
+    def worded_notes(self, wording: Callable[[Note], str]) -> list[str]:
+        """The notes, each put into words by `wording`."""
         noted_by: dict[str, list[str]] = {}
         for name, result in self.results.items():
             for note in (*result.fitting_notes, *result.cut_notes):
-                noted_by.setdefault(str(note), []).append(name)
+                noted_by.setdefault(wording(note), []).append(name)
         return [
             note if len(names) == len(self.results) else f"{', '.join(names)}: {note}"
             for note, names in noted_by.items()

@@ -8,9 +8,10 @@ import numpy as np
 
 from outlier_app.arrays import Floats
 from outlier_app.detectors import Detector
+from outlier_app.kernels.spread import height_of
 from outlier_app.top import Top, parse_top
 
-from .standing_out import count_far_rows, count_high_scores, height_of
+from .standing_out import count_far_rows, count_high_scores
 
 NOTHING_STANDS_OUT = "Nothing stands out: the highest scores are no higher than chance would give."
 

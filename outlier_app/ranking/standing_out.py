@@ -8,9 +8,7 @@ import numpy as np
 
 from outlier_app.arrays import Floats, Ints
 from outlier_app.far_rows import SAMPLE_ROWS, are_far
-from outlier_app.kernels.spread import height_margin, height_of, robust_height
-
-__all__ = ["count_far_rows", "count_high_scores", "height_of"]
+from outlier_app.kernels.spread import height_margin, robust_height
 
 MAX_SHARE = 0.25  # of the rows
 STANDARDISED_HEIGHTS = (1.0, 1.3)  # on noise, standardised scores have a height of about 1.3

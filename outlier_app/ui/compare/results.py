@@ -50,9 +50,7 @@ def show_results(update: Update, compared: Compared, selection: Selection) -> No
 
 def _notes(update: Update, compared: Compared) -> list[Component]:
     notes = [note for each in compared.finished for note in each.result.fitting_notes]
-    texts = compared.comparison.notes  # worded for the terminal, where a suggestion is an option
-    for note in notes:
-        texts = [text.replace(str(note), note.text) for text in texts]
+    texts = compared.comparison.worded_notes(lambda note: note.text)
     return notes_list(texts, suggestion_chips(update.shown, compared.finished[0], notes))
 
 
