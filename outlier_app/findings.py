@@ -7,28 +7,32 @@ import numpy as np
 
 from .arrays import Floats, Ints
 
+WHOLE_ROW = "whole row"
+
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """One check's findings of one kind in one column, or in whole rows if `column` is None.
 
-    The detector's strengths are its scores. Any other check reports only what is worth a look, with
-    strengths from 1 upward.
+    The detector's strengths are its scores. For any other check, 1 is just worth a person's time,
+    and less is a hint that orders the rows which are not flagged.
     """
 
     kind: str
     column: str | None
     rows: Ints
     strengths: Floats
-    expected: np.ndarray | None = None
+    expected: np.ndarray | None = None  # values of the column's kind, NaN if unknown; or text
+    beside: tuple[str, ...] = ()  # the other columns that the sentence quotes
+    details: Any = None  # for the sentence: one for all rows, or an array
     always_flagged: bool = False  # even under a cut that left out stronger findings in training
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Finding:
-    """What is odd about a cell, or about a whole row. `row` is a position in the table."""
+    """What is odd about a cell, a whole row or a whole column."""
 
-    row: int
+    row: int | None  # the position in the table
     column: str | None = None
     kind: str
     value: str | None = None  # as written

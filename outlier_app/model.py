@@ -40,7 +40,7 @@ class Model:
     checks: tuple[Check, ...]
     background: Background
     threshold: float
-    score_range: tuple[float, float]  # of the detector, on the training rows
+    score_range: tuple[float, float]  # of the training rows; far values are put above it
     training: Counts
     spelling: Mapping[str, str]  # the training file's decimal mark and date order, if it had any
     before_marks: bool = False
@@ -53,14 +53,13 @@ class Model:
             raise InputError("These rows were scored by a model that is saved already.")
         first, options = result.first, result.table.options
         spelling = {"decimal": options.decimal, "date_order": options.date_order}
-        scores = first.checked.evidence[0].strengths
         return cls(
             settings=first.settings,
             preparation=first.preparation.anonymous(),
             checks=first.checked.checks,
             background=first.background.anonymous(),
             threshold=first.cut.threshold,
-            score_range=(float(scores.min()), float(scores.max())),
+            score_range=row_scores(first.checked.evidence, first.prepared)[1],
             training=first.counts,
             spelling={name: value for name, value in spelling.items() if value},
             before_marks=first is not result,
@@ -97,7 +96,7 @@ class Model:
             prepared=prepared,
             settings=self.settings,
             checked=checked,
-            scores=row_scores(checked.evidence, self.score_range, self.threshold),
+            scores=row_scores(checked.evidence, prepared, self.score_range, self.threshold)[0],
             cut=Cut(self.threshold),
             applied_model=self,
         )

@@ -76,6 +76,8 @@ class Option(Parameter):
             if not isinstance(value, Mapping):
                 raise InputError(f"{self.name} must be a dict; got {value!r}.")
             return {str(key): each for key, each in value.items()}
+        if self.shape is tuple and isinstance(value, Mapping):
+            return tuple(f"{key}={each}" for key in value for each in as_tuple(value[key]))
         if self.shape is tuple:
             return tuple(map(str, as_tuple(value))) if self.textual else as_tuple(value)
         try:

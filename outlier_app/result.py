@@ -16,9 +16,9 @@ from .checks import Checked, detector_of, fit_checks
 from .detectors import Detector
 from .errors import InputError
 from .explain.background import Background
-from .explain.reasons import REASON_LIMIT, Explanation, explain
+from .explain.reasons import REASON_LIMIT, Explanation, brief_reasons, explain
 from .export.writing import export_frame
-from .findings import Finding
+from .findings import WHOLE_ROW, Finding
 from .notes import Note
 from .prepare.fitting import prepare
 from .prepare.preparation import Preparation, Prepared
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
     from .model import Model
 
+LEAST_STRENGTH = 0.6  # a weaker hint is not put into words
 FINDING_COLUMNS = ("row", "column", "kind", "value", "expected", "strength", "sentence")
 
 
@@ -93,9 +94,9 @@ class Result:
     @classmethod
     def of(cls, prepared: Prepared, settings: Settings, checked: Checked) -> Self:
         """Rank and cut the table that the checks were fitted on."""
-        scores = row_scores(checked.evidence)
+        scores, _ = row_scores(checked.evidence, prepared)
         by = detector_of(checked.checks)
-        cut = cut_scores(checked.evidence, scores, settings.top, by, prepared.matrix)
+        cut = cut_scores(checked.evidence, scores, settings.top, by, prepared)
         return cls(prepared=prepared, settings=settings, checked=checked, scores=scores, cut=cut)
 
     def __len__(self) -> int:
@@ -158,12 +159,19 @@ class Result:
 
     @cached_property
     def counts(self) -> Counts:
-        flagged_for = Counter[str]()
-        for check, evidence in self.checked.beside_the_detector():
-            if evidence:
-                rows = np.unique(np.concatenate([each.rows for each in evidence]))
-                flagged_for[check.finds] += int(self.flags[rows].sum())
-        return Counts(len(self), int(self.flags.sum()), +flagged_for)
+        """Each flagged row counts for the check with its strongest finding."""
+        checks = list(self.checked.beside_the_detector())
+        strongest, by = np.zeros(len(self)), np.full(len(self), -1)
+        for place, (_, evidence) in enumerate(checks):
+            for each in evidence:
+                stronger = (each.strengths >= 1) & (each.strengths > strongest[each.rows])
+                strongest[each.rows[stronger]], by[each.rows[stronger]] = (
+                    each.strengths[stronger],
+                    place,
+                )
+        counts = Counter(by[self.flags & (by >= 0)].tolist())
+        flagged_for = {checks[place][0].finds: count for place, count in counts.most_common()}
+        return Counts(len(self), int(self.flags.sum()), flagged_for)
 
     @property
     def notes(self) -> list[str]:
@@ -176,18 +184,22 @@ class Result:
             notes.append(
                 Note("marks", f"Re-ranked after marks on {len(self.marks):,} of the rows.")
             )
-        notes += self.cut_notes
-        if self.flags.sum() > REASON_LIMIT:
-            text = f"Reasons are given for the top {REASON_LIMIT:,} flagged rows only."
-            notes.append(Note("reasons", text))
-        return notes
+        return notes + self.cut_notes
 
     @property
     def fitting_notes(self) -> list[Note]:
+        reading = self.table.notes
+        remarks = [Note(each.kind, each.sentence, each.columns) for each in self.checked.remarks]
         if self.applied_model:
-            return [*self.table.notes, *self.applied_model.notes_on(self.first.counts)]
+            return [*reading, *self.applied_model.notes_on(self.first.counts), *remarks]
         by_detector = (Note("detector", text) for text in self.detector.notes_)
-        return [*self.table.notes, *self.preparation.notes, *by_detector, *self.counts.notes()]
+        return [
+            *reading,
+            *remarks,
+            *self.first.counts.notes(),
+            *self.preparation.notes,
+            *by_detector,
+        ]
 
     @property
     def cut_notes(self) -> list[Note]:
@@ -201,47 +213,80 @@ class Result:
 
     @property
     def explained_rows(self) -> Ints:
-        """The flagged rows that get the detector's reason, most outlying first."""
-        return self.order[: min(int(self.flags.sum()), REASON_LIMIT)]
+        """The top flagged rows whose reason is the detector's, and takes further scoring."""
+        flagged = self.order[: int(self.flags.sum())]
+        return flagged[~np.isin(flagged, list(self.cell_findings))][:REASON_LIMIT]
 
     @cached_property
     def explanations(self) -> list[Explanation]:
-        return self.explain_rows(self.explained_rows)
+        """Of the top flagged rows, with each column's share."""
+        return self.explain_rows(self.order[: min(int(self.flags.sum()), REASON_LIMIT)])
 
     def explainer(self, rows: Ints) -> Callable[[], list[Explanation]]:
         """The work of explaining these rows, holding no more of the table than it needs."""
-        taken, scores = self.prepared.take(rows), self.checked.evidence[0].strengths[rows]
-        return partial(explain, self.detector, self.background, taken, rows, scores)
+        found = self.findings_in(np.isin(np.arange(len(self)), rows))
+        leading = {row: own[0] for row, own in found.items()}
+        taken = self.prepared.take(rows)
+        return partial(
+            explain, self.detector, self.background, taken, rows, self.scores[rows], leading
+        )
 
     def explain_rows(self, rows: Ints) -> list[Explanation]:
         return self.explainer(rows)() if len(rows) else []
 
     def findings_in(self, wanted: Bools) -> dict[int, list[Finding]]:
-        """What the checks beside the detector found in the wanted rows, strongest first in each."""
-        found = defaultdict(list)
+        """What the checks can name in the wanted rows: one finding a cell, the strongest first."""
+        found: list[Finding] = []
         for check, evidence in self.checked.beside_the_detector():
-            for each in evidence:
-                chosen = np.flatnonzero(wanted[each.rows])
-                for finding in check.findings(each, chosen, self.prepared):
-                    found[finding.row].append(finding)
-        return {row: sorted(own, key=lambda each: -each.strength) for row, own in found.items()}
+            for each in (each for each in evidence if each.kind != WHOLE_ROW):
+                chosen = np.flatnonzero(wanted[each.rows] & (each.strengths >= LEAST_STRENGTH))
+                found += check.findings(each, chosen, self.prepared) if len(chosen) else ()
+        by_row: dict[Any, dict[str | None, Finding]] = defaultdict(dict)
+        for finding in sorted(found, key=lambda each: (each.column is None, -each.strength)):
+            own = by_row[finding.row]
+            # A wrong cell also breaks the rules that it shares with others.
+            if not own or (finding.strength >= 1 and own.keys().isdisjoint(finding.columns)):
+                own.setdefault(finding.column, finding)
+        return {row: list(own.values()) for row, own in by_row.items()}
 
     @cached_property
     def cell_findings(self) -> dict[int, list[Finding]]:
         return self.findings_in(self.flags)
 
-    def leading_findings(self, explanations: Iterable[Explanation]) -> dict[int, Finding]:
-        """The reason for each row. A finding on a cell says more than one on its whole row."""
-        cells = {row: own[0] for row, own in self.cell_findings.items()}
-        return {each.row: each for each in explanations} | cells
+    def leading_findings(self, explanations: Iterable[Explanation] | None) -> dict[int, Finding]:
+        """The reason for each flagged row. With None, only those that need no further scoring."""
+        leading: dict[int, Finding] = {row: own[0] for row, own in self.cell_findings.items()}
+        if explanations is not None:
+            leading |= {each.row: each for each in explanations if each.row not in leading}
+            rest = np.setdiff1d(np.flatnonzero(self.flags), list(leading))
+            leading |= brief_reasons(
+                self.background, self.prepared.take(rest), rest, self.scores[rest]
+            )
+        return leading
+
+    @cached_property
+    def reasons(self) -> dict[int, Finding]:
+        return self.leading_findings(self.explain_rows(self.explained_rows))
 
     @cached_property
     def findings(self) -> pd.DataFrame:
-        by_row = {each.row: [each] for each in self.explanations} | self.cell_findings
-        found = (each for row in sorted(by_row, key=self.ranks.item) for each in by_row[row])
-        records = [[getattr(each, name) for name in FINDING_COLUMNS] for each in found]
+        rows = sorted(self.reasons, key=self.ranks.item)
+        found = [each for row in rows for each in self.cell_findings.get(row, [self.reasons[row]])]
+        # On one scale with the row's score, so that the strongest finding is that of the first row.
+        strengths = [
+            self.scores[each.row] * each.strength / self.reasons[each.row].strength
+            if each is not self.reasons[each.row]
+            else self.scores[each.row]
+            for each in found
+        ]
+        on_columns = [each for each in self.checked.remarks if each.column]
+        records = [[getattr(each, name) for name in FINDING_COLUMNS] for each in found + on_columns]
         frame = pd.DataFrame(records, columns=FINDING_COLUMNS, dtype=object)
-        return frame.astype({"row": "int64", "strength": float, "kind": "str", "sentence": "str"})
+        frame["strength"] = np.array([*strengths, *[0] * len(on_columns)], float)
+        types = {"row": "Int64" if on_columns else "int64", "kind": "str", "sentence": "str"}
+        return frame.astype(types).sort_values(
+            "strength", ascending=False, kind="stable", ignore_index=True
+        )
 
     def explain(self, row: int) -> pd.Series:
         """Each input column's share in the detector's score of one row, largest first.
@@ -277,7 +322,7 @@ class Result:
             cut = Cut(min(first.cut.threshold, float(first.scores.max())))
             cut = cut if (self.scores > cut.threshold).any() else first.cut
         else:
-            cut = cut_scores(self.checked.evidence, self.scores, top, self.detector, self.matrix)
+            cut = cut_scores(self.checked.evidence, self.scores, top, self.detector, self.prepared)
         return replace(self, settings=replace(self.settings, top=top), cut=cut)
 
     def refine(self, marks: Mapping[int, bool | Mark]) -> Self:
@@ -307,7 +352,7 @@ class Result:
 
     def added_columns(self) -> pd.DataFrame:
         """The `outlier_*` columns of an export, for every row."""
-        findings, marks = self.leading_findings(self.explanations), self.marks.items()
+        findings, marks = self.reasons, self.marks.items()
         texts = {"outlier_reason": {row: each.sentence for row, each in findings.items()}}
         if marks:
             texts["outlier_mark"] = {row: mark.verdict for row, mark in marks}

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from .errors import InputError
-from .options import Options, Setting
+from .options import Options, Setting, Step
+from .rules import parse_rule
 from .top import parse_top
 
 if TYPE_CHECKING:
@@ -73,7 +74,10 @@ class Settings(Options):
     ] = None
     ignore: Annotated[tuple[str, ...], _of_columns("Columns to leave unscored.", "COLUMN")] = ()
     missing: Annotated[
-        tuple[Any, ...], _of_columns("Values that stand for a gap, such as -999.", "VALUE")
+        tuple[Any, ...],
+        _of_columns(
+            "Values that stand for a gap: -999, or age=99 for one column.", "[COLUMN=]VALUE"
+        ),
     ] = ()
     roles: Annotated[
         Mapping[str, str],
@@ -83,6 +87,23 @@ class Settings(Options):
         tuple[str, ...] | None,
         _of_columns("Columns to put on a log scale, in place of a dataset's own.", "COLUMN"),
     ] = None
+    rules: Annotated[
+        tuple[str, ...],
+        Setting(
+            "Rules that every row should obey, such as distance > 0.",
+            metavar="RULE",
+            key="rule",
+            validate=lambda rules: list(map(parse_rule, rules)),
+            title="Rules",
+        ),
+    ] = ()
+
+    @property
+    def runs_checks(self) -> bool:
+        return self.new_detector().info.runs_checks
+
+    def cache_key(self, step: Step) -> tuple[tuple[str, ...], ...]:
+        return (*super().cache_key(step), ("checks",) * self.runs_checks)
 
     def check(self) -> None:
         super().check()

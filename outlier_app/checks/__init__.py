@@ -1,10 +1,12 @@
 """The checks, one to a file. Each is fitted on a table, and then gives findings for any rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from outlier_app.detectors import Detector
-from outlier_app.findings import Evidence
+from outlier_app.findings import Evidence, Finding
 from outlier_app.prepare.preparation import Prepared
 from outlier_app.settings import Settings
 
@@ -18,6 +20,7 @@ class Checked:
 
     checks: tuple[Check, ...]
     found: list[list[Evidence]]
+    remarks: list[Finding]  # on whole columns and the whole table
 
     @property
     def evidence(self) -> list[Evidence]:
@@ -28,15 +31,47 @@ class Checked:
 
 
 def fit_checks(rows: Prepared, settings: Settings) -> Checked:
-    everything = settings.new_detector().info.runs_checks
-    others = [each for each in Check.registry().values() if everything or each.with_any_detector]
+    known = Check.registry().values()
+    others = [each for each in known if rows.preparation.for_checks or each.with_any_detector]
     chosen: list[type[Check]] = [WholeRow, *(each for each in others if each is not WholeRow)]
-    checks = tuple(each.fit(rows, settings) for each in chosen)
-    return Checked(checks, [list(check.find_in_training(rows)) for check in checks])
+    chosen[1:] = sorted(chosen[1:], key=lambda each: each.stage)
+    checks, found, remaining = [], [], rows
+    for each in chosen:
+        checks.append(check := each.fit(remaining, settings))
+        found.append(list(check.find_in_training(remaining)))
+        remaining = _without_wrong_cells(remaining, check, found[-1])
+    return _completed(tuple(checks), found, remaining)
 
 
 def apply_checks(checks: tuple[Check, ...], rows: Prepared) -> Checked:
-    return Checked(checks, [list(check.find(rows)) for check in checks])
+    found = []
+    for check in checks:
+        found.append(list(check.find(rows)))
+        rows = _without_wrong_cells(rows, check, found[-1])
+    return _completed(checks, found, rows)
+
+
+def _without_wrong_cells(rows: Prepared, check: Check, found: list[Evidence]) -> Prepared:
+    for each in found if check.hides_cells else ():
+        rows = rows.without(each.column, each.rows) if each.column in rows.values else rows
+    return rows
+
+
+def _completed(checks: tuple[Check, ...], found: list[list[Evidence]], rows: Prepared) -> Checked:
+    """Where a check cannot tell what a cell should be, another may."""
+
+    def with_expected(evidence: Evidence) -> Evidence:
+        column, expected = evidence.column, evidence.expected
+        if column not in rows.values or expected is None or expected.dtype.kind != "f":
+            return evidence
+        for check in checks:
+            if len(unknown := np.flatnonzero(np.isnan(expected))):
+                expected = expected.copy()
+                expected[unknown] = check.expect(rows, column, evidence.rows[unknown])
+        return replace(evidence, expected=expected)
+
+    found = [[with_expected(each) for each in own if len(each.rows)] for own in found]
+    return Checked(checks, found, [each for check in checks for each in check.remarks(rows)])
 
 
 def detector_of(checks: tuple[Check, ...]) -> Detector:

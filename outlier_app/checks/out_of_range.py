@@ -8,16 +8,17 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from outlier_app.findings import Evidence, Finding
+from outlier_app.findings import Evidence
 from outlier_app.prepare.preparation import Prepared
 
-from .check import Check
+from .check import Cell, Check
 
 
 class OutOfRange(Check):
     key = "out_of_range"
     finds = "a value far outside the training range"
     with_any_detector = True
+    stage = 0
 
     def find(self, rows: Prepared) -> Iterator[Evidence]:
         for name, kind in rows.preparation.kinds.items():
@@ -28,7 +29,6 @@ class OutOfRange(Check):
     def find_in_training(self, rows: Prepared) -> Iterable[Evidence]:
         return ()
 
-    def sentence(self, finding: Finding, rows: Prepared) -> str:
-        (name,) = finding.columns
-        value = float(rows.values[name][finding.row])
-        return f"{name} is {rows.preparation.kinds[name].beyond(value, finding.value)}"
+    def sentence(self, cell: Cell, rows: Prepared) -> str:
+        value = float(rows.values[cell.column][cell.row])
+        return f"{cell.column} is {rows.preparation.kinds[cell.column].beyond(value, cell.written)}"

@@ -7,8 +7,7 @@ import numpy as np
 
 from outlier_app.arrays import Floats
 from outlier_app.detectors import Detector
-from outlier_app.explain.reasons import WHOLE_ROW
-from outlier_app.findings import Evidence
+from outlier_app.findings import WHOLE_ROW, Evidence
 from outlier_app.prepare.preparation import Prepared
 from outlier_app.settings import Settings
 

@@ -32,6 +32,7 @@ from .cells import (
 from .kind import Clause, ColumnKind, Histogram
 
 BARS = 8
+COMMON_ROWS = 5  # a name that fewer rows have may point to a person
 RARE_SHARE = 0.05  # the rare categories of a column hold less than this share of rows together
 RARE_RATIO = 10  # and each is this many times smaller than the smallest ordinary one
 RAREST = 10.0  # in standard deviations
@@ -61,13 +62,14 @@ class Category(ColumnKind):
     """Its values are positions in `names`; one past the end stands for any unseen category."""
 
     key = "category"
-    stored = ("names", "counts", "unit", "grouped")
+    stored = ("names", "counts", "unit", "grouped", "binary")
     default_for = ("text", "repeated names")
     discrete = True
 
     names: list[str]  # commonest first
-    counts: list[int]
+    counts: list[int]  # also of the rare names that `for_checks` leaves out
     grouped: bool = False
+    binary: bool = False  # encoded as one standardised indicator
 
     @classmethod
     def fit(
@@ -86,11 +88,14 @@ class Category(ColumnKind):
         cls, own: Mapping[str, Self], values: Mapping[str, Floats], unit: float
     ) -> dict[str, Self]:
         grouped = _worth_grouping(own, values)
-        return {name: replace(own[name], unit=unit, grouped=name in grouped) for name in own}
+        return {
+            name: replace(own[name], unit=unit, grouped=name in grouped and not own[name].binary)
+            for name in own
+        }
 
     @classmethod
     def notes(cls, own: Mapping[str, Self], scale: Scale) -> Iterator[Note]:
-        sizes = listing([f"{name} ({len(kind.names):,})" for name, kind in own.items()])
+        sizes = listing([f"{name} ({len(kind.counts):,})" for name, kind in own.items()])
         text = f"Scored as categories, whatever their case or spacing: {sizes}. "
         yield Note("categories", text + "A rare category counts against its row.", tuple(own))
         if grouped := tuple(name for name, kind in own.items() if kind.grouped):
@@ -131,12 +136,29 @@ class Category(ColumnKind):
     def width(self) -> int:
         return 1 + self.groups * self.grouped
 
+    def for_checks(self, series: pd.Series, values: Floats) -> tuple[Self, Floats]:
+        """Rare names count as unseen from the start, so that no model needs to hold them."""
+        least = COMMON_ROWS if sum(self.counts) >= 100 else 3
+        names = self.names[: sum(count >= least for count in self.counts)]
+        kind = replace(self, names=names, binary=len(self.counts) == 2)
+        return kind, np.minimum(values, len(names))
+
+    def cell(self, value: float) -> str:
+        return self.names[int(value)]
+
+    def format(self, value: float) -> str:
+        return quoted(self.cell(value))
+
     def read(self, series: pd.Series, conventions: Conventions) -> Floats:
         codes, names = as_categories(series, conventions)
         places = [self._places.get(category_key(name), len(self.names)) for name in names]
         return np.array([*places, np.nan])[codes]
 
     def encode(self, values: Floats, out: Floats) -> None:
+        if self.binary:
+            share = self.counts[1] / sum(self.counts)
+            out[:, 0] = self.unit * (np.minimum(values, 1) - share) / np.sqrt(share * (1 - share))
+            return
         gaps = np.isnan(values)
         out[:, 0] = self.unit * self.rarity[np.where(gaps, 0, values).astype(np.int64)]
         if self.grouped:
@@ -152,6 +174,7 @@ class Category(ColumnKind):
     def excess(self, values: Floats) -> Floats:
         # Without a rare training row the detector saw a constant column, and ignores it.
         surprising = self.rarity[-1] > 0 and self.counts[-1] > 1
+        surprising &= len(self.names) == len(self.counts)
         return ((values == len(self.names)) & surprising).astype(np.float64)
 
     def beyond(self, value: float, cell: Any) -> str:
@@ -159,8 +182,13 @@ class Category(ColumnKind):
 
     def clause(self, name: str, value: float, cell: Any, peers: Floats, who: str) -> Clause:
         stated, place = f"{name} is {quoted(spelling(cell))}", int(value)
+        if place == len(self.names) < len(self.counts):
+            return Clause(
+                f"{stated}, which few rows have", f"rare {name}", bool(self.rarity[place])
+            )
         if place == len(self.names):
             return Clause(f"{name} is {self.beyond(value, cell)}", f"new {name}")
+        peers = peers[peers < len(self.names)]
         if (rare := bool(self.rarity[place])) or not len(peers):
             share = f"{self.counts[place]:,} of {counted(sum(self.counts), 'row')}"
             return Clause(f"{stated}, as in {'only ' * rare}{share}", f"rare {name}", rare)

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -13,6 +13,7 @@ import pandas as pd
 
 from outlier_app.arrays import Floats, Ints
 from outlier_app.phrases import DAY
+from outlier_app.read.values.cells import is_gap
 from outlier_app.read.values.parsing import Columns
 from outlier_app.read.values.spelling import decide
 from outlier_app.settings import ReadOptions
@@ -23,18 +24,29 @@ from outlier_app.table import Kind
 class Conventions:
     """What stands for "no value", and how to read text that is asked to be a number or a date."""
 
-    stored = ("missing", "decimal", "date_order")
+    stored = ("missing", "decimal", "date_order", "missing_in")
 
     missing: tuple[str, ...] = ()
     decimal: str = "."
     date_order: str = "dmy"
+    missing_in: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # in one column only
+
+    def of(self, column: object) -> Self:
+        own = self.missing_in.get(str(column))
+        return replace(self, missing=(*self.missing, *own), missing_in={}) if own else self
+
+    def spelt_as(self, options: ReadOptions) -> Self:
+        decimal, order = options.decimal or self.decimal, options.date_order or self.date_order
+        return replace(self, decimal=decimal, date_order=order)
+
+    def adding(self, column: str, codes: Iterable[str]) -> Self:
+        own = (*self.missing_in.get(column, ()), *codes)
+        return replace(self, missing_in={**self.missing_in, column: own})
 
     def settled(self, frame: pd.DataFrame, kinds: Mapping[str, Kind], given: ReadOptions) -> Self:
         """Decide once, on whole columns, so that any few of their cells read the same later."""
         tallies = Columns(frame[list(kinds)], list(kinds)).tally()
-        found = decide(tallies, given, kinds, "point")[1]
-        decimal, date_order = found.decimal or self.decimal, found.date_order or self.date_order
-        return replace(self, decimal=decimal, date_order=date_order)
+        return self.spelt_as(decide(tallies, given, kinds, "point")[1])
 
     def parse(self, series: pd.Series, kind: Kind) -> pd.Series:
         columns = Columns(series.to_frame(), ["cells"])
@@ -142,6 +154,23 @@ def filled_sample(series: pd.Series) -> pd.Series:
         return series
     filled = series.dropna()
     return filled.iloc[sample_of(np.arange(len(filled)), TEXT_SAMPLE)]
+
+
+def mostly_match(series: pd.Series, pattern: re.Pattern[str]) -> bool:
+    """Whether a column of text is spelt so, apart from gaps and a few strays."""
+    if kind_of(series) != "text":
+        return False
+    cells = [str(cell) for cell in sample_of(series.dropna().array, 300)]  # type: ignore[arg-type]
+    matches = [bool(pattern.fullmatch(cell)) for cell in cells if not is_gap(cell)]
+    return sum(matches) > 0.8 * len(matches)
+
+
+def parse_each(
+    series: pd.Series, parse: Callable[[str], float], conventions: Conventions
+) -> Floats:
+    """Parses each different cell once."""
+    codes, names = as_categories(series, conventions)
+    return np.array([*map(parse, names), np.nan])[codes]
 
 
 def _without(values: Floats, codes: Iterable[float]) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from datetime import date
 from typing import Any, Self
 
 import numpy as np
@@ -14,13 +15,15 @@ from outlier_app.settings import Scale
 from outlier_app.table import Kind
 
 from .category import rarities
-from .cells import Conventions, as_moments
-from .kind import Clause
+from .cells import Conventions, as_moments, present
+from .kind import Clause, Slip
 from .quantity import Quantity, Ranges
 from .scaling import Summary
 
+YEAR = 365.25 * DAY
 # A saved model is bound to meet later dates. For this long, being later does not count.
-GRACE_PERIOD = 5 * 365.25 * DAY
+GRACE_PERIOD = 5 * YEAR
+PLACEHOLDERS = ("0001-01-01", "1753-01-01", "1899-12-30", "1900-01-01", "1970-01-01", "9999-12-31")
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
@@ -83,13 +86,44 @@ class Date(Quantity):
         return 1 + bool(self.weekday_rarity) + bool(self.hour_rarity)
 
     def encode(self, values: Floats, out: Floats) -> None:
-        super().encode(self._timeline(values), out)
+        super().encode(self.comparable(values), out)
         cycles = [(self.weekday_rarity, weekdays), (self.hour_rarity, hours)]
         for column, (rarity, phase) in enumerate([each for each in cycles if each[0]], start=1):
             out[:, column] = self.unit * np.take(rarity, phase(values)) * ~np.isnan(values)
 
     def excess(self, values: Floats) -> Floats:
-        return super().excess(self._timeline(values))
+        return super().excess(self.comparable(values))
+
+    def missing_codes(self, values: Floats) -> dict[str, float]:
+        seconds = {
+            day: (date.fromisoformat(day) - date(1970, 1, 1)).days * DAY for day in PLACEHOLDERS
+        }
+        known = present(values)
+        others = known[~np.isin(known, list(seconds.values()))]
+        if len(others) in (0, len(known)):
+            return {}
+        low, high = np.quantile(others, [0.01, 0.99])
+        return {day: at for day, at in seconds.items() if not low - 5 * YEAR < at < high + 5 * YEAR}
+
+    def slips(self, values: Floats, expected: Floats) -> Iterator[Slip]:
+        days = np.nan_to_num(values // DAY).astype("datetime64[D]")
+        months = days.astype("datetime64[M]")
+        day, month = (days - months).astype(np.int64), months.astype(np.int64) % 12
+
+        def moved(by_months: Ints, to_day: Ints) -> Floats:
+            first = (months + by_months).astype("datetime64[D]").astype(np.int64)
+            return (first + to_day) * DAY + values % DAY
+
+        years = np.round(np.nan_to_num(expected - values) / YEAR).clip(-9999, 9999).astype(np.int64)
+        century = (np.abs(years) > 50) & (np.abs((years + 50) % 100 - 50) <= 5)
+        years = np.where(century, np.round(years, -2), years)
+        yield Slip("wrong year", moved(12 * years, day), 0.02)
+        yield Slip(
+            "day and month swapped", np.where(day < 12, moved(day - month, month), values), 0.05
+        )
+
+    def cell(self, value: float) -> pd.Timestamp:
+        return pd.Timestamp(np.datetime64(round(min(max(value, -6e10), 25e10)), "s"))
 
     def format(self, value: float) -> str:
         return moment(value)
@@ -115,6 +149,6 @@ class Date(Quantity):
         stamps = np.datetime_as_string(values.astype("datetime64[s]"), unit=unit)
         return [stamp.replace("T", " ") for stamp in stamps]
 
-    def _timeline(self, values: Floats) -> Floats:
+    def comparable(self, values: Floats) -> Floats:
         """The dates, with a gap for those that are merely later than the training rows."""
         return np.where((values > self.summary.bulk_high) & (values < self.expiry), np.nan, values)

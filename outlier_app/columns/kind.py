@@ -24,6 +24,14 @@ class Clause(NamedTuple):
     stands_out: bool = True
 
 
+class Slip(NamedTuple):
+    """A way to mistype cells: its name, the values that were then meant, and its probability."""
+
+    kind: str
+    meant: Floats
+    probability: float
+
+
 class Histogram(NamedTuple):
     counts: Ints
     bar_of: Callable[[pd.Series], int | None]  # from a series of one cell
@@ -91,6 +99,32 @@ class ColumnKind(Registered):
     @property
     def log(self) -> bool:
         return False
+
+    def for_checks(self, series: pd.Series, values: Floats) -> tuple["ColumnKind", Floats]:
+        """The column as `auto` takes it, if that differs from how a named detector does."""
+        return self, values
+
+    def missing_codes(self, values: Floats) -> dict[str, float]:
+        """The values that seem to stand for a gap, by the text that `missing` would take."""
+        return {}
+
+    def comparable(self, values: Floats) -> Floats:
+        """With gaps for the values that the training rows cannot speak for."""
+        return values
+
+    def slips(self, values: Floats, expected: Floats) -> Iterable[Slip]:
+        return ()
+
+    def cell(self, value: float) -> Any:
+        """A value as the user would give it in Python."""
+        raise NotImplementedError
+
+    def format(self, value: float) -> str:
+        raise NotImplementedError
+
+    def roughly(self, name: str, value: float, other: float) -> str:
+        """No more precisely than it takes to tell the value from the other."""
+        return self.format(value)
 
     def suggestions(self, name: str) -> list[Suggestion]:
         return []

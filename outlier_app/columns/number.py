@@ -15,7 +15,11 @@ from outlier_app.read.values.numbers import number_form
 from outlier_app.settings import Scale
 from outlier_app.table import Kind
 
+from .category import Category
+from .kind import ColumnKind, Slip
 from .cells import (
+    PLAIN,
+    present,
     Conventions,
     as_categories,
     as_numbers,
@@ -25,7 +29,7 @@ from .cells import (
     spelling,
 )
 from .quantity import Quantity, Ranges
-from .scaling import SAMPLE_VALUES, Logarithm, Scaler, Summary
+from .scaling import LARGEST, SAMPLE_VALUES, Logarithm, Scaler, Summary
 
 # Runs of nines and their relatives from surveys and loggers, and the ends of the integer types.
 _CODE = re.compile(
@@ -50,7 +54,7 @@ class Number(Quantity):
     logarithm: Logarithm | None
     scaler: Scaler
     skewed: bool = False  # a log scale would suit it, and it has none
-    missing_codes: tuple[float, ...] = ()  # suspected, and not applied
+    codes: tuple[float, ...] = ()  # suspected of standing for a gap
 
     @classmethod
     def recognise(cls, series: pd.Series, conventions: Conventions) -> str:
@@ -78,15 +82,13 @@ class Number(Quantity):
             summary=summary,
             scaler=Scaler.of(logged, summary, scale),
             skewed=not log and is_skewed(known),
-            missing_codes=suspected_codes(known),
+            codes=suspected_codes(known),
         )
 
     @classmethod
     def notes(cls, own: Mapping[str, Self], scale: Scale) -> Iterator[Note]:
-        if coded := tuple(name for name, kind in own.items() if kind.missing_codes):
-            offer = _as_missing(
-                *sorted({code for name in coded for code in own[name].missing_codes})
-            )
+        if coded := tuple(name for name, kind in own.items() if kind.codes):
+            offer = _as_missing(*sorted({code for name in coded for code in own[name].codes}))
             text = f"{listing(offer.values)} in {listing(coded)} may be a missing-value code, but "
             yield Note("missing code", text + "was scored as a number.", coded, suggestion=offer)
         if flat := tuple(name for name, kind in own.items() if not kind.summary.deviation):
@@ -113,8 +115,42 @@ class Number(Quantity):
     def log(self) -> bool:
         return self.logarithm is not None
 
+    def for_checks(self, series: pd.Series, values: Floats) -> tuple[ColumnKind, Floats]:
+        """Zeros and ones are the same as no and yes."""
+        if (
+            (self.summary.low, self.summary.high) != (0, 1)
+            or self.log
+            or (present(values) % 1).any()
+        ):
+            return self, values
+        answers = Category.fit(pd.Series(values), PLAIN, "none", False)
+        assert answers is not None
+        return answers[0].for_checks(series, answers[1])
+
+    def missing_codes(self, values: Floats) -> dict[str, float]:
+        return {spelling(code): code for code in self.codes}
+
+    def slips(self, values: Floats, expected: Floats) -> Iterator[Slip]:
+        values = values.clip(-LARGEST, LARGEST)
+        yield Slip("wrong sign", -values, 0.1)
+        for factor, probability in ((10, 0.05), (100, 0.05), (1000, 0.02)):
+            for meant in (values * factor, values / factor):
+                yield Slip("slipped decimal", _without_float_noise(meant), probability)
+
+    def cell(self, value: float) -> float:
+        return value
+
+    def roughly(self, name: str, value: float, other: float) -> str:
+        digits = digits_to_tell(value, other) if value != other else 3
+        return _stated(
+            name, value if _is_year(name, value) else float(f"{value:.{digits}g}"), digits
+        )
+
+    def format(self, value: float) -> str:
+        return number(value, 12 if float(f"{value:.11g}") == value else 6)
+
     def suggestions(self, name: str) -> list[Suggestion]:
-        return [*map(_as_missing, self.missing_codes), *[_on_log_scale(name)] * self.skewed]
+        return [*map(_as_missing, self.codes), *[_on_log_scale(name)] * self.skewed]
 
     def encode(self, values: Floats, out: Floats) -> None:
         out[:, 0] = self.scaler.apply(self._logged(values))
@@ -146,6 +182,13 @@ class Number(Quantity):
         return self.logarithm.invert(values) if self.logarithm else values
 
 
+def _without_float_noise(values: Floats) -> Floats:
+    """31.8 / 10 should be the float that 3.18 is."""
+    with np.errstate(all="ignore"):
+        rounded = np.round(values, 9)
+        return np.where(np.abs(rounded - values) < 1e-14 * np.abs(values), rounded, values)
+
+
 def _as_missing(*codes: float) -> Suggestion:
     label = f"Treat {listing([number(code) for code in codes], most=3)} as missing"
     return Suggestion("treat it as missing", label, "missing", tuple(map(spelling, codes)))
@@ -160,7 +203,11 @@ def _stated(name: str, value: float, digits: int, rough: bool = False) -> str:
     """A value that was typed with few digits is given in full."""
     typed = not rough and float(f"{value:.9g}") == value
     text = number(value, max(digits, 9) if typed else digits)
-    return text.replace(",", "") if "year" in name.casefold() and 1000 <= value < 3000 else text
+    return text.replace(",", "") if _is_year(name, value) else text
+
+
+def _is_year(name: str, value: float) -> bool:
+    return "year" in name.casefold() and 1000 <= value < 3000
 
 
 def is_skewed(values: Floats) -> bool:

@@ -30,8 +30,8 @@ class Quantity(ColumnKind):
     def parse(cls, series: pd.Series, conventions: Conventions) -> Floats:
         raise NotImplementedError
 
-    def format(self, value: float) -> str:
-        raise NotImplementedError
+    def cell(self, value: float) -> Any:
+        return self.format(value)
 
     @classmethod
     def learn(cls, known: Floats, scale: Scale, log: bool) -> Self:
@@ -98,6 +98,9 @@ class Quantity(ColumnKind):
     def worded(self, name: str, value: float, ranges: Ranges) -> tuple[str, list[str]]:
         """A value, and the ranges that it is compared with."""
         return self.format(value), [span(*map(self.format, ends)) for ends in ranges]
+
+    def roughly(self, name: str, value: float, other: float) -> str:
+        return self.worded(name, other, [(value, value)])[1][0]
 
     def tick_labels(self, values: Floats) -> list[str]:
         return list(map(self.format, values))

@@ -5,20 +5,23 @@ import math
 import numpy as np
 from sklearn.utils import gen_batches
 
+from outlier_app.kernels.hashing import hash_rows
 from outlier_app.kernels.linear import project
 from outlier_app.kernels.references import Distances, measure, nearest_references
 from outlier_app.kernels.spread import ColumnSpread, skewness
 
 from ._base import Bools, Detector, Floats, Info, Ints, Mechanism, Paper
 
-REFERENCES = 1024  # every row is measured against these, which makes the time linear
+PAIRED_ROWS = 2048  # rows are measured against the midpoints of these, which makes the time linear
+CORE_ROWS = 1024
+PILE_ROWS = 5  # a row with this many copies is no one's own
 MIN_SHARE = 0.1  # a group with this share of the rows is a cluster, not outliers
 MIN_ROWS = 20  # in a small table, a cluster also needs this many rows
 SAMPLES = 64
 SAMPLE_SIZE = 32  # large enough to follow the core's shape, small enough to smooth its noise
 SKEW_STRETCH = 1 / 3  # a column's long side counts up to twice as much as its short side
-NEIGHBOURS = 10
-NEIGHBOUR_WEIGHT = 0.5  # of the neighbours' distance from the core, added to the row's own
+NEIGHBOURS = 3
+NEIGHBOUR_WEIGHT = 1.0  # of the neighbours' distance from the core, added to the row's own
 ONE_COLUMN_PENALTY = 1.0  # the largest of many columns is high by chance
 USUAL_RATIO = 1.4  # local distance ratios up to this are common in noise
 LOCAL_WEIGHT = 5.0  # a ratio of 2.5 counts like 3 standard deviations
@@ -57,34 +60,39 @@ class Auto(Detector):
         sample="two_densities",
         score_range=(-math.inf, math.inf),
         exact_rows=10_000,
-        keeps_rows=True,
         standardised=True,
         runs_checks=True,
     )
     _stored = (
         "median_ deviation_ stretch_ references_ samples_ core_distances_ centre_ whitening_ "
-        "scales_ spacings_ slack_"
+        "scales_ spacings_ slack_ neighbours_ neighbour_weight_"
     )
 
     def _fit(self, X: Floats) -> None:
         generator = self._generator()
+        self.neighbours_, self.neighbour_weight_ = NEIGHBOURS, NEIGHBOUR_WEIGHT
         self.median_, self.deviation_ = ColumnSpread.of(X)
         # A column that is mostly one value has no short side: its rare values are far out already.
         off_median = (self.median_ != X).mean(axis=0)
         self.stretch_ = SKEW_STRETCH * np.tanh(skewness(X - self.median_)) * off_median
-        self.references_ = X[generator.permutation(len(X))[:REFERENCES]]
+        rows = X[generator.permutation(len(X))[:PAIRED_ROWS]]
+        self.references_ = _references(rows)
         self._rebuild()
 
-        core, exponent = _core(self._stretched_references)
+        core_rows, exponent = _core(self._stretched(rows[:CORE_ROWS]))
+        core, _ = _core(self._stretched_references)
         self.samples_ = _draw_samples(core, generator)
         self.core_distances_ = self._measure(self.references_).to_samples
         self.centre_, self.whitening_ = _fit_ellipsoid(
-            self._standardised(X), self._standardised(self.references_[core])
+            self._standardised(X), self._standardised(rows[core_rows])
         )
-        far, *whitened = self._raw_scores(X, self._measure(X))
+        far, *whitened = self._raw_scores(X, found := self._measure(X))
         self.scales_ = np.array([_scale(far, UNIT_FLOOR * exponent**2), *map(_scale, whitened)])
         self.spacings_ = _spacings(self._stretched_references)
-        self.slack_ = float(np.median(self.spacings_) + _rounding(self.references_)) / 2
+        # Rows lie closer to the midpoints than these do to one another.
+        own, usual = found.distances[:, :2].mean(axis=1), self.spacings_[found.nearest].mean(axis=1)
+        self.spacings_ *= np.clip(np.median(own / usual), 0.3, 2)
+        self.slack_ = float(np.median(self.spacings_) + _rounding(X[:PAIRED_ROWS])) / 2
         self.notes_.append(
             "The automatic detector measured each row's distance from the core of the table, how "
             "far it breaks the relations between columns and how much lonelier it is than its "
@@ -109,7 +117,7 @@ class Auto(Detector):
         of_neighbours = self.core_distances_[found.nearest].mean(axis=1)
         whitened = _whitened_sizes(self._standardised(X), self.centre_, self.whitening_)
         # Whitening gives long tails to ordinary skewed data; the root keeps them in proportion.
-        return np.vstack([found.to_samples + NEIGHBOUR_WEIGHT * of_neighbours, np.sqrt(whitened)])
+        return np.vstack([found.to_samples + self.neighbour_weight_ * of_neighbours, np.sqrt(whitened)])
 
     def _local_score(self, found: Distances) -> Floats:
         own, usual = found.distances[:, :2].mean(axis=1), self.spacings_[found.nearest].mean(axis=1)
@@ -119,13 +127,39 @@ class Auto(Detector):
         return LOCAL_WEIGHT * min(1, columns / 2) * np.log(ratio / USUAL_RATIO)
 
     def _measure(self, X: Floats) -> Distances:
-        neighbours = min(NEIGHBOURS, len(self.references_) - 1)
+        neighbours = min(self.neighbours_, len(self.references_) - 1)
         return measure(self._stretched(X), self._stretched_references, self.samples_, neighbours)
 
     def _stretched(self, X: Floats) -> Floats:
         """Outliers tend to lie on a column's long side: often they are what made it long."""
         offsets = X - self.median_
         return offsets + self.stretch_ * np.abs(offsets)
+
+
+def _references(rows: Floats) -> Floats:
+    """Points that lie where the rows do and are none of them, so that a saved model holds no row."""
+    midpoints = _midpoints(rows)
+    hashes, copies = np.unique(hash_rows(rows), return_counts=True)
+    midpoints = midpoints[~np.isin(hash_rows(midpoints), hashes[copies < PILE_ROWS])]
+    if len(midpoints) < 4:
+        return rows.mean(axis=0) + np.linspace(-1.1, 1.1, 4)[:, None] * rows.std(axis=0)
+    return midpoints
+
+
+def _midpoints(rows: Floats) -> Floats:
+    """Of pairs of neighbours, the closest first. No row is in two, and a few are in none."""
+    found = measure(rows, rows, np.zeros((0, 1), np.int64), min(len(rows) - 1, 8))
+    neighbours, free, pairs = found.nearest.tolist(), [True] * len(rows), []
+    for row in np.argsort(found.distances[:, 0], kind="stable").tolist():
+        other = next((each for each in neighbours[row] if free[each] and each != row), None)
+        if free[row] and other is not None:
+            pairs.append((row, other))
+            free[row] = free[other] = False
+    paired, rest = rows[np.array(pairs)].mean(axis=1), rows[np.array(free)]
+    if len(rest) > 0.6 * len(rows):  # equal rows all list the same few neighbours
+        ordered = rest[np.lexsort(rest.T)]
+        return np.vstack([paired, (ordered[:-1:2] + ordered[1::2]) / 2])
+    return np.vstack([paired, _midpoints(rest)]) if len(rest) >= max(8, len(rows) / 8) else paired
 
 
 def _core(references: Floats) -> tuple[Ints, float]:

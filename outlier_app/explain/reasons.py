@@ -1,7 +1,8 @@
 """Why a row has its score: each input column's share, and a sentence. See docs/reasons.md."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,14 +12,14 @@ from outlier_app.arrays import Floats, Ints
 from outlier_app.columns.cells import present
 from outlier_app.columns.kind import Clause
 from outlier_app.detectors import Detector
-from outlier_app.findings import Finding
+from outlier_app.findings import WHOLE_ROW, Finding
+from outlier_app.phrases import listing
 from outlier_app.prepare.preparation import Prepared
 
 from .background import Background
 from .peers import PeerFinder, Peers
 from .shares import Perturbations
 
-WHOLE_ROW = "whole row"
 REASON_LIMIT = 500
 SIMILAR_ROWS = 5
 MOST_LEADING = 3
@@ -30,14 +31,23 @@ BATCH_CELLS = 30_000  # of the rows explained together; each has some sixty alte
 class Explanation(Finding):
     """The detector's finding on a whole row."""
 
+    row: int
     shares: pd.Series  # by input column, largest first; they sum to 1
     similar_rows: Ints  # positions in the table; none under a saved model
 
 
 def explain(
-    detector: Detector, background: Background, taken: Prepared, rows: Ints, scores: Floats
+    detector: Detector,
+    background: Background,
+    taken: Prepared,
+    rows: Ints,
+    scores: Floats,
+    leading: Mapping[int, Finding],
 ) -> list[Explanation]:
-    """`taken` holds just the rows to explain; `rows` are their positions in the table."""
+    """`taken` holds just the rows to explain; `rows` are their positions in the table.
+
+    `leading` has the findings of other checks, which then give the sentence.
+    """
     explainer = _Explainer(detector, background, taken, rows.tolist(), scores)
     batch = max(1, min(250, BATCH_CELLS // taken.matrix.shape[1]))
     explanations: list[Explanation] = []
@@ -45,7 +55,71 @@ def explain(
         if len(rows) > batch:
             progress.report("Finding reasons", start / len(rows))
         explanations += explainer.explain(range(start, min(start + batch, len(rows))))
-    return explanations
+    return [
+        _led_by(leading[each.row], each) if each.row in leading else each for each in explanations
+    ]
+
+
+def brief_reasons(
+    background: Background, taken: Prepared, rows: Ints, scores: Floats
+) -> dict[int, Finding]:
+    """Each row's farthest column against all ordinary rows, for when there are too many to score."""
+    if not len(rows):
+        return {}
+    preparation, found = taken.preparation, {}
+    starts = [span.start for span in preparation.spans.values()]
+    distances = np.maximum.reduceat(np.abs(background.standardised(taken.matrix)), starts, axis=1)
+    distances[np.isnan(np.column_stack(list(taken.values.values())))] = -1
+    order = np.argsort(-distances, axis=1, kind="stable")[:, :2]
+    for place, (name, kind) in enumerate(preparation.kinds.items()):
+        usual = np.sort(present(background.values[:, place]))
+        usual = usual[np.linspace(0, len(usual) - 1, min(len(usual), 41)).astype(np.int64)]
+        own = np.flatnonzero(order[:, 0] == place)
+        for at, cell in zip(own, taken.table.frame[name].iloc[own].tolist(), strict=True):
+            named = {}
+            if distances[at, place] >= 0:
+                named[name] = kind.clause(
+                    name, float(taken.values[name][at]), cell, usual, "most rows"
+                )
+            names = [preparation.scored[each] for each in order[at]]
+            found[int(rows[at])] = Finding(
+                row=int(rows[at]),
+                kind=WHOLE_ROW,
+                strength=float(scores[at]),
+                **_worded(named, names),
+            )
+    return found
+
+
+def _worded(clauses: dict[str, Clause], leading: list[str]) -> dict[str, Any]:
+    """A clause whose value is like its peers' is no reason, and is never given as one."""
+    named = {name: each for name, each in clauses.items() if each.stands_out}
+    if not named:
+        which = (
+            f"the combination of {listing(leading)}" if len(leading) > 1 else f"its {leading[0]}"
+        )
+        text = f"no value stands out by itself; its score is mostly due to {which}"
+        return {
+            "sentence": text if clauses else "every value is missing",
+            "columns": tuple(leading),
+            "oddities": ("unusual combination",),
+        }
+    return {
+        "sentence": ". ".join(each.text for each in named.values()),
+        "columns": tuple(named),
+        "oddities": tuple(each.oddity for each in named.values()),
+    }
+
+
+def _led_by(finding: Finding, explanation: Explanation) -> Explanation:
+    """The row has its score for that finding, whatever the detector makes of it."""
+    shares = explanation.shares
+    blamed = shares.index.isin(finding.columns[:1] if finding.column else finding.columns)
+    if blamed.any():
+        shares = (0.1 * shares + 0.9 * blamed / blamed.sum()).sort_values(
+            ascending=False, kind="stable"
+        )
+    return replace(explanation, **vars(finding), shares=shares)
 
 
 class _Explainer:
@@ -65,7 +139,6 @@ class _Explainer:
         self.names, self.index = list(kinds), pd.Index(list(kinds))
         self.finder = PeerFinder(taken.preparation, background)
         self.values = np.column_stack(list(taken.values.values()))
-        self.excess = np.column_stack([kinds[name].excess(taken.values[name]) for name in kinds])
         ordered = np.sort(background.matrix, axis=0)
         self.finest_column = (ordered[1:] == ordered[:-1]).sum(axis=0).argmin()
 
@@ -89,10 +162,6 @@ class _Explainer:
         return np.split(self.detector.outlier_score(copies), ends[:-1])
 
     def _explanation(self, place: int, shares: Floats, peers: Peers) -> Explanation:
-        excess = self.excess[place]
-        if excess.any():
-            # Such a row is flagged for its range, whatever the detector makes of it.
-            shares = 0.1 * shares + 0.9 * excess / excess.sum()
         order = np.argsort(-shares, kind="stable")
         leading = [each for each in order[:MOST_LEADING] if shares[each] >= LEADING * shares.max()]
         # A broken relation is worth naming even where this detector makes little of it.
@@ -102,18 +171,14 @@ class _Explainer:
             for column in dict.fromkeys(leading)
             if not np.isnan(self.values[place, column])
         }
-        named = {name: each for name, each in clauses.items() if each.stands_out} or clauses
-        sentence = ". ".join(each.text for each in named.values())
         rows = self.background.rows
         return Explanation(
             row=self.rows[place],
             kind=WHOLE_ROW,
             strength=float(self.scores[place]),
             shares=pd.Series(shares[order], self.index.take(order), name="share"),
-            sentence=sentence or "every value is missing",
             similar_rows=rows[peers.nearest[:SIMILAR_ROWS]] if len(rows) else rows,
-            columns=tuple(named),
-            oddities=tuple(each.oddity for each in named.values()),
+            **_worded(clauses, [self.names[each] for each in dict.fromkeys(leading)]),
         )
 
     def _clause(self, place: int, column: int, peers: Peers) -> Clause:

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
 from statistics import median_low
 
 import numpy as np
-import pandas as pd
 
 from outlier_app.arrays import Floats
 from outlier_app.columns.cells import Conventions, kind_of, spelling
@@ -13,26 +14,31 @@ from outlier_app.columns.kind import ColumnKind
 from outlier_app.errors import InputError
 from outlier_app.notes import Note
 from outlier_app.phrases import counted, listing, quoted
-from outlier_app.settings import Scale, Settings
+from outlier_app.settings import Settings
 from outlier_app.table import Role, Table
 
 from .labels import read_labels, split_label
 from .preparation import Column, Preparation, Prepared
 from .roles import UNSCORED, assign_roles, check_names
+from .subtotals import subtotal_rows, without_rows
 
 FEWEST_ROWS = 3
+FREQUENT_CODE = 5
 
 _Roles = dict[str, tuple[Role, str]]  # each with the reason for it
 
 
 def prepare(table: Table, settings: Settings) -> Prepared:
+    """`auto` leaves subtotals, missing-value codes and rare names out; a named detector sees all."""
     if len(table) < FEWEST_ROWS:
         raise InputError(
             f"The table has {counted(len(table), 'row')}; finding outliers needs at least "
             f"{FEWEST_ROWS} rows."
         )
-    series = dict(table.frame.items())
-    conventions = Conventions(tuple(map(spelling, settings.missing)))
+    for_checks = settings.runs_checks
+    subtotals = subtotal_rows(table.frame) if for_checks else np.zeros(0, np.int64)
+    series = dict(without_rows(table.frame, subtotals).items())
+    conventions = _conventions(table, settings)
     given = _given_roles(table, settings)
     logged = list(table.log if settings.log is None else settings.log)
     check_names(logged, table.frame.columns, "to put on a log scale")
@@ -43,7 +49,7 @@ def prepare(table: Table, settings: Settings) -> Prepared:
         name, value = split_label(label, table.frame.columns)
         check_names([name], table.frame.columns, "to take the labels from")
         given[name] = "label", "holds the labels"
-        labels, value = read_labels(series[name], value, conventions)
+        labels, value = read_labels(series[name], value, conventions.of(name))
         known = counted(int(labels.sum()), "row")
         text = f"Known outliers: the {known} where {name} is {quoted(value)}."
         notes.append(Note("labels", text, (name,)))
@@ -53,14 +59,49 @@ def prepare(table: Table, settings: Settings) -> Prepared:
     types = {name: kind.cell_type(series[name]) for name, kind in classes.items()}
     if forced := {name: each for name, each in types.items() if each != kind_of(series[name])}:
         conventions = conventions.settled(table.frame, forced, table.options)
-    kinds, values = _fit_kinds(series, classes, conventions, settings.scale, set(logged))
+    kinds, values = {}, {}
+    for name, each in classes.items():
+        fit = partial(each.fit, series[name], scale=settings.scale, log=name in logged)
+        fitted = fit(conventions=conventions.of(name))
+        if fitted and for_checks and (codes := _frequent_codes(*fitted)):
+            conventions = conventions.adding(name, codes)
+            fitted = fit(conventions=conventions.of(name))
+        if fitted:
+            kinds[name], values[name] = (
+                fitted[0].for_checks(series[name], fitted[1]) if for_checks else fitted
+            )
+    kinds = _related(kinds, values)
     columns = [_column(name, *roles[name], values.get(name)) for name in series]
     if not kinds:
         reasons = listing([f"{column.name} ({column.why})" for column in columns])
         raise InputError(f"There is nothing to score. Left out: {reasons or 'no columns'}.")
-    preparation = Preparation(columns, kinds, {name: types[name] for name in kinds}, conventions)
-    preparation.notes = (*_notes(preparation, settings.scale), *notes)
-    return Prepared(table, preparation, values, preparation.learn_gaps(values), labels)
+    preparation = Preparation(
+        columns, kinds, {name: types[name] for name in kinds}, conventions, for_checks
+    )
+    if len(subtotals):
+        text = f"Left out {counted(len(subtotals), 'subtotal')}: rows that add up other rows."
+        notes.append(Note("subtotals", text, rows=tuple(subtotals.tolist())))
+    preparation.notes = (*_notes(preparation, settings), *notes)
+    return Prepared(table, preparation, values, preparation.learn_gaps(values), labels, subtotals)
+
+
+def _conventions(table: Table, settings: Settings) -> Conventions:
+    """A missing-value code is VALUE, or COLUMN=VALUE for one column."""
+    conventions = Conventions()
+    for code in settings.missing:
+        name, value = split_label(str(code), table.frame.columns)
+        if value is None or not any(map(str.isalnum, name)):  # "<=5" names no column
+            conventions = replace(conventions, missing=(*conventions.missing, spelling(code)))
+        else:
+            check_names([name], table.frame.columns, "to give a missing-value code")
+            conventions = conventions.adding(name, [spelling(value)])
+    return conventions
+
+
+def _frequent_codes(kind: ColumnKind, values: Floats) -> list[str]:
+    """A code that stands in fewer cells is more likely a fault in each."""
+    codes = kind.missing_codes(values).items()
+    return [text for text, code in codes if np.count_nonzero(values == code) >= FREQUENT_CODE]
 
 
 def _given_roles(table: Table, settings: Settings) -> _Roles:
@@ -71,23 +112,12 @@ def _given_roles(table: Table, settings: Settings) -> _Roles:
     return given | dict.fromkeys(settings.ignore, ("ignored", "ignored as asked"))
 
 
-def _fit_kinds(
-    series: Mapping[str, pd.Series],
-    classes: Mapping[str, type[ColumnKind]],
-    conventions: Conventions,
-    scale: Scale,
-    logged: set[str],
-) -> tuple[dict[str, ColumnKind], dict[str, Floats]]:
-    """The kind and the values of every column with something to score, in the table's order."""
-    kinds, values = {}, {}
-    for name, each in classes.items():
-        if fitted := each.fit(series[name], conventions, scale, name in logged):
-            kinds[name], values[name] = fitted
+def _related(kinds: dict[str, ColumnKind], values: Mapping[str, Floats]) -> dict[str, ColumnKind]:
     # Kinds without units of their own, such as dates, weigh as much as a typical number.
     unit = min(median_low([kind.spread for kind in kinds.values() if kind.spread] or [1]), 1e290)
     for each, own in _by_class(kinds).items():
         kinds |= each.relate(own, values, unit)
-    return kinds, values
+    return kinds
 
 
 def _by_class(kinds: Mapping[str, ColumnKind]) -> dict[type[ColumnKind], dict[str, ColumnKind]]:
@@ -105,7 +135,7 @@ def _column(name: str, role: Role, why: str, values: Floats | None) -> Column:
     )
 
 
-def _notes(preparation: Preparation, scale: Scale) -> Iterator[Note]:
+def _notes(preparation: Preparation, settings: Settings) -> Iterator[Note]:
     left_out = {each.name: each for each in preparation.columns if each.role in UNSCORED}
     by_reason = defaultdict(list)
     for name, column in left_out.items():
@@ -114,11 +144,11 @@ def _notes(preparation: Preparation, scale: Scale) -> Iterator[Note]:
     if parts := "; ".join(f"{listing(names)} ({why})" for why, names in by_reason.items()):
         text = f"Left out of the scoring, and kept in the table: {parts}."
         yield Note("left out", text, tuple(left_out))
-    if words := preparation.conventions.missing:
+    if words := list(map(spelling, settings.missing)):
         yield Note("missing", f"Treated as missing: {listing(words)}.")
     if gaps := {column.name: column.gaps for column in preparation.columns if column.gaps}:
         total = counted(sum(gaps.values()), "missing or infinite value")
         text = f"Filled {total} in {listing(list(gaps))} with what is usual for similar rows"
         yield Note("gaps", f"{text}, for the scoring only.", tuple(gaps))
     for each, own in _by_class(preparation.kinds).items():
-        yield from each.notes(own, scale)
+        yield from each.notes(own, settings.scale)

@@ -1,6 +1,6 @@
 """A fitted preparation, which turns any table with the same columns into values and a matrix."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -17,6 +17,7 @@ from outlier_app.phrases import listing, quoted
 from outlier_app.table import Kind, Role, Table
 
 from .gaps import GapFiller, sample_size
+from .subtotals import subtotal_rows, without_rows
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,13 @@ class Column:
 
 @dataclass(eq=False)
 class Preparation:
-    stored = ("columns", "kinds", "cell_types", "conventions", "filler")
+    stored = ("columns", "kinds", "cell_types", "conventions", "filler", "for_checks")
 
     columns: list[Column]  # every input column
     kinds: dict[str, ColumnKind]  # the scored ones
     cell_types: dict[str, Kind]  # how a file's cells are to be parsed
     conventions: Conventions
+    for_checks: bool = False  # whether it is that of `auto`, which leaves more out of the fit
     notes: tuple[Note, ...] = ()
     # Most tables have no gaps and are never saved, so a sample stands in until a filler is needed.
     filler: GapFiller | Floats | None = field(default=None, repr=False)
@@ -70,11 +72,14 @@ class Preparation:
         if absent := [quoted(name) for name in self.kinds if name not in table.frame.columns]:
             noun = "column" if len(absent) == 1 else "columns"
             raise InputError(f"The model needs the {noun} {listing(absent)}, which the data lacks.")
-        values = {n: kind.read(table.frame[n], self.conventions) for n, kind in self.kinds.items()}
-        return Prepared(table, self, values, self._filled(self._encoded(values), values))
+        subtotals = subtotal_rows(table.frame) if self.for_checks else np.zeros(0, np.int64)
+        cells = without_rows(table.frame, subtotals)
+        values = {n: kind.read(cells[n], self.conventions.of(n)) for n, kind in self.kinds.items()}
+        matrix = self._filled(self._encoded(values), values)
+        return Prepared(table, self, values, matrix, subtotals=subtotals)
 
     def transform(self, frame: pd.DataFrame) -> Floats:
-        return self.apply(Table(frame)).matrix
+        return replace(self, for_checks=False).apply(Table(frame)).matrix
 
     def learn_gaps(self, values: Mapping[str, Floats]) -> Floats:
         """The last step of fitting: from the training rows' values, their matrix."""
@@ -123,6 +128,26 @@ class Prepared:
     values: Mapping[str, Floats]  # of each scored column, with NaN for gaps
     matrix: Floats  # encoded, scaled and without gaps, for the detector
     labels: Bools | None = None  # the known outliers
+    subtotals: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # their values are gaps
+    is_grid: bool = False  # its rows are points of a plot, whose scores should vary smoothly
+
+    def cells(self, name: str) -> pd.Series:
+        return without_rows(self.table.frame[[name]], self.subtotals)[name]
+
+    def stacked(self, names: Sequence[str], rows: Ints | slice = slice(None)) -> Floats:
+        """These columns' values side by side, as far as the training rows can speak for them."""
+        kinds = self.preparation.kinds
+        return np.column_stack([kinds[name].comparable(self.values[name][rows]) for name in names])
+
+    def sample(self, most: int) -> Ints:
+        """Positions of rows that are data."""
+        return sample_of(np.delete(np.arange(len(self.matrix)), self.subtotals), most)
+
+    def without(self, column: str, rows: Ints) -> Self:
+        """With gaps for these values. The matrix stays as it is."""
+        values = self.values[column].copy()
+        values[rows] = np.nan
+        return replace(self, values={**self.values, column: values})
 
     def take(self, rows: Ints) -> "Prepared":
         values = {name: each[rows] for name, each in self.values.items()}

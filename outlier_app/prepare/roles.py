@@ -26,11 +26,14 @@ from outlier_app.table import RESULT_PREFIX, Role
 UNSCORED = ("identifier", "text", "label", "ignored")
 
 # Words that end the name of an identifier; the second kind also ends names of measurements.
-_ALWAYS_ID = re.compile(r"id|uuid|guid|zip|zipcode|postcode|phone|ssn|isbn|ean|sku|iban")
+_ALWAYS_ID = re.compile(
+    r"id|uuid|guid|zip|zipcode|postcode|postalcode|plz|fips|areacode|phone|ssn|isbn|ean|sku|iban"
+)
 _OFTEN_ID = re.compile(
     r"no|nr|num|number|#|\w*nummer|n[uú]m[eé]ro|key|code|ref|reference|serial|identifier|account"
     r"|(row|customer|user|order|item|product|client|patient|record|case|transaction|emp\w*)id"
 )
+_AREA = re.compile(r"(zip|post|postal|area|pin|dial|dialling|fips) code|(\w+ )?postal")
 _COUNTER = re.compile(r"index|idx|row|rownames|unnamed( \d+)?")
 _MEASUREMENT = re.compile(
     r"[xyzt]|(year|month|week|day|hour|minute|second|age|amount|price|value|dose)s?"
@@ -65,7 +68,7 @@ def assign_roles(
         if name.startswith(RESULT_PREFIX) and given.get(name, ("",))[0] != "label":
             roles[name] = "ignored", "from an earlier export"
         else:
-            roles[name] = given.get(name) or _guess(series, columns, conventions)
+            roles[name] = given.get(name) or _guess(series, columns, conventions.of(name))
     if all(role in UNSCORED for role, _ in roles.values()):
         for name in reversed(roles):
             guessed = name not in given and roles[name][0] == "identifier"
@@ -137,7 +140,7 @@ def _all_different(values: Floats) -> bool:
 
 
 def _is_named_identifier(words: list[str], values: Floats) -> bool:
-    if words[0] == "id" or _ALWAYS_ID.fullmatch(words[-1]) or words[-2:] == ["zip", "code"]:
+    if words[0] == "id" or _ALWAYS_ID.fullmatch(words[-1]) or _AREA.fullmatch(" ".join(words[-2:])):
         return words[0] not in ("has", "is")
     often = _OFTEN_ID.fullmatch(words[-1]) or _COUNTER.fullmatch(" ".join(words))
     return bool(often) and values.min() >= 0 and _all_different(values)

@@ -9,34 +9,61 @@ from outlier_app.arrays import Floats
 from outlier_app.detectors import Detector
 from outlier_app.far_rows import raised_scores
 from outlier_app.findings import Evidence
+from outlier_app.prepare.preparation import Prepared
 from outlier_app.top import parse_top
 
-from .cut import Cut, choose_cut
+from .cut import NOTHING_STANDS_OUT, Cut, choose_cut
+
+
+FLAGGED = 1.0  # under `auto`, the score from which a row is flagged
+HINT_WEIGHT = 0.5  # of a finding too weak to flag its row, beside the detector's score
+DETECTOR_WEIGHT = 0.4  # of the detector's score, in the order of the flagged rows
 
 
 def row_scores(
     evidence: Sequence[Evidence],
+    rows: Prepared,
     score_range: tuple[float, float] | None = None,
     threshold: float = -math.inf,
-) -> Floats:
-    """The detector's scores, with the rows of other findings above its `score_range` in training.
+) -> tuple[Floats, tuple[float, float]]:
+    """The scores, and the range above which findings are put. A saved model gives its own.
 
-    The detector's evidence comes first. A saved model gives its own range and its cut.
+    A named detector, whose evidence comes first, keeps its scores. Under `auto` a row is flagged
+    for its strongest finding, and the detector only helps to order the rows.
     """
     whole_rows, *others = evidence
-    scores = whole_rows.strengths.copy() if others else whole_rows.strengths
-    lowest, highest = score_range or (scores.min(), scores.max())
+    scores = whole_rows.strengths
+    if rows.preparation.for_checks:
+        scores = _graded(scores, [each for each in others if not each.always_flagged])
+        scores[rows.subtotals] = -FLAGGED
+        others = [each for each in others if each.always_flagged]
+    lowest, highest = score_range or (float(scores.min()), float(scores.max()))
+    scores = scores.copy() if others else scores
     for each in others:
         floor = max(highest, threshold) if each.always_flagged else highest
         np.maximum.at(scores, each.rows, raised_scores(each.strengths, floor, highest - lowest))
-    return scores
+    return scores, (lowest, highest)
 
 
 def cut_scores(
-    evidence: Sequence[Evidence], scores: Floats, top: str | float, by: Detector, matrix: Floats
+    evidence: Sequence[Evidence], scores: Floats, top: str | float, by: Detector, rows: Prepared
 ) -> Cut:
-    """The automatic cut is set on the detector's own scores, so other findings lie above it."""
+    """The automatic cut of a named detector is set on its own scores; other findings lie above."""
     if not parse_top(top).automatic:
-        return choose_cut(scores, top, by, matrix)
-    cut = choose_cut(evidence[0].strengths, top, by, matrix)
+        return choose_cut(scores, top, by, rows.matrix)
+    if rows.preparation.for_checks:
+        cut = Cut(FLAGGED, (NOTHING_STANDS_OUT,))
+    else:
+        cut = choose_cut(evidence[0].strengths, top, by, rows.matrix)
     return Cut(cut.threshold) if (scores > cut.threshold).any() else cut
+
+
+def _graded(detector_scores: Floats, evidence: Sequence[Evidence]) -> Floats:
+    """Between -1 and 1 without a finding, and above 1 with one."""
+    strongest = np.zeros(len(detector_scores))
+    for each in evidence:
+        np.maximum.at(strongest, each.rows, each.strengths)
+    oddness = np.arcsinh(detector_scores)
+    weak = oddness + HINT_WEIGHT * strongest
+    flagged = strongest * np.exp(DETECTOR_WEIGHT * np.logaddexp(0, oddness))
+    return np.where(strongest >= 1, flagged, weak / (np.abs(weak) + 2))

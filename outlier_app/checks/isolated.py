@@ -1,0 +1,140 @@
+"""Whole rows that lie apart from the rest, alone or as a group."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from outlier_app import detectors
+from outlier_app.arrays import Floats
+from outlier_app.findings import WHOLE_ROW, Evidence, Finding
+from outlier_app.phrases import listing
+from outlier_app.predict.normalised import Normaliser
+from outlier_app.predict.tails import Tails
+from outlier_app.prepare.preparation import Prepared
+from outlier_app.settings import Settings
+
+from .check import Cell, Check
+
+SAMPLE_ROWS = 5_000
+MOST_COLUMNS = 1_000
+LEAST_REACH = 3.2
+GAP = 1.5  # the ratio between two neighbouring scores
+FEWEST_GROUP_ROWS = 10
+GROUP_SHARES = (0.02, 0.2)
+GROUP_GAP = 3.0  # the empty stretch before a group, in standard deviations of the other rows
+GROUP = "far group"
+
+
+@dataclass(frozen=True)
+class Group:
+    """The rows that lie beyond `edge` along a direction."""
+
+    stored = ("direction", "edge", "share", "columns")
+
+    direction: Floats
+    edge: float
+    share: float
+    columns: tuple[str, ...]  # those in which it differs most
+
+
+@dataclass(frozen=True, eq=False)
+class Isolated(Check):
+    key = "isolated"
+    stored = ("names", "normaliser", "detector", "centre", "reach", "group")
+    finds = "lying apart from the other rows"
+    stage = 2
+
+    names: list[str]
+    normaliser: Normaliser | None = None
+    detector: detectors.Detector | None = None
+    centre: float = 0.0
+    reach: float = 0.0  # above the `centre` of the detector's scores, where rows lie apart
+    group: Group | None = None
+
+    @classmethod
+    def fit(cls, rows: Prepared, settings: Settings) -> Self:
+        names = rows.preparation.scored[:MOST_COLUMNS]
+        values = rows.stacked(names, rows.sample(SAMPLE_ROWS))
+        discrete = np.array([rows.preparation.kinds[name].discrete for name in names])
+        if (normaliser := Normaliser.fit(values, discrete)) is None:
+            return cls(names)
+        matrix, _ = normaliser.apply(values)
+        detector = detectors.create("auto", random_state=settings.seed).fit(matrix)
+        scores = detector.decision_scores_
+        centre = float(np.median(scores))
+        reach = _reach(np.sort(scores - centre)[::-1], len(rows.matrix))
+        measured = [names[each.column] for each in normaliser.measurements]
+        return cls(names, normaliser, detector, centre, reach, _far_group(matrix, measured))
+
+    def find(self, rows: Prepared) -> Iterator[Evidence]:
+        if self.normaliser is None or self.detector is None:
+            return
+        matrix, unsure = self.normaliser.apply(rows.stacked(self.names))
+        ratios = (self.detector.outlier_score(matrix) - self.centre) / self.reach * ~unsure
+        # That a row is unusual is weaker evidence of a fault than a cell that can be named.
+        strengths = np.where(ratios > 1, 1 + np.log(ratios.clip(1)) / 2, ratios * np.abs(ratios))
+        if self.group:
+            along = (matrix * self.group.direction).sum(axis=1)
+            members = np.flatnonzero((along > self.group.edge) & ~unsure)
+            own = np.maximum(strengths[members], 1.01)
+            yield Evidence(GROUP, None, members, own, beside=self.group.columns)
+        found = np.flatnonzero(strengths > 0)
+        yield Evidence(WHOLE_ROW, None, found, strengths[found])
+
+    def remarks(self, rows: Prepared) -> Iterator[Finding]:
+        if self.group:
+            text = f"A group of {self.group.share:.0%} of the rows lies far from the rest, in {listing(self.group.columns)}."
+            yield Finding(row=None, kind=GROUP, strength=0, sentence=text)
+
+    def sentence(self, cell: Cell, rows: Prepared) -> str:
+        assert self.group is not None
+        return f"with {cell.context}, it is one of the {self.group.share:.0%} of rows that lie together, far from the rest"
+
+
+def _reach(excesses: Floats, rows: int) -> float:
+    """Where the scores' own tail gives out, or lower if a gap parts the top rows from the rest."""
+    tails = Tails.fit(excesses[excesses >= 0], 0.8)
+    ladder = np.geomspace(LEAST_REACH, 1e6, 600)
+    odds = np.log(0.1) - 2 * np.log1p(ladder / 5) - tails.log_density(ladder)
+    reach = float(ladder[np.argmax(np.append(odds[:-1] > 1 + 0.6 * np.log(rows), True))])
+    top = excesses[: max(len(excesses) // 8, 2) + 1]
+    gaps = np.flatnonzero((top[:-1] > GAP * top[1:]) & (top[:-1] > LEAST_REACH))
+    return min(reach, max(top[gaps[-1]] / GAP**0.5, LEAST_REACH)) if len(gaps) else reach
+
+
+def _far_group(matrix: Floats, names: list[str]) -> Group | None:
+    """Beyond the widest gap along a column, or along the direction of most variance."""
+    fewest, most = (int(share * len(matrix)) for share in GROUP_SHARES)
+    if (fewest := max(fewest, FEWEST_GROUP_ROWS)) > most:
+        return None
+    clipped = matrix.clip(
+        *np.quantile(matrix, [fewest / len(matrix) / 2, 1 - fewest / len(matrix) / 2], axis=0)
+    )
+    centred = clipped - clipped.mean(axis=0)
+    main = centred[np.abs(centred).sum(axis=1).argmax()]
+    for _ in range(8):  # power iteration
+        main = centred.T @ (centred @ main)
+        main /= np.linalg.norm(main) or 1
+    best, widest = None, GROUP_GAP
+    for sign in (1, -1):
+        along = np.sort(sign * np.column_stack([matrix @ main, matrix]), axis=0)[::-1]
+        # The gap is taken over a few rows, so that a stray one in between does not close it.
+        strays = len(matrix) // 500
+        gaps = along[fewest - 1 : most] - along[fewest + strays : most + strays + 1]
+        for place, size in enumerate((gaps.argmax(axis=0) + fewest).tolist()):
+            rest, gap = along[size + strays :, place], gaps[size - fewest, place]
+            spread = (rest[len(rest) // 20] - rest[-1 - len(rest) // 20]) / 3.3
+            compact = gap > along[size // 2, place] - along[size - 1, place]
+            if gap > widest * spread and compact and len(np.unique(rest)) >= 20:
+                direction = sign * (np.eye(1, len(main), place - 1)[0] if place else main)
+                leading = np.argsort(-np.abs(direction))[:3]
+                columns = tuple(
+                    names[at] for at in leading if abs(direction[at]) > np.abs(direction).max() / 2
+                )
+                best, widest = (
+                    Group(direction, float(rest[0] + gap / 2), size / len(matrix), columns),
+                    gap / max(spread, 1e-12),
+                )
+    return best

@@ -1,0 +1,148 @@
+"""A key that comes twice, or a row that repeats another more closely than chance would.
+
+This check is about other rows by nature: it compares the rows that are scored together.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from outlier_app.arrays import Ints
+from outlier_app.columns.cells import present
+from outlier_app.findings import Evidence, Finding
+from outlier_app.phrases import counted, listing
+from outlier_app.prepare.preparation import Prepared
+from outlier_app.settings import Settings
+
+from .check import Cell, Check
+
+FEWEST_ROWS = 20
+UNIQUE = 0.97  # the share of different values that makes an identifier a key
+MOST_COPIES = 3  # more are a habit of the table, such as rows of zeros
+MOST_COLUMNS = 40
+BY_CHANCE = 0.1  # repeats are flagged if chance would give less than this share of them
+
+
+@dataclass(frozen=True, eq=False)
+class Repeats(Check):
+    key = "repeats"
+    stored = ("keys", "compared", "flags_rows")
+    finds = "repeating another row"
+
+    keys: list[str]
+    compared: list[str]  # the other columns, in all of which a repeated row agrees
+    flags_rows: bool
+
+    @classmethod
+    def fit(cls, rows: Prepared, settings: Settings) -> Self:
+        if len(rows.matrix) < FEWEST_ROWS:
+            return cls([], [], False)
+        roles = {each.name: each.role for each in rows.preparation.columns}
+        identifiers = rows.preparation.names_with("identifier")
+        keys = [name for name in identifiers if _is_key(rows.cells(name).dropna())]
+        compared = [
+            name
+            for name, role in roles.items()
+            if role not in ("label", "ignored") and name not in keys
+        ]
+        if len(compared) < 3:
+            return cls(keys, [], False)
+        hashes = _hashes(rows, compared)
+        copies = _repeats(hashes.sum(axis=0))[2]
+        habitual = np.sum(copies > MOST_COPIES) > len(copies) / 4
+        expected = max(_repeats_by_chance(hashes, len(copies)), _equal_amounts(rows, len(copies)))
+        by_chance = expected >= BY_CHANCE * max(len(copies), 1)
+        return cls(keys, compared, not habitual and not by_chance)
+
+    def find(self, rows: Prepared) -> Iterator[Evidence]:
+        for name in filter(rows.table.frame.__contains__, self.keys):
+            filled = np.flatnonzero(rows.cells(name).notna())
+            later, first, _ = _repeats(pd.factorize(rows.cells(name))[0][filled])
+            strengths = np.full(len(later), 1.6)
+            yield Evidence("repeated key", name, filled[later], strengths, details=filled[first])
+        if self.flags_rows:
+            later, first = self._repeated_rows(rows, MOST_COPIES)
+            yield Evidence("repeated row", None, later, np.full(len(later), 1.01), details=first)
+
+    def remarks(self, rows: Prepared) -> Iterator[Finding]:
+        if not self.flags_rows and (count := len(self._repeated_rows(rows, len(rows.matrix))[0])):
+            text = (
+                f"The table has {counted(count, 'repeat')} of earlier rows, which are not flagged: "
+                "rows that are nearly the same are common too, so chance may explain them."
+            )
+            yield Finding(row=None, kind="repeated rows", strength=0, sentence=text)
+
+    def sentence(self, cell: Cell, rows: Prepared) -> str:
+        if cell.column:
+            return f"{cell.stated}, as in row {cell.detail + 1:,}; nearly all other rows have their own"
+        keys = [name for name in self.keys if name in rows.table.frame]
+        return (
+            f"the row repeats row {cell.detail + 1:,}"
+            + f", whatever its {listing(keys)}" * bool(keys)
+        )
+
+    def _repeated_rows(self, rows: Prepared, most_copies: int) -> tuple[Ints, Ints]:
+        if not self.compared or not set(self.compared) <= set(rows.table.frame.columns):
+            return np.zeros(0, np.int64), np.zeros(0, np.int64)
+        later, first, copies = _repeats(_hashes(rows, self.compared).sum(axis=0))
+        filled = sum(~np.isnan(values[later]) for values in rows.values.values())
+        kept = (copies <= most_copies) & (filled > len(rows.values) / 2)
+        return later[kept], first[kept]
+
+
+def _hashes(rows: Prepared, names: list[str]) -> np.ndarray:
+    """A row of hashes for each column. Their sum names a row, and leaves a column out by a minus."""
+    cells = (rows.table.frame[name] for name in names)
+    codes = (
+        each.to_numpy() if each.dtype.kind in "iuf" else pd.factorize(each)[0] for each in cells
+    )
+    hashes = [pd.util.hash_array(each) for each in codes]
+    return np.array([pd.util.hash_array(each + np.uint64(at)) for at, each in enumerate(hashes)])
+
+
+def _repeats(names: np.ndarray) -> tuple[Ints, Ints, Ints]:
+    """The rows whose name came before, where it came first, and how often it comes."""
+    codes = pd.factorize(names)[0]
+    is_new = codes > np.maximum.accumulate(np.r_[-1, codes])[:-1]
+    later = np.flatnonzero(~is_new)
+    return later, np.flatnonzero(is_new)[codes[later]], np.bincount(codes)[codes[later]]
+
+
+def _repeats_by_chance(hashes: np.ndarray, repeats: int) -> float:
+    """From independent columns, and from the rows that agree in all columns but one."""
+    rows, whole = hashes.shape[1], hashes.sum(axis=0)
+    counts = [np.unique(each[:20_000], return_counts=True)[1] for each in hashes]
+    matches = np.array([((each * (each - 1.0)).sum() + 1) / each.sum() ** 2 for each in counts])
+    expected = rows**2 / 2 * matches.prod()
+    for at in np.argsort(-matches)[:MOST_COLUMNS] if repeats else ():
+        if matches[at] < 0.95:
+            near = rows - len(pd.unique(whole - hashes[at])) - repeats
+            expected = max(expected, near * matches[at] / (1 - matches[at]))
+    return float(expected)
+
+
+def _equal_amounts(rows: Prepared, repeats: int) -> float:
+    """Where one amount fixes the rest of its row, equal ones are as likely as those a step apart."""
+    for name in rows.preparation.numeric[:MOST_COLUMNS] if repeats else ():
+        steps = np.diff(np.sort(present(rows.values[name])))
+        if steps.any() and np.sum(steps == 0) < 2 * repeats:
+            return np.sum(np.isclose(steps, steps[steps > 0].min(), atol=0)[steps > 0]) / 2 - 0.5
+    return 0.0
+
+
+def _is_key(cells: pd.Series) -> bool:
+    """Nearly unique, and a code, whose few repeats the range of its numbers does not explain."""
+    repeats = len(cells) - cells.nunique()
+    if len(cells) < FEWEST_ROWS or repeats > max(2, (1 - UNIQUE) * len(cells)):
+        return False
+    texts = cells.iloc[:: -(-len(cells) // 1000)].astype("str")
+    if texts.str.contains(r"\d|@").mean() < 0.9:  # names, which people do share
+        return False
+    numbers = pd.to_numeric(texts.str.extract(r"(\d{1,15})(?:\.0)?$")[0])
+    if numbers.count() < len(texts) / 2 or texts.str.replace(r"\d", "", regex=True).nunique() > 3:
+        return True
+    by_chance = len(cells) ** 2 / 2 / max(numbers.quantile(0.95) - numbers.quantile(0.05), 1)
+    return not (by_chance > 0.2 and by_chance / 5 - 1 < repeats < 3 * by_chance + 2)

@@ -1,0 +1,84 @@
+"""Times of day and durations, such as 09:12:34, 2:10 PM or 36:00."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from outlier_app.arrays import Floats
+from outlier_app.phrases import DAY
+from outlier_app.settings import Scale
+
+from .cells import Conventions, mostly_match, parse_each, present
+from .kind import Slip
+from .quantity import Quantity
+from .scaling import Summary
+
+_TIME = re.compile(r"(-?)(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?: ?([ap])\.?m\.?)?", re.I)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Time(Quantity):
+    """Its values are seconds. Those before `day_start` count as late in the day before."""
+
+    key = "time"
+    stored = ("summary", "unit", "day_start", "has_seconds")
+
+    day_start: float = 0.0
+    has_seconds: bool = True
+
+    @classmethod
+    def recognise(cls, series: pd.Series, conventions: Conventions) -> str:
+        return "times or durations" if mostly_match(series, _TIME) else ""
+
+    @classmethod
+    def parse(cls, series: pd.Series, conventions: Conventions) -> Floats:
+        return parse_each(series, _seconds, conventions)
+
+    @classmethod
+    def fit(
+        cls, series: pd.Series, conventions: Conventions, scale: Scale, log: bool
+    ) -> tuple[Self, Floats] | None:
+        if not len(known := present(values := cls.parse(series, conventions))):
+            return None
+        kind = cls(
+            summary=Summary.of(known),
+            day_start=_day_start(known),
+            has_seconds=bool((known % 60).any()),
+        )
+        values = kind._unwrapped(values)
+        return replace(kind, summary=Summary.of(present(values))), values
+
+    def read(self, series: pd.Series, conventions: Conventions) -> Floats:
+        return self._unwrapped(self.parse(series, conventions))
+
+    def slips(self, values: Floats, expected: Floats) -> Iterator[Slip]:
+        yield Slip("am and pm confused", values + np.sign(expected - values) * DAY / 2, 0.05)
+
+    def format(self, value: float) -> str:
+        value = value % DAY if self.day_start else value
+        minutes, seconds = divmod(round(abs(value)), 60)
+        text = f"{'-' if value < 0 else ''}{minutes // 60:02}:{minutes % 60:02}"
+        return f"{text}:{seconds:02}" if self.has_seconds else text
+
+    def _unwrapped(self, values: Floats) -> Floats:
+        return values + DAY * ((values >= 0) & (values < self.day_start))
+
+
+def _seconds(text: str) -> float:
+    if not (found := _TIME.fullmatch(text)):
+        return math.nan
+    sign, hours, minutes, seconds, half = found.groups()
+    hours = int(hours) % 12 + 12 * (half.lower() == "p") if half else int(hours)
+    return (-1 if sign else 1) * (3600 * hours + 60 * int(minutes) + float(seconds or 0))
+
+
+def _day_start(known: Floats) -> float:
+    """Noon, for times that gather on both sides of midnight, as a night shift's do."""
+    hours = known / 3600
+    around = min(np.mean(hours < 4), np.mean((hours >= 20) & (hours < 24)))
+    return DAY / 2 if around > 0.02 and np.mean(np.abs(hours - 12) < 3) < 0.02 else 0.0

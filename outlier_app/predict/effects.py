@@ -1,0 +1,75 @@
+"""What the categories of a column, however many, add to a value."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from outlier_app.arrays import Bools, Floats, Ints
+
+from .profile import COMMON_ROWS, typical_size
+
+MOST_EFFECTS = 4
+
+
+@dataclass(frozen=True)
+class Effects:
+    """What each category of a column adds. The last entry is for rare ones and gaps."""
+
+    stored = ("column", "known", "shifts", "variances")
+
+    column: int
+    known: Bools  # whether enough rows had the category
+    shifts: Floats
+    variances: Floats
+
+    @classmethod
+    def fit(cls, column: int, codes: Floats, residuals: Floats) -> Self:
+        """Medians, shrunk towards zero in small categories."""
+        last = int(np.nanmax(codes, initial=0)) + 1
+        groups = np.nan_to_num(codes, nan=last).astype(np.int64)
+        counts = np.bincount(groups, minlength=last + 1)
+        ordered = residuals[np.lexsort((residuals, groups))]
+        starts, top = np.cumsum(counts) - counts, len(ordered) - 1
+        lower, upper = (
+            (starts + (counts - 1) // 2).clip(0, top),
+            (starts + counts // 2).clip(0, top),
+        )
+        medians = (ordered[lower] + ordered[upper]) / 2
+        counts[counts < COMMON_ROWS] = counts[last] = 0
+        known = counts[groups] > 0
+        if not known.any():
+            return cls(column, np.zeros(1, bool), np.zeros(1), np.zeros(1))
+        noise = 2.5 * typical_size((residuals - medians[groups])[known]) ** 2 / counts.clip(1)
+        between = max(np.average(medians.clip(-8, 8) ** 2 - noise, weights=counts > 0), 1e-12)
+        trust = (counts > 0) * between / (between + noise)
+        return cls(
+            column, counts > 0, trust * medians, (1 - trust) * between * np.where(counts, 1, 4)
+        )
+
+    def places(self, values: Floats) -> Ints:
+        last = len(self.shifts) - 1
+        return np.nan_to_num(np.minimum(values[:, self.column], last), nan=last).astype(np.int64)
+
+
+def fit_effects(values: Floats, columns: Ints, residuals: Floats) -> list[Effects]:
+    """Of the columns that explain most, each fitted to what the earlier ones leave."""
+    effects: list[Effects] = []
+    left = list(columns)
+    while left and len(effects) < MOST_EFFECTS:
+        clipped = residuals.clip(-(cap := 4 * typical_size(residuals)), cap)
+        shares = [_explained_share(values[:, column], clipped) for column in left]
+        if max(shares) < max(0.02, 8 / len(residuals)):
+            break
+        column = int(left.pop(int(np.argmax(shares))))
+        effects.append(each := Effects.fit(column, values[:, column], residuals))
+        residuals = residuals - each.shifts[each.places(values)]
+    return effects
+
+
+def _explained_share(codes: Floats, residuals: Floats) -> float:
+    """Adjusted for the number of categories."""
+    groups = np.nan_to_num(codes + 1).astype(np.int64)
+    counts, centred = np.bincount(groups), residuals - residuals.mean()
+    share = (np.bincount(groups, centred) ** 2 / counts.clip(1)).sum() / (centred @ centred or 1)
+    return 1 - (1 - share) * (len(codes) - 1) / max(len(codes) - np.count_nonzero(counts), 1)

@@ -1,0 +1,201 @@
+"""Predicts one column from the others, and says how surprising each cell is.
+
+The prediction adds a regression, an effect for each category, and boosted trees on what is left.
+More trees predict the size of the error, so that a miss is judged by the local spread.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from outlier_app.arrays import Bools, Floats, Ints
+from outlier_app.kernels import boosting
+
+from .effects import Effects, fit_effects
+from .features import Features, Layout
+from .linear import Regression, select_features
+from .profile import Profile, Scale, typical_size
+from .tails import Tails
+
+FEWEST_FOR_TREES = 120
+ROUNDING = 0.5  # the least spread, in steps of the column's precision
+FINEST = 0.01  # in the column's standard deviations: a closer miss is not worth anyone's time
+LEAST_SPREAD = 0.2  # of the local spread, as a share of the column's own
+
+
+@dataclass(frozen=True)
+class Trees:
+    stored = ("splits", "masks", "leaves")
+
+    splits: Ints
+    masks: boosting.Masks
+    leaves: Floats
+
+    def predict(self, bins: boosting.Bins, folds: Ints) -> Floats:
+        return boosting.predict(bins, folds, self.splits, self.masks, self.leaves)
+
+
+class Forecast(NamedTuple):
+    """The distribution of a column's cells in some rows. Centres and spreads are on `scale`."""
+
+    scale: Scale
+    tails: Tails
+    centres: Floats
+    spreads: Floats
+
+    def take(self, rows: Ints) -> "Forecast":
+        return self._replace(centres=self.centres[rows], spreads=self.spreads[rows])
+
+    def expected(self, spreads: float = 0.0) -> Floats:
+        return self.scale.invert(self.centres + spreads * self.spreads)
+
+    def log_density(self, values: Floats) -> Floats:
+        misses = (self.scale.apply(values) - self.centres) / self.spreads
+        return self.tails.log_density(misses) + np.log(self.scale.slope(values) / self.spreads)
+
+
+@dataclass(frozen=True)
+class Predictor:
+    stored = (
+        *("column", "scale", "regression", "effects", "trees", "gap_variances", "spread"),
+        *("spread_trees", "tails", "importance"),
+    )
+
+    column: int
+    scale: Scale
+    regression: Regression
+    effects: list[Effects]
+    trees: Trees
+    gap_variances: Floats  # what a gap in each column adds to the trees' error
+    spread: float
+    spread_trees: Trees
+    tails: Tails  # of the misses, in local spreads
+    importance: Floats  # of each column, as a share of the variance
+
+    def forecast(self, rows: Features, profile: Profile) -> Forecast:
+        centres, doubt = _additive(self.regression, self.effects, rows)
+        centres += self.trees.predict(rows.bins, rows.folds)
+        logs = np.zeros(len(centres))
+        if len(self.spread_trees.leaves):
+            logs = self.spread_trees.predict(self._with_centres(rows, profile, centres), rows.folds)
+        spreads = self._spreads(rows, profile, centres, logs, doubt)
+        return Forecast(self.scale, self.tails, centres, spreads)
+
+    def _with_centres(self, rows: Features, profile: Profile, centres: Floats) -> boosting.Bins:
+        """The spread may depend on the prediction, which takes the place of the column itself."""
+        bins = rows.bins.copy()
+        bins[:, self.column] = profile.bins(self.scale.invert(centres))
+        return bins
+
+    def _spreads(
+        self, rows: Features, profile: Profile, centres: Floats, logs: Floats, doubt: Floats
+    ) -> Floats:
+        for column in np.flatnonzero(self.gap_variances):
+            doubt = doubt + self.gap_variances[column] * np.isnan(rows.values[:, column])
+        local = self.spread * np.exp(logs).clip(LEAST_SPREAD)
+        rounding = ROUNDING * profile.step * self.scale.slope(self.scale.invert(centres))
+        return np.sqrt(local**2 + doubt + np.minimum(rounding, 1e6) ** 2 + FINEST**2)
+
+
+def fit_predictor(
+    column: int, layout: Layout, rows: Features, correlations: Floats, allowed: Bools
+) -> Predictor | None:
+    """`allowed` marks the columns that it may use. None if too few values differ."""
+    profile, values = layout.profiles[column], rows.values[:, column]
+    assert profile is not None
+    rows = rows.take(~np.isnan(values) & (values != profile.spike))
+    values = rows.values[:, column]
+    if len(values) < 5:
+        return None
+    allowed = allowed & (np.arange(len(allowed)) != column)
+    scale, regression, effects = _best_additive(column, layout, rows, correlations, allowed)
+    target = scale.apply(values)
+    centres, doubt = _additive(regression, effects, rows)
+
+    def boosted(bins: boosting.Bins, usable: Bools, goal: Floats, of_spread: bool) -> tuple:
+        rounds = (14 if of_spread else 40) * (len(goal) >= FEWEST_FOR_TREES and usable.any())
+        shape = (3, 30) if of_spread else (5 if len(goal) > 1000 else 4, 8)
+        *trees, predicted, gains = boosting.boost(
+            bins,
+            layout.discrete,
+            np.flatnonzero(usable),
+            rows.folds,
+            goal,
+            of_spread,
+            rounds,
+            *shape,
+        )
+        return Trees(*trees), predicted, gains
+
+    trees, predicted, gains = boosted(rows.bins, allowed, target - centres, False)
+    centres += predicted
+    by_trees = gains / (gains.sum() or 1) * predicted.var()
+    sizes = np.abs(target - centres)
+    spread = typical_size(sizes)
+    predictor = Predictor(
+        column=column,
+        scale=scale,
+        regression=regression,
+        effects=effects,
+        trees=trees,
+        gap_variances=4 * by_trees * (np.isnan(rows.values).sum(axis=0) < 50),
+        spread=spread,
+        spread_trees=trees,
+        tails=profile.tails,
+        importance=by_trees + _importance(layout, rows, regression, effects),
+    )
+    with_itself = allowed | (np.arange(len(allowed)) == column)
+    bins = predictor._with_centres(rows, profile, centres)
+    spread_trees, logs, _ = boosted(bins, with_itself, sizes / (spread or 1), True)
+    misses = (target - centres) / predictor._spreads(rows, profile, centres, logs, doubt)
+    return replace(predictor, spread_trees=spread_trees, tails=Tails.fit(misses, 0.6))
+
+
+def _additive(
+    regression: Regression, effects: list[Effects], rows: Features
+) -> tuple[Floats, Floats]:
+    centres, doubt = regression.predict(rows.standard)
+    for each in effects:
+        places = each.places(rows.values)
+        centres += each.shifts[places]
+        doubt += each.variances[places]
+    return centres, doubt
+
+
+def _best_additive(
+    column: int, layout: Layout, rows: Features, correlations: Floats, allowed: Bools
+) -> tuple[Scale, Regression, list[Effects]]:
+    """On the scale where the regression and the effects leave the likelier residuals."""
+    profile, fits = layout.profiles[column], []
+    assert profile is not None
+    usable = allowed[layout.sources] & (np.isnan(rows.standard).mean(axis=0) < 0.4)
+    for place, scale in zip(np.flatnonzero(layout.sources == column), profile.scales, strict=True):
+        target = rows.standard[:, place]
+        features = select_features(correlations, place, usable, len(target))
+        while np.isnan(rows.standard[:, features]).any(axis=1).mean() > 0.6:
+            features = features[:-1]
+        regression = Regression.fit(rows.standard, features, target)
+        residuals = target - regression.predict(rows.standard)[0]
+        effects = fit_effects(rows.values, np.flatnonzero(allowed & layout.discrete), residuals)
+        for _ in range(2 if effects and len(features) else 0):  # backfitting
+            shifts = sum(each.shifts[each.places(rows.values)] for each in effects)
+            regression = Regression.fit(rows.standard, features, target - shifts)
+            residuals = target - regression.predict(rows.standard)[0]
+            effects = fit_effects(
+                rows.values, np.array([each.column for each in effects]), residuals
+            )
+        residuals = target - _additive(regression, effects, rows)[0]
+        fits.append((scale.cost(rows.values[:, column], residuals), scale, regression, effects))
+    return min(fits, key=lambda fit: fit[0])[1:]
+
+
+def _importance(
+    layout: Layout, rows: Features, regression: Regression, effects: list[Effects]
+) -> Floats:
+    importance = np.zeros(len(layout.profiles))
+    shares = regression.slopes() * regression.covariance[:-1, -1]
+    np.add.at(importance, layout.sources[regression.features], shares)
+    for each in effects:
+        importance[each.column] += each.shifts[each.places(rows.values)].var()
+    return np.abs(importance)

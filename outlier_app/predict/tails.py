@@ -1,0 +1,73 @@
+"""How far a column's misses ordinarily reach, on each side.
+
+Each side is half of a Student's t distribution. It is fitted beside a broad component that takes
+the wrong cells, so that they do not lengthen the tail that they are judged by.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Self
+
+import numpy as np
+from scipy.special import gammaln, stdtr, stdtrit
+
+from outlier_app.arrays import Floats
+
+DEGREES = np.array([1.5, 2, 2.5, 3, 4, 5.5, 8, 14, 30])
+STRETCHES = np.geomspace(0.5, 3, 12)
+WRONG_SHARES = np.array([0.001, 0.01, 0.05, 0.2])
+BODY = 0.6  # sizes below this quantile are only counted: the shape of the middle is of no account
+EDGES = np.r_[0, np.geomspace(1, 3000, 40), np.inf]  # in units of that quantile
+FEWEST_FOR_A_SIDE = 25
+
+
+@dataclass(frozen=True)
+class Tails:
+    """Both fields hold the lower side, then the upper."""
+
+    stored = ("scales", "degrees")
+
+    scales: Floats
+    degrees: Floats
+
+    @classmethod
+    def fit(cls, misses: Floats, least: float) -> Self:
+        """`least` is the smallest scale to allow."""
+        sides = [-misses[misses < 0], misses[misses > 0]]
+        if min(map(len, sides)) < FEWEST_FOR_A_SIDE:
+            sides = [np.abs(misses)] * 2
+        scales, degrees = np.transpose([_fit_side(sizes, least) for sizes in sides])
+        return cls(scales, degrees)
+
+    def log_density(self, misses: Floats) -> Floats:
+        side = (misses > 0).astype(np.intp)
+        peaks = gammaln((self.degrees + 1) / 2) - gammaln(self.degrees / 2)
+        peaks -= np.log(np.pi * self.degrees) / 2 + np.log(self.scales.mean())
+        sizes = np.abs(misses / (self.scales * np.sqrt(self.degrees))[side]).clip(max=1e150)
+        return peaks[side] - (self.degrees[side] + 1) / 2 * np.log1p(sizes * sizes)
+
+
+def _fit_side(sizes: Floats, least: float) -> tuple[float, float]:
+    body = int(BODY * len(sizes))
+    own = float(np.partition(sizes, body)[body])
+    unit = max(own, least)
+    counts = np.bincount(np.searchsorted(EDGES[1:-1], sizes / unit), minlength=len(EDGES) - 1)
+    scales, degrees, log_shares, log_priors = _candidates()
+    best = (log_shares @ counts + log_priors).argmax()
+    # Sizes that are mostly rounding say nothing of the tail.
+    return max(scales[best] * unit, least), min(degrees[best], 4 if own < least / 3 else np.inf)
+
+
+@cache
+def _candidates() -> tuple[Floats, Floats, Floats, Floats]:
+    """Each candidate's scale, degrees of freedom, log share in every bin, and log prior."""
+    degrees, stretches, wrong = (
+        grid.reshape(-1, 1) for grid in np.meshgrid(DEGREES, STRETCHES, WRONG_SHARES)
+    )
+    scales = stretches / stdtrit(degrees, (1 + BODY) / 2)
+    ordinary = -2 * np.diff(stdtr(degrees, -EDGES / scales))
+    broad = np.r_[0, EDGES[1:-1] > 4].astype(float)
+    shares = (1 - wrong) * ordinary + wrong * broad / broad.sum()
+    # Light tails must be shown by many rows.
+    priors = -2 * np.log(degrees / 7) ** 2 - np.log(stretches) ** 2 - np.log(wrong) / 3
+    return scales.ravel(), degrees.ravel(), np.log(shares), priors.ravel()

@@ -1,0 +1,68 @@
+"""Recognises the rows that add up the rows above them, by their arithmetic."""
+
+import numpy as np
+import pandas as pd
+
+from outlier_app.arrays import Bools, Floats, Ints
+from outlier_app.kernels.threads import kernel
+
+MOST_COLUMNS = 30
+LABEL = r"(?i)total|\bsum|gesamt"
+COVERED = 0.5  # without labels, the share of the rows that the subtotals must add up
+
+
+def subtotal_rows(frame: pd.DataFrame) -> Ints:
+    numbers = [cells for _, cells in frame.items() if cells.dtype.kind in "iuf"][:MOST_COLUMNS]
+    if not numbers or len(frame) < 6:
+        return np.zeros(0, np.int64)
+    labelled = np.zeros(len(frame), bool)
+    for _, cells in frame.items():
+        # A table with subtotals shows one among its first rows; the rest is searched only then.
+        if cells.dtype == "str" and 0 < cells[:5000].str.contains(LABEL).mean() <= 1 / 3:
+            labelled |= cells.str.contains(LABEL).to_numpy(bool, na_value=False)
+    found = np.zeros(len(frame), bool)
+    for cells in numbers:
+        values = np.nan_to_num(cells.to_numpy(np.float64, na_value=np.nan), posinf=0, neginf=0)
+        terms = _terms_added(values, labelled, _rounding(values))
+        chain = np.count_nonzero(terms) >= 2 and terms.sum() >= COVERED * (terms == 0).sum()
+        # One value again and again adds up by chance, as 1, 1, 2 does.
+        varied = len(np.unique(values[:1000])) > min(5, len(values) // 2)
+        found |= (terms > 0) & (labelled | (chain and varied))
+    return np.flatnonzero(found)
+
+
+def without_rows(frame: pd.DataFrame, rows: Ints) -> pd.DataFrame:
+    """With gaps in these rows."""
+    if not len(rows):
+        return frame
+    return frame.iloc[np.delete(np.arange(len(frame)), rows)].reindex(frame.index)
+
+
+def _rounding(values: Floats) -> float:
+    """A sheet adds up unrounded amounts, and shows each to the cent."""
+    return (
+        0.005
+        if (values[:1000] % 1).any() and not (np.round(values[:1000] * 100, 6) % 1).any()
+        else 0.0
+    )
+
+
+@kernel()
+def _terms_added(values: Floats, labelled: Bools, rounding: float) -> Ints:
+    """For each row, how many rows it adds up: those since the last subtotal, or the last total."""
+    terms = np.zeros(len(values), np.int64)
+    part = whole = 0.0
+    part_rows = whole_rows = 0
+    for row, value in enumerate(values):
+        slack = 1e-9 * abs(value)
+        enough = 1 if labelled[row] else 2
+        if part_rows >= enough and abs(value - part) <= slack + rounding * min(part_rows**0.5, 3):
+            terms[row] = part_rows if value else 0
+        elif not part_rows and whole_rows > 1 and abs(value - whole) <= slack + rounding * 6:
+            terms[row], whole, whole_rows = 1 if value else 0, 0.0, 0
+        if terms[row] or labelled[row]:  # a subtotal that is wrong must not hide the later ones
+            part, part_rows = 0.0, 0
+        else:
+            part, part_rows = part + value, part_rows + (value != 0)
+            whole, whole_rows = whole + value, whole_rows + 1
+    return terms
