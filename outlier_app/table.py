@@ -51,6 +51,7 @@ class Table:
     name: str = "table"
     notes: tuple[Note, ...] = ()
     original: pd.DataFrame | None = None  # the same cells as written, where `frame` differs
+    given: pd.DataFrame | None = None  # a caller's frame, if `original` has its file's cells
     # For each column with any, the rows whose filled cell is not its number or date.
     unparsed: Mapping[str, Ints] = field(default_factory=dict)
     set_aside: tuple[TaggedRow, ...] = ()  # in the file's order
@@ -59,6 +60,8 @@ class Table:
     path: Path | None = None
     options: ReadOptions = field(default_factory=ReadOptions)  # as given or detected
     sheets: tuple[str, ...] = ()
+    rows_before: int = 0  # in its file, if it is a chunk
+    file_label: str = ""  # tells its rows from those of other files that are scored with it
     # Set by a bundled dataset or an array.
     roles: Mapping[str, Role] = field(default_factory=dict)
     log: tuple[str, ...] = ()
@@ -67,6 +70,14 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.frame)
+
+    def row_name(self, row: int) -> str:
+        """How a sentence names the row at this position."""
+        return f"row {self.rows_before + row + 1:,}" + self.of_file
+
+    @property
+    def of_file(self) -> str:
+        return f" of {self.file_label}" if self.file_label else ""
 
     def written(self, column: str, rows: Ints) -> list[str | None]:
         """The cells at these positions as the user wrote them, with None for an empty cell."""

@@ -36,15 +36,37 @@ class Sample:
     keys: Floats = field(default_factory=lambda: np.empty(0))
     out_of: int = 0
     head: Table = _NO_ROWS  # some consecutive rows, with their table's roles and logs
+    # The checks learn from the cells as written which currency or stray word is usual.
+    written: pd.DataFrame = field(default_factory=pd.DataFrame)
+    unparsed: pd.DataFrame = field(default_factory=pd.DataFrame)  # True where a cell did not parse
+
+    @classmethod
+    def of(cls, chunk: Table, keys: Floats) -> "Sample":
+        frame = chunk.frame
+        head = Table(
+            frame[:HEAD_ROWS].copy(), roles=chunk.roles, log=chunk.log, options=chunk.options
+        )
+        original = (
+            frame if chunk.original is None else chunk.original.set_axis(frame.columns, axis=1)
+        )
+        written = {name: (frame if name in chunk.retyped else original)[name] for name in frame}
+        unparsed = {name: frame.index.isin(rows) for name, rows in chunk.unparsed.items()}
+        cells = (pd.DataFrame(each, frame.index, copy=False) for each in (written, unparsed))
+        return cls(frame, keys, len(chunk), head, *cells)
 
     def merged(self, later: "Sample", size: int) -> "Sample":
         keys = np.concatenate([self.keys, later.keys])
         kept = np.sort(np.argsort(keys)[:size])
         own, added = np.split(kept, [np.searchsorted(kept, len(self.frame))])
-        frames = [self.frame.iloc[own], later.frame.iloc[added - len(self.frame)]]
-        frame = pd.concat([each for each in frames if len(each)] or frames, ignore_index=True)
+
+        def joined(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+            frames = [first.iloc[own], second.iloc[added - len(first)]]
+            return pd.concat([each for each in frames if len(each)] or frames, ignore_index=True)
+
+        frame, written = joined(self.frame, later.frame), joined(self.written, later.written)
+        unparsed = joined(self.unparsed, later.unparsed).eq(True)
         head = max(self.head, later.head, key=len)
-        return Sample(frame, keys[kept], self.out_of + later.out_of, head)
+        return Sample(frame, keys[kept], self.out_of + later.out_of, head, written, unparsed)
 
 
 def draw_sample(parts: Sequence[Part], size: int, seed: int, executor: Executor) -> Sample:
@@ -73,7 +95,16 @@ def fit_on_sample(
     frame = load_table(sample.frame).frame
     roles = {**_counters(sample.head, settings), **sample.head.roles}
     noted = tuple(Note("sample", text) for text in notes)
-    table = Table(frame, name="sample", notes=noted, roles=roles, log=sample.head.log)
+    table = Table(
+        frame,
+        name="sample",
+        notes=noted,
+        original=sample.written,
+        unparsed={name: np.flatnonzero(at) for name, at in sample.unparsed.items() if at.any()},
+        options=sample.head.options,
+        roles=roles,
+        log=sample.head.log,
+    )
     return run(table, settings)
 
 
@@ -81,9 +112,7 @@ def _sample_part(size: int, seed: int, numbered: tuple[int, Part]) -> Sample:
     number, part = numbered
     sample, generator = Sample(), np.random.default_rng([seed, number])
     for chunk in part.chunks():
-        head = Table(chunk.frame[:HEAD_ROWS].copy(), roles=chunk.roles, log=chunk.log)
-        keys = generator.random(len(chunk))
-        sample = sample.merged(Sample(chunk.frame, keys, len(chunk), head), size)
+        sample = sample.merged(Sample.of(chunk, generator.random(len(chunk))), size)
     return sample
 
 

@@ -12,6 +12,7 @@ from outlier_app.arrays import Floats, Ints
 from outlier_app.errors import InputError
 from outlier_app.explain.reasons import REASON_LIMIT
 from outlier_app.export.writing import export_frame
+from outlier_app.findings import Finding
 from outlier_app.model import Model
 from outlier_app.result import Counts, Result, text_column
 from outlier_app.settings import ReadOptions
@@ -23,29 +24,55 @@ MOST_NOTES = 20  # on reading; a large input could bring new ones with every chu
 
 
 @dataclass(frozen=True)
+class Remark:
+    """A finding on a whole column or table, from the first chunk that gave it."""
+
+    stored = ("kind", "column", "value", "sentence", "where", "rows", "recurs")
+
+    kind: str
+    column: str | None
+    value: str | None
+    sentence: str
+    where: str
+    rows: int  # of that chunk
+    recurs: bool = False
+
+    @classmethod
+    def of(cls, finding: Finding, chunk: Table, part: Part) -> "Remark":
+        first, last = chunk.rows_before + 1, chunk.rows_before + len(chunk)
+        where = f"rows {first:,} to {last:,}" + (f" of {part.name}" if part.path else "")
+        return cls(finding.kind, finding.column, finding.value, finding.sentence, where, len(chunk))
+
+    def text(self, scored_rows: int) -> str:
+        """The sentence's counts are of one chunk, which is named unless it was all there was."""
+        if self.rows == scored_rows:
+            return self.sentence
+        return f"In {self.where}{', and likewise further on' * self.recurs}: {self.sentence}"
+
+
+@dataclass(frozen=True)
 class Outcome:
     """What there is to say of some scored rows. Outcomes add up."""
 
-    stored = ("counts", "reading_notes", "unexplained")
+    stored = ("counts", "reading_notes", "remarks")
 
     counts: Counts = field(default_factory=Counts)
     reading_notes: tuple[str, ...] = ()
-    unexplained: int = 0
+    remarks: tuple[Remark, ...] = ()
 
     def __add__(self, other: "Outcome") -> "Outcome":
         notes = tuple(dict.fromkeys(self.reading_notes + other.reading_notes))
-        return Outcome(
-            self.counts + other.counts, notes[:MOST_NOTES], self.unexplained + other.unexplained
-        )
+        remarks: dict[object, Remark] = {}
+        for each in self.remarks + other.remarks:
+            subject = (each.kind, each.column, each.value)
+            remarks[subject] = (
+                replace(remarks[subject], recurs=True) if subject in remarks else each
+            )
+        return Outcome(self.counts + other.counts, notes[:MOST_NOTES], tuple(remarks.values()))
 
     def notes(self, model: Model) -> list[str]:
-        notes = [*self.reading_notes, *map(str, model.notes_on(self.counts))]
-        if self.unexplained:
-            notes.append(
-                f"Reasons are given for the top {REASON_LIMIT:,} flagged rows of each file, and "
-                f"some more; {self.unexplained:,} flagged rows have none."
-            )
-        return notes
+        remarks = (each.text(self.counts.rows) for each in self.remarks)
+        return [*self.reading_notes, *map(str, model.notes_on(self.counts)), *remarks]
 
 
 @dataclass(frozen=True)
@@ -56,6 +83,7 @@ class Scores:
     threshold: float
     reasons: dict[int, str]
     outcome: Outcome
+    findings: pd.DataFrame | None = None  # on rows, if they were asked for
 
     def beside(self, chunk: Table, format: str, flagged_only: bool) -> pd.DataFrame:
         """The chunk's rows with their `outlier_*` columns, indexed by position in the chunk."""
@@ -82,17 +110,25 @@ def read_part(model: Model, part: Part) -> Iterator[Table]:
     return model.read(start, part.options) if part.path else start(part.options)
 
 
-def score_part(model: Model, part: Part) -> Iterator[tuple[Table, Scores]]:
-    highest = np.empty(0)  # the flagged scores so far that were given a reason
-    for chunk in read_part(model, part):
+def score_part(
+    model: Model, part: Part, with_findings: bool = False, one_of_several: bool = False
+) -> Iterator[tuple[Table, Scores]]:
+    highest = np.empty(0)  # the scores so far whose reason took further scoring
+    rows_before, label = 0, part.name if one_of_several else ""
+    for each in read_part(model, part):
+        chunk = replace(each, rows_before=rows_before, file_label=label)
+        rows_before += len(chunk)
         with progress.listening(None):
             result = _apply(model, chunk, part)
-            rows, highest = _leading_rows(result, highest)
-            explained = result.explain_rows(rows[~np.isin(rows, list(result.cell_findings))])
-        reasons = {row: each.sentence for row, each in result.leading_findings(explained).items()}
-        counts = result.counts
-        outcome = Outcome(counts, tuple(map(str, chunk.notes)), counts.flagged - len(reasons))
-        yield chunk, Scores(result.scores, model.threshold, reasons, outcome)
+            if with_findings:
+                reasons, findings = result.reasons, result.findings.dropna(subset="row")
+            else:
+                rows, highest = _leading_rows(result, highest)
+                reasons, findings = result.leading_findings(result.explain_rows(rows)), None
+        sentences = {row: reason.sentence for row, reason in reasons.items()}
+        remarks = tuple(Remark.of(remark, chunk, part) for remark in result.checked.remarks)
+        outcome = Outcome(result.counts, tuple(map(str, chunk.notes)), remarks)
+        yield chunk, Scores(result.scores, model.threshold, sentences, outcome, findings)
 
 
 def _apply(model: Model, chunk: Table, part: Part) -> Result:
@@ -103,12 +139,12 @@ def _apply(model: Model, chunk: Table, part: Part) -> Result:
 
 
 def _leading_rows(result: Result, highest: Floats) -> tuple[Ints, Floats]:
-    """The flagged rows that are among the part's top ones so far, and those top scores.
+    """Of the rows flagged as a whole, those among the part's top ones so far, and the top scores.
 
-    Every row that ends up at the top is explained, and few others are: each chunk has a smaller
-    chance than the last of holding one.
+    Every row that ends up at the top is explained in full, and few others are: each chunk has a
+    smaller chance than the last of holding one. The rest get a brief reason.
     """
-    flagged = np.flatnonzero(result.flags)
+    flagged = np.setdiff1d(np.flatnonzero(result.flags), list(result.cell_findings))
     candidates = np.concatenate([highest, result.scores[flagged]])
     leading = np.argsort(-candidates, kind="stable")[:REASON_LIMIT]
     return flagged[leading[leading >= len(highest)] - len(highest)], candidates[leading]

@@ -1,6 +1,6 @@
 """Score several parts into one stream of rows, for a file, a pipe or a terminal."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -10,6 +10,7 @@ import pandas as pd
 from outlier_app import progress
 from outlier_app.errors import InputError
 from outlier_app.export.excel import EXCEL_ROWS
+from outlier_app.export.findings import findings_frame
 from outlier_app.export.writing import format_of, write_table
 from outlier_app.model import Model
 from outlier_app.table import Table
@@ -21,13 +22,15 @@ from .scoring import Outcome, Scores, read_part, score_part
 
 @dataclass
 class Stream:
-    """`outcome` covers the rows that `frames` has yielded."""
+    """`outcome` and `findings` cover the rows that `frames` has yielded."""
 
     model: Model
     parts: Sequence[Part]
     executor: Executor
     flagged_only: bool
+    with_findings: bool = False
     outcome: Outcome = field(default_factory=Outcome)
+    _found: list[pd.DataFrame] = field(default_factory=list)
 
     def frames(self, format: str) -> Iterator[pd.DataFrame]:
         """Chunks for export in `format`, indexed by position in the whole input."""
@@ -38,6 +41,8 @@ class Stream:
                 frame = scores.beside(chunk, format, self.flagged_only)
                 frame.index += self.outcome.counts.rows
                 columns = frame.columns if columns is None else columns
+                if scores.findings is not None:
+                    self._found.append(findings_frame(scores.findings, self.outcome.counts.rows))
                 self.outcome += scores.outcome
                 fraction = done / len(self.parts) if len(self.parts) > 1 else None
                 progress.report(f"Scored {self.outcome.counts.rows:,} rows", fraction)
@@ -52,19 +57,37 @@ class Stream:
     def write(self, path: Path) -> None:
         write_table(self.frames(format_of(path)), path, [part.path for part in self.parts])
 
+    def findings(self) -> pd.DataFrame:
+        """Strongest first, with rows counted from 1 through the whole input."""
+        found = pd.concat(self._found)
+        on_columns = [
+            vars(each) | {"sentence": each.text(self.outcome.counts.rows), "strength": 0.0}
+            for each in self.outcome.remarks
+            if each.column
+        ]
+        remarks = pd.DataFrame(on_columns, columns=found.columns).astype(found.dtypes)
+        found = pd.concat([found, remarks])
+        return found.sort_values("strength", ascending=False, kind="stable", ignore_index=True)
+
     def _scored_parts(self) -> Iterator[Iterable[tuple[Table, Scores]]]:
+        score = partial(
+            score_part,
+            self.model,
+            with_findings=self.with_findings,
+            one_of_several=len(self.parts) > 1,
+        )
         if self.executor is map:
-            return (score_part(self.model, part) for part in self.parts)
+            return map(score, self.parts)
         # Workers send back the scores alone, and the rows are read again here.
-        scored = self.executor(partial(_scores_of, self.model), self.parts)
+        scored = self.executor(partial(_scores_of, score), self.parts)
         return (
             zip(read_part(self.model, part), scores, strict=True)
             for part, scores in zip(self.parts, scored, strict=True)
         )
 
 
-def _scores_of(model: Model, part: Part) -> list[Scores]:
-    return [scores for _, scores in score_part(model, part)]
+def _scores_of(score: Callable[[Part], Iterable[tuple[Table, Scores]]], part: Part) -> list[Scores]:
+    return [scores for _, scores in score(part)]
 
 
 def _in_order(frame: pd.DataFrame, columns: pd.Index, part: Part) -> pd.DataFrame:

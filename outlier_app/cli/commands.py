@@ -44,6 +44,12 @@ _WRITING = [
         metavar="FILE_OR_FOLDER",
         help="A .csv, .xlsx or .parquet file, or a folder for one file per input.",
     ),
+    click.Option(
+        ["--findings"],
+        type=lambda text: Path(text).expanduser(),
+        metavar="FILE",
+        help="A .csv, .xlsx or .parquet file of the odd cells and their expected values.",
+    ),
     click.Option(["--flagged-only"], is_flag=True, help="Write only the flagged rows."),
     click.Option(
         ["--scheduler"], metavar="ADDRESS", help="Work on Dask: a scheduler's address, or local."
@@ -86,7 +92,13 @@ def score(data: tuple[str, ...], fit_rows: int | None, scheduler: str | None, **
 
         settings, reading = _gather(Settings, given), _gather(ReadOptions, given)
         settings.check()
-        outputs = Outputs(given["output"], given["flagged_only"], given["report"], given["save"])
+        outputs = Outputs(
+            given["output"],
+            given["flagged_only"],
+            given["report"],
+            given["save"],
+            given["findings"],
+        )
         if fit_rows is not None:
             scoring.score_from_sample(data, reading, settings, fit_rows, outputs, scheduler)
         elif scheduler is not None:
@@ -120,7 +132,7 @@ def compare(data: str, detectors: tuple[str, ...], report: Path | None, **given:
 @click.argument("model", type=Path)
 @click.argument("data", nargs=-1, required=True)
 def apply(model: Path, data: tuple[str, ...], scheduler: str | None, **given: Any) -> None:
-    """Score DATA with the columns, scaling, detector and cut saved in MODEL.
+    """Score DATA with the columns, scaling, checks and cut saved in MODEL.
 
     DATA is files, folders or globs, - for standard input, or a dataset's key. CSV and Parquet are
     read in chunks, so they may be larger than memory; there is no outlier_rank. A rerun into a
@@ -130,7 +142,7 @@ def apply(model: Path, data: tuple[str, ...], scheduler: str | None, **given: An
         from .outputs import Outputs
         from .scoring import apply_model
 
-        outputs = Outputs(given["output"], given["flagged_only"])
+        outputs = Outputs(given["output"], given["flagged_only"], findings=given["findings"])
         apply_model(model, data, _gather(ReadOptions, given), outputs, scheduler)
 
 

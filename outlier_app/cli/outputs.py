@@ -18,6 +18,7 @@ class Outputs:
     flagged_only: bool = False
     report: Path | None = None
     model: Path | None = None
+    findings: Path | None = None
 
     @property
     def folder(self) -> Path | None:
@@ -37,9 +38,14 @@ class Outputs:
         self, parts: Sequence[Part], in_folder: Iterable[Path] = (), model: Path | None = None
     ) -> None:
         """`in_folder` are the files planned for the folder; `model` is read, like the parts."""
-        if self.file:
-            format_of(self.file)
-        files = [path for path in (self.file, self.report, self.model) if path]
+        for path in filter(None, (self.file, self.findings)):
+            format_of(path)
+        if self.findings and self.folder:
+            raise InputError(
+                "--findings cannot go with a folder for -o, where a rerun skips finished files. "
+                "Give -o one file, or read the outlier_reason column."
+            )
+        files = [path for path in (self.file, self.findings, self.report, self.model) if path]
         for path in files:
             _check_folder(path.parent, path)
         if self.folder:

@@ -15,6 +15,7 @@ from outlier_app.batch.stream import Stream
 from outlier_app.comparison.evaluation import evaluate
 from outlier_app.comparison.runs import checked_contenders, run_comparison
 from outlier_app.errors import InputError
+from outlier_app.export.findings import findings_frame
 from outlier_app.export.writing import export_frame, format_of, write_pipe, write_table
 from outlier_app.model import Model
 from outlier_app.read.sources import load_table
@@ -37,6 +38,8 @@ def score_whole(
     outputs.check(parts)
     result = run(load_table(parts[0].name, reading), settings)
     _report_fit(result, outputs)
+    if outputs.findings:
+        write_table(findings_frame(result.findings), outputs.findings)
     _write_rows(result, outputs)
     say(f"{result.headline}.")
 
@@ -140,13 +143,15 @@ def _score_parts(model: Model, parts: Sequence[Part], outputs: Outputs, executor
         if skipped:
             say(f"Skipped {skipped:,} of {len(parts):,} parts, which were finished already.")
     else:
-        stream = Stream(model, parts, executor, outputs.flagged_only)
+        stream = Stream(model, parts, executor, outputs.flagged_only, bool(outputs.findings))
         if outputs.file:
             stream.write(outputs.file)
         elif sys.stdout.isatty():
             display.show_top(stream.frames("csv"))
         else:
             write_pipe(stream.frames("csv"), sys.stdout)
+        if outputs.findings:
+            write_table(stream.findings(), outputs.findings)
         outcome = stream.outcome
     say(
         *outcome.notes(model),

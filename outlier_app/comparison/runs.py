@@ -152,14 +152,14 @@ def checked_contenders(detectors: Any, shared: Settings) -> list[Settings]:
 
 def run_comparison(table: Table, contenders: Sequence[Settings]) -> Comparison:
     """The contenders differ only in detector, parameters and scaling."""
-    prepared: dict[str, Prepared] = {}
+    prepared: dict[object, Prepared] = {}
     runs: list[Run] = []
     for name, settings in zip(name_contenders(contenders), contenders, strict=True):
-        if settings.scale not in prepared:
-            prepared[settings.scale] = prepare(table, settings)
+        if (key := settings.cache_key("columns")) not in prepared:
+            prepared[key] = prepare(table, settings)
         progress.report("Comparing detectors", len(runs) / len(contenders))
         with progress.listening(None):
-            runs.append(_attempt(name, settings, prepared[settings.scale]))
+            runs.append(_attempt(name, settings, prepared[key]))
     return Comparison(runs)
 
 

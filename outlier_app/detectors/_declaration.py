@@ -40,6 +40,7 @@ class Info:
     sample_rows: int | None = None  # the size of that sample, if smaller than exact_rows
     keeps_rows: bool = False  # whether a saved model contains training rows
     standardised: bool = False  # whether scores of noise are about standard normal, for the cut
+    ordinary_up_to: float = -math.inf  # the automatic cut flags no score this low
     # Whether the checks of single cells run beside it; a detector chosen by name runs alone.
     runs_checks: bool = False
 

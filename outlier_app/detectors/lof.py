@@ -28,6 +28,7 @@ class LOF(IndexedDetector):
         exact_rows=EXACT_ROWS,
         sample_rows=SAMPLE_ROWS,
         keeps_rows=True,
+        ordinary_up_to=1.1,  # within a tenth of its neighbours' spacing
     )
     _stored = "densities_"
 

@@ -43,7 +43,7 @@ def export_frame(
     `format` is from `format_of`, or "frame" for use in Python. CSV keeps every spelling that
     reads back right; the others take typed values for the columns where that loses nothing.
     """
-    original = table.frame if table.original is None else table.original
+    original = next(each for each in (table.given, table.original, table.frame) if each is not None)
     chosen = slice(None) if rows is None else rows
     labels, columns = [], []
     for (label, cells), name in zip(original.items(), table.frame.columns, strict=True):

@@ -35,6 +35,8 @@ def choose_cut(
     ranked = np.sort(scores)[::-1]
     if top.automatic:
         count = _count_standing_out(scores, detector, matrix)
+        if detector:  # scores that are nearly equal can stand out by their last digits
+            count = min(count, int((scores > detector.info.ordinary_up_to).sum()))
         notes: tuple[str, ...] = () if count else (NOTHING_STANDS_OUT,)
     else:
         asked = _rows_asked(top, len(ranked))

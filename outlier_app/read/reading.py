@@ -26,6 +26,7 @@ from .formats.text import detect_encoding, is_utf8, open_text
 from .formats.unpacking import UnpackedFile, unpack
 from .formats.workbook import first_cells, open_workbook
 from .names import tidy_name
+from .remembered import Remembered
 from .totals import RunningTotals
 from .values.parsing import Columns
 from .values.spelling import CellCounts, decide
@@ -48,7 +49,8 @@ def read_table(source: Path | str, **options: Any) -> pd.DataFrame:
 
     Returns
     -------
-    The table. Its notes reach `result.notes` when it is analysed.
+    The table. When it is analysed, its notes reach `result.notes`, and cells that did not parse
+    are still findings.
 
     Examples
     --------
@@ -63,7 +65,7 @@ def read_table(source: Path | str, **options: Any) -> pd.DataFrame:
         raise AmbiguousFile(message, error.option, error.choices) from None
     # One JSON string, because pandas copies `attrs` at every operation and saves them as JSON.
     notes = {"rows": len(table), "notes": list(map(asdict, table.notes))}
-    table.frame.attrs[NOTES_ATTRIBUTE] = json.dumps(notes)
+    table.frame.attrs[NOTES_ATTRIBUTE] = Remembered.of(json.dumps(notes), table)
     return table.frame
 
 

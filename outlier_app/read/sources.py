@@ -18,6 +18,7 @@ from outlier_app.table import AmbiguousFile, Kind, Table
 
 from . import limits
 from .reading import NOTES_ATTRIBUTE, read_file
+from .remembered import Remembered
 from .values.parsing import Columns
 from .values.spelling import decide
 
@@ -72,7 +73,9 @@ def _from_frame(source: pd.DataFrame, options: ReadOptions, kinds: Mapping[str, 
     frame, notes, unparsed = columns.parse(spellings)
     original = source.copy(deep=False)  # copy-on-write: the user's later edits stay out
     notes = [*_reader_notes(source), *notes]
-    return Table(frame, notes=tuple(notes), original=original, unparsed=unparsed, options=options)
+    table = Table(frame, notes=tuple(notes), original=original, unparsed=unparsed, options=options)
+    read = source.attrs.get(NOTES_ATTRIBUTE)
+    return read.restore(table) if isinstance(read, Remembered) else table
 
 
 def _reader_notes(frame: pd.DataFrame) -> Iterator[Note]:
