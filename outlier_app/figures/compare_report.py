@@ -16,7 +16,7 @@ from outlier_app.store.marks import Mark
 from . import report
 from .compare_charts import agreement_figure, curves_figure, letter
 from .compare_panel import panel_figure, panel_traces
-from .compare_tables import entries, summary_table, verdict
+from .compare_tables import best_flagging, entries, summary_table, verdict
 from .plane import Plane, own_columns, quick_plane
 from .points import without_names
 from .report import bullets, code, heading, paragraph, table_html
@@ -32,7 +32,9 @@ def compare_report_html(
 ) -> str:
     """`plane` is the picture of a wide table, PCA by default. At least one run has a result."""
     first = next(iter(comparison.results.values()))
-    plane = plane or quick_plane(first.prepared)
+    # A named detector sees every value, and the panels have to show the same points.
+    seeing_all = min(comparison.results.values(), key=lambda each: each.preparation.for_checks)
+    plane = plane or quick_plane(seeing_all.prepared)
     key = "A star is a flagged row. "
     if comparison.labels is None:
         key += "Colours run from blue (ordinary) through amber (the cut) to red (far out)."
@@ -63,10 +65,10 @@ def _panel(comparison: Comparison, place: int, plane: Plane) -> str:
     title = heading(f"{letter(place)}  {run.name}") + paragraph(verdict(run))
     if (result := run.result) is None:
         return f"<section>{title}</section>"
-    if own_columns(result.preparation):
-        plane = quick_plane(result.prepared)
-    else:
+    if not own_columns(result.preparation):
         plane = replace(plane, place=None)  # centres can be placed under one scaling only
+    elif not result.preparation.for_checks:
+        plane = quick_plane(result.prepared)
     panels = len(comparison.runs)
     rows = panel_traces(result, plane, LIGHT, plane.viewport, panels, comparison.labels is not None)
     traces = contour_traces(result, plane, LIGHT) + without_names(rows)
@@ -120,19 +122,17 @@ def _listed(comparison: Comparison, rows: Ints, marks: Mapping[int, Mark]) -> pd
     }
     listed |= {name: report.rank_column(result, rows) for name, result in results.items()}
     listed |= {"Reason": _reasons(results, rows)} | report.mark_columns(marks, rows)
-    own = next(iter(results.values())).table.frame.iloc[rows, : report.MOST_COLUMNS]
-    return pd.concat([pd.DataFrame(listed), own.reset_index(drop=True)], axis=1)
+    table = next(iter(results.values())).table
+    own = report.own_cells(table, rows, table.frame.columns[: report.MOST_COLUMNS])
+    return pd.concat([pd.DataFrame(listed), own], axis=1)
 
 
 def _reasons(results: Mapping[str, Result], rows: Ints) -> list[str]:
-    """A row's reason comes from the detector that ranks it highest among those that flag it."""
-    ranks = np.array([np.where(r.flags[rows], r.ranks[rows], np.inf) for r in results.values()])
-    reasons: dict[int, str] = {}
-    for place, (name, result) in enumerate(results.items()):
-        own = rows[(ranks.argmin(axis=0) == place) & result.flags[rows]]
-        findings = result.leading_findings(result.explain_rows(own))
-        reasons |= {row: f"{name}: {findings[row].sentence}" for row in own}
-    return [reasons.get(row, "") for row in rows]
+    names, own = list(results), list(results.values())
+    return [
+        "" if place < 0 else f"{names[place]}: {own[place].reasons[row].sentence}"
+        for row, place in zip(rows.tolist(), best_flagging(own, rows).tolist(), strict=True)
+    ]
 
 
 def _settings(comparison: Comparison) -> list[str]:

@@ -1,10 +1,15 @@
 """A comparison in words and tables, as the page and the report both show it."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import pandas as pd
 
+from outlier_app.arrays import Ints
 from outlier_app.comparison.contenders import write_contender
 from outlier_app.comparison.evaluation import MEASURES
 from outlier_app.comparison.runs import Comparison, Run
+from outlier_app.result import Result
 
 from .compare_charts import letter
 
@@ -45,6 +50,12 @@ def summary_table(comparison: Comparison) -> pd.DataFrame:
         if column in summary
     }
     return pd.DataFrame({"Detector": names, **cells})[summary["flagged"].notna().to_numpy()]
+
+
+def best_flagging(results: Sequence[Result], rows: Ints) -> Ints:
+    """For each row, which of the results that flag it ranks it highest; -1 if none flags it."""
+    ranks = np.array([np.where(each.flags[rows], each.ranks[rows], np.inf) for each in results])
+    return np.where(np.isinf(ranks.min(axis=0)), -1, ranks.argmin(axis=0))
 
 
 def verdict(run: Run) -> str:

@@ -9,14 +9,15 @@ import plotly.io
 import plotly.offline
 
 from outlier_app.arrays import Ints
-from outlier_app.explain.patterns import group_patterns
 from outlier_app.export.writing import atomic_path
 from outlier_app.phrases import shortened
 from outlier_app.reproduce import command_line, python_lines
 from outlier_app.resources import ASSETS
 from outlier_app.result import Result
 from outlier_app.store.marks import Mark
+from outlier_app.table import Table
 
+from .patterns import patterns_of
 from .plane import Plane, quick_plane
 from .points import density_notes
 from .scatter import result_figure
@@ -46,8 +47,8 @@ def report_html(result: Result, plane: Plane | None = None) -> str:
         heading("Scores by rank"),
         figure_html(sorted_scores_figure(result, LIGHT), 170),
     ]
-    if len(patterns := group_patterns(result.leading_findings(result.explanations).values())) > 1:
-        lines = (f"{len(each.rows):,}: {each.title}" for each in patterns)
+    if flagged > 1:
+        lines = (f"{len(each.rows):,}: {each.title}" for each in patterns_of(result))
         sections += [heading("Patterns among the flagged rows"), bullets(lines)]
     sections += [heading(f"The top {len(rows):,} rows"), table_html(top_rows(result, rows))]
     if len(marked):
@@ -72,7 +73,7 @@ def write_report(make: Callable[[], str], path: Path | str, inputs: Iterable[Pat
 
 def top_rows(result: Result, rows: Ints) -> pd.DataFrame:
     """These rows for a reader: their rank and reason, and the columns that matter most."""
-    reasons = result.leading_findings(result.explanations)
+    reasons = result.reasons
     listed = {
         "Rank": rank_column(result, rows),
         "Row": [f"{row + 1:,}" for row in rows],
@@ -83,8 +84,15 @@ def top_rows(result: Result, rows: Ints) -> pd.DataFrame:
     identifier = result.preparation.names_with("identifier")[:1]
     cited = [name for row in rows if row in reasons for name in reasons[row].columns]
     wanted = [name for name in dict.fromkeys([*identifier, *cited, *frame]) if name in frame]
-    own = frame.iloc[rows, frame.columns.isin(wanted[:MOST_COLUMNS])].reset_index(drop=True)
+    own = own_cells(result.table, rows, frame.columns[frame.columns.isin(wanted[:MOST_COLUMNS])])
     return pd.concat([pd.DataFrame(listed), own], axis=1)
+
+
+def own_cells(table: Table, rows: Ints, names: pd.Index) -> pd.DataFrame:
+    """A cell that could not be read is shown as it was written."""
+    cells = table.frame.iloc[rows][names].reset_index(drop=True).astype(object)
+    written = pd.DataFrame({name: table.written(name, rows) for name in names}, dtype=object)
+    return cells.where(cells.notna(), written)
 
 
 def rank_column(result: Result, rows: Ints) -> list[str]:

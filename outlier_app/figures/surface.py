@@ -1,14 +1,21 @@
-"""The contour of a detector's score over a two-column table."""
+"""The contour of a result's score over a two-column table."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from outlier_app.arrays import Floats
-from outlier_app.detectors import Detector
-from outlier_app.prepare.preparation import Preparation
+from outlier_app.checks import Check, apply_checks
+from outlier_app.checks.given_rules import GivenRules
+from outlier_app.checks.out_of_range import OutOfRange
+from outlier_app.prepare.preparation import Preparation, Prepared
+from outlier_app.ranking.scores import row_scores
 from outlier_app.result import Result
+from outlier_app.rules import columns_in, parse_rule
+from outlier_app.table import Table
 
 from .plane import Plane, Viewport
 from .theme import Theme, Trace, tone
@@ -16,14 +23,41 @@ from .theme import Theme, Trace, tone
 GRID_STEPS = 80
 
 
-def score_grid(detector: Detector, preparation: Preparation, ticks: Mapping[str, Floats]) -> Floats:
-    """Scores at every pair of the two columns' ticks, which are in the user's units.
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """As much of a result as it takes to score the points of a plane on its scale."""
 
-    The second column runs down the result's rows, as in a contour plot.
-    """
-    grids = np.meshgrid(*ticks.values())
-    frame = pd.DataFrame({name: grid.ravel() for name, grid in zip(ticks, grids, strict=True)})
-    return detector.outlier_score(preparation.transform(frame)).reshape(grids[0].shape)
+    checks: tuple[Check, ...]
+    preparation: Preparation
+    score_range: tuple[float, float]
+
+    @classmethod
+    def of(cls, result: Result) -> Self:
+        # The training range bounds new rows only: it has no part in the table's own scores.
+        checks = tuple(each for each in result.checked.checks if not isinstance(each, OutOfRange))
+        score_range = row_scores(result.checked.evidence, result.prepared)[1]
+        return cls(checks, result.preparation, score_range)
+
+    def scores(self, ticks: Mapping[str, Floats]) -> Floats:
+        """At every pair of the two columns' ticks, which are in the user's units.
+
+        The second column runs down the result's rows, as in a contour plot.
+        """
+        grids = np.meshgrid(*ticks.values())
+        frame = pd.DataFrame({name: grid.ravel() for name, grid in zip(ticks, grids, strict=True)})
+        # Without `for_checks`, no point is taken for a subtotal of the others.
+        points = replace(self.preparation, for_checks=False).apply(Table(frame))
+        rows = Prepared(points.table, self.preparation, points.values, points.matrix, is_grid=True)
+        checked = apply_checks(tuple(_within(each, set(ticks)) for each in self.checks), rows)
+        return row_scores(checked.evidence, rows, self.score_range)[0].reshape(grids[0].shape)
+
+
+def _within(check: Check, columns: set[str]) -> Check:
+    """A rule about another column says nothing of the plane."""
+    if not isinstance(check, GivenRules):
+        return check
+    rules = (rule for rule in check.rules if columns.issuperset(columns_in(parse_rule(rule))))
+    return replace(check, rules=tuple(rules))
 
 
 def surface_ticks(result: Result, plane: Plane, viewport: Viewport) -> dict[str, Floats] | None:
@@ -65,5 +99,4 @@ def contour_traces(result: Result, plane: Plane, theme: Theme) -> list[Trace]:
     """All three steps at once. Marks re-rank rows, not the plane, so they leave no contour."""
     if result.unrefined is not None or not (ticks := surface_ticks(result, plane, plane.viewport)):
         return []
-    scores = score_grid(result.detector, result.preparation, ticks)
-    return surface_traces(result, ticks, scores, theme)
+    return surface_traces(result, ticks, Surface.of(result).scores(ticks), theme)

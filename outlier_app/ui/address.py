@@ -18,7 +18,9 @@ NAMES = {
     "columns": [
         key
         for key, each in SHARED.items()
-        if "COLUMN" in each.metavar or (each.shape and each.param.step == "columns")
+        if "COLUMN" in each.metavar
+        or (each.shape and each.param.step == "columns")
+        or each.name == "rules"
     ],
 }
 

@@ -20,10 +20,10 @@ class Zoom(Message):
 
 
 class Subset(Message):
-    """The rows of a pattern, which stay the same while marks change the flags; or a lasso."""
+    """The rows of a pattern, or of a lasso."""
 
     pattern: str = ""
-    rows: list[NonNegativeInt] = []
+    of: str = ""  # the result it was chosen in, so that its rows stay while marks change the flags
     outline: list[tuple[float, float]] = []
 
 

@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 from outlier_app.checks import Checked, fit_checks
 from outlier_app.datasets.catalogue import load_dataset
 from outlier_app.errors import InputError
-from outlier_app.jobs.runner import Task
+from outlier_app.jobs.runner import Pending, Task
 from outlier_app.prepare.fitting import FEWEST_ROWS, prepare
 from outlier_app.prepare.preparation import Preparation, Prepared
 from outlier_app.read.reading import read_file
@@ -25,6 +26,7 @@ from .update import Update, key_of
 DEFAULT_DATASET = "stars"
 SMALL_CELLS = 50_000
 MOST_ROWS_TO_DRAW_ON = 20_000
+NAMED_DETECTOR = "knn"  # any would do: all but `auto` have one preparation
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +48,7 @@ class Analysis:
     """One detector on one table."""
 
     data: Data
-    prepared: Prepared
+    plotted: Prepared  # see `plotted_of`
     fit_key: str
     seconds: float  # that the fit took
     fitted: Result  # the detector's own result
@@ -95,7 +97,7 @@ def data_of(update: Update, address: Address) -> Data:
         return Data(table)
     columns, roles = list(BLANK.roles), BLANK.roles
     if table is not BLANK:
-        preparation = prepared_of(update, table, address.shared_settings()).preparation
+        preparation = plotted_of(update, table, address.shared_settings()).preparation
         if not can_draw_on(table, preparation):
             raise InputError(
                 "A drawing needs a table with exactly two columns of numbers to score."
@@ -133,6 +135,14 @@ def prepared_of(update: Update, table: Table, settings: Settings) -> Prepared:
     return prepared
 
 
+def plotted_of(update: Update, table: Table, settings: Settings) -> Prepared:
+    """The table as a named detector sees it, whichever is chosen.
+
+    `auto` leaves codes and subtotals out, so plots of its own preparation would move the points.
+    """
+    return prepared_of(update, table, replace(settings, detector=NAMED_DETECTOR, params={}))
+
+
 def analysis_of(update: Update, data: Data, settings: Settings, wait: bool = True) -> Analysis:
     """A call that does not `wait` still starts the fit, so that several can start together."""
     settings.check()
@@ -140,9 +150,15 @@ def analysis_of(update: Update, data: Data, settings: Settings, wait: bool = Tru
     key = update.key("fit", prepared, settings.cache_key("checks"))
     work = partial(_timed_fit, prepared, settings)
     stage = f"Fitting {settings.new_detector().info.name}"
-    checked, seconds = update.need(Task(key, work, stage, heavy=is_large(data.table)), wait)
+    try:
+        checked, seconds = update.need(Task(key, work, stage, heavy=is_large(data.table)), wait)
+    except Pending:
+        with suppress(Pending):  # start it beside the fit
+            plotted_of(update, data.table, settings)
+        raise
+    plotted = plotted_of(update, data.table, settings)
     result = update.compute(_result, data.table, prepared, settings, update.register(key, checked))
-    return Analysis(data, prepared, key, seconds, result, result, update.key(result))
+    return Analysis(data, plotted, key, seconds, result, result, update.key(result))
 
 
 def marks_of(update: Update, table: Table) -> Mapping[int, Mark]:

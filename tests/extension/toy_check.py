@@ -26,8 +26,8 @@ class Multiple(Check):
         for name, median in self.medians.items():
             found = np.flatnonzero(rows.values[name] == self.times * median)
             yield Evidence(
-                "multiple", name, found, np.ones(len(found)), np.full(len(found), median)
+                "multiple", name, found, np.full(len(found), 3.0), np.full(len(found), median)
             )
 
-    def sentence(self, finding, rows):
-        return f"{finding.column} is {finding.value}, {self.times} times {finding.expected:g}"
+    def sentence(self, cell, rows):
+        return f"{cell.stated}, {self.times} times {cell.expected:g}"

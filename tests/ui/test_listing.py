@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from outlier_app.table import Table
 from outlier_app.ui.components.listing import BLOCK_ROWS, GridColumn, Listing, table_columns
 
 FRAME = pd.DataFrame(
@@ -14,7 +15,8 @@ FRAME = pd.DataFrame(
     }
 )
 LISTING = Listing(
-    table_columns(FRAME) | {"reason": GridColumn("Reason", {2: "odd"})}, np.array([3, 2, 1, 0])
+    table_columns(Table(FRAME)) | {"reason": GridColumn("Reason", {2: "odd"})},
+    np.array([3, 2, 1, 0]),
 )
 
 
@@ -46,5 +48,5 @@ def test_gaps_sort_last_either_way():
 
 def test_a_block_of_a_wide_wordy_table_stays_small():
     wordy = pd.DataFrame("<" * 5000, index=range(BLOCK_ROWS), columns=map(str, range(300)))
-    block = Listing(table_columns(wordy), np.arange(BLOCK_ROWS)).block(np.arange(BLOCK_ROWS))
+    block = Listing(table_columns(Table(wordy)), np.arange(BLOCK_ROWS)).block(np.arange(BLOCK_ROWS))
     assert len(json.dumps(block).replace("<", "\\u003c")) < 3_000_000

@@ -1,6 +1,5 @@
 """What the server answers the pages, without a browser or workers."""
 
-import io
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,67 +11,16 @@ import pandas as pd
 import pytest
 from plotly.io.json import to_json_plotly
 
-from outlier_app.jobs.runner import Pending
 from outlier_app.notes import Suggestion
 from outlier_app.options import Options, Setting
-from outlier_app.progress import Progress
 from outlier_app.store.marks import Mark
-from outlier_app.ui import services
 from outlier_app.ui.address import NAMES, Address
 from outlier_app.ui.compare.page import COMPARE
 from outlier_app.ui.components.controls import setting_control
 from outlier_app.ui.components.notes import suggestion_chip
 from outlier_app.ui.explore.page import EXPLORE
-from outlier_app.ui.state import PageRequest, View
-from outlier_app.ui.update import Update
-
-
-class InlineRunner:
-    """Runs each task at once, except those of the `slow` stage, which never finish."""
-
-    def __init__(self, cache, _folder, _warm_up):
-        self.cache, self.slow = cache, None
-
-    def result(self, task, _client, _wait):
-        if task.stage == self.slow:
-            raise Pending(Progress(task.stage))
-        return self.cache.remember(task.key, task.work)
-
-    def keep_only(self, _client, _keys): ...
-
-    def close(self): ...
-
-
-@pytest.fixture
-def app(monkeypatch, tmp_path):
-    monkeypatch.setenv("OUTLIER_APP_DATA", str(tmp_path))
-    monkeypatch.setattr(services, "Runner", InlineRunner)
-    running = services.Services()
-    yield running
-    running.close()
-
-
-def new_update(app, query="", page=EXPLORE, **request):
-    return Update(app, "browser", PageRequest(tab="", number=1, query=query, **request), page.slots)
-
-
-def ask(app, query, page=EXPLORE, sent=(), **view):
-    """The reply and the parts, after the second request that reasons wait for."""
-    reply, parts = {"sent": dict(sent)}, {}
-    for _ in range(2):
-        update = new_update(app, query, page, sent=reply["sent"], view=view)
-        page.render(update)
-        reply, parts = update.finish().model_dump(), parts | update.parts
-    assert reply["error"] is None
-    return reply, parts
-
-
-def upload(app, frame):
-    return app.files.receive(io.BytesIO(frame.to_csv(index=False).encode()), "a.csv", "browser")
-
-
-def listed(app, reply):
-    return app.cache.get(("listing", "browser", reply["listing"])).order.tolist()
+from outlier_app.ui.state import View
+from tests.ui.asking import ask, listed, new_update, upload
 
 
 def mark_selected(app, reply):
@@ -119,9 +67,11 @@ def test_a_run_of_marks_stays_within_its_pattern(app):
     query = "dataset=stars&detector=knn&top=12"
     chips = ask(app, query)[1]["narrowing"]
     subset = json.loads(getattr(chips[1], "data-argument"))
-    marked = [mark_selected(app, ask(app, query, subset=subset)[0]) for _ in subset["rows"]]
+    rows = listed(app, ask(app, query, subset=subset)[0])
+    assert str(len(rows)) == chips[1].children[0].children
+    marked = [mark_selected(app, ask(app, query, subset=subset)[0]) for _ in rows]
     assert len(marked) > 1
-    assert sorted(marked) == sorted(subset["rows"])
+    assert sorted(marked) == sorted(rows)
 
 
 def test_a_run_of_marks_stays_within_the_filter(app):
@@ -247,5 +197,5 @@ def test_each_type_of_setting_gets_its_control():
 
 
 def test_the_settings_that_name_columns_are_found_from_their_declarations():
-    assert {"label", "ignore", "missing", "role", "log"} <= set(NAMES["columns"])
+    assert {"label", "ignore", "missing", "role", "log", "rule"} <= set(NAMES["columns"])
     assert not {"scale", "top", "seed"} & set(NAMES["columns"])

@@ -10,12 +10,13 @@ from dash.development.base_component import Component
 from outlier_app.arrays import Bools, Ints
 from outlier_app.comparison.runs import Comparison
 from outlier_app.figures.compare_charts import agreement_figure, curves_figure, letter
-from outlier_app.figures.compare_tables import SUMMARY_COLUMNS, summary_table
+from outlier_app.figures.compare_tables import SUMMARY_COLUMNS, best_flagging, summary_table
 
 from ..components.controls import action, aria, caption, segments
 from ..components.grid import highlight_row, list_rows
-from ..components.listing import GridColumn, Listing, table_columns
+from ..components.listing import GridColumn, Listing, reason_column, table_columns
 from ..components.notes import notes_list, suggestion_chips
+from ..reasons import Reasons, reasons_of
 from ..update import Update
 from .panels import Selection
 from .runs import Compared
@@ -28,7 +29,8 @@ AGREEMENTS = {"rank_correlation": "Rank correlation", "flag_overlap": "Overlap o
 def show_results(update: Update, compared: Compared, selection: Selection) -> None:
     comparison, theme = compared.comparison, update.theme
     order = update.shown.choice("order", ORDERS)
-    listed = list_rows(update, _listing, comparison, order, selection.inside)
+    reasons = _reasons(update, compared)
+    listed = list_rows(update, _listing, comparison, order, selection.inside, reasons)
     if selection.row is not None:
         highlight_row(update, listed, selection.row)
     tools = [segments("Order of the rows", "order", ORDERS, order)]
@@ -54,7 +56,33 @@ def _notes(update: Update, compared: Compared) -> list[Component]:
     return notes_list(texts, suggestion_chips(update.shown, compared.finished[0], notes))
 
 
-def _listing(comparison: Comparison, order: str, inside: Bools | None) -> Listing:
+def _reasons(update: Update, compared: Compared) -> pd.Series | None:
+    """They wait for the last panel, which is more urgent."""
+    if any(panel.progress for panel in compared.panels):
+        return None
+    panels = enumerate(compared.panels)
+    own = [
+        reasons_of(update, each.analysis, f"result {at}") for at, each in panels if each.analysis
+    ]
+    ready = [each for each in own if each is not None]
+    return update.compute(_merged, compared.comparison, ready) if ready == own else None
+
+
+def _merged(comparison: Comparison, reasons: list[Reasons]) -> pd.Series:
+    """Each flagged row's reason, from the detector that ranks it highest."""
+    places = [at for at, run in enumerate(comparison.runs) if run.result is not None]
+    rows = np.flatnonzero(comparison.agreement.votes)
+    best = best_flagging(comparison.agreement.results, rows)
+    parts = [
+        f"{letter(place)}: " + own.sentences.iloc[rows[best == at]]
+        for at, (place, own) in enumerate(zip(places, reasons, strict=True))
+    ]
+    return pd.concat(parts).reindex(reasons[0].sentences.index)
+
+
+def _listing(
+    comparison: Comparison, order: str, inside: Bools | None, reasons: pd.Series | None
+) -> Listing:
     agreement, table = comparison.agreement, comparison.agreement.results[0].table
     rows = getattr(agreement, f"{order}_order")
     width = 30 + 7 * len(f"{len(table):,}")
@@ -79,12 +107,13 @@ def _listing(comparison: Comparison, order: str, inside: Bools | None) -> Listin
     if comparison.labels is not None:
         known = pd.Series(pd.Categorical.from_codes(comparison.labels.astype(int), ["", "outlier"]))
         columns["known"] = GridColumn("Known", known, {"initialWidth": 84})
+    columns["reason"] = reason_column(reasons)
 
     def extras(row: int) -> dict[str, Any]:
         return {"flaggedBy": [name for name, flagged in flags.items() if flagged[row]]}
 
     listed = rows if inside is None else rows[inside[rows]]
-    return Listing(columns | table_columns(table.frame), listed, extras)
+    return Listing(columns | table_columns(table), listed, extras)
 
 
 def _summary(comparison: Comparison) -> list[Component]:

@@ -13,7 +13,7 @@ from outlier_app.settings import Settings
 
 from ..address import Address
 from ..components.controls import known_detectors
-from ..steps import Analysis, Data, analysis_of, data_of, prepared_of
+from ..steps import Analysis, Data, analysis_of, data_of, plotted_of
 from ..update import Update
 
 FEWEST_PANELS, MOST_PANELS = 2, 9
@@ -76,7 +76,7 @@ def load_comparison(update: Update) -> Compared:
         update.report(InputError(message))
     if (data := data_of(update, address)).too_few_points:
         raise InputError("Draw three points or more in Explore, and then compare them here.")
-    prepared = prepared_of(update, data.table, shared)
+    prepared = plotted_of(update, data.table, shared)
     contenders = contenders_of(address, shared)
     for settings in contenders:  # start them all before waiting for any
         with suppress(Pending, InputError):

@@ -16,11 +16,11 @@ from outlier_app.read.reading import preview
 from outlier_app.settings import ReadOptions
 from outlier_app.table import Table
 
-from ..address import Address
+from ..address import SHARED, Address
 from ..files import HeldFile
-from ..steps import dataset_key, prepared_of, sources_of, table_of
+from ..steps import dataset_key, plotted_of, sources_of, table_of
 from ..update import Update
-from .controls import aria, bound, button, caption, select
+from .controls import aria, bound, button, caption, select, setting_control
 from .listing import LONGEST_CELL
 from .notes import log_chip, suggestion_chip
 from .page import slot
@@ -37,7 +37,12 @@ def columns_drawer() -> Component:
     )
     heading = html.Div([html.H3("What each column is"), search], className="heading")
     return dmc.Drawer(
-        [slot("reading", keep=True), heading, slot("roles", keep=True)],
+        [
+            slot("reading", keep=True),
+            slot("missing-control", keep=True),
+            heading,
+            slot("roles", keep=True),
+        ],
         id="columns-drawer",
         title="Columns and file",
         size=600,
@@ -59,6 +64,8 @@ def show_columns(update: Update) -> None:
     if not update.view.columns_open:
         return
     address = update.address
+    codes = setting_control(SHARED["missing"], address.all("missing"), "Missing-value codes")
+    update.show("missing-control", codes)
     table = update.attempt(table_of, update, address)
     if isinstance(file := sources_of(update).get(dataset_key(update, address)), HeldFile):
         options = address.read_options()
@@ -69,7 +76,7 @@ def show_columns(update: Update) -> None:
         update.show("reading", [])
     prepared = None
     if table:
-        prepared = update.attempt(lambda: prepared_of(update, table, address.shared_settings()))
+        prepared = update.attempt(lambda: plotted_of(update, table, address.shared_settings()))
     if prepared or not update.running:
         preparation = prepared.preparation if prepared else None
         update.show("roles", [] if table is None else _roles(update, table, preparation))
@@ -124,8 +131,6 @@ def _roles(update: Update, table: Table, preparation: Preparation | None) -> lis
     children: list[Component] = [html.Table(html.Tbody(lines))]
     if more := len(found) - len(lines):
         children.append(caption(f"{more:,} more columns: search for them by name."))
-    if codes := ", ".join(address.all("missing")):
-        children.append(button(f"Stop treating {codes} as missing", {"missing": None}, "link"))
     return children
 
 

@@ -116,9 +116,9 @@ def parameter_controls(key: str, params: Mapping[str, str], prefix: str = "") ->
     return controls
 
 
-def setting_control(option: Option, texts: list[str]) -> Component:
+def setting_control(option: Option, texts: list[str], title: str = "") -> Component:
     """The control that follows from a setting's declaration."""
-    title, typed = option.param.title or option.name, "".join(texts[-1:])
+    title, typed = title or option.param.title or option.name, "".join(texts[-1:])
     if not option.shape:
         inputs = _inputs(option, title, option.key, typed, option.param.choices)
         return html.Div(inputs, className="field")

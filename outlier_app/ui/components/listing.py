@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 
 from outlier_app.arrays import Bools, Ints
 from outlier_app.phrases import shortened
+from outlier_app.table import Table
 
 BLOCK_ROWS = 50
 MOST_TABLE_COLUMNS = 100
@@ -35,6 +37,7 @@ class GridColumn:
     values: np.ndarray | pd.Series | Mapping[int, str]
     options: Mapping[str, Any] = field(default_factory=dict)  # more of AG Grid's column definition
     longest: int = LONGEST_OWN_CELL
+    written: Callable[[Ints], list[str | None]] | None = None  # the cells as the file has them
 
     @property
     def numeric(self) -> bool:
@@ -44,6 +47,14 @@ class GridColumn:
         if isinstance(self.values, Mapping):
             return pd.Series(self.values, dtype="str").reindex(rows).reset_index(drop=True)
         return pd.Series(self.values, copy=False).iloc[rows].reset_index(drop=True)
+
+    def shown(self, rows: Ints) -> list[Any]:
+        """A cell that could not be read is a gap to the filters, and is shown as it was written."""
+        cells = [cell_value(value, self.longest) for value in self.at(rows)]
+        if self.written is None or None not in cells:
+            return cells
+        pairs = zip(cells, self.written(rows), strict=True)
+        return [cell_value(text, self.longest) if cell is None else cell for cell, text in pairs]
 
     def definition(self, name: str) -> dict[str, Any]:
         filters = {
@@ -87,10 +98,7 @@ class Listing:
 
     def block(self, rows: Ints) -> list[dict[str, Any]]:
         """Each row's `id` is its position in the table."""
-        cells = {
-            name: [cell_value(value, column.longest) for value in column.at(rows)]
-            for name, column in self.columns.items()
-        }
+        cells = {name: column.shown(rows) for name, column in self.columns.items()}
         return [
             {name: values[at] for name, values in cells.items()}
             | {"id": row, **(self.extras(row) if self.extras else {})}
@@ -98,11 +106,19 @@ class Listing:
         ]
 
 
-def table_columns(frame: pd.DataFrame) -> dict[str, GridColumn]:
+def reason_column(sentences: pd.Series | None) -> GridColumn:
+    """Empty until the sentences are ready."""
+    options = {"initialWidth": 300, "tooltipField": "reason"}
+    return GridColumn("Reason", {} if sentences is None else sentences, options)
+
+
+def table_columns(table: Table) -> dict[str, GridColumn]:
     """The user's own columns, under field names that AG Grid cannot mistake for paths."""
     return {
-        f"c{at}": GridColumn(name, frame[name], longest=LONGEST_CELL)
-        for at, name in enumerate(frame.columns[:MOST_TABLE_COLUMNS])
+        f"c{at}": GridColumn(
+            name, table.frame[name], {}, LONGEST_CELL, partial(table.written, name)
+        )
+        for at, name in enumerate(table.frame.columns[:MOST_TABLE_COLUMNS])
     }
 
 

@@ -24,7 +24,10 @@ def notes_list(texts: Iterable[str], chips: list[Component]) -> list[Component]:
 
 
 def suggestion_chips(address: Address, analysis: Analysis, notes: list[Note]) -> list[Component]:
-    table, preparation = analysis.data.table, analysis.prepared.preparation
+    table, preparation = analysis.data.table, analysis.plotted.preparation
+    # `auto` leaves a frequent code out by itself, but the plot shows it until it is given.
+    codes = [n for n in preparation.notes if n.suggestion and n.suggestion.setting == "missing"]
+    notes = [*notes, *codes]
     offers = dict.fromkeys(offer for note in notes for offer in _suggestions(note, preparation))
     # A drawing keeps its axes, and a log scale makes no sense for pixels.
     linear = analysis.data.undrawn is not None or table.image_shape

@@ -18,7 +18,7 @@ from outlier_app.figures.plane import (
     own_columns,
     projection_plane,
 )
-from outlier_app.figures.surface import score_grid, surface_ticks, surface_traces
+from outlier_app.figures.surface import Surface, surface_ticks, surface_traces
 from outlier_app.figures.theme import Trace
 from outlier_app.jobs.runner import Task
 from outlier_app.prepare.preparation import Prepared
@@ -26,7 +26,7 @@ from outlier_app.result import Result
 from outlier_app.store.drawings import BLANK
 from outlier_app.table import Table
 
-from ..steps import Analysis, Data, prepared_of
+from ..steps import Analysis, Data, plotted_of
 from ..update import Update
 from .controls import select
 
@@ -64,7 +64,9 @@ def chosen_columns(update: Update, result: Result, third: bool) -> list[str]:
     if own_columns(result.preparation):
         return scored
     x, y, z = (update.shown.get(axis) for axis in "xyz")
-    defaults = list(dict.fromkeys(result.preparation.numeric + scored))
+    # By role, as `auto` takes a column of zeros and ones for a category.
+    numbers = [each.name for each in result.preparation.columns if each.role == "number"]
+    defaults = list(dict.fromkeys([*filter(scored.__contains__, numbers), *scored]))
     x = x if x in scored else next(name for name in defaults if name != y)
     y = y if y in scored else next(name for name in defaults if name != x)
     return [x, y, z] if third and z in scored else [x, y]
@@ -88,13 +90,13 @@ def map_of(
         projection = _projection(update, projected, view, top)
         also = None if projection.rows is None else top
         plane = update.compute(projection_plane, projection, projected.matrix, also)
-        if analysis.prepared is not projected:  # the detector's centres are on another scale
+        if analysis.plotted is not projected:  # the detector's centres are on another scale
             plane = update.compute(replace, plane, place=None)
         return RowMap(plane, update.key(projected, projection.axes, update.view.zoom_resets))
     if analysis.data.undrawn is not None:
-        return drawing_map(update, analysis.data, analysis.prepared)
+        return drawing_map(update, analysis.data, analysis.plotted)
     names = chosen_columns(update, analysis.fitted, third)
-    plane = update.compute(columns_plane, analysis.prepared, names)
+    plane = update.compute(columns_plane, analysis.plotted, names)
     return RowMap(plane, _zoom_key(update, analysis.data.table, plane))
 
 
@@ -108,7 +110,7 @@ def drawing_map(update: Update, data: Data, prepared: Prepared | None) -> RowMap
 def starting_plane(update: Update, data: Data) -> Plane:
     if data.start is BLANK:
         return BLANK_PLANE
-    prepared = prepared_of(update, data.start, update.shown.shared_settings())
+    prepared = plotted_of(update, data.start, update.shown.shared_settings())
     return update.compute(columns_plane, prepared, prepared.preparation.scored)
 
 
@@ -129,10 +131,11 @@ def detector_traces(
     # Marks re-rank rows, not the plane, so a re-ranked result has no contour.
     if result.unrefined is None and (ticks := surface_ticks(fitted, plane, viewport)):
         key = update.key("contour", analysis.fit_key, ticks)
-        work = partial(score_grid, fitted.detector, fitted.preparation, ticks)
+        work = partial(update.compute(Surface.of, fitted).scores, ticks)
         if (scores := update.want(Task(key, work, "Drawing the contour"))) is not None:
             traces += surface_traces(fitted, ticks, scores, update.theme)
-    if row is not None and row < len(result) and plane.place:
+    # Under `auto` a row's score comes from the checks, and not from the detector's neighbours.
+    if row is not None and row < len(result) and plane.place and not result.preparation.for_checks:
         key = update.key("mechanism", analysis.key, row)
         find = partial(result.detector.mechanism, result.matrix[row])
         if (mechanism := update.want(Task(key, find, "Looking at the row"))) is not None:

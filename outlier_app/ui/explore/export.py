@@ -55,10 +55,12 @@ def _write_rows(result: Result, flagged: bool, path: Path) -> None:
 
 
 def _about_model(result: Result) -> str:
-    about = "The columns' roles, the scaling, the detector and the cut. "
+    scoring = "checks" if result.preparation.for_checks else "detector"
+    about = f"The columns' roles, the scaling, the {scoring} and the cut. "
     if result.detector.info.keeps_rows:
-        about += "Like all neighbour-based models, this one contains training rows: share it as "
-        about += "you would the data."
+        about += "This model contains training rows: share it as you would the data."
     else:
-        about += "Neighbour-based models contain training rows; this one does not."
+        names = "common categories" if result.preparation.for_checks else "categories"
+        about += "This model holds summaries of the training rows, such as averages, ranges and "
+        about += f"the names of {names}, and not the rows themselves."
     return about + (" Marks are not part of it." if result.marks else "")

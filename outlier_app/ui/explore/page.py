@@ -14,13 +14,14 @@ from ..components.columns import show_columns
 from ..components.notes import notes_list, suggestion_chips
 from ..components.page import Page
 from ..components.sidebar import show_shared_controls
+from ..reasons import reasons_of
 from ..steps import Analysis
 from ..update import Update
 from .analysis import load_analysis
 from .export import show_exports
 from .layout import layout
 from .plot import listed_map, show_plot, show_unscored_drawing
-from .ranking import explanations_of, show_ranking
+from .ranking import show_ranking
 from .why import show_why
 
 
@@ -46,10 +47,10 @@ def _show_analysis(update: Update, analysis: Analysis) -> None:
     update.show("headline", f"{result.flags.sum():,} of {len(result):,} rows flagged")
     update.draw("sorted.figure", sorted_scores_figure, result, update.theme)
     update.show("notes", _notes(update, analysis, row_map.plane))
-    explanations = explanations_of(update, analysis)
-    row = show_ranking(update, result, row_map.plane, explanations)
+    reasons = reasons_of(update, analysis)
+    row = show_ranking(update, analysis, row_map.plane, reasons)
     show_plot(update, analysis, row_map, row)
-    show_why(update, analysis, row, explanations)
+    show_why(update, analysis, row, reasons)
     show_exports(update, analysis, row_map.plane)
 
 

@@ -14,6 +14,7 @@ from outlier_app.figures.plane import Plane, Viewport, columns_plane
 from outlier_app.figures.points import backdrop_traces, point_traces
 from outlier_app.figures.scatter import group_key, plane_figure, score_key
 from outlier_app.figures.theme import Figure, Theme, Trace
+from outlier_app.prepare.preparation import Prepared
 from outlier_app.result import Result
 
 from ..components import row_map as maps
@@ -32,7 +33,9 @@ def listed_map(update: Update, analysis: Analysis) -> RowMap:
         return training
     projected = maps.chosen_view(update, fitted) in maps.PROJECTIONS
     names = [] if projected else maps.chosen_columns(update, fitted, update.view.webgl)
-    plane = update.compute(_new_rows_plane, analysis.result, training.plane, names)
+    plane = update.compute(
+        _new_rows_plane, analysis.result, analysis.plotted, training.plane, names
+    )
     return RowMap(plane, update.key(training.zoom_key, update.shown.get("new")))
 
 
@@ -47,7 +50,8 @@ def show_plot(update: Update, analysis: Analysis, row_map: RowMap, selected: int
         update.draw("plot.figure", _dendrogram, result, theme)
         return
     update.reply.selectable = len(row_map.plane.axes) == 2
-    drawable = analysis.data.undrawn is not None or can_draw_on(fitted.table, fitted.preparation)
+    preparation = analysis.plotted.preparation
+    drawable = analysis.data.undrawn is not None or can_draw_on(fitted.table, preparation)
     if drawable and not analysis.applied:
         _offer_drawing(update, analysis.data)
 
@@ -72,7 +76,7 @@ def show_unscored_drawing(update: Update, data: Data) -> None:
 
 def _training_map(update: Update, analysis: Analysis) -> RowMap:
     top = analysis.fitted.order[:REASON_LIMIT]
-    return maps.map_of(update, analysis, analysis.prepared, top, update.view.webgl)
+    return maps.map_of(update, analysis, analysis.plotted, top, update.view.webgl)
 
 
 def _view_controls(
@@ -131,11 +135,17 @@ def _groups(result: Result, colour: str) -> tuple[Ints | None, list[str]]:
     return result.detector.clusters(result.matrix), []
 
 
-def _new_rows_plane(result: Result, training: Plane, columns: list[str]) -> Plane:
+def _new_rows_plane(
+    result: Result, plotted: Prepared, training: Plane, columns: list[str]
+) -> Plane:
+    """The training rows' plane is of `plotted`, so the new rows are prepared as those were."""
+    preparation, frame = plotted.preparation, result.table.frame
     if columns or not training.place:
-        return columns_plane(result.prepared, columns, like=training).framed_like(training)
+        new = preparation.apply(result.table) if result.preparation.for_checks else result.prepared
+        return columns_plane(new, columns, like=training).framed_like(training)
     rows = np.sort(result.order[:MOST_PLACED_ROWS])
-    plane = training.with_positions(training.place(result.matrix[rows])).framed_like(training)
+    positions = training.place(preparation.transform(frame.iloc[rows]))
+    plane = training.with_positions(positions).framed_like(training)
     if len(rows) == len(result):
         return plane
     note = f"The plot shows the top {len(rows):,} of the {len(result):,} new rows."

@@ -7,16 +7,15 @@ from dash import html
 from dash.development.base_component import Component
 
 from outlier_app.arrays import Floats, Ints
-from outlier_app.explain.patterns import group_patterns
-from outlier_app.explain.reasons import Explanation
+from outlier_app.explain.patterns import Pattern
 from outlier_app.figures.images import pixel_image
 from outlier_app.figures.plane import Plane
-from outlier_app.jobs.runner import Task
 from outlier_app.result import Result
 
 from ..components.controls import action, aria, segments
 from ..components.grid import highlight_row, list_rows
-from ..components.listing import GridColumn, Listing, table_columns
+from ..components.listing import GridColumn, Listing, reason_column, table_columns
+from ..reasons import Reasons
 from ..state import Subset
 from ..steps import Analysis
 from ..update import Update
@@ -24,29 +23,19 @@ from ..update import Update
 RANKINGS = {"marks": "With marks", "original": "Original"}
 
 
-def explanations_of(update: Update, analysis: Analysis) -> list[Explanation] | None:
-    """The flagged rows' reasons, or None until they are ready."""
-    result, key = analysis.result, update.key("reasons", analysis.key)
-    new = update.changed("result", analysis.key)
-    if not result.flags.any():
-        return []
-    if (found := update.cached(key)) is not None or update.reply.stale:
-        return found
-    if new:  # send the ranking first, so that the reasons never delay it
-        update.reply.again = True
-        return None
-    work = update.compute(result.explainer, result.explained_rows)
-    return update.want(Task(key, work, "Finding reasons", heavy=analysis.large))
-
-
-def show_ranking(
-    update: Update, result: Result, plane: Plane, explanations: list[Explanation] | None
-) -> int:
+def show_ranking(update: Update, analysis: Analysis, plane: Plane, reasons: Reasons | None) -> int:
     """Returns the selected row: the user's choice, or else the first listed one without a mark."""
-    subset, row = update.view.subset, update.view.selected
-    rows = update.compute(_subset_rows, result, plane, subset) if subset else None
-    listed = list_rows(update, _listing, result, rows, explanations)
-    update.draw("narrowing", _chips, result, rows, explanations, subset)
+    result, subset, row = analysis.result, update.view.subset, update.view.selected
+    patterns = _patterns(update, analysis.key, reasons)
+    chosen, rows = _chosen_pattern(update, patterns), None
+    if subset and subset.outline:
+        rows = update.compute(_rows_inside, result, plane, subset)
+        text = f"{len(rows):,} selected in the plot ✕"
+        update.show("narrowing", [action(text, "narrow", None, "chip", **aria(pressed=True))])
+    else:
+        rows = update.compute(_in_order, result, chosen.rows) if chosen else None
+        update.show("narrowing", _chips(patterns, chosen, analysis.key))
+    listed = list_rows(update, _listing, result, rows, reasons)
     update.show("marking", _marking(update, len(result.marks)))
     if row is None or row >= len(result):
         enough = len(result.marks) + 1
@@ -63,7 +52,7 @@ def picture_of_row(result: Result, row: int) -> Floats:
     return pixels.to_numpy(np.float64).reshape(result.table.image_shape)
 
 
-def _listing(result: Result, rows: Ints | None, explanations: list[Explanation] | None) -> Listing:
+def _listing(result: Result, rows: Ints | None, reasons: Reasons | None) -> Listing:
     lowest, highest = float(result.scores.min()), float(result.scores.max())
     plain = {"sortable": False, "filter": False, "resizable": False}
     digits = 7 * len(f"{len(result):,}")
@@ -80,13 +69,10 @@ def _listing(result: Result, rows: Ints | None, explanations: list[Explanation] 
         verdicts = {at: mark.verdict for at, mark in result.marks.items()}
         options = {"width": 66, "cellRenderer": "Mark", "resizable": False}
         columns["mark"] = GridColumn("Mark", verdicts, options)
-    findings = result.leading_findings(explanations or [])
-    reasons = {row: each.sentence for row, each in findings.items()}
-    wide = {"initialWidth": 300, "tooltipField": "reason"}
-    columns["reason"] = GridColumn("Reason", reasons, wide)
+    columns["reason"] = reason_column(reasons.sentences if reasons else None)
     if notes := {at: mark.note for at, mark in result.marks.items() if mark.note}:
         columns["note"] = GridColumn("Note", notes, {"tooltipField": "note"})
-    columns |= table_columns(result.table.frame)
+    columns |= table_columns(result.table)
 
     def extras(row: int) -> dict[str, Any]:
         share = (result.scores[row] - lowest) / (highest - lowest or 1)
@@ -98,28 +84,38 @@ def _listing(result: Result, rows: Ints | None, explanations: list[Explanation] 
     return Listing(columns, result.order if rows is None else rows, extras)
 
 
-def _subset_rows(result: Result, plane: Plane, subset: Subset) -> Ints:
-    inside = plane.rows_inside(np.array(subset.outline)) if subset.outline else subset.rows
-    return result.order[np.isin(result.order, inside)]
+def _rows_inside(result: Result, plane: Plane, subset: Subset) -> Ints:
+    return _in_order(result, plane.rows_inside(np.array(subset.outline)))
 
 
-def _chips(
-    result: Result, rows: Ints | None, explanations: list[Explanation] | None, subset: Subset | None
-) -> list[Component]:
-    if subset and subset.outline and rows is not None:
-        text = f"{len(rows):,} selected in the plot ✕"
-        return [action(text, "narrow", None, "chip", **aria(pressed=True))]
-    findings = result.leading_findings(explanations or [])
-    patterns = group_patterns(findings.values()) if len(findings) > 1 else []
-    members = {each.title: each.rows.tolist() for each in patterns}
-    if subset:
-        held = {subset.pattern: subset.rows}
-        members = members | held if subset.pattern in members else held | members
+def _in_order(result: Result, rows: Ints) -> Ints:
+    return result.order[np.isin(result.order, rows)]
+
+
+def _patterns(update: Update, key: str, reasons: Reasons | None) -> list[Pattern]:
+    """Kept on the server, as a pattern may have too many rows for its chip to carry."""
+    if reasons is None:
+        return []
+    return update.remember(update.key("patterns", update.browser, key), lambda: reasons.patterns)
+
+
+def _chosen_pattern(update: Update, current: list[Pattern]) -> Pattern | None:
+    if not (subset := update.view.subset):
+        return None
+    patterns = update.cached(update.key("patterns", update.browser, subset.of)) or current
+    return next((each for each in patterns if each.title == subset.pattern), None)
+
+
+def _chips(patterns: list[Pattern], chosen: Pattern | None, key: str) -> list[Component]:
+    counts = {each.title: len(each.rows) for each in patterns}
+    if chosen:
+        held = {chosen.title: len(chosen.rows)}
+        counts = counts | held if chosen.title in counts else held | counts
     chips = []
-    for title, own in members.items():
-        label = [html.B(f"{len(own):,}"), " ", title]
-        on = subset is not None and subset.pattern == title
-        following = None if on else {"pattern": title, "rows": own}
+    for title, count in counts.items():
+        label = [html.B(f"{count:,}"), " ", title]
+        on = chosen is not None and chosen.title == title
+        following = None if on else {"pattern": title, "of": key}
         chips.append(action(label, "narrow", following, "chip", title=title, **aria(pressed=on)))
     return chips
 

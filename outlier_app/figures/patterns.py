@@ -1,0 +1,49 @@
+"""The groups of flagged rows that the page and the report list."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from outlier_app.explain.patterns import Pattern, group_patterns
+from outlier_app.findings import Finding
+from outlier_app.result import Result
+
+MOST_PATTERNS = 10
+COMMON_ROWS = 10  # a kind that is so frequent in one column is always split by column
+OTHERS = "odd in other ways"
+
+
+def patterns_of(result: Result) -> list[Pattern]:
+    """The largest first, and last one for the rest. A row with two faults is in two patterns."""
+    by_kind: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for row, findings in result.cell_findings.items():
+        for finding in findings:
+            by_kind[finding.kind][_title(finding)].append(row)
+    whole_rows = [each for row, each in result.reasons.items() if row not in result.cell_findings]
+    groups = {each.title: each.rows.tolist() for each in group_patterns(whole_rows)}
+    groups.pop(OTHERS, None)
+
+    # Where there are too many, a kind is no longer split by column: the rarest kinds go first.
+    count = len(groups) + sum(map(len, by_kind.values()))
+    for kind, own in sorted(by_kind.items(), key=lambda pair: max(map(len, pair[1].values()))):
+        if count > MOST_PATTERNS and len(own) > 1 and max(map(len, own.values())) < COMMON_ROWS:
+            count -= len(own) - 1
+            groups[kind] = [row for rows in own.values() for row in rows]
+        else:
+            groups |= own
+    patterns = [Pattern(title, np.unique(rows)) for title, rows in groups.items()]
+    patterns.sort(key=lambda each: (-len(each.rows), result.ranks[each.rows].min()))
+    del patterns[MOST_PATTERNS:]
+
+    rest = result.flags.copy()
+    for each in patterns:
+        rest[each.rows] = False
+    return [*patterns, Pattern(OTHERS, np.flatnonzero(rest))] if rest.any() else patterns
+
+
+def _title(finding: Finding) -> str:
+    if finding.column is None:
+        return finding.kind
+    if set(finding.columns).isdisjoint(finding.kind.split()):
+        return f"{finding.kind} in {finding.column}"
+    return f"{finding.column}: {finding.kind}"  # such as "end: out of order with start"

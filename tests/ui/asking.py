@@ -1,0 +1,30 @@
+"""Requests to a page, without a browser."""
+
+import io
+
+from outlier_app.ui.explore.page import EXPLORE
+from outlier_app.ui.state import PageRequest
+from outlier_app.ui.update import Update
+
+
+def new_update(app, query="", page=EXPLORE, **request):
+    return Update(app, "browser", PageRequest(tab="", number=1, query=query, **request), page.slots)
+
+
+def ask(app, query, page=EXPLORE, sent=(), **view):
+    """The reply and the parts, after the second request that reasons wait for."""
+    reply, parts = {"sent": dict(sent)}, {}
+    for _ in range(2):
+        update = new_update(app, query, page, sent=reply["sent"], view=view)
+        page.render(update)
+        reply, parts = update.finish().model_dump(), parts | update.parts
+    assert reply["error"] is None
+    return reply, parts
+
+
+def upload(app, frame):
+    return app.files.receive(io.BytesIO(frame.to_csv(index=False).encode()), "a.csv", "browser")
+
+
+def listed(app, reply):
+    return app.cache.get(("listing", "browser", reply["listing"])).order.tolist()
