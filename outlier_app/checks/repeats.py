@@ -77,10 +77,10 @@ class Repeats(Check):
 
     def sentence(self, cell: Cell, rows: Prepared) -> str:
         if cell.column:
-            return f"{cell.stated}, as in row {cell.detail + 1:,}; nearly all other rows have their own"
+            return f"{cell.stated}, as in {rows.table.row_name(cell.detail)}; nearly all other rows have their own"
         keys = [name for name in self.keys if name in rows.table.frame]
         return (
-            f"the row repeats row {cell.detail + 1:,}"
+            f"the row repeats {rows.table.row_name(cell.detail)}"
             + f", whatever its {listing(keys)}" * bool(keys)
         )
 
