@@ -18,7 +18,9 @@ def days(random: Generator, rows: int) -> pd.DatetimeIndex:
 
 def ledger(random: Generator, rows: int) -> dict:
     products = names(random, "item", 60, rows, skew=1)
-    prices = pd.Series(products).map({name: round(random.lognormal(3, 1), 2) for name in np.unique(products)})
+    prices = pd.Series(products).map(
+        {name: round(random.lognormal(3, 1), 2) for name in np.unique(products)}
+    )
     units, cities = random.geometric(0.3, rows), random.integers(25, size=rows)
     ordered = days(random, rows).sort_values()
     return {
@@ -36,9 +38,18 @@ def ledger(random: Generator, rows: int) -> dict:
 
 def refunds(random: Generator, rows: int) -> dict:
     kinds = random.choice(["sale", "refund", "sample"], rows, p=[0.96, 0.02, 0.02])
-    net = (random.lognormal(4, 0.9, rows) * pd.Series(kinds).map({"sale": 1, "refund": -1, "sample": 0})).round(2)
+    net = (
+        random.lognormal(4, 0.9, rows)
+        * pd.Series(kinds).map({"sale": 1, "refund": -1, "sample": 0})
+    ).round(2)
     tax, postage = (net * 0.2).round(2), 4.95 * (random.random(rows) < 0.04)
-    return {"kind": kinds, "net": net, "tax": tax, "postage": postage, "gross": (net + tax + postage).round(2)}
+    return {
+        "kind": kinds,
+        "net": net,
+        "tax": tax,
+        "postage": postage,
+        "gross": (net + tax + postage).round(2),
+    }
 
 
 def skewed(random: Generator, rows: int) -> dict:
@@ -82,7 +93,10 @@ def shares(random: Generator, rows: int) -> dict:
 
 
 def staff(random: Generator, rows: int) -> dict:
-    grades, ages = random.choice(6, rows, p=[0.35, 0.3, 0.2, 0.1, 0.04, 0.01]), random.integers(21, 66, rows)
+    grades, ages = (
+        random.choice(6, rows, p=[0.35, 0.3, 0.2, 0.1, 0.04, 0.01]),
+        random.integers(21, 66, rows),
+    )
     years = (random.random(rows) * (ages - 20)).astype(int)
     salaries = 30_000 * 1.45**grades * (1 + years / 80) * random.lognormal(0, 0.07, rows)
     return {
@@ -91,7 +105,10 @@ def staff(random: Generator, rows: int) -> dict:
         "age": ages,
         "years": years,
         "salary": salaries.round(-2),
-        "starts": [f"{minute // 60:02}:{minute % 60:02}" for minute in random.normal(520, 25, rows).astype(int)],
+        "starts": [
+            f"{minute // 60:02}:{minute % 60:02}"
+            for minute in random.normal(520, 25, rows).astype(int)
+        ],
     }
 
 
@@ -108,7 +125,9 @@ def curves(random: Generator, rows: int) -> dict:
 
 def clusters(random: Generator, rows: int) -> dict:
     which = random.integers(3, size=rows)
-    points = random.uniform(-8, 8, (3, 4))[which] + random.normal(size=(rows, 4)) * (0.5 + which[:, None] / 2)
+    points = random.uniform(-8, 8, (3, 4))[which] + random.normal(size=(rows, 4)) * (
+        0.5 + which[:, None] / 2
+    )
     return dict(zip("abcd", points.round(3).T, strict=True))
 
 
@@ -124,7 +143,19 @@ def noise(random: Generator, rows: int) -> dict:
 
 RECIPES: dict[str, Callable[[Generator, int], dict]] = {
     each.__name__: each
-    for each in (ledger, refunds, skewed, counts, mostly_zeros, shares, staff, curves, clusters, gaps, noise)
+    for each in (
+        ledger,
+        refunds,
+        skewed,
+        counts,
+        mostly_zeros,
+        shares,
+        staff,
+        curves,
+        clusters,
+        gaps,
+        noise,
+    )
 }
 
 

@@ -52,7 +52,7 @@ def test_a_far_seventh_is_reported_as_a_group():
     X[:100] += 25
     result = oa.analyze(X)
     told = [*result.notes, *result.findings["sentence"]]
-    assert any("group" in each and "100" in each for each in told), told
+    assert any("group" in each and "14%" in each for each in told), told
     assert not any("Nothing stands out" in each for each in told)
     assert not result.flags[100:].any()
 

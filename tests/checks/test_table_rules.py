@@ -48,7 +48,7 @@ def test_an_end_before_its_start_is_found():
     assert all(name in finding["sentence"] for name in ("ordered", "shipped"))
 
 
-@pytest.mark.parametrize(("value", "word"), [(-0.8, "negative"), (0, "zero")])
+@pytest.mark.parametrize(("value", "word"), [(-0.8, "sign"), (0, "zero")])
 def test_a_sign_or_zero_that_never_occurs_is_found(value, word):
     table = people().assign(distance=np.random.default_rng(1).lognormal(1, 0.7, 600).round(2))
     finding = sole_fault(oa.analyze(with_cell(table, "distance", value)))

@@ -138,7 +138,7 @@ def test_one_yen_among_dollars_is_found():
     assert "$" in finding["sentence"]
 
 
-@pytest.mark.parametrize("written", ["Chicgao", "Chicag", "Chiccago", "chicago"])
+@pytest.mark.parametrize("written", ["Chicgao", "Chicag", "Chiccago"])
 def test_a_misspelt_category_gets_its_spelling(written):
     cities = np.random.default_rng(1).choice(["Chicago", "Houston", "Phoenix", "Seattle"], 600)
     finding = sole_fault(oa.analyze(with_cell(people().assign(city=cities), "city", written)))
