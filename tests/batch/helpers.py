@@ -29,6 +29,27 @@ def model(seed=0):
     return Model.of(run(rows(500, start=10**6), settings))
 
 
+def checked_invoices(path):
+    """Writes a table with a repeated key, a typo and a missing-value code, and analyses it."""
+    generator = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "invoice": [f"INV-{row:04}" for row in range(300)],
+            "amount": generator.normal(70, 8, 300).round(2).astype(str),
+            "days": generator.normal(30, 5, 300).round(1),
+        }
+    )
+    frame.loc[250, "invoice"] = "INV-0240"
+    frame.loc[130, "amount"] = "7O.5"
+    frame.loc[::20, "days"] = -999
+    frame.to_csv(path, index=False)
+    return run(path, Settings())
+
+
+def saved(result):
+    return Model.from_bytes(Model.of(result).to_bytes())
+
+
 def write_parts(folder, sizes, suffix=".csv"):
     """Returns all their rows, whose ids count from 0."""
     folder.mkdir(parents=True, exist_ok=True)

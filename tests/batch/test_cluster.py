@@ -18,7 +18,15 @@ from outlier_app.batch.folder import plan_outputs, score_into_folder
 from outlier_app.batch.sampling import draw_sample
 from outlier_app.batch.stream import Stream
 from outlier_app.errors import InputError
-from tests.batch.helpers import assert_scored, model, parts, read, write_parts
+from tests.batch.helpers import (
+    assert_scored,
+    checked_invoices,
+    model,
+    parts,
+    read,
+    saved,
+    write_parts,
+)
 
 ON_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -113,6 +121,19 @@ def test_a_cluster_without_workers_or_scheduler_is_an_error(scheduler, monkeypat
         process.wait()
         with pytest.raises(InputError, match="connection to the Dask scheduler was lost"):
             next(runner(partial(pow, 2), [3]))
+
+
+def test_the_checks_give_the_same_files_on_dask(tmp_path):
+    fitted = checked_invoices(tmp_path / "in.csv")
+    here = Stream(saved(fitted), parts(tmp_path / "in.csv"), map, False, with_findings=True)
+    here.write(tmp_path / "here.csv")
+    with open_executor("local") as runner:
+        there = Stream(here.model, here.parts, runner, False, with_findings=True)
+        there.write(tmp_path / "dask.csv")
+    assert (tmp_path / "dask.csv").read_bytes() == (tmp_path / "here.csv").read_bytes()
+    assert read(tmp_path / "dask.csv")["outlier_flag"].tolist() == fitted.flags.tolist()
+    assert there.findings().equals(here.findings())
+    assert there.outcome == here.outcome
 
 
 def test_local_listens_on_loopback_only():

@@ -1,13 +1,28 @@
+import json
 from functools import partial
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from outlier_app.batch import parts as parts_module
 from outlier_app.batch import scoring
+from outlier_app.batch.scoring import Outcome
 from outlier_app.batch.stream import Stream
 from outlier_app.errors import InputError
+from outlier_app.export.findings import findings_frame
 from outlier_app.read.reading import read_chunks
-from tests.batch.helpers import assert_scored, model, parts, read, rows, write_parts
+from outlier_app.store.schema import dump, load
+from tests.batch.helpers import (
+    assert_scored,
+    checked_invoices,
+    model,
+    parts,
+    read,
+    rows,
+    saved,
+    write_parts,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -41,14 +56,46 @@ def test_flagged_only_after_chunks_without_a_flag(tmp_path, target):
     assert found["id"].tolist() == [220, 340]
 
 
-def test_the_top_rows_have_reasons_wherever_they_lie(tmp_path, monkeypatch):
+def test_every_flagged_row_has_a_reason_and_the_top_ones_a_full_one(tmp_path, monkeypatch):
     monkeypatch.setattr(scoring, "REASON_LIMIT", 4)
-    write_parts(tmp_path / "in", [1000])
-    found, outcome = written(tmp_path / "in", tmp_path / "out.csv")
-    flagged = found[found["outlier_flag"] == 1]
-    assert flagged.nlargest(4, "outlier_score")["outlier_reason"].notna().all()
-    assert outcome.unexplained == flagged["outlier_reason"].isna().sum() > 0
-    assert f"{outcome.unexplained} flagged rows have none" in outcome.notes(model())[-1]
+    frame = write_parts(tmp_path / "in", [1000])
+    found, _ = written(tmp_path / "in", tmp_path / "out.csv")
+    assert found["outlier_reason"].notna().equals(found["outlier_flag"] == 1)
+    same = found["outlier_reason"] == model().apply(frame).to_frame()["outlier_reason"]
+    assert same[found["outlier_score"].nlargest(4).index].all()
+    assert not same[found["outlier_flag"] == 1].all()
+
+
+def test_the_default_model_gives_its_training_table_the_same_result(tmp_path):
+    fitted = checked_invoices(tmp_path / "in.csv")
+    stream = Stream(saved(fitted), parts(tmp_path / "in.csv"), map, False, with_findings=True)
+    stream.write(tmp_path / "out.csv")
+    found = read(tmp_path / "out.csv")
+    np.testing.assert_allclose(found["outlier_score"], fitted.scores, rtol=1e-14)
+    assert np.array_equal(found["outlier_flag"], fitted.flags)
+    assert found["outlier_reason"][250].startswith('invoice is "INV-0240", as in row 241;')
+    expected = findings_frame(fitted.findings)
+    pd.testing.assert_frame_equal(stream.findings().iloc[:-1], expected.iloc[:-1])
+    assert stream.findings().iloc[-1][["column", "value"]].tolist() == ["days", "-999"]
+
+
+def test_a_repeated_row_names_its_file_among_several(tmp_path):
+    (tmp_path / "in").mkdir()
+    rows = [checked_invoices(tmp_path / "in" / name) for name in ("a.csv", "b.csv")]
+    stream = Stream(saved(rows[0]), parts(tmp_path / "in"), map, False, with_findings=True)
+    stream.write(tmp_path / "out.csv")
+    repeats = stream.findings().query("kind == 'repeated key'").set_index("row")["sentence"]
+    assert sorted(repeats.index) == [251, 551]
+    assert f"row 241 of {tmp_path / 'in' / 'b.csv'};" in repeats[551]
+
+
+def test_a_remark_is_made_once_and_says_which_rows_it_counts(tmp_path):
+    model = saved(checked_invoices(source := tmp_path / "in.csv"))
+    stream = Stream(model, parts(source), map, False)
+    stream.write(tmp_path / "out.csv")
+    [note] = [note for note in stream.outcome.notes(model) if "-999" in note]
+    assert note.startswith(f"In rows 1 to 100 of {source}, and likewise further on: days is -999")
+    assert load(Outcome, json.loads(json.dumps(dump(stream.outcome)))) == stream.outcome
 
 
 def test_parts_may_order_their_columns_differently(tmp_path):

@@ -152,3 +152,12 @@ def test_a_detector_that_ties_all_rows_has_no_correlation_and_no_say():
     agreement = Agreement([ranked([1, 3, 2], 1), ranked([5, 5, 5], 0)])
     assert np.isnan(agreement.rank_correlation[0, 1])
     assert list(agreement.consensus_order) == [1, 2, 0]
+
+
+@pytest.mark.parametrize("detectors", [["auto", "knn"], ["knn", "auto"]])
+def test_each_contender_gets_the_preparation_that_it_gets_alone(detectors):
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    X[:8, 0] = -999
+    expected = [oa.analyze(X, detector).flags.sum() for detector in detectors]
+    assert oa.compare(X, detectors)["flagged"].tolist() == expected
+    assert min(expected) < 8 <= max(expected)

@@ -45,7 +45,15 @@ def test_a_column_moved_far_out_comes_first(detector):
     assert np.mean([moved_columns_come_first(detector, columns) for columns in (5, 10, 30)]) >= 0.9
 
 
-@pytest.mark.parametrize("detector", oa.detectors.keys())
+def test_auto_says_what_one_half_of_a_broken_correlation_should_be():
+    sentence = why(oa.analyze(off_the_line(0)), 200).sentence
+    assert re.match(
+        r"y is -0.7; with x 0.7, expect about 0.[67]|x is 0.7; with y -0.7, expect about -0.[67]",
+        sentence,
+    )
+
+
+@pytest.mark.parametrize("detector", [key for key in oa.detectors.keys() if key != "auto"])  # noqa: SIM118
 def test_the_reason_names_both_halves_of_a_broken_correlation(detector):
     explanation = why(oa.analyze(off_the_line(0), detector=detector), 200)
     assert "x is 0.7; rows with similar y have -0." in explanation.sentence

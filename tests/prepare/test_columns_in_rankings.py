@@ -32,7 +32,15 @@ def test_an_id_is_left_out_said_so_and_kept(detector):
     assert result.to_frame()["id"].equals(frame["id"])
 
 
-@pytest.mark.parametrize("detector", ["auto", "lof", "knn", "kmeans_euclidean", "mcd"])
+def test_auto_leaves_a_missing_value_code_out_unasked():
+    frame = points(G, [8, 0])
+    frame.loc[:5, "x"] = -999
+    result = oa.analyze(frame)
+    assert np.flatnonzero(result.flags).tolist() == [200]
+    assert any(note.startswith("x is -999 in 6 rows") for note in result.notes)
+
+
+@pytest.mark.parametrize("detector", ["lof", "knn", "kmeans_euclidean", "mcd"])
 def test_a_missing_value_code_is_suspected_and_then_applied(detector):
     frame = points(G, [8, 0])
     frame.loc[:5, "x"] = -999

@@ -81,7 +81,8 @@ def test_skew_is_pointed_out_but_outliers_are_not_skew():
     ],
 )
 def test_suspected_codes_stand_apart(values, codes):
-    assert prepared(values).preparation.kinds["x1"].missing_codes == codes
+    rows = prepared(values, detector="knn")
+    assert tuple(rows.preparation.kinds["x1"].missing_codes(rows.values["x1"]).values()) == codes
 
 
 def test_missing_applies_to_numbers_names_and_dates():

@@ -82,6 +82,19 @@ def test_noise_gets_at_most_one_percent(draw):
     assert [says_nothing_stands_out(result.notes) for result in results] == list(counts == 0)
 
 
+@pytest.mark.parametrize("neighbours", [50, 59])
+def test_a_local_outlier_factor_near_1_is_not_flagged_unless_asked_for(neighbours):
+    result = oa.analyze("smiley", "lof", params={"n_neighbors": neighbours})
+    assert not result.flags.any()
+    assert says_nothing_stands_out(result.notes)
+    assert result.with_top(5).flags.any()
+
+
+def test_lof_flags_the_giants_and_not_the_row_that_follows_them():
+    result = oa.analyze("stars", "lof", params={"n_neighbors": 40})
+    assert np.array_equal(result.flags, result.labels)
+
+
 @pytest.mark.parametrize("clump", [False, True])
 @pytest.mark.parametrize("seed", range(6))
 def test_ten_planted_rows_are_flagged_and_few_more(seed, clump):
