@@ -12,6 +12,7 @@ from outlier_app.arrays import Floats
 from outlier_app.errors import InputError
 from outlier_app.notes import Note
 from outlier_app.prepare.fitting import prepare
+from outlier_app.prepare.subtotals import subtotal_rows
 from outlier_app.read.sources import load_table
 from outlier_app.result import Result, run
 from outlier_app.settings import Settings
@@ -57,6 +58,8 @@ class Sample:
     def merged(self, later: "Sample", size: int) -> "Sample":
         keys = np.concatenate([self.keys, later.keys])
         kept = np.sort(np.argsort(keys)[:size])
+        if len(keys) > size:  # a row with an infinite key is kept only with the whole table
+            kept = kept[np.isfinite(keys[kept])]
         own, added = np.split(kept, [np.searchsorted(kept, len(self.frame))])
 
         def joined(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
@@ -69,9 +72,14 @@ class Sample:
         return Sample(frame, keys[kept], self.out_of + later.out_of, head, written, unparsed)
 
 
-def draw_sample(parts: Sequence[Part], size: int, seed: int, executor: Executor) -> Sample:
+def draw_sample(
+    parts: Sequence[Part], size: int, seed: int, executor: Executor, with_subtotals: bool = True
+) -> Sample:
     progress.report("Sampling", 0)
-    whole, samples = Sample(), executor(partial(_sample_part, size, seed), list(enumerate(parts)))
+    whole, samples = (
+        Sample(),
+        executor(partial(_sample_part, size, seed, with_subtotals), list(enumerate(parts))),
+    )
     for done, sample in enumerate(samples, 1):
         progress.report("Sampling", done / len(parts))
         whole = whole.merged(sample, size)
@@ -82,7 +90,7 @@ def fit_on_sample(
     parts: Sequence[Part], size: int, settings: Settings, executor: Executor
 ) -> Result:
     """The result for the sample; its model scores the rest."""
-    sample = draw_sample(parts, size, settings.seed, executor)
+    sample = draw_sample(parts, size, settings.seed, executor, not settings.runs_checks)
     if not sample.out_of:
         raise NoRows
     notes = [f"Fitted on a random sample of {len(sample.frame):,} of {sample.out_of:,} rows."]
@@ -108,11 +116,14 @@ def fit_on_sample(
     return run(table, settings)
 
 
-def _sample_part(size: int, seed: int, numbered: tuple[int, Part]) -> Sample:
+def _sample_part(size: int, seed: int, with_subtotals: bool, numbered: tuple[int, Part]) -> Sample:
     number, part = numbered
     sample, generator = Sample(), np.random.default_rng([seed, number])
     for chunk in part.chunks():
-        sample = sample.merged(Sample.of(chunk, generator.random(len(chunk))), size)
+        keys = generator.random(len(chunk))
+        if not with_subtotals:  # in a sample they no longer add up, and would pass for data
+            keys[subtotal_rows(chunk.frame)] = np.inf
+        sample = sample.merged(Sample.of(chunk, keys), size)
     return sample
 
 

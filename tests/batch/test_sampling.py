@@ -1,6 +1,7 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -52,3 +53,30 @@ def test_parts_that_type_a_column_differently(tmp_path):
     result = fit_on_sample(parts(tmp_path), 300, SETTINGS, map)
     assert result.table.frame["x"][3:].tolist() == frame["x"][3:].tolist()
     assert {each.name: each.role for each in result.preparation.columns}["x"] == "number"
+
+
+@pytest.mark.parametrize("ordered", [True, False], ids=["lines of one order", "by chance"])
+def test_repeats_that_a_sample_is_too_small_to_show_are_not_flagged(tmp_path, ordered):
+    generator = np.random.default_rng(0)
+    frame = pd.DataFrame(generator.normal(5, [0.5, 1, 1], (60_000, 3)).round(2)).add_prefix("c")
+    if ordered:
+        frame["order_id"] = np.repeat([generator.bytes(8).hex() for _ in range(20_000)], 3)
+    frame.to_csv(tmp_path / "in.csv", index=False)
+    fitted = fit_on_sample(parts(tmp_path / "in.csv"), 1000, Settings(), map)
+    kinds = Model.of(fitted).apply(frame).findings["kind"]
+    assert kinds.str.startswith("repeated").sum() == 0
+
+
+@pytest.mark.parametrize("size", [300, 1000, 2000])
+def test_subtotals_are_not_fitted_as_data(tmp_path, size):
+    amounts = np.random.default_rng(0).normal(100, 10, (100, 10)).round(2)
+    amounts[50, 5] = 990
+    frame = pd.DataFrame(
+        {
+            "line": np.tile([*["sale"] * 10, "Subtotal"], 100),
+            "amount": np.column_stack([amounts, amounts.sum(axis=1).round(2)]).ravel(),
+        }
+    )
+    frame.to_csv(tmp_path / "in.csv", index=False)
+    fitted = fit_on_sample(parts(tmp_path / "in.csv"), size, Settings(), map)
+    assert np.flatnonzero(Model.of(fitted).apply(frame).flags).tolist() == [555]
