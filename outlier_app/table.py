@@ -92,6 +92,17 @@ class Table:
         digest.update(pd.util.hash_pandas_object(self.frame, index=False).to_numpy().tobytes())
         return digest.hexdigest()[:32]
 
+    @cached_property
+    def written_fingerprint(self) -> str:
+        """Also tells 7O.5 from an empty cell, and ¥50 from $50, as the checks do."""
+        digest = hashlib.sha256(self.fingerprint.encode())
+        original = self.frame[[]] if self.original is None else self.original
+        for name, (_, cells) in zip(self.frame.columns, original.items(), strict=False):
+            if name not in self.retyped and cells.dtype != self.frame[name].dtype:
+                hashes = pd.util.hash_pandas_object(cells.astype("str"), index=False)
+                digest.update(hashes.to_numpy().tobytes())
+        return digest.hexdigest()[:32]
+
 
 def written_text(cell: object) -> str | None:
     """Like `cell_text`, without the midnight that sheets and frames add to a plain date."""

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import outlier_app as oa
+from outlier_app.read.sources import load_table
 
 FOUND = {(10, "7O.5"), (20, ">240"), (30, "¥50.00")}
 
@@ -82,3 +83,12 @@ def test_a_saved_frame_holds_no_cell_of_the_rows_left_out(path, tmp_path):
     frame.to_parquet(tmp_path / "rest.parquet")
     assert b"50.00" not in pickle.dumps(frame)
     assert "50.00" not in str(pd.read_parquet(tmp_path / "rest.parquet").attrs)
+
+
+@pytest.mark.parametrize(("old", "new"), [("¥", "$"), ("7O.5", "")])
+def test_files_with_equal_values_are_told_apart_by_their_text(path, old, new):
+    before, again = load_table(path), load_table(path)
+    path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
+    after = load_table(path)
+    assert before.fingerprint == after.fingerprint
+    assert again.written_fingerprint == before.written_fingerprint != after.written_fingerprint
