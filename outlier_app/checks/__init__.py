@@ -53,7 +53,11 @@ def apply_checks(checks: tuple[Check, ...], rows: Prepared) -> Checked:
 
 def _without_wrong_cells(rows: Prepared, check: Check, found: list[Evidence]) -> Prepared:
     for each in found if check.hides_cells else ():
-        rows = rows.without(each.column, each.rows) if each.column in rows.values else rows
+        rows = (
+            rows.without(each.column, each.rows)
+            if each.column and each.column in rows.values
+            else rows
+        )
     return rows
 
 
@@ -62,7 +66,12 @@ def _completed(checks: tuple[Check, ...], found: list[list[Evidence]], rows: Pre
 
     def with_expected(evidence: Evidence) -> Evidence:
         column, expected = evidence.column, evidence.expected
-        if column not in rows.values or expected is None or expected.dtype.kind != "f":
+        if (
+            not column
+            or column not in rows.values
+            or expected is None
+            or expected.dtype.kind != "f"
+        ):
             return evidence
         for check in checks:
             if len(unknown := np.flatnonzero(np.isnan(expected))):

@@ -90,7 +90,9 @@ class Cells(Check):
 
         block = max(BLOCK_CELLS // len(self.names), 64)
         parts = in_blocks(in_block, len(rows.matrix), block, "Checking cells")
-        return Repairs.joined(each for each, _ in parts), np.concatenate([each for _, each in parts])
+        return Repairs.joined(each for each, _ in parts), np.concatenate(
+            [each for _, each in parts]
+        )
 
     def remarks(self, rows: Prepared) -> Iterator[Finding]:
         texts = [
@@ -125,7 +127,8 @@ class Cells(Check):
             ((partner, text),) = cell.beside.items()
             return f"{cell.stated} and {partner} is {text}: each would suit the other's column"
         if cell.kind == WRONG_CATEGORY:
-            return f"{cell.stated}, but {cell.context} and other cells suit {kind.format(cell.expected)}"
+            meant = kind.format(cell.expected)
+            return f"{cell.stated}, but {cell.context} and other cells suit {meant}"
         if cell.detail:
             exact = kind.format(cell.expected)
             cause = cause or _typing_error(kind.format(rows.values[cell.column][cell.row]), exact)

@@ -1,4 +1,4 @@
-"""The rules that the user gives. A row with a gap in a rule's columns neither keeps nor breaks it."""
+"""The rules that the user gives. A row with a gap in a rule's columns is not judged by it."""
 
 import ast
 import operator

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from outlier_app import detectors
-from outlier_app.arrays import Floats
+from outlier_app.arrays import Bools, Floats
 from outlier_app.findings import WHOLE_ROW, Evidence, Finding
 from outlier_app.phrases import listing
 from outlier_app.predict.normalised import Normaliser
@@ -20,7 +21,8 @@ from .check import Cell, Check
 SAMPLE_ROWS = 5_000
 MOST_COLUMNS = 1_000
 LEAST_REACH = 3.2
-GAP = 1.5  # the ratio between two neighbouring scores
+GAP, NARROW_GAP = 1.5, 1.15  # ratios between two neighbouring scores
+TAIL_ROWS = 30  # below a gap, which show how wide gaps usually are
 FEWEST_GROUP_ROWS = 10
 GROUP_SHARES = (0.02, 0.2)
 GROUP_GAP = 3.0  # the empty stretch before a group, in standard deviations of the other rows
@@ -66,7 +68,8 @@ class Isolated(Check):
         centre = float(np.median(scores))
         reach = _reach(np.sort(scores - centre)[::-1], len(rows.matrix))
         measured = [names[each.column] for each in normaliser.measurements]
-        return cls(names, normaliser, detector, centre, reach, _far_group(matrix, measured))
+        continuous = matrix * [each.is_continuous for each in normaliser.measurements]
+        return cls(names, normaliser, detector, centre, reach, _far_group(continuous, measured))
 
     def find(self, rows: Prepared) -> Iterator[Evidence]:
         if self.normaliser is None or self.detector is None:
@@ -85,12 +88,14 @@ class Isolated(Check):
 
     def remarks(self, rows: Prepared) -> Iterator[Finding]:
         if self.group:
-            text = f"A group of {self.group.share:.0%} of the rows lies far from the rest, in {listing(self.group.columns)}."
+            share, columns = self.group.share, listing(self.group.columns)
+            text = f"A group of {share:.0%} of the rows lies far from the rest, in {columns}."
             yield Finding(row=None, kind=GROUP, strength=0, sentence=text)
 
     def sentence(self, cell: Cell, rows: Prepared) -> str:
         assert self.group is not None
-        return f"with {cell.context}, it is one of the {self.group.share:.0%} of rows that lie together, far from the rest"
+        cells = listing([f"{name} is {text}" for name, text in cell.beside.items()])
+        return f"{cells}, as in a group of {self.group.share:.0%} of the rows, far from the rest"
 
 
 def _reach(excesses: Floats, rows: int) -> float:
@@ -100,8 +105,22 @@ def _reach(excesses: Floats, rows: int) -> float:
     odds = np.log(0.1) - 2 * np.log1p(ladder / 5) - tails.log_density(ladder)
     reach = float(ladder[np.argmax(np.append(odds[:-1] > 1 + 0.6 * np.log(rows), True))])
     top = excesses[: max(len(excesses) // 8, 2) + 1]
-    gaps = np.flatnonzero((top[:-1] > GAP * top[1:]) & (top[:-1] > LEAST_REACH))
-    return min(reach, max(top[gaps[-1]] / GAP**0.5, LEAST_REACH)) if len(gaps) else reach
+    ratios = top[:-1] / top[1:].clip(1e-9)
+    wide = (ratios > GAP) | (ratios > NARROW_GAP) & _beyond_chance(excesses, len(ratios))
+    if not len(gaps := np.flatnonzero(wide & (top[:-1] > LEAST_REACH))):
+        return reach
+    return min(reach, max(top[gaps[-1]] / min(ratios[gaps[-1]], GAP) ** 0.5, LEAST_REACH))
+
+
+def _beyond_chance(descending: Floats, count: int) -> Bools:
+    """In a power-law tail, the k-th log spacing times k is exponential, with one mean for all k."""
+    ranks = np.arange(1, count + TAIL_ROWS + 1)
+    if len(descending) < 2 * len(ranks):
+        return np.zeros(count, bool)
+    spacings = -ranks * np.diff(np.log(descending[: len(ranks) + 1].clip(1e-9)))
+    usual = sliding_window_view(spacings[1:], TAIL_ROWS).mean(axis=1)
+    unlikely = spacings[:count] > usual * (5 + 2 * np.log(ranks[:count] + 1))
+    return unlikely & (ranks[:count] <= GROUP_SHARES[0] * len(descending))
 
 
 def _far_group(matrix: Floats, names: list[str]) -> Group | None:

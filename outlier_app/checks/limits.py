@@ -24,6 +24,7 @@ FEWEST_ROWS = 30
 SAMPLE_ROWS = 50_000
 MOST_ORDERED_COLUMNS = 30
 ORDER_ROWS = 1_000
+MOST_LEVELS = 20
 RARE = 0.025  # the largest share of the rows that may break a rule
 CLIFF = 10  # times as many rows just inside a limit as just outside
 
@@ -88,6 +89,9 @@ class Limits(Check):
             values = present(rows.values[name][sample])
             if np.mean(values == values.min(initial=0)) < 0.3:  # or centring made it negative
                 yield Limit(name, above=False)
+            if (ceiling := _ceiling(present(rows.values[name]))) is not None:
+                yield Limit(name, above=False, bound=ceiling)
+                continue
             for bound in (1.0, 100.0):  # of shares and percentages, if they come close to it
                 near = np.sum((values > 0.95 * bound) & (values <= bound))
                 if (
@@ -99,10 +103,13 @@ class Limits(Check):
         yield from ordered_pairs(rows)
 
     def find(self, rows: Prepared) -> Iterator[Evidence]:
-        for limit in self.limits:
-            found = np.flatnonzero(limit.broken(limit.margins(rows)))
+        broken = [limit.broken(limit.margins(rows)) for limit in self.limits]
+        signs = [own for own, limit in zip(broken, self.limits, strict=True) if _is_sign(limit)]
+        for limit, own in zip(self.limits, broken, strict=True):
+            # A row in which several amounts change sign together is a refund.
+            found = np.flatnonzero(own & (np.sum(signs, axis=0) < 2) if _is_sign(limit) else own)
             kind, expected = _kind(limit), None if limit.other else np.full(len(found), np.nan)
-            if kind == "wrong sign":
+            if _is_sign(limit):
                 expected = -rows.values[limit.column][found]
             strength = 1.05 + (0.1 if limit.other else 0.4) * (1 - limit.exceptions / RARE)
             strengths, beside = (
@@ -146,10 +153,29 @@ def ordered_pairs(rows: Prepared) -> Iterator[Limit]:
                 yield Limit(later, other=earlier)
 
 
+def _is_sign(limit: Limit) -> bool:
+    return not (limit.other or limit.is_zero or limit.bound)
+
+
 def _kind(limit: Limit) -> str:
     if limit.other:
         return f"same as {limit.other}" if limit.is_zero else f"out of order with {limit.other}"
     return "zero" if limit.is_zero else f"above {limit.bound:g}" if limit.bound else "wrong sign"
+
+
+def _ceiling(values: Floats) -> float | None:
+    """The top of a short scale of whole numbers, such as 5 stars, if the values end there."""
+    if len(np.unique(values[:ORDER_ROWS])) > MOST_LEVELS:
+        return None
+    levels, counts = np.unique(values, return_counts=True)
+    many = np.flatnonzero(counts >= max(FEWEST_ROWS, 2 * RARE * len(values)))
+    if len(many) < 2 or (ceiling := levels[many[-1]]) <= 0 or ceiling % 1:
+        return None
+    # Counts thin out step by step, so rows on the next step need a far steeper fall.
+    fall = 10 * CLIFF if ceiling + 1 in levels else 2 * CLIFF
+    below, top, beyond = counts[many[-2]], counts[many[-1]], counts[many[-1] + 1 :].sum()
+    gradual = top < below / 4 and len(many) > 2
+    return None if top < fall * beyond or gradual else float(ceiling)
 
 
 def _stops_at_zero(margins: Floats, cliff: float) -> bool:
@@ -179,4 +205,9 @@ def _never_zero(margins: Floats, are_durations: bool) -> bool:
     if edge == positive[0] and first >= 20 * few:
         return both - first < 2 * first or zeros > 3 * first**2 / (both - 2 * first + 1)
     growth = (both - first) / first
-    return growth > 1 and first / (growth - 1) < max(zeros, 1) / 3
+    if growth <= 1:
+        return False
+    # By a power law through the smallest values, this many would be rounded to zero.
+    steps = np.diff(np.unique(positive[: 10 * few]))
+    rounded = first * (steps.min(initial=edge) / 2 / edge) ** np.log2(1 + growth)
+    return min(first / (growth - 1), 100 * rounded) < max(zeros, 1) / 3

@@ -64,7 +64,10 @@ class MissingCodes(Check):
                     for each in (PLAIN.adding(name, [code]).of(name), PLAIN)
                 )
                 if count := int(with_code - without):
-                    text = f"{name} is {code} in {counted(count, 'row')}, which looks like a missing-value code and was left out of the fit."
+                    text = (
+                        f"{name} is {code} in {counted(count, 'row')}, which looks like a "
+                        "missing-value code and was left out of the fit."
+                    )
                     yield Finding(
                         row=None, column=name, kind=KIND, value=code, strength=0, sentence=text
                     )

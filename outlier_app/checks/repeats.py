@@ -4,7 +4,7 @@ This check is about other rows by nature: it compares the rows that are scored t
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -29,19 +29,21 @@ BY_CHANCE = 0.1  # repeats are flagged if chance would give less than this share
 @dataclass(frozen=True, eq=False)
 class Repeats(Check):
     key = "repeats"
-    stored = ("keys", "compared", "flags_rows")
+    stored = ("keys", "compared", "flags_rows", "training_rows")
     finds = "repeating another row"
 
     keys: list[str]
     compared: list[str]  # the other columns, in all of which a repeated row agrees
     flags_rows: bool
+    training_rows: int
 
     @classmethod
-    def fit(cls, rows: Prepared, settings: Settings) -> Self:
-        if len(rows.matrix) < FEWEST_ROWS:
-            return cls([], [], False)
-        roles = {each.name: each.role for each in rows.preparation.columns}
-        identifiers = rows.preparation.names_with("identifier")
+    def fit(cls, rows: Prepared, settings: Settings | None = None) -> Self:
+        if (size := len(rows.matrix)) < FEWEST_ROWS:
+            return cls([], [], False, size)
+        columns = (each for each in rows.preparation.columns if each.name in rows.table.frame)
+        roles = {each.name: each.role for each in columns}
+        identifiers = [name for name, role in roles.items() if role == "identifier"]
         keys = [name for name in identifiers if _is_key(rows.cells(name).dropna())]
         compared = [
             name
@@ -49,21 +51,22 @@ class Repeats(Check):
             if role not in ("label", "ignored") and name not in keys
         ]
         if len(compared) < 3:
-            return cls(keys, [], False)
+            return cls(keys, [], False, size)
         hashes = _hashes(rows, compared)
         copies = _repeats(hashes.sum(axis=0))[2]
         habitual = np.sum(copies > MOST_COPIES) > len(copies) / 4
         expected = max(_repeats_by_chance(hashes, len(copies)), _equal_amounts(rows, len(copies)))
         by_chance = expected >= BY_CHANCE * max(len(copies), 1)
-        return cls(keys, compared, not habitual and not by_chance)
+        return cls(keys, compared, not habitual and not by_chance, size)
 
     def find(self, rows: Prepared) -> Iterator[Evidence]:
-        for name in filter(rows.table.frame.__contains__, self.keys):
+        rules = self._confirmed(rows)
+        for name in filter(rows.table.frame.__contains__, rules.keys):
             filled = np.flatnonzero(rows.cells(name).notna())
             later, first, _ = _repeats(pd.factorize(rows.cells(name))[0][filled])
             strengths = np.full(len(later), 1.6)
             yield Evidence("repeated key", name, filled[later], strengths, details=filled[first])
-        if self.flags_rows:
+        if rules.flags_rows:
             later, first = self._repeated_rows(rows, MOST_COPIES)
             yield Evidence("repeated row", None, later, np.full(len(later), 1.01), details=first)
 
@@ -77,12 +80,21 @@ class Repeats(Check):
 
     def sentence(self, cell: Cell, rows: Prepared) -> str:
         if cell.column:
-            return f"{cell.stated}, as in {rows.table.row_name(cell.detail)}; nearly all other rows have their own"
+            twin = rows.table.row_name(cell.detail)
+            return f"{cell.stated}, as in {twin}; nearly all other rows have their own"
         keys = [name for name in self.keys if name in rows.table.frame]
         return (
             f"the row repeats {rows.table.row_name(cell.detail)}"
             + f", whatever its {listing(keys)}" * bool(keys)
         )
+
+    def _confirmed(self, rows: Prepared) -> Self:
+        """Chance repeats grow with the square of the rows, so a larger table must show the rule."""
+        if len(rows.matrix) <= 2 * self.training_rows or not (self.keys or self.flags_rows):
+            return self
+        own = self.fit(rows)
+        keys = [name for name in self.keys if name in own.keys]
+        return replace(self, keys=keys, flags_rows=self.flags_rows and own.flags_rows)
 
     def _repeated_rows(self, rows: Prepared, most_copies: int) -> tuple[Ints, Ints]:
         if not self.compared or not set(self.compared) <= set(rows.table.frame.columns):
@@ -94,7 +106,7 @@ class Repeats(Check):
 
 
 def _hashes(rows: Prepared, names: list[str]) -> np.ndarray:
-    """A row of hashes for each column. Their sum names a row, and leaves a column out by a minus."""
+    """A row of hashes for each column. Their sum names a row; a minus leaves a column out."""
     cells = (rows.table.frame[name] for name in names)
     codes = (
         each.to_numpy() if each.dtype.kind in "iuf" else pd.factorize(each)[0] for each in cells
@@ -125,7 +137,7 @@ def _repeats_by_chance(hashes: np.ndarray, repeats: int) -> float:
 
 
 def _equal_amounts(rows: Prepared, repeats: int) -> float:
-    """Where one amount fixes the rest of its row, equal ones are as likely as those a step apart."""
+    """Where an amount fixes the rest of its row, equal ones are as likely as adjacent ones."""
     for name in rows.preparation.numeric[:MOST_COLUMNS] if repeats else ():
         steps = np.diff(np.sort(present(rows.values[name])))
         if steps.any() and np.sum(steps == 0) < 2 * repeats:
@@ -134,15 +146,19 @@ def _equal_amounts(rows: Prepared, repeats: int) -> float:
 
 
 def _is_key(cells: pd.Series) -> bool:
-    """Nearly unique, and a code, whose few repeats the range of its numbers does not explain."""
+    """Nearly unique, and a code, whose few repeats chance does not explain."""
     repeats = len(cells) - cells.nunique()
     if len(cells) < FEWEST_ROWS or repeats > max(2, (1 - UNIQUE) * len(cells)):
         return False
     texts = cells.iloc[:: -(-len(cells) // 1000)].astype("str")
     if texts.str.contains(r"\d|@").mean() < 0.9:  # names, which people do share
         return False
-    numbers = pd.to_numeric(texts.str.extract(r"(\d{1,15})(?:\.0)?$")[0])
-    if numbers.count() < len(texts) / 2 or texts.str.replace(r"\d", "", regex=True).nunique() > 3:
+    if not repeats and len(cells) > 5_000:
         return True
-    by_chance = len(cells) ** 2 / 2 / max(numbers.quantile(0.95) - numbers.quantile(0.05), 1)
-    return not (by_chance > 0.2 and by_chance / 5 - 1 < repeats < 3 * by_chance + 2)
+    # Chance gives one equal pair for nine that differ in their last digit alone.
+    codes = cells.drop_duplicates().astype("str").str.removesuffix(".0")
+    sizes = codes.str.replace(r"\d(\D*)$", r"\1", regex=True).value_counts()
+    by_chance = (sizes * (sizes - 1)).sum() / 18
+    if by_chance > 0.4 * len(codes):  # a counter, which leaves no number out
+        return True
+    return not (by_chance > 0.1 and by_chance / 5 - 1 < repeats < 3 * by_chance + 2)

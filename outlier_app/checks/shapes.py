@@ -11,6 +11,7 @@ import numpy as np
 
 from outlier_app.columns.cells import kind_of
 from outlier_app.findings import Evidence
+from outlier_app.phrases import quoted
 from outlier_app.prepare.preparation import Prepared
 from outlier_app.settings import Settings
 
@@ -59,11 +60,13 @@ class Shapes(Check):
                 pattern = "|".join(map(_pattern, shapes))
                 fits = rows.cells(name).astype("str").str.fullmatch(f"(?:{pattern})", na=True)
                 found = np.flatnonzero(~fits.to_numpy(bool))
-                yield Evidence("misshapen", name, found, np.full(len(found), STRENGTH))
+                example = next(iter(rows.cells(name)[fits][:100].dropna()), None)
+                strengths = np.full(len(found), STRENGTH)
+                yield Evidence("misshapen", name, found, strengths, details=example)
 
     def sentence(self, cell: Cell, rows: Prepared) -> str:
-        usual = " or ".join(re.sub("([9A])…", r"\1\1…", each) for each in self.shapes[cell.column])
-        return f"{cell.stated}; the other codes are shaped like {usual}"
+        example = cell.detail or self.shapes[cell.column][0].replace("…", "")
+        return f"{cell.stated}, which is not shaped like the others, such as {quoted(example)}"
 
 
 def _usual(counts: Counter[str]) -> list[str]:

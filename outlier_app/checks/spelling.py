@@ -84,12 +84,12 @@ class Spelling(Check):
         if cell.expected is None:
             usual = listing([quoted(name) for name in kind.names], most=4, joiner="or")
             return f"{cell.stated}; nearly all other rows have {usual}"
-        count = kind.counts[int(cell.expected)]
-        return f"{cell.stated}: it may be a typo for {kind.format(cell.expected)}, which {count:,} rows have"
+        meant, count = kind.format(cell.expected), kind.counts[int(cell.expected)]
+        return f"{cell.stated}: it may be a typo for {meant}, which {count:,} rows have"
 
 
 def _rare_cells(rows: Prepared, name: str, kind: Category) -> tuple[Ints, Ints, list[str]]:
-    """The positions of the cells without a common name, each one's place in a list, and the list."""
+    """The positions of the cells with a rare name, each one's place in a list, and the list."""
     positions = np.flatnonzero(rows.values[name] == len(kind.names))
     return positions, *as_categories(rows.table.frame[name].iloc[positions])
 

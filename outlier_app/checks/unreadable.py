@@ -22,6 +22,7 @@ from .check import Cell, Check, roughly
 
 STRENGTH = 4.0
 _LOOKALIKES = str.maketrans("OoQlIi|SsBZz", "000111155822")
+_FORMULA_ERRORS = ("#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!")
 _LIMIT = re.compile(r"[<>≤≥]|.*\d\+$")
 
 
@@ -58,7 +59,8 @@ class Unreadable(Check):
         for name, _, texts in _unread_cells(rows) if any(self.markers.values()) else ():
             counts = Counter(texts)
             for text in filter(counts.get, self.markers.get(name, [])):
-                sentence = f"{name} is {quoted(text)} in {counted(counts[text], 'row')}, which is taken for a gap."
+                where = counted(counts[text], "row")
+                sentence = f"{name} is {quoted(text)} in {where}, which is taken for a gap."
                 yield Finding(
                     row=None,
                     column=name,
@@ -89,7 +91,7 @@ def _unread_cells(rows: Prepared) -> Iterator[tuple[str, Ints, list[str]]]:
         kept = [
             at
             for at, text in enumerate(texts)
-            if not is_gap(text) and category_key(text) not in codes
+            if (not is_gap(text) or text in _FORMULA_ERRORS) and category_key(text) not in codes
         ]
         if kept:
             yield name, positions[kept], [texts[at] for at in kept]

@@ -143,6 +143,10 @@ class Category(ColumnKind):
         kind = replace(self, names=names, binary=len(self.counts) == 2)
         return kind, np.minimum(values, len(names))
 
+    def comparable(self, values: Floats) -> Floats:
+        """Rare names share one value, but are no one category."""
+        return np.where(values < len(self.names), values, np.nan)
+
     def cell(self, value: float) -> str:
         return self.names[int(value)]
 

@@ -16,18 +16,18 @@ from outlier_app.settings import Scale
 from outlier_app.table import Kind
 
 from .category import Category
-from .kind import ColumnKind, Slip
 from .cells import (
     PLAIN,
-    present,
     Conventions,
     as_categories,
     as_numbers,
     filled_sample,
     kind_of,
+    present,
     sample_of,
     spelling,
 )
+from .kind import ColumnKind, Slip
 from .quantity import Quantity, Ranges
 from .scaling import LARGEST, SAMPLE_VALUES, Logarithm, Scaler, Summary
 
@@ -35,6 +35,8 @@ from .scaling import LARGEST, SAMPLE_VALUES, Logarithm, Scaler, Summary
 _CODE = re.compile(
     r"-1|-9|-?9{2,}(\.9+)?|-9\.9{2,}|-?9{2,}[78]|-?8{3,}|-?7{3,}|-?3276[78]|65535|-?214748364[78]"
 )
+_NAMES_A_CODE = re.compile(r"(?i)(?<![a-z])(status|code|type)$")
+MOST_CODES = 50
 _SCALINGS = {
     "standard": "Numbers were standardised: minus the mean, divided by the standard deviation.",
     "robust": "Numbers were scaled robustly: minus the median, divided by the median deviation.",
@@ -116,12 +118,10 @@ class Number(Quantity):
         return self.logarithm is not None
 
     def for_checks(self, series: pd.Series, values: Floats) -> tuple[ColumnKind, Floats]:
-        """Zeros and ones are the same as no and yes."""
-        if (
-            (self.summary.low, self.summary.high) != (0, 1)
-            or self.log
-            or (present(values) % 1).any()
-        ):
+        """Zeros and ones are the same as no and yes, and a status of 404 is a name."""
+        binary = (self.summary.low, self.summary.high) == (0, 1)
+        coded = _NAMES_A_CODE.search(str(series.name)) and len(pd.unique(values)) <= MOST_CODES
+        if not (binary or coded) or self.log or (present(values) % 1).any():
             return self, values
         answers = Category.fit(pd.Series(values), PLAIN, "none", False)
         assert answers is not None
@@ -142,6 +142,7 @@ class Number(Quantity):
 
     def roughly(self, name: str, value: float, other: float) -> str:
         digits = digits_to_tell(value, other) if value != other else 3
+        digits += abs(float(f"{value:.{digits}g}") - value) > abs(value - other) / 20 > 0
         return _stated(
             name, value if _is_year(name, value) else float(f"{value:.{digits}g}"), digits
         )
@@ -232,6 +233,8 @@ def suspected_codes(values: Floats) -> tuple[float, ...]:
         rest = rest[~np.isin(rest, ends)]
     if not candidates or len(distinct := np.unique(sample_of(rest, SAMPLE_VALUES))) < 2:
         return ()
+    if sum(spelling(each).endswith("9") for each in distinct[-10:]) > len(distinct[-10:]) / 2:
+        candidates = [each for each in candidates if not 0 < each < 20 * distinct[-1]]  # prices
     low, high = float(rest.min()), float(rest.max())
     middle_half = float(distinct[3 * len(distinct) // 4]) - float(distinct[len(distinct) // 4])
 

@@ -13,6 +13,7 @@ from outlier_app.kernels.spread import ColumnSpread, skewness
 from ._base import Bools, Detector, Floats, Info, Ints, Mechanism, Paper
 
 PAIRED_ROWS = 2048  # rows are measured against the midpoints of these, which makes the time linear
+LONGEST_PAIR = 2.5  # in distances between the rows around either end
 CORE_ROWS = 1024
 PILE_ROWS = 5  # a row with this many copies is no one's own
 MIN_SHARE = 0.1  # a group with this share of the rows is a cluster, not outliers
@@ -117,7 +118,9 @@ class Auto(Detector):
         of_neighbours = self.core_distances_[found.nearest].mean(axis=1)
         whitened = _whitened_sizes(self._standardised(X), self.centre_, self.whitening_)
         # Whitening gives long tails to ordinary skewed data; the root keeps them in proportion.
-        return np.vstack([found.to_samples + self.neighbour_weight_ * of_neighbours, np.sqrt(whitened)])
+        return np.vstack(
+            [found.to_samples + self.neighbour_weight_ * of_neighbours, np.sqrt(whitened)]
+        )
 
     def _local_score(self, found: Distances) -> Floats:
         own, usual = found.distances[:, :2].mean(axis=1), self.spacings_[found.nearest].mean(axis=1)
@@ -137,8 +140,13 @@ class Auto(Detector):
 
 
 def _references(rows: Floats) -> Floats:
-    """Points that lie where the rows do and are none of them, so that a saved model holds no row."""
-    midpoints = _midpoints(rows)
+    """Points that lie where the rows do and are none of them, so that a model holds no row."""
+    found = _neighbours(rows)
+    pairs, spacings = _pairs(rows, found), found.distances[:, :4].mean(axis=1)
+    # Halfway to a lonely row there are no rows, and a point there would keep it company.
+    lengths = np.abs(rows[pairs[:, 0]] - rows[pairs[:, 1]]).sum(axis=1)
+    close = lengths <= LONGEST_PAIR * spacings[pairs].min(axis=1)
+    midpoints = rows[pairs[close] if close.mean() > 0.5 else pairs].mean(axis=1)
     hashes, copies = np.unique(hash_rows(rows), return_counts=True)
     midpoints = midpoints[~np.isin(hash_rows(midpoints), hashes[copies < PILE_ROWS])]
     if len(midpoints) < 4:
@@ -146,20 +154,25 @@ def _references(rows: Floats) -> Floats:
     return midpoints
 
 
-def _midpoints(rows: Floats) -> Floats:
-    """Of pairs of neighbours, the closest first. No row is in two, and a few are in none."""
-    found = measure(rows, rows, np.zeros((0, 1), np.int64), min(len(rows) - 1, 8))
+def _neighbours(rows: Floats) -> Distances:
+    return measure(rows, rows, np.zeros((0, 1), np.int64), min(len(rows) - 1, 8))
+
+
+def _pairs(rows: Floats, found: Distances) -> Ints:
+    """Of neighbours, the closest first. No row is in two, and a few are in none."""
     neighbours, free, pairs = found.nearest.tolist(), [True] * len(rows), []
     for row in np.argsort(found.distances[:, 0], kind="stable").tolist():
         other = next((each for each in neighbours[row] if free[each] and each != row), None)
         if free[row] and other is not None:
             pairs.append((row, other))
             free[row] = free[other] = False
-    paired, rest = rows[np.array(pairs)].mean(axis=1), rows[np.array(free)]
+    rest = np.flatnonzero(free)
     if len(rest) > 0.6 * len(rows):  # equal rows all list the same few neighbours
-        ordered = rest[np.lexsort(rest.T)]
-        return np.vstack([paired, (ordered[:-1:2] + ordered[1::2]) / 2])
-    return np.vstack([paired, _midpoints(rest)]) if len(rest) >= max(8, len(rows) / 8) else paired
+        ordered = rest[np.lexsort(rows[rest].T)]
+        return np.vstack([pairs, ordered[: len(rest) // 2 * 2].reshape(-1, 2)])
+    if len(rest) < max(8, len(rows) / 8):
+        return np.array(pairs)
+    return np.vstack([pairs, rest[_pairs(rows[rest], _neighbours(rows[rest]))]])
 
 
 def _core(references: Floats) -> tuple[Ints, float]:

@@ -63,7 +63,7 @@ def explain(
 def brief_reasons(
     background: Background, taken: Prepared, rows: Ints, scores: Floats
 ) -> dict[int, Finding]:
-    """Each row's farthest column against all ordinary rows, for when there are too many to score."""
+    """Each row's farthest column against all ordinary rows, where there are too many to score."""
     if not len(rows):
         return {}
     preparation, found = taken.preparation, {}

@@ -16,11 +16,12 @@ from .predictor import Predictor
 from .rows import Judged, RowModel
 
 WORTH_A_LOOK = 2.0  # the surprise from which repairs are tried
-CLEAR = 7.0  # a row that stays this surprising after so clear a repair may hold a second fault
-SUSPECTS = 3
+CLEAR = 7.0  # a row that stays this surprising after a repair may hold two faults
+SUSPECTS, MOST_SUSPECTS, FIRST_OF_A_PAIR = 3, 6, 4
 LOG_SWAP, LOG_CATEGORY = np.log(0.15), np.log(0.03)
 PREDICTOR_WEIGHT = 0.7  # most relations are seen from both ends, and should not count twice
 NAMING_MARGIN = 1.0  # by which a particular cause must beat an unknown one, to be named
+TRUST = 10.0  # in log odds, for the column by which the table is sorted
 WORST_FIT = -25.0
 UNEXPLAINED_WEIGHT = 0.3
 UNEXPECTED, SWAPPED, WRONG_CATEGORY = "unexpected", "swapped", "wrong category"
@@ -51,7 +52,7 @@ class Repairs(NamedTuple):
         return cls._make(map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, chosen: Ints | Bools) -> "Repairs":
-        return self._make(each[chosen] for each in self)
+        return Repairs._make([each[chosen] for each in self])
 
     def applied_to(self, values: Floats) -> Floats:
         repaired, each = values[self.rows], np.arange(len(self.rows))
@@ -66,17 +67,50 @@ def blame(
 ) -> tuple[Repairs, Floats]:
     """Up to two repairs for each surprising row, and the log odds in favour of each."""
     first, odds, left = _best_repairs(model, values, folds, slips)
-    twice = np.flatnonzero((odds > CLEAR) & (left > CLEAR))
-    if not len(twice):
+    if not len(hard := np.flatnonzero(left > CLEAR)) or len(set(model.columns)) < FIRST_OF_A_PAIR:
         return first, odds
-    again = first.take(twice)
-    second, more, _ = _best_repairs(model, again.applied_to(values), folds[again.rows], slips)
-    before = again.take(second.rows)
-    other = (second.columns != before.columns) & (second.columns != before.partners)
-    other &= second.kinds != SWAPPED
-    more = np.minimum(more, 0.99 * odds[twice][second.rows])
-    second = second._replace(rows=before.rows)
-    return Repairs.joined([first, second.take(other)]), np.r_[odds, more[other]]
+    rows = first.rows[hard]
+    pairs, explained = _wrong_pairs(model, values[rows], folds[rows])
+    hard, rows, pairs = hard[explained], rows[explained], pairs[explained]
+    # Each cell of a pair is judged with the other as a gap.
+    twice = np.repeat(rows, 2)
+    both, more, _ = _best_repairs(
+        model, _with_gaps(values[twice], pairs[:, ::-1].reshape(-1, 1)), folds[twice], slips
+    )
+    kept = np.flatnonzero(both.columns == pairs.ravel()[both.rows])
+    both, more = both.take(kept), more[kept]
+    owners, highest = hard[both.rows // 2], np.full(len(odds), -np.inf)
+    np.maximum.at(highest, owners, more)
+    more = np.where(more == highest[owners], np.maximum(more, odds[owners]), more)
+    single = np.isinf(highest)
+    repairs = Repairs.joined([first.take(single), both._replace(rows=twice[both.rows])])
+    return repairs, np.r_[odds[single], more]
+
+
+def _wrong_pairs(model: RowModel, values: Floats, folds: Ints) -> tuple[Ints, Bools]:
+    """The two cells without which each row is least surprising, and whether it is then ordinary."""
+    each = np.repeat(np.arange(len(values)), FIRST_OF_A_PAIR)
+    firsts = _suspects(model, model.judge(values, folds), FIRST_OF_A_PAIR).reshape(-1, 1)
+    without = model.judge(_with_gaps(values[each], firsts), folds[each])
+    pairs = np.column_stack([firsts.repeat(2), _suspects(model, without, 2).ravel()])
+    each = each.repeat(2)
+    after = model.judge(_with_gaps(values[each], pairs), folds[each])
+    left = after.surprise.reshape(len(values), 2 * FIRST_OF_A_PAIR, -1)
+    best = np.arange(len(values)), np.logaddexp(0, left).sum(axis=2).argmin(axis=1)
+    pairs = pairs.reshape(len(values), -1, 2)[best]
+    return pairs, (left[best].max(axis=1) < CLEAR / 2) & (pairs[:, 0] != pairs[:, 1])
+
+
+def _suspects(model: RowModel, judged: Judged, count: int) -> Ints:
+    """One wrong cell can make another look expected, so being extreme is suspicious too."""
+    columns, by_source = np.unique(model.columns), np.maximum(judged.surprise, judged.wrong)
+    suspicion = np.column_stack([by_source[:, model.columns == at].max(axis=1) for at in columns])
+    return columns[np.argsort(-suspicion, axis=1, kind="stable")[:, :count]]
+
+
+def _with_gaps(values: Floats, columns: Ints) -> Floats:
+    np.put_along_axis(values, columns, np.nan, axis=1)
+    return values
 
 
 def _best_repairs(
@@ -92,7 +126,7 @@ def _best_repairs(
         slipped.append(repairs.take(odds > -1))
     worthy = surprise.max(axis=1) > WORTH_A_LOOK
     rows = np.flatnonzero(worthy)
-    suspects = np.argsort(-surprise[rows], axis=1, kind="stable")[:, :SUSPECTS]
+    suspects = np.argsort(-surprise[rows], axis=1, kind="stable")[:, :MOST_SUSPECTS]
     several = (surprise[rows] > WORTH_A_LOOK).sum(axis=1) > 1
     tried = Repairs.joined(
         [
@@ -114,7 +148,8 @@ def _best_repairs(
         tried.kinds == UNEXPECTED, np.minimum(gains, most + np.log1p((gains - most).clip(0))), gains
     )
     gains[(tried.kinds == WRONG_CATEGORY) & (after.surprise.max(axis=1) > WORTH_A_LOOK)] = -np.inf
-    order = np.lexsort((-gains - NAMING_MARGIN * (tried.kinds == UNEXPECTED), tried.rows))
+    favour = (NAMING_MARGIN - TRUST * model.is_index[tried.columns]) * (tried.kinds == UNEXPECTED)
+    order = np.lexsort((-gains - favour, tried.rows))
     chosen = order[np.unique(tried.rows[order], return_index=True)[1]]
     best, left = tried.take(chosen), after.surprise[chosen].max(axis=1)
 
@@ -175,17 +210,20 @@ def _replacements(
     model: RowModel, judged: Judged, surprise: Floats, rows: Ints, suspects: Ints
 ) -> Iterator[Repairs]:
     for at, (column, source) in enumerate(model.sources):
-        suspected = (suspects == at).any(axis=1) | (not isinstance(source, Predictor))
+        suspected = (suspects[:, :SUSPECTS] == at).any(axis=1) | (not isinstance(source, Predictor))
+        suspected |= (suspects == at).any(axis=1) & (surprise[rows, at] > CLEAR / 2)
         own = rows[suspected & (surprise[rows, at] > 0)]
         expected = model.profile(column).rounded(judged.forecasts[at].take(own).expected())
         prior = judged.wrong[own, at] + judged.own[own, at]
+        if not isinstance(source, Predictor):
+            prior += model.profile(column).log_novelty(expected)
         yield Repairs.of(own, column, UNEXPECTED, expected, prior, at)
 
 
 def _swaps(
     model: RowModel, judged: Judged, values: Floats, rows: Ints, sources: Ints
 ) -> Iterator[Repairs]:
-    """Of the first suspect with the cells that are surprising too, or that would suit its column."""
+    """Of the first suspect with the cells that are surprising too, or would suit its column."""
     columns, first = np.unique(model.columns, return_index=True)
     own, cells = model.columns[sources], values[rows][:, columns]
     odd, gains = values[rows, own], (judged.wrong[rows] - judged.fit[rows])[:, first].clip(0, 10)

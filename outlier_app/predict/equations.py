@@ -83,7 +83,8 @@ class Equation:
                     base = (result - self.constant - np.delete(rest, at, 0).sum(0)) * term.weight
                     slope = slopes[at]
                 total, slack = (base - term.offset) / term.slope, slack / np.abs(slope)
-        return np.where(np.isfinite(total + slack), total, np.nan), slack
+        solved = np.isfinite(total) & np.isfinite(slack)
+        return np.where(solved, total, np.nan), np.where(solved, slack, np.nan)
 
     def holds(self, values: Floats) -> tuple[Bools, Bools]:
         """The rows that obey it, and those that can be tried."""

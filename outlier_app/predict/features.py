@@ -22,7 +22,7 @@ class Features(NamedTuple):
     folds: Ints
 
     def take(self, rows: Ints | Bools) -> "Features":
-        return Features(*(each[rows] for each in self))
+        return Features._make([each[rows] for each in self])
 
 
 @dataclass(frozen=True)

@@ -20,13 +20,28 @@ FEWEST_LEVELS = 5  # a column with fewer values holds ratings or small counts
 
 @dataclass(frozen=True)
 class Measurement:
-    stored = ("column", "scale", "spike", "effects", "size")
+    stored = ("column", "scale", "spike", "effects", "size", "is_continuous")
 
     column: int
     scale: Scale
     spike: float
     effects: list[Effects]
     size: float
+    is_continuous: bool  # so that a gap between its values means something
+
+    @classmethod
+    def fit(cls, column: int, profile: Profile, values: Floats, discrete: Bools) -> Self:
+        """On the scale where the categories leave the likelier residuals."""
+        own, fits = values[:, column], []
+        for scale in profile.scales:
+            standard = scale.apply(own)
+            effects = fit_effects(values, np.flatnonzero(discrete), standard)
+            left = standard - sum(each.shifts[each.places(values)] for each in effects)
+            size = typical_size(left) / (typical_size(standard) or 1)
+            fits.append((scale.cost(own, left), scale, effects, size))
+        _, scale, effects, size = min(fits, key=lambda fit: fit[0])
+        is_continuous = len(profile.edges) >= 20 and bool(np.isnan(profile.spike))
+        return cls(column, scale, profile.spike, effects, size, is_continuous)
 
     def apply(self, values: Floats) -> Floats:
         own = values[:, self.column]
@@ -50,18 +65,10 @@ class Normaliser:
         for column in np.flatnonzero(~discrete & ~np.isnan(values).all(axis=0)).tolist():
             own = values[:, column]
             profile = Profile.of(own[~np.isnan(own)])
-            bare = Measurement(column, profile.own_scale, profile.spike, [], 1.0)
-            known = ~np.isnan(standard := bare.apply(values))
+            known = ~np.isnan(own) & (own != profile.spike)
             if len(profile.edges) + 1 >= FEWEST_LEVELS and known.mean() > 0.5:
-                effects = fit_effects(values[known], np.flatnonzero(discrete), standard[known])
-                left = standard[known] - sum(
-                    each.shifts[each.places(values[known])] for each in effects
-                )
-                size = typical_size(left) / (typical_size(standard[known]) or 1)
-                if size > LEAST_SIZE:
-                    measurements.append(
-                        Measurement(column, bare.scale, bare.spike, effects, size)
-                    )
+                measurement = Measurement.fit(column, profile, values[known], discrete)
+                measurements += [measurement] * (measurement.size > LEAST_SIZE)
         if not measurements:
             return None
         matrix = np.column_stack(

@@ -116,7 +116,7 @@ def fit_predictor(
     def boosted(bins: boosting.Bins, usable: Bools, goal: Floats, of_spread: bool) -> tuple:
         rounds = (14 if of_spread else 40) * (len(goal) >= FEWEST_FOR_TREES and usable.any())
         shape = (3, 30) if of_spread else (5 if len(goal) > 1000 else 4, 8)
-        *trees, predicted, gains = boosting.boost(
+        splits, masks, leaves, predicted, gains = boosting.boost(
             bins,
             layout.discrete,
             np.flatnonzero(usable),
@@ -126,7 +126,7 @@ def fit_predictor(
             rounds,
             *shape,
         )
-        return Trees(*trees), predicted, gains
+        return Trees(splits, masks, leaves), predicted, gains
 
     trees, predicted, gains = boosted(rows.bins, allowed, target - centres, False)
     centres += predicted
@@ -172,7 +172,7 @@ def _best_additive(
     usable = allowed[layout.sources] & (np.isnan(rows.standard).mean(axis=0) < 0.4)
     for place, scale in zip(np.flatnonzero(layout.sources == column), profile.scales, strict=True):
         target = rows.standard[:, place]
-        features = select_features(correlations, place, usable, len(target))
+        features = select_features(correlations, int(place), usable, len(target))
         while np.isnan(rows.standard[:, features]).any(axis=1).mean() > 0.6:
             features = features[:-1]
         regression = Regression.fit(rows.standard, features, target)

@@ -10,7 +10,7 @@ from outlier_app.kernels.boosting import GAP_BIN
 
 from .tails import Tails
 
-MOST_DECIMALS = 6
+STEPS = (86_400.0, *(10.0**-decimals for decimals in range(7)))  # dates are in seconds
 MOST_COMMON_VALUES = 200
 COMMON_ROWS = 5
 SPIKE = 0.15  # of the rows
@@ -71,7 +71,8 @@ class Profile:
         "step",
         "off_step",
         "least",
-"spike", "roundness",
+        "spike",
+        "roundness",
         "usual",
         "edges",
         "common",
@@ -113,7 +114,11 @@ class Profile:
             skewed=False,
             step=step,
             off_step=off_step,
-            roundness=float(np.mean(~_off_step(ordered[np.abs(ordered).argsort()[-len(ordered) // 5 :]], 10 * step))),
+            roundness=float(
+                np.mean(
+                    ~_off_step(ordered[np.abs(ordered).argsort()[-len(ordered) // 5 :]], 10 * step)
+                )
+            ),
             spike=_spike(levels, counts),
             usual=(0.0, 0.0),
             least=0.0 if ordered[len(ordered) // 50] >= 0 else -np.inf,
@@ -131,7 +136,9 @@ class Profile:
         scale = profile.own_scale
         least = 0.5 * step * float(scale.slope(ordered[[len(ordered) // 2]])[0])
         tails = Tails.fit(scale.apply(ordered), min(max(least, 0.3), 1e6))
-        ends = profile.rounded(np.quantile(ordered / 2, [0.05, 0.95], method="midpoint") * 2)
+        trim = min(len(ordered) // 20 + 1, len(ordered) // 2 - 1)
+        halves = ordered.take([trim, trim + 1, -2 - trim, -1 - trim], mode="wrap") / 2
+        ends = profile.rounded(np.sort(halves[::2] + halves[1::2]))
         return replace(profile, tails=tails, usual=tuple(ends.tolist()))
 
     @property
@@ -176,7 +183,13 @@ class Profile:
         """As the column would have them."""
         if self.off_step == 1:
             return values
-        return np.round(values.clip(-1e290, 1e290), max(0, round(-np.log10(self.step)))) + 0.0
+        if self.step > 1:
+            return np.round(values / self.step) * self.step
+        return np.round(values.clip(-1e290, 1e290), round(-np.log10(self.step))) + 0.0
+
+    def log_novelty(self, values: Floats) -> Floats:
+        """The log chance of a value that is not common: low where a few prices fill a column."""
+        return np.log(max(1 - self.shares.sum(), 0.01)) * (self.share_of(values) == 0)
 
 
 def typical_size(residuals: Floats) -> float:
@@ -197,11 +210,11 @@ def _off_step(values: Floats, step: float) -> Bools:
 
 
 def _precision(ordered: Floats) -> tuple[float, float]:
-    """The largest power of ten, up to 1, that divides nearly all values, and the share it misses."""
+    """The largest of `STEPS` that divides nearly all values, and the share that it misses."""
     size = float(np.abs(ordered[[len(ordered) // 10, len(ordered) * 9 // 10]]).max())
     size = size or float(np.abs(ordered).max())
-    for decimals in range(MOST_DECIMALS + 1):
-        off = int(_off_step(ordered, step := 10.0**-decimals).sum())
+    for step in STEPS:
+        off = int(_off_step(ordered, step).sum())
         nonzero = np.count_nonzero(ordered)
         if size >= step and off <= max(0.02 * nonzero, len(ordered) > 30):
             return step, (off + 1) / (nonzero + 2)
@@ -215,7 +228,9 @@ def _spike(levels: Floats, counts: Ints) -> float:
         candidates &= counts > 4 * counts[~candidates].max()
     candidates[[0, -1]] |= len(levels) > 20
     best = (counts * candidates).argmax()
-    return float(levels[best]) if candidates[best] and counts[best] >= SPIKE * counts.sum() else np.nan
+    return (
+        float(levels[best]) if candidates[best] and counts[best] >= SPIKE * counts.sum() else np.nan
+    )
 
 
 def _knee(ordered: Floats, step: float) -> float:

@@ -39,11 +39,12 @@ class Judged(NamedTuple):
 
 @dataclass(frozen=True)
 class RowModel:
-    stored = ("layout", "predictors", "equations")
+    stored = ("layout", "predictors", "equations", "is_index")
 
     layout: Layout
     predictors: list[Predictor]
     equations: list[Equation]
+    is_index: Bools  # of each column, whether the training rows are sorted by it
 
     @classmethod
     def fit(cls, values: Floats, discrete: Bools, numeric: Bools) -> Self:
@@ -64,7 +65,9 @@ class RowModel:
 
         targets = [at for at, each in profiles.items() if at not in results and len(each.edges)]
         fitted = in_blocks(fit_one, len(targets), 1, "Learning the columns") if targets else []
-        return cls(layout, list(filter(None, fitted)), equations)
+        falls, rises = (np.sum(test(values[1:], values[:-1]), 0) for test in (np.less, np.greater))
+        is_index = (np.minimum(falls, rises) == 0) & (falls + rises >= 10)
+        return cls(layout, list(filter(None, fitted)), equations, is_index)
 
     @cached_property
     def sources(self) -> list[tuple[int, Predictor | Equation]]:

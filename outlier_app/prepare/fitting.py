@@ -29,7 +29,7 @@ _Roles = dict[str, tuple[Role, str]]  # each with the reason for it
 
 
 def prepare(table: Table, settings: Settings) -> Prepared:
-    """`auto` leaves subtotals, missing-value codes and rare names out; a named detector sees all."""
+    """`auto` leaves subtotals, missing-value codes and rare names out; other detectors do not."""
     if len(table) < FEWEST_ROWS:
         raise InputError(
             f"The table has {counted(len(table), 'row')}; finding outliers needs at least "

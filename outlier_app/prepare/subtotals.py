@@ -40,11 +40,9 @@ def without_rows(frame: pd.DataFrame, rows: Ints) -> pd.DataFrame:
 
 def _rounding(values: Floats) -> float:
     """A sheet adds up unrounded amounts, and shows each to the cent."""
-    return (
-        0.005
-        if (values[:1000] % 1).any() and not (np.round(values[:1000] * 100, 6) % 1).any()
-        else 0.0
-    )
+    sizes = np.abs(values[:1000]).clip(max=1e15)
+    in_cents = (sizes % 1).any() and not (np.round(sizes * 100, 6) % 1).any()
+    return 0.005 if in_cents and np.median(sizes[sizes > 0]) >= 1 else 0.0
 
 
 @kernel()

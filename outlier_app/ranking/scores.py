@@ -14,10 +14,10 @@ from outlier_app.top import parse_top
 
 from .cut import NOTHING_STANDS_OUT, Cut, choose_cut
 
-
 FLAGGED = 1.0  # under `auto`, the score from which a row is flagged
-HINT_WEIGHT = 0.5  # of a finding too weak to flag its row, beside the detector's score
-DETECTOR_WEIGHT = 0.4  # of the detector's score, in the order of the flagged rows
+ROW_WEIGHT = 2.0  # of evidence on a whole row, beside that on its worst cell
+HINT_WEIGHT = 0.1  # of evidence too weak to flag its row, beside the detector's score
+DETECTOR_WEIGHT = 0.15  # of the detector's score, in the order of the flagged rows
 
 
 def row_scores(
@@ -60,10 +60,10 @@ def cut_scores(
 
 def _graded(detector_scores: Floats, evidence: Sequence[Evidence]) -> Floats:
     """Between -1 and 1 without a finding, and above 1 with one."""
-    strongest = np.zeros(len(detector_scores))
+    on_cells, on_row = np.zeros((2, len(detector_scores)))
     for each in evidence:
-        np.maximum.at(strongest, each.rows, each.strengths)
-    oddness = np.arcsinh(detector_scores)
-    weak = oddness + HINT_WEIGHT * strongest
-    flagged = strongest * np.exp(DETECTOR_WEIGHT * np.logaddexp(0, oddness))
-    return np.where(strongest >= 1, flagged, weak / (np.abs(weak) + 2))
+        np.maximum.at(on_cells if each.column else on_row, each.rows, each.strengths)
+    total = on_cells + ROW_WEIGHT * on_row
+    weak = np.sinh(np.arcsinh(detector_scores).clip(max=30) + HINT_WEIGHT * total.clip(max=3))
+    flagged = total + DETECTOR_WEIGHT * np.logaddexp(0, detector_scores)
+    return np.where(np.maximum(on_cells, on_row) >= 1, flagged, weak / (np.abs(weak) + 10))
