@@ -82,7 +82,10 @@
     showPage();
   };
 
-  addEventListener("popstate", arrive);
+  addEventListener("popstate", () => {
+    oa.emit("returning");
+    arrive();
+  });
 
   document.addEventListener("click", (event) => {
     const link = event.target.closest("a[href^='/']:not([download])");

@@ -66,6 +66,14 @@
 
   oa.on("reply", () => moved.clear());
 
+  // After Back, the server takes a control to be right that was moved before its last answer.
+  oa.on("returning", () => {
+    for (const part of moved.size ? Object.keys(oa.reply.sent ?? {}) : []) {
+      if (part.includes("-control")) delete oa.reply.sent[part];
+    }
+    moved.clear();
+  });
+
   // Another detector has other parameters. "detector" owns "n_neighbors"; "2.detector", "2.p".
   oa.on("changing", ({ name, outdated }) => {
     if (!name.endsWith("detector")) return;

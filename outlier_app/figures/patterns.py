@@ -9,7 +9,7 @@ from outlier_app.findings import Finding
 from outlier_app.result import Result
 
 MOST_PATTERNS = 10
-COMMON_ROWS = 10  # a kind that is so frequent in one column is always split by column
+COMMON_ROWS = 10  # where patterns are too many, smaller ones of one kind are merged
 OTHERS = "odd in other ways"
 
 
@@ -23,14 +23,14 @@ def patterns_of(result: Result) -> list[Pattern]:
     groups = {each.title: each.rows.tolist() for each in group_patterns(whole_rows)}
     groups.pop(OTHERS, None)
 
-    # Where there are too many, a kind is no longer split by column: the rarest kinds go first.
     count = len(groups) + sum(map(len, by_kind.values()))
-    for kind, own in sorted(by_kind.items(), key=lambda pair: max(map(len, pair[1].values()))):
-        if count > MOST_PATTERNS and len(own) > 1 and max(map(len, own.values())) < COMMON_ROWS:
-            count -= len(own) - 1
-            groups[kind] = [row for rows in own.values() for row in rows]
-        else:
-            groups |= own
+    for kind, own in sorted(by_kind.items(), key=lambda pair: -len(pair[1])):
+        small = [title for title, rows in own.items() if len(rows) < COMMON_ROWS]
+        if count > MOST_PATTERNS and len(small) > 1:
+            count -= len(small) - 1
+            merged = [row for title in small for row in own.pop(title)]
+            own[f"{kind} in other columns" if own else kind] = merged
+        groups |= own
     patterns = [Pattern(title, np.unique(rows)) for title, rows in groups.items()]
     patterns.sort(key=lambda each: (-len(each.rows), result.ranks[each.rows].min()))
     del patterns[MOST_PATTERNS:]

@@ -6,9 +6,11 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.ndimage import gaussian_filter
 
 from outlier_app.arrays import Floats
 from outlier_app.checks import Check, apply_checks
+from outlier_app.checks.cells import Cells
 from outlier_app.checks.given_rules import GivenRules
 from outlier_app.checks.out_of_range import OutOfRange
 from outlier_app.prepare.preparation import Preparation, Prepared
@@ -21,6 +23,7 @@ from .plane import Plane, Viewport
 from .theme import Theme, Trace, tone
 
 GRID_STEPS = 80
+BLUR_STEPS = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +50,18 @@ class Surface:
         frame = pd.DataFrame({name: grid.ravel() for name, grid in zip(ticks, grids, strict=True)})
         # Without `for_checks`, no point is taken for a subtotal of the others.
         points = replace(self.preparation, for_checks=False).apply(Table(frame))
-        rows = Prepared(points.table, self.preparation, points.values, points.matrix, is_grid=True)
+        values = {name: self._rounded(name, each) for name, each in points.values.items()}
+        rows = Prepared(points.table, self.preparation, values, points.matrix, is_grid=True)
         checked = apply_checks(tuple(_within(each, set(ticks)) for each in self.checks), rows)
         return row_scores(checked.evidence, rows, self.score_range)[0].reshape(grids[0].shape)
+
+    def _rounded(self, name: str, values: Floats) -> Floats:
+        """As the column writes them, or the grid's many decimals would count against it."""
+        for check in self.checks:
+            if isinstance(check, Cells) and check.model:
+                profile = check.model.layout.profiles[check.names.index(name)]
+                return profile.rounded(values) if profile else values
+        return values
 
 
 def _within(check: Check, columns: set[str]) -> Check:
@@ -78,6 +90,8 @@ def surface_traces(
 ) -> list[Trace]:
     x, y = ticks.values()
     shades = tone(scores, float(result.scores.min()), result.cut.threshold)
+    if result.preparation.for_checks:  # its score jumps at the cut, which would draw a staircase
+        shades = gaussian_filter(shades, BLUR_STEPS, mode="nearest")
     contour: Trace = {"type": "contour", "x": x, "y": y, "z": shades}
     contour |= {"hoverinfo": "skip", "showscale": False, "autocontour": False}
     fill = {

@@ -55,6 +55,14 @@ def test_settings_live_in_the_address(tab):
     expect(tab.page.get_by_role("option")).to_have_text(["k-nearest neighbours"])
 
 
+def test_going_back_before_the_answer_restores_the_control(tab):
+    tab.go("/?dataset=stars")
+    tab.page.route("**/_dash-update-component", lambda route: None, times=1)  # never answered
+    tab.choose("Detector", "Isolation forest").page.go_back()
+    expect(tab.page.get_by_role("combobox", name="Detector")).to_have_value("Automatic")
+    assert tab.settle().page.url.endswith("?dataset=stars")
+
+
 def test_a_bad_setting_gives_a_message_beside_the_last_result(tab):
     tab.go("/?dataset=stars&detector=lof")
     box = tab.page.get_by_role("textbox", name="n_neighbors")

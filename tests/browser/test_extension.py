@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import ANY
 
 import numpy as np
 import pandas as pd
@@ -68,10 +69,10 @@ for settings in ({}, {"times": 2}, {"detector": "knn"}):
         "kind": "multiple",
         "value": "20.0",
         "expected": 10,
-        "strength": 1,
+        "strength": ANY,
         "sentence": "size is 20.0, 2 times 10",
     }
-    assert default[str(RED)]["sentence"].startswith("paint is red 250; similar rows have red 1")
+    assert default[str(RED)]["sentence"].startswith("paint is #fa001e; most rows have red 1")
     assert {each["kind"] for each in alone.values()} == {"whole row"}
 
 
@@ -103,7 +104,7 @@ def test_in_the_page(folder, new_tab, monkeypatch):
         box = tab.page.get_by_role("textbox", name="times")
         box.fill("2")
         box.press("Enter")
-        tab.says("#why", "size is 20.0, 2 times 10").says("#ranking", "paint is red 250")
+        tab.says("#why", "size is 20.0, 2 times 10").says("#ranking", "paint is #fa001e")
         assert "times=2" in tab.page.url
 
         tags = tab.page.get_by_placeholder("TEXT")

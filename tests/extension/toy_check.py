@@ -26,7 +26,7 @@ class Multiple(Check):
         for name, median in self.medians.items():
             found = np.flatnonzero(rows.values[name] == self.times * median)
             yield Evidence(
-                "multiple", name, found, np.full(len(found), 3.0), np.full(len(found), median)
+                "multiple", name, found, np.full(len(found), 20.0), np.full(len(found), median)
             )
 
     def sentence(self, cell, rows):

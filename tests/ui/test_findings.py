@@ -158,6 +158,14 @@ def test_the_contour_of_auto_parts_the_flagged_rows_from_the_rest(name):
     assert (at_rows > result.cut.threshold).tolist() == result.flags.tolist()
 
 
+def test_the_contour_does_not_mind_that_its_points_have_more_decimals_than_the_rows():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(170, 8, (300, 2)).round(), columns=["x", "y"])
+    surface, y = Surface.of(result := oa.analyze(frame)), np.arange(120.0, 220)
+    whole, fine = (surface.scores({"x": np.array([170.0]), "y": y + by}) for by in (0, 0.0312))
+    assert ((whole > result.cut.threshold) == (fine > result.cut.threshold)).all()
+
+
 def test_the_contour_shows_the_rules_on_its_own_columns():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 2)), columns=["x", "y"])
     frame["other"] = range(80)
