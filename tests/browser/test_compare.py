@@ -179,7 +179,9 @@ def test_the_report_opens_offline_with_linked_panels_and_text_as_text(new_tab, t
     frame.iloc[5, 0] = 9
     frame.to_csv(tmp_path / "people.csv", index=False)
     tab = new_tab().go("/compare?detector=knn,mahalanobis:scale=none&top=3")
-    tab.upload(tmp_path / "people.csv").says("#ranking", "<i>person 5</i>").settle().press("Export")
+    tab.upload(tmp_path / "people.csv").says("#ranking", "<b>x</b> is 9").settle()
+    tab.page.evaluate("dash_ag_grid.getApi('ranking').ensureColumnVisible('c2')")
+    tab.says("#ranking", "<i>person 5</i>").press("Export")
     download = tab.download("HTML report")
     assert download.suggested_filename == "people_comparison.html"
     download.save_as(tmp_path / "report.html")
