@@ -271,13 +271,13 @@ class Result:
     @cached_property
     def findings(self) -> pd.DataFrame:
         rows = sorted(self.reasons, key=self.ranks.item)
-        found = [each for row in rows for each in self.cell_findings.get(row, [self.reasons[row]])]
+        own = [self.cell_findings.get(row, [self.reasons[row]]) for row in rows]
+        found = [each for findings in own for each in findings]
         # On one scale with the row's score, so that the strongest finding is that of the first row.
         strengths = [
-            self.scores[each.row] * each.strength / self.reasons[each.row].strength
-            if each is not self.reasons[each.row]
-            else self.scores[each.row]
-            for each in found
+            self.scores[row] * (each.strength / findings[0].strength if place else 1)
+            for row, findings in zip(rows, own, strict=True)
+            for place, each in enumerate(findings)
         ]
         on_columns = [each for each in self.checked.remarks if each.column]
         records = [[getattr(each, name) for name in FINDING_COLUMNS] for each in found + on_columns]

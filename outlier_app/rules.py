@@ -67,6 +67,6 @@ def _is_abs(call: ast.Call) -> bool:
 
 def _refusal(text: str) -> InputError:
     return InputError(
-        f"Cannot read the rule {text[:80]!r}. Write a comparison such as distance > 0, with + - * /, "
-        "abs(), in, and, or, not, and `backticks` round a name with spaces."
+        f"Cannot read the rule {text[:80]!r}. Write a comparison such as distance > 0, with "
+        "+ - * /, abs(), in, and, or, not, and `backticks` round a name with spaces."
     )

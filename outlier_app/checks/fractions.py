@@ -41,7 +41,9 @@ class Fractions(Check):
     def find(self, rows: Prepared) -> Iterator[Evidence]:
         for name in self.names:
             found = np.flatnonzero(rows.values[name] % 1 > 0)
-            yield Evidence("fraction", name, found, np.full(len(found), STRENGTH), np.full(len(found), np.nan))
+            yield Evidence(
+                "fraction", name, found, np.full(len(found), STRENGTH), np.full(len(found), np.nan)
+            )
 
     def sentence(self, cell: Cell, rows: Prepared) -> str:
         text = f"{cell.stated}, though nearly all other rows have a whole number"

@@ -2,7 +2,7 @@
 
 import ast
 import operator
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any, Self
@@ -30,7 +30,7 @@ from outlier_app.settings import Settings
 from .check import Cell, Check
 
 STRENGTH = 5.0
-_ARITHMETIC = {
+_ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,

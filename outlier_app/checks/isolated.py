@@ -21,7 +21,7 @@ from .check import Cell, Check
 SAMPLE_ROWS = 5_000
 MOST_COLUMNS = 1_000
 LEAST_REACH = 3.2
-GAP, NARROW_GAP = 1.5, 1.15  # ratios between two neighbouring scores
+GAP = 1.5  # the ratio between two neighbouring scores
 TAIL_ROWS = 30  # below a gap, which show how wide gaps usually are
 FEWEST_GROUP_ROWS = 10
 GROUP_SHARES = (0.02, 0.2)
@@ -59,8 +59,9 @@ class Isolated(Check):
     def fit(cls, rows: Prepared, settings: Settings) -> Self:
         names = rows.preparation.scored[:MOST_COLUMNS]
         values = rows.stacked(names, rows.sample(SAMPLE_ROWS))
-        discrete = np.array([rows.preparation.kinds[name].discrete for name in names])
-        if (normaliser := Normaliser.fit(values, discrete)) is None:
+        kinds = [rows.preparation.kinds[name] for name in names]
+        discrete, numeric = np.array([(kind.discrete, kind.numeric) for kind in kinds]).T
+        if (normaliser := Normaliser.fit(values, discrete, numeric)) is None:
             return cls(names)
         matrix, _ = normaliser.apply(values)
         detector = detectors.create("auto", random_state=settings.seed).fit(matrix)
@@ -105,22 +106,28 @@ def _reach(excesses: Floats, rows: int) -> float:
     odds = np.log(0.1) - 2 * np.log1p(ladder / 5) - tails.log_density(ladder)
     reach = float(ladder[np.argmax(np.append(odds[:-1] > 1 + 0.6 * np.log(rows), True))])
     top = excesses[: max(len(excesses) // 8, 2) + 1]
-    ratios = top[:-1] / top[1:].clip(1e-9)
-    wide = (ratios > GAP) | (ratios > NARROW_GAP) & _beyond_chance(excesses, len(ratios))
+    wide = (top[:-1] > GAP * top[1:]) | _precede_a_fall(excesses, len(top) - 1)
     if not len(gaps := np.flatnonzero(wide & (top[:-1] > LEAST_REACH))):
         return reach
-    return min(reach, max(top[gaps[-1]] / min(ratios[gaps[-1]], GAP) ** 0.5, LEAST_REACH))
+    last, following = top[gaps[-1] : gaps[-1] + 2]
+    return min(reach, max(np.sqrt(last * max(following, last / GAP)), LEAST_REACH))
 
 
-def _beyond_chance(descending: Floats, count: int) -> Bools:
-    """In a power-law tail, the k-th log spacing times k is exponential, with one mean for all k."""
-    ranks = np.arange(1, count + TAIL_ROWS + 1)
+def _precede_a_fall(descending: Floats, count: int) -> Bools:
+    """Whether the scores fall too far for chance over the three ranks after each.
+
+    In a power-law tail, k times the k-th log spacing is exponential, with one mean for all k.
+    """
+    ranks = np.arange(1, count + TAIL_ROWS + 3)
     if len(descending) < 2 * len(ranks):
         return np.zeros(count, bool)
-    spacings = -ranks * np.diff(np.log(descending[: len(ranks) + 1].clip(1e-9)))
-    usual = sliding_window_view(spacings[1:], TAIL_ROWS).mean(axis=1)
-    unlikely = spacings[:count] > usual * (5 + 2 * np.log(ranks[:count] + 1))
-    return unlikely & (ranks[:count] <= GROUP_SHARES[0] * len(descending))
+    logs = np.log(descending[: len(ranks) + 1].clip(1e-9))
+    spacings = -ranks * np.diff(logs)
+    falls = sliding_window_view(spacings, 3).sum(axis=1)[:count]
+    usual = sliding_window_view(spacings[3:], TAIL_ROWS).mean(axis=1)
+    unlikely = falls > usual * (8 + 1.5 * np.log(ranks[:count] + 1))
+    few = (ranks[:count] >= 3) & (ranks[:count] <= GROUP_SHARES[0] * len(descending))
+    return unlikely & few & (logs[:count] - logs[3 : count + 3] > np.log(GAP))
 
 
 def _far_group(matrix: Floats, names: list[str]) -> Group | None:

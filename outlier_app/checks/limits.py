@@ -168,14 +168,17 @@ def _ceiling(values: Floats) -> float | None:
     if len(np.unique(values[:ORDER_ROWS])) > MOST_LEVELS:
         return None
     levels, counts = np.unique(values, return_counts=True)
-    many = np.flatnonzero(counts >= max(FEWEST_ROWS, 2 * RARE * len(values)))
+    many = np.flatnonzero(counts >= max(CLIFF, RARE / 2 * len(values)))
     if len(many) < 2 or (ceiling := levels[many[-1]]) <= 0 or ceiling % 1:
         return None
-    # Counts thin out step by step, so rows on the next step need a far steeper fall.
-    fall = 10 * CLIFF if ceiling + 1 in levels else 2 * CLIFF
     below, top, beyond = counts[many[-2]], counts[many[-1]], counts[many[-1] + 1 :].sum()
+    if not beyond or levels[many[-1] + 1] <= 2 * ceiling + 1:
+        # Counts thin out step by step, so values just beyond need a far steeper fall.
+        fall = 10 * CLIFF if ceiling + 1 in levels else 2 * CLIFF
+        if top < max(fall * beyond, FEWEST_ROWS, 2 * RARE * len(values)):
+            return None
     gradual = top < below / 4 and len(many) > 2
-    return None if top < fall * beyond or gradual else float(ceiling)
+    return None if top < CLIFF * beyond or gradual else float(ceiling)
 
 
 def _stops_at_zero(margins: Floats, cliff: float) -> bool:

@@ -21,6 +21,7 @@ from outlier_app.settings import Settings
 from .check import Cell, Check, roughly
 
 STRENGTH = 4.0
+MOST_GAPS = 20_000  # that are searched for a spreadsheet's errors
 _LOOKALIKES = str.maketrans("OoQlIi|SsBZz", "000111155822")
 _FORMULA_ERRORS = ("#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!")
 _LIMIT = re.compile(r"[<>≤≥]|.*\d\+$")
@@ -85,7 +86,7 @@ def _unread_cells(rows: Prepared) -> Iterator[tuple[str, Ints, list[str]]]:
         positions = rows.table.unparsed.get(name, np.zeros(0, np.int64))
         if not kind.discrete and kind_of(cells := rows.table.frame[name]) == "text":
             positions = np.flatnonzero(cells.notna().to_numpy() & np.isnan(rows.values[name]))
-        positions = np.setdiff1d(positions, rows.subtotals)
+        positions = np.setdiff1d(np.r_[positions, _formula_errors(rows, name)], rows.subtotals)
         texts = [(text or "").strip() for text in rows.table.written(name, positions)]
         codes = set(map(category_key, rows.preparation.conventions.of(name).missing))
         kept = [
@@ -95,6 +96,12 @@ def _unread_cells(rows: Prepared) -> Iterator[tuple[str, Ints, list[str]]]:
         ]
         if kept:
             yield name, positions[kept], [texts[at] for at in kept]
+
+
+def _formula_errors(rows: Prepared, name: str) -> Ints:
+    """The reader takes them for gaps, but a broken formula is a fault."""
+    gaps = np.flatnonzero(rows.table.frame[name].isna())[:MOST_GAPS]
+    return gaps[pd.Index(rows.table.written(name, gaps), dtype=object).isin(_FORMULA_ERRORS)]
 
 
 def _strengths(texts: list[str], name: str, rows: Prepared) -> Floats:

@@ -160,7 +160,7 @@ def mostly_match(series: pd.Series, pattern: re.Pattern[str]) -> bool:
     """Whether a column of text is spelt so, apart from gaps and a few strays."""
     if kind_of(series) != "text":
         return False
-    cells = [str(cell) for cell in sample_of(series.dropna().array, 300)]  # type: ignore[arg-type]
+    cells = [str(cell) for cell in sample_of(series.dropna().array, 300)]
     matches = [bool(pattern.fullmatch(cell)) for cell in cells if not is_gap(cell)]
     return sum(matches) > 0.8 * len(matches)
 

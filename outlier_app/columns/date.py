@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -42,7 +42,7 @@ class Date(Quantity):
 
     key = "date"
     stored = ("summary", "expiry", "weekday_rarity", "hour_rarity", "unit")
-    default_for = ("date", "dates")
+    default_for: ClassVar[tuple[Kind, str] | None] = ("date", "dates")
     directions = ("early", "late")
 
     expiry: float  # dates between the last ordinary one and this are merely "since the training"

@@ -13,7 +13,9 @@ from outlier_app.kernels.spread import ColumnSpread, skewness
 from ._base import Bools, Detector, Floats, Info, Ints, Mechanism, Paper
 
 PAIRED_ROWS = 2048  # rows are measured against the midpoints of these, which makes the time linear
-LONGEST_PAIR = 2.5  # in distances between the rows around either end
+LONGEST_PAIR = 2.0  # in distances between the rows around either end
+FEW_ROWS = 200  # a smaller table needs more midpoints than a matching gives, to show its shape
+SPACING_ROWS = 6
 CORE_ROWS = 1024
 PILE_ROWS = 5  # a row with this many copies is no one's own
 MIN_SHARE = 0.1  # a group with this share of the rows is a cluster, not outliers
@@ -21,7 +23,7 @@ MIN_ROWS = 20  # in a small table, a cluster also needs this many rows
 SAMPLES = 64
 SAMPLE_SIZE = 32  # large enough to follow the core's shape, small enough to smooth its noise
 SKEW_STRETCH = 1 / 3  # a column's long side counts up to twice as much as its short side
-NEIGHBOURS = 3
+NEIGHBOURS = 4
 NEIGHBOUR_WEIGHT = 1.0  # of the neighbours' distance from the core, added to the row's own
 ONE_COLUMN_PENALTY = 1.0  # the largest of many columns is high by chance
 USUAL_RATIO = 1.4  # local distance ratios up to this are common in noise
@@ -77,7 +79,7 @@ class Auto(Detector):
         off_median = (self.median_ != X).mean(axis=0)
         self.stretch_ = SKEW_STRETCH * np.tanh(skewness(X - self.median_)) * off_median
         rows = X[generator.permutation(len(X))[:PAIRED_ROWS]]
-        self.references_ = _references(rows)
+        self.references_, spacings = _references(rows, _spacings(self._stretched(rows)))
         self._rebuild()
 
         core_rows, exponent = _core(self._stretched(rows[:CORE_ROWS]))
@@ -89,8 +91,8 @@ class Auto(Detector):
         )
         far, *whitened = self._raw_scores(X, found := self._measure(X))
         self.scales_ = np.array([_scale(far, UNIT_FLOOR * exponent**2), *map(_scale, whitened)])
-        self.spacings_ = _spacings(self._stretched_references)
-        # Rows lie closer to the midpoints than these do to one another.
+        self.spacings_ = spacings
+        # Rows do not lie quite as far from the midpoints as from one another.
         own, usual = found.distances[:, :2].mean(axis=1), self.spacings_[found.nearest].mean(axis=1)
         self.spacings_ *= np.clip(np.median(own / usual), 0.3, 2)
         self.slack_ = float(np.median(self.spacings_) + _rounding(X[:PAIRED_ROWS])) / 2
@@ -139,27 +141,39 @@ class Auto(Detector):
         return offsets + self.stretch_ * np.abs(offsets)
 
 
-def _references(rows: Floats) -> Floats:
-    """Points that lie where the rows do and are none of them, so that a model holds no row."""
-    found = _neighbours(rows)
-    pairs, spacings = _pairs(rows, found), found.distances[:, :4].mean(axis=1)
+def _references(rows: Floats, spacings: Floats) -> tuple[Floats, Floats]:
+    """Points that lie where the rows do, and the rows' spacing around each.
+
+    None of them is a row, so that a saved model holds no row.
+    """
+    found = _neighbours(rows, rows)
+    pairs = _forest(found) if len(rows) <= FEW_ROWS else _matching(rows, found)
     # Halfway to a lonely row there are no rows, and a point there would keep it company.
     lengths = np.abs(rows[pairs[:, 0]] - rows[pairs[:, 1]]).sum(axis=1)
-    close = lengths <= LONGEST_PAIR * spacings[pairs].min(axis=1)
-    midpoints = rows[pairs[close] if close.mean() > 0.5 else pairs].mean(axis=1)
+    close = lengths <= LONGEST_PAIR * found.distances[:, :3].mean(axis=1)[pairs].min(axis=1)
+    pairs = pairs[close] if close.mean() > 0.5 else pairs
     hashes, copies = np.unique(hash_rows(rows), return_counts=True)
-    midpoints = midpoints[~np.isin(hash_rows(midpoints), hashes[copies < PILE_ROWS])]
-    if len(midpoints) < 4:
-        return rows.mean(axis=0) + np.linspace(-1.1, 1.1, 4)[:, None] * rows.std(axis=0)
-    return midpoints
+    pairs = pairs[~np.isin(hash_rows(rows[pairs].mean(axis=1)), hashes[copies < PILE_ROWS])]
+    if len(pairs) < 4:
+        line = rows.mean(axis=0) + np.linspace(-1.1, 1.1, 4)[:, None] * rows.std(axis=0)
+        return line, np.full(4, spacings.mean())
+    midpoints = rows[pairs].mean(axis=1)
+    return midpoints, spacings[_neighbours(midpoints, rows).nearest[:, :3]].mean(axis=1)
 
 
-def _neighbours(rows: Floats) -> Distances:
-    return measure(rows, rows, np.zeros((0, 1), np.int64), min(len(rows) - 1, 8))
+def _neighbours(points: Floats, rows: Floats) -> Distances:
+    return measure(points, rows, np.zeros((0, 1), np.int64), min(len(rows) - 1, 8))
 
 
-def _pairs(rows: Floats, found: Distances) -> Ints:
-    """Of neighbours, the closest first. No row is in two, and a few are in none."""
+def _forest(found: Distances) -> Ints:
+    """Each row with its nearest. Without cycles, the midpoints do not determine the rows."""
+    own = np.arange(len(found.nearest))
+    nearest = np.where(found.nearest[:, 0] == own, found.nearest[:, -1], found.nearest[:, 0])
+    return np.column_stack([own, nearest])[(nearest[nearest] != own) | (nearest > own)]
+
+
+def _matching(rows: Floats, found: Distances) -> Ints:
+    """Pairs of neighbours, the closest first. No row is in two, and a few are in none."""
     neighbours, free, pairs = found.nearest.tolist(), [True] * len(rows), []
     for row in np.argsort(found.distances[:, 0], kind="stable").tolist():
         other = next((each for each in neighbours[row] if free[each] and each != row), None)
@@ -172,7 +186,7 @@ def _pairs(rows: Floats, found: Distances) -> Ints:
         return np.vstack([pairs, ordered[: len(rest) // 2 * 2].reshape(-1, 2)])
     if len(rest) < max(8, len(rows) / 8):
         return np.array(pairs)
-    return np.vstack([pairs, rest[_pairs(rows[rest], _neighbours(rows[rest]))]])
+    return np.vstack([pairs, rest[_matching(rows[rest], _neighbours(rows[rest], rows[rest]))]])
 
 
 def _core(references: Floats) -> tuple[Ints, float]:
@@ -192,12 +206,12 @@ def _draw_samples(rows: Ints, generator: np.random.Generator) -> Ints:
     return shuffles[:, : per_shuffle * size].reshape(-1, size)[:SAMPLES].T
 
 
-def _spacings(references: Floats) -> Floats:
-    """The mean distance to the two nearest distinct references: duplicates add no density."""
-    distinct, copy_of = np.unique(references, axis=0, return_inverse=True)
+def _spacings(rows: Floats) -> Floats:
+    """The mean distance to the nearest distinct rows: duplicates add no density."""
+    distinct, copy_of = np.unique(rows, axis=0, return_inverse=True)
     if len(distinct) < 3:
-        return np.full(len(references), np.abs(distinct).sum() or 1.0)
-    return nearest_references(distinct, 2).mean(axis=1)[copy_of]
+        return np.full(len(rows), np.abs(distinct).sum() or 1.0)
+    return nearest_references(distinct, min(SPACING_ROWS, len(distinct) - 1)).mean(axis=1)[copy_of]
 
 
 def _rounding(rows: Floats) -> float:

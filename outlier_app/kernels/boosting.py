@@ -85,7 +85,7 @@ def predict(bins: Bins, folds: Ints, splits: Ints, masks: Masks, leaves: Floats)
             fold, node = folds[row], 1
             while node < leaves.shape[2]:
                 side = masks[tree, fold, node] >> np.uint64(bins[row, splits[tree, fold, node]])
-                node = 2 * node + np.int64(side & np.uint64(1))
+                node = 2 * node + (1 if side & np.uint64(1) else 0)
             predicted[row] += leaves[tree, fold, node - leaves.shape[2]]
     return predicted
 
@@ -94,7 +94,7 @@ def predict(bins: Bins, folds: Ints, splits: Ints, masks: Masks, leaves: Floats)
 def _leaf(row: Bins, splits: Ints, masks: Masks, leaves: Floats) -> float:
     node = 1
     while node < len(leaves):
-        node = 2 * node + np.int64((masks[node] >> np.uint64(row[splits[node]])) & np.uint64(1))
+        node = 2 * node + (1 if masks[node] >> np.uint64(row[splits[node]]) & np.uint64(1) else 0)
     return leaves[node - len(leaves)]
 
 
@@ -143,7 +143,7 @@ def _grow(
         for at, row in enumerate(rows):
             node = nodes[at]
             side = masks[node] >> np.uint64(bins[row, splits[node]])
-            nodes[at] = 2 * node + np.int64(side & np.uint64(1))
+            nodes[at] = 2 * node + (1 if side & np.uint64(1) else 0)
         width *= 2
     counts = np.zeros(len(leaves))
     for at, row in enumerate(rows):

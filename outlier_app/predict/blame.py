@@ -17,10 +17,11 @@ from .rows import Judged, RowModel
 
 WORTH_A_LOOK = 2.0  # the surprise from which repairs are tried
 CLEAR = 7.0  # a row that stays this surprising after a repair may hold two faults
-SUSPECTS, MOST_SUSPECTS, FIRST_OF_A_PAIR = 3, 6, 4
+SUSPECTS, MOST_SUSPECTS, PAIRED = 3, 6, 4
 LOG_SWAP, LOG_CATEGORY = np.log(0.15), np.log(0.03)
 PREDICTOR_WEIGHT = 0.7  # most relations are seen from both ends, and should not count twice
 NAMING_MARGIN = 1.0  # by which a particular cause must beat an unknown one, to be named
+UNHEARD_OF = 6.0  # how much lower a repair's log density may be than the written value's
 TRUST = 10.0  # in log odds, for the column by which the table is sorted
 WORST_FIT = -25.0
 UNEXPLAINED_WEIGHT = 0.3
@@ -67,7 +68,7 @@ def blame(
 ) -> tuple[Repairs, Floats]:
     """Up to two repairs for each surprising row, and the log odds in favour of each."""
     first, odds, left = _best_repairs(model, values, folds, slips)
-    if not len(hard := np.flatnonzero(left > CLEAR)) or len(set(model.columns)) < FIRST_OF_A_PAIR:
+    if not len(hard := np.flatnonzero(left > CLEAR)) or len(set(model.columns)) < PAIRED:
         return first, odds
     rows = first.rows[hard]
     pairs, explained = _wrong_pairs(model, values[rows], folds[rows])
@@ -89,13 +90,13 @@ def blame(
 
 def _wrong_pairs(model: RowModel, values: Floats, folds: Ints) -> tuple[Ints, Bools]:
     """The two cells without which each row is least surprising, and whether it is then ordinary."""
-    each = np.repeat(np.arange(len(values)), FIRST_OF_A_PAIR)
-    firsts = _suspects(model, model.judge(values, folds), FIRST_OF_A_PAIR).reshape(-1, 1)
+    each = np.repeat(np.arange(len(values)), PAIRED)
+    firsts = _suspects(model, model.judge(values, folds), PAIRED).reshape(-1, 1)
     without = model.judge(_with_gaps(values[each], firsts), folds[each])
-    pairs = np.column_stack([firsts.repeat(2), _suspects(model, without, 2).ravel()])
-    each = each.repeat(2)
+    pairs = np.column_stack([firsts.repeat(PAIRED), _suspects(model, without, PAIRED).ravel()])
+    each = each.repeat(PAIRED)
     after = model.judge(_with_gaps(values[each], pairs), folds[each])
-    left = after.surprise.reshape(len(values), 2 * FIRST_OF_A_PAIR, -1)
+    left = after.surprise.reshape(len(values), PAIRED**2, -1)
     best = np.arange(len(values)), np.logaddexp(0, left).sum(axis=2).argmin(axis=1)
     pairs = pairs.reshape(len(values), -1, 2)[best]
     return pairs, (left[best].max(axis=1) < CLEAR / 2) & (pairs[:, 0] != pairs[:, 1])
@@ -148,7 +149,12 @@ def _best_repairs(
         tried.kinds == UNEXPECTED, np.minimum(gains, most + np.log1p((gains - most).clip(0))), gains
     )
     gains[(tried.kinds == WRONG_CATEGORY) & (after.surprise.max(axis=1) > WORTH_A_LOOK)] = -np.inf
-    favour = (NAMING_MARGIN - TRUST * model.is_index[tried.columns]) * (tried.kinds == UNEXPECTED)
+    # Of two cells that disagree, the wrong one is hardly that whose repair would be unheard of.
+    rarer = (after.own - judged.own[tried.rows])[np.arange(len(gains)), tried.sources]
+    favour = (
+        NAMING_MARGIN + (rarer + UNHEARD_OF).clip(max=0) - TRUST * model.is_index[tried.columns]
+    )
+    favour *= tried.kinds == UNEXPECTED
     order = np.lexsort((-gains - favour, tried.rows))
     chosen = order[np.unique(tried.rows[order], return_index=True)[1]]
     best, left = tried.take(chosen), after.surprise[chosen].max(axis=1)

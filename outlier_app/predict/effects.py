@@ -63,7 +63,8 @@ def fit_effects(values: Floats, columns: Ints, residuals: Floats) -> list[Effect
             break
         column = int(left.pop(int(np.argmax(shares))))
         effects.append(each := Effects.fit(column, values[:, column], residuals))
-        residuals = residuals - each.shifts[each.places(values)]
+        places = each.places(values)
+        residuals = (residuals - each.shifts[places]) * each.known[places]
     return effects
 
 

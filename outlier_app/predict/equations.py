@@ -14,7 +14,7 @@ from outlier_app.phrases import number
 
 from .exceptions import are_a_kind_of_row
 
-MOST_COLUMNS = 40
+MOST_ROWS, MOST_COLUMNS = 2_000, 40
 MOST_TERMS = 16
 SAMPLES = 12
 SPARE_ROWS = 12  # in a sample, beyond one for each column
@@ -105,6 +105,7 @@ class Equation:
 
 def find_equations(values: Floats, steps: dict[int, float]) -> list[Equation]:
     """`steps` gives the precision of each column of numbers."""
+    values = values[:: -(-len(values) // MOST_ROWS)]
     filled = [at for at in steps if np.isnan(values[:, at]).mean() < 0.3][:MOST_COLUMNS]
     found: list[Equation] = []
     for is_product in (False, True):

@@ -12,15 +12,19 @@ from outlier_app.arrays import Bools, Floats
 from outlier_app.prepare.gaps import GapFiller, sample_size
 
 from .effects import Effects, fit_effects
+from .equations import find_equations
+from .features import Layout
 from .profile import Profile, Scale, typical_size
 
 LEAST_SIZE = 0.01  # with less of its spread left, a column is fixed by the categories
+MOST_LEVELS = 20
+USUAL = 2.0  # in spreads: the farthest that a common level, such as a box of 50, counts
 FEWEST_LEVELS = 5  # a column with fewer values holds ratings or small counts
 
 
 @dataclass(frozen=True)
 class Measurement:
-    stored = ("column", "scale", "spike", "effects", "size", "is_continuous")
+    stored = ("column", "scale", "spike", "effects", "size", "is_continuous", "levels")
 
     column: int
     scale: Scale
@@ -28,6 +32,7 @@ class Measurement:
     effects: list[Effects]
     size: float
     is_continuous: bool  # so that a gap between its values means something
+    levels: Floats  # the common values of a column that takes only a few
 
     @classmethod
     def fit(cls, column: int, profile: Profile, values: Floats, discrete: Bools) -> Self:
@@ -40,12 +45,22 @@ class Measurement:
             size = typical_size(left) / (typical_size(standard) or 1)
             fits.append((scale.cost(own, left), scale, effects, size))
         _, scale, effects, size = min(fits, key=lambda fit: fit[0])
-        is_continuous = len(profile.edges) >= 20 and bool(np.isnan(profile.spike))
-        return cls(column, scale, profile.spike, effects, size, is_continuous)
+        varied = len(profile.edges) >= MOST_LEVELS
+        is_continuous, levels = varied and bool(np.isnan(profile.spike)), profile.common
+        return cls(
+            column,
+            scale,
+            profile.spike,
+            effects,
+            size,
+            is_continuous,
+            levels[:0] if varied else levels,
+        )
 
     def apply(self, values: Floats) -> Floats:
         own = values[:, self.column]
         standard = np.where(own == self.spike, np.nan, self.scale.apply(own))
+        standard = np.where(np.isin(own, self.levels), standard.clip(-USUAL, USUAL), standard)
         for each in self.effects:
             places = each.places(values)
             standard = np.where(each.known[places], standard - each.shifts[places], np.nan)
@@ -60,11 +75,17 @@ class Normaliser:
     filler: GapFiller
 
     @classmethod
-    def fit(cls, values: Floats, discrete: Bools) -> Self | None:
+    def fit(cls, values: Floats, discrete: Bools, numeric: Bools) -> Self | None:
+        profiles = {
+            at: each for at, each in enumerate(Layout.of(values, discrete).profiles) if each
+        }
+        steps = {at: each.step for at, each in profiles.items() if numeric[at]}
+        # A total would count its terms twice.
+        for equation in find_equations(values, steps):
+            del profiles[equation.result]
         measurements = []
-        for column in np.flatnonzero(~discrete & ~np.isnan(values).all(axis=0)).tolist():
+        for column, profile in profiles.items():
             own = values[:, column]
-            profile = Profile.of(own[~np.isnan(own)])
             known = ~np.isnan(own) & (own != profile.spike)
             if len(profile.edges) + 1 >= FEWEST_LEVELS and known.mean() > 0.5:
                 measurement = Measurement.fit(column, profile, values[known], discrete)

@@ -128,11 +128,15 @@ def fit_predictor(
         )
         return Trees(splits, masks, leaves), predicted, gains
 
-    trees, predicted, gains = boosted(rows.bins, allowed, target - centres, False)
+    # What a rare category adds is unknown, so its rows have nothing to teach.
+    known = np.ones(len(target), bool)
+    for each in effects[:1]:
+        known = each.known[each.places(rows.values)] | (not each.known.any())
+    trees, predicted, gains = boosted(rows.bins, allowed, (target - centres) * known, False)
     centres += predicted
     by_trees = gains / (gains.sum() or 1) * predicted.var()
     sizes = np.abs(target - centres)
-    spread = typical_size(sizes)
+    sizes[~known] = spread = typical_size(sizes[known])
     predictor = Predictor(
         column=column,
         scale=scale,
@@ -149,7 +153,7 @@ def fit_predictor(
     bins = predictor._with_centres(rows, profile, centres)
     spread_trees, logs, _ = boosted(bins, with_itself, sizes / (spread or 1), True)
     misses = (target - centres) / predictor._spreads(rows, profile, centres, logs, doubt)
-    return replace(predictor, spread_trees=spread_trees, tails=Tails.fit(misses, 0.6))
+    return replace(predictor, spread_trees=spread_trees, tails=Tails.fit(misses[known], 0.6))
 
 
 def _additive(

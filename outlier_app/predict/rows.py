@@ -16,7 +16,6 @@ from .profile import Profile, Scale
 from .tails import Tails
 
 MOST_PREDICTING_COLUMNS = 24
-EQUATION_ROWS = 2_000
 # How cells go wrong: for a value that would suit another row, or for any value at all.
 LOG_BORROWED, LOG_WILD = np.log(0.3), np.log(0.1)
 ROUNDING_TAILS = Tails(np.full(2, 0.5), np.full(2, 30.0))
@@ -52,7 +51,7 @@ class RowModel:
         rows = layout.features(values, folds_of(values))
         profiles = {at: each for at, each in enumerate(layout.profiles) if each}
         steps = {at: each.step for at, each in profiles.items() if numeric[at]}
-        equations = find_equations(values[:: -(-len(values) // EQUATION_ROWS)], steps)
+        equations = find_equations(values, steps)
         results = [each.result for each in equations]
         correlations = _correlations(rows.standard)
 
