@@ -13,6 +13,7 @@ import pandas as pd
 
 from .arrays import Bools, Floats, Ints
 from .checks import Checked, detector_of, fit_checks
+from .checks.check import Check
 from .detectors import Detector
 from .errors import InputError
 from .explain.background import Background
@@ -236,16 +237,21 @@ class Result:
 
     def findings_in(self, wanted: Bools) -> dict[int, list[Finding]]:
         """What the checks can name in the wanted rows: one finding a cell, the strongest first."""
-        found: list[Finding] = []
+        found: list[tuple[Finding, Check]] = []
         for check, evidence in self.checked.beside_the_detector():
             for each in (each for each in evidence if each.kind != WHOLE_ROW):
                 chosen = np.flatnonzero(wanted[each.rows] & (each.strengths >= LEAST_STRENGTH))
-                found += check.findings(each, chosen, self.prepared) if len(chosen) else ()
+                if len(chosen):
+                    found += ((one, check) for one in check.findings(each, chosen, self.prepared))
         by_row: dict[Any, dict[str | None, Finding]] = defaultdict(dict)
-        for finding in sorted(found, key=lambda each: (each.column is None, -each.strength)):
-            own = by_row[finding.row]
+        leaders: dict[Any, Check] = {}
+        found.sort(key=lambda each: (each[0].column is None, -each[0].strength))
+        for finding, check in found:
+            own, leader = by_row[finding.row], leaders.setdefault(finding.row, check)
             # A wrong cell also breaks the rules that it shares with others.
-            if not own or (finding.strength >= 1 and own.keys().isdisjoint(finding.columns)):
+            separate = own.keys().isdisjoint(finding.columns)
+            separate |= check is leader and finding.expected is not None
+            if not own or (finding.strength >= 1 and separate):
                 own.setdefault(finding.column, finding)
         return {row: list(own.values()) for row, own in by_row.items()}
 

@@ -43,7 +43,7 @@ RIDGE = 1e-3  # even an exact relation between columns is allowed this much vari
 
 
 class Auto(Detector):
-    """Judges each row in several ways and keeps the strongest evidence; nothing to tune."""
+    """Checks each cell against its row and its column, and each row against the rest."""
 
     info = Info(
         key="auto",
@@ -97,8 +97,8 @@ class Auto(Detector):
         self.spacings_ *= np.clip(np.median(own / usual), 0.3, 2)
         self.slack_ = float(np.median(self.spacings_) + _rounding(X[:PAIRED_ROWS])) / 2
         self.notes_.append(
-            "The automatic detector measured each row's distance from the core of the table, how "
-            "far it breaks the relations between columns and how much lonelier it is than its "
+            "The automatic detector measured each whole row's distance from the core of the table, "
+            "how far it breaks the relations between columns and how much lonelier it is than its "
             "neighbours, and kept the strongest evidence."
         )
 

@@ -25,6 +25,7 @@ RIDGE = 4.0  # in rows
 
 Bins = NDArray[np.uint8]
 Masks = NDArray[np.uint64]
+Positions = NDArray[np.uint32]  # unsigned: no test for negative indices
 
 
 @kernel()
@@ -48,6 +49,7 @@ def boost(
     fitted, gradients = np.zeros((FOLDS, len(targets))), np.zeros(len(targets))
     gains, kept_gains = np.zeros(bins.shape[1]), np.zeros(bins.shape[1])
     predicted = np.zeros(len(targets))
+    training = [np.flatnonzero(folds != fold).astype(np.uint32) for fold in range(FOLDS)]
     clip = np.abs(targets).mean()
     kept, best = 0, np.inf
     for done in range(rounds + 1):
@@ -71,31 +73,30 @@ def boost(
                 else:
                     gradients[row] = min(max(targets[row] - fitted[fold, row], -clip), clip)
             tree = splits[done, fold], masks[done, fold], leaves[done, fold]
-            _grow(bins, unordered, columns, folds != fold, gradients, leaf_rows, *tree, gains)
+            reached = _grow(
+                bins, unordered, columns, training[fold], gradients, leaf_rows, *tree, gains
+            )
             for row in range(len(targets)):
-                fitted[fold, row] += _leaf(bins[row], tree[0], tree[1], tree[2])
+                fitted[fold, row] += leaves[done, fold, reached[row]]
     return splits[:kept].copy(), masks[:kept].copy(), leaves[:kept].copy(), predicted, kept_gains
 
 
 @kernel()
 def predict(bins: Bins, folds: Ints, splits: Ints, masks: Masks, leaves: Floats) -> Floats:
-    predicted = np.zeros(len(bins))
+    predicted, nodes = np.zeros(len(bins)), np.empty(len(bins), np.uint32)
+    own_folds = folds.astype(np.uint32)
     for tree in range(len(splits)):
+        # A level at a time, so that the rows' steps do not wait for one another.
+        nodes.fill(1)
+        for _ in range(int(np.log2(leaves.shape[2]))):
+            for row in range(len(bins)):
+                fold, node = own_folds[row], nodes[row]
+                column = np.uint32(splits[tree, fold, node])
+                side = masks[tree, fold, node] >> np.uint64(bins[row, column])
+                nodes[row] = 2 * node + np.uint32(side & np.uint64(1))
         for row in range(len(bins)):
-            fold, node = folds[row], 1
-            while node < leaves.shape[2]:
-                side = masks[tree, fold, node] >> np.uint64(bins[row, splits[tree, fold, node]])
-                node = 2 * node + (1 if side & np.uint64(1) else 0)
-            predicted[row] += leaves[tree, fold, node - leaves.shape[2]]
+            predicted[row] += leaves[tree, own_folds[row], nodes[row] - leaves.shape[2]]
     return predicted
-
-
-@kernel(inline="always")
-def _leaf(row: Bins, splits: Ints, masks: Masks, leaves: Floats) -> float:
-    node = 1
-    while node < len(leaves):
-        node = 2 * node + (1 if masks[node] >> np.uint64(row[splits[node]]) & np.uint64(1) else 0)
-    return leaves[node - len(leaves)]
 
 
 @kernel()
@@ -115,42 +116,55 @@ def _grow(
     bins: Bins,
     unordered: Bools,
     columns: Ints,
-    training: Bools,
+    training: Positions,
     gradients: Floats,
     leaf_rows: int,
     splits: Ints,
     masks: Masks,
     leaves: Floats,
     gains: Floats,
-) -> None:
-    """One tree, a level at a time. Node 1 is the root, and node n has the children 2n and 2n+1."""
-    rows = np.flatnonzero(training)
-    nodes, width = np.ones(len(rows), np.int64), 1
+) -> Positions:
+    """One tree, a level at a time, and the leaf that each row reaches.
+
+    Node 1 is the root, and node n has the children 2n and 2n+1.
+    """
+    places, width = np.zeros(len(bins), np.uint32), 1  # of the rows' nodes within their level
+    tried, parents = columns.astype(np.uint32), np.zeros((0, len(columns), BINS, 2))
+    left = training.copy()
     while width < len(leaves):
-        histograms = np.zeros((width, len(columns), BINS, 2))
-        for at, row in enumerate(rows):
-            own, gradient = histograms[nodes[at] - width], gradients[row]
-            for place in range(len(columns)):
-                own[place, bins[row, columns[place]], 0] += gradient
-                own[place, bins[row, columns[place]], 1] += 1
+        # A right child's histogram is its parent's less its sibling's.
+        histograms, count = np.zeros((width, len(columns), BINS, 2)), 0
+        for row in training:
+            left[count] = row
+            count += places[row] % 2 == 0
+        for row in left[:count]:
+            place, gradient = places[row], gradients[row]
+            for at in range(len(tried)):
+                own = bins[row, tried[at]]
+                histograms[place, at, own, 0] += gradient
+                histograms[place, at, own, 1] += 1
+        for parent in range(len(parents)):
+            np.subtract(parents[parent], histograms[2 * parent], histograms[2 * parent + 1])
         for node in range(width, 2 * width):
             best = 0.0
-            for place, column in enumerate(columns):
-                gain, mask = _split(histograms[node - width, place], unordered[column], leaf_rows)
+            for at, column in enumerate(columns):
+                gain, mask = _split(histograms[node - width, at], unordered[column], leaf_rows)
                 if gain > best:
                     best, splits[node], masks[node] = gain, column, mask
             gains[splits[node]] += best
-        for at, row in enumerate(rows):
-            node = nodes[at]
-            side = masks[node] >> np.uint64(bins[row, splits[node]])
-            nodes[at] = 2 * node + (1 if side & np.uint64(1) else 0)
-        width *= 2
+        level_masks, level_splits = masks[width:], splits[width:].astype(np.uint32)
+        for row in range(len(bins)):
+            place = places[row]
+            side = level_masks[place] >> np.uint64(bins[row, level_splits[place]])
+            places[row] = 2 * place + np.uint32(side & np.uint64(1))
+        parents, width = histograms, 2 * width
     counts = np.zeros(len(leaves))
-    for at, row in enumerate(rows):
-        leaves[nodes[at] - width] += gradients[row]
-        counts[nodes[at] - width] += 1
+    for row in training:
+        leaves[places[row]] += gradients[row]
+        counts[places[row]] += 1
     for leaf in range(len(leaves)):
         leaves[leaf] *= LEARNING_RATE / (counts[leaf] + RIDGE)
+    return places
 
 
 @kernel()
@@ -174,7 +188,8 @@ def _split(histogram: Floats, unordered: bool, leaf_rows: int) -> tuple[float, n
         part += histogram[each, 0]
         rows += histogram[each, 1]
         if histogram[each, 1] and leaf_rows <= rows <= count - leaf_rows:
-            gain = part**2 / rows + (total - part) ** 2 / (count - rows) - total**2 / count
-            if gain > best:
-                best, best_mask = gain, mask
+            # Compared before dividing, which is slow.
+            lead, weight = (part * count - total * rows) ** 2, rows * (count - rows) * count
+            if lead > best * weight:
+                best, best_mask = lead / weight, mask
     return best, best_mask

@@ -82,7 +82,8 @@ def blame(
     both, more = both.take(kept), more[kept]
     owners, highest = hard[both.rows // 2], np.full(len(odds), -np.inf)
     np.maximum.at(highest, owners, more)
-    more = np.where(more == highest[owners], np.maximum(more, odds[owners]), more)
+    leads = np.diff(owners, prepend=-1) > 0  # the first suspect speaks for the row
+    more = np.where(leads, np.maximum(highest, odds)[owners], 0.99 * more)
     single = np.isinf(highest)
     repairs = Repairs.joined([first.take(single), both._replace(rows=twice[both.rows])])
     return repairs, np.r_[odds[single], more]
