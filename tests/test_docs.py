@@ -70,7 +70,7 @@ def test_examples_run(page, tmp_path):
     )
     assert finished.returncode == 0, finished.stderr
     assert "Traceback" not in finished.stderr
-    for name in re.findall(r"(?:-o|--report|--save) (\S+)", as_script(page).replace("',", " ")):
+    for name in re.findall(r"(?:-o|--report|--save) ([\w./]+)", as_script(page)):
         written = tmp_path / name
         assert any(written.glob("*.csv")) if written.is_dir() else written.stat().st_size, name
         if written.suffix == ".csv":  # the planted claims are the answer to every example
