@@ -22,8 +22,8 @@ from .check import Cell, Check, roughly
 
 FEWEST_ROWS = 12
 MOST_COLUMNS = 300
-SAMPLE_ROWS, MOST_SAMPLE_ROWS = 12_000, 100_000
-ROWS_PER_CATEGORY = 20  # a table of many categories needs a larger sample
+SAMPLE_ROWS, MOST_SAMPLE_ROWS = 12_000, 60_000
+ROWS_PER_CATEGORY = 10  # a table of many categories needs a larger sample
 BLOCK_CELLS = 250_000
 FEWEST_ODDS = 3.0
 TIMES_CHANCE = 2.0  # of a bound on chance that right cells stay far below

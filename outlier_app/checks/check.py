@@ -71,7 +71,7 @@ class Check(Registered):
         column, positions = evidence.column or "", evidence.rows[chosen]
         names = tuple(filter(None, (column, *evidence.beside)))
         written = {name: rows.table.written(name, positions) for name in names}
-        quotes = {name: _quoted(written[name], name, positions, rows) for name in names}
+        quotes = {name: _quoted(written[name], name, column, positions, rows) for name in names}
         kind = rows.preparation.kinds.get(column)
         for at, (entry, row) in enumerate(zip(chosen.tolist(), positions.tolist(), strict=True)):
             expected, detail = (
@@ -106,12 +106,17 @@ def _entry(entries: Any, at: int) -> Any:
     return None if isinstance(entry, float) and np.isnan(entry) else entry
 
 
-def _quoted(texts: list[str | None], name: str, positions: Ints, rows: Prepared) -> list[str]:
+def _quoted(
+    texts: list[str | None], name: str, column: str, positions: Ints, rows: Prepared
+) -> list[str]:
     """Values stand bare, and words in quotation marks."""
     cells, kind = rows.table.frame[name].iloc[positions], rows.preparation.kinds.get(name)
     bare = cells.notna().to_numpy() & (cells.dtype.kind in "iufbM")
     if kind and not kind.discrete:
         bare |= ~np.isnan(rows.values[name][positions])
+    if kind and name != column:  # a peer that is a gap says nothing
+        gaps = np.isnan(rows.values[name][positions])
+        texts = [None if gap else text for text, gap in zip(texts, gaps, strict=True)]
     tidy = (" ".join((text or "").split()) for text in texts)
     return [
         text and (_tidy_value if is_value else quoted)(text)

@@ -27,6 +27,7 @@ from .cells import (
     sample_of,
     spelling,
 )
+from .clock import Clock
 from .kind import ColumnKind, Slip
 from .quantity import Quantity, Ranges
 from .scaling import LARGEST, SAMPLE_VALUES, Logarithm, Scaler, Summary
@@ -119,6 +120,8 @@ class Number(Quantity):
 
     def for_checks(self, series: pd.Series, values: Floats) -> tuple[ColumnKind, Floats]:
         """Zeros and ones are the same as no and yes, and a status of 404 is a name."""
+        if Clock.suits(str(series.name), values) and not self.log:
+            return Clock.fit(pd.Series(values), PLAIN, "standard", False) or (self, values)
         binary = (self.summary.low, self.summary.high) == (0, 1)
         coded = _NAMES_A_CODE.search(str(series.name)) and len(pd.unique(values)) <= MOST_CODES
         if not (binary or coded) or self.log or (present(values) % 1).any():

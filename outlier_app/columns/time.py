@@ -65,6 +65,10 @@ class Time(Quantity):
         text = f"{'-' if value < 0 else ''}{minutes // 60:02}:{minutes % 60:02}"
         return f"{text}:{seconds:02}" if self.has_seconds else text
 
+    def roughly(self, name: str, value: float, other: float) -> str:
+        days = (value - self.day_start) // DAY if self.day_start else 0
+        return self.format(value) + " on the next day" * (days > 0) + " a day earlier" * (days < 0)
+
     def _unwrapped(self, values: Floats) -> Floats:
         return values + DAY * ((values >= 0) & (values < self.day_start))
 
@@ -78,7 +82,13 @@ def _seconds(text: str) -> float:
 
 
 def _day_start(known: Floats) -> float:
-    """Noon, for times that gather on both sides of midnight, as a night shift's do."""
-    hours = known / 3600
-    around = min(np.mean(hours < 4), np.mean((hours >= 20) & (hours < 24)))
-    return DAY / 2 if around > 0.02 and np.mean(np.abs(hours - 12) < 3) < 0.02 else 0.0
+    """The quietest hour, for times that gather on both sides of midnight, as a night shift's do."""
+    if np.mean(known > DAY) > 0.02:  # durations
+        return 0.0
+    counts = np.bincount((known.clip(0, DAY) // 3600).astype(np.int64) % 24, minlength=24)
+    around = counts + np.roll(counts, 1)  # in the two hours around each full hour
+    quietest = np.flatnonzero(around == around.min())
+    crosses = min(counts[:4].sum(), counts[20:].sum()) > max(2, 0.001 * len(known))
+    if not crosses or around[0] <= 5 * around.min():
+        return 0.0
+    return 3600.0 * quietest[len(quietest) // 2]
