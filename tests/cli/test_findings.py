@@ -53,9 +53,8 @@ def test_a_cell_never_becomes_a_formula(cli, dirty):
 
 @pytest.mark.parametrize("name", ["found.csv", "found.xlsx", "found.parquet"])
 @pytest.mark.parametrize("more", ["", "--fit-rows 100"])
-def test_no_findings_give_a_header_alone(cli, claims, name, more):
-    claims.drop(index=17).to_csv("clean.csv", index=False)
-    assert cli(f"score clean.csv --findings {name} {more}").status == 0
+def test_no_findings_give_a_header_alone(cli, name, more):
+    assert cli(f"score claims.csv --top 0 --findings {name} {more}").status == 0
     assert as_text(name).reset_index().to_dict("list") == {name: [] for name in COLUMNS}
 
 
