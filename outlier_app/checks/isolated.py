@@ -20,7 +20,7 @@ from .check import Cell, Check
 
 SAMPLE_ROWS = 5_000
 MOST_COLUMNS = 1_000
-LEAST_REACH, CLEAR_OF_NOISE = 3.2, 4.0  # of the cut, and of the rows above a gap
+LEAST_REACH, CLEAR_OF_NOISE = 3.2, 4.0
 GAP = 1.5  # the ratio between two neighbouring scores
 TAIL_ROWS = 30  # below a gap, which show how wide gaps usually are
 FEWEST_GROUP_ROWS = 10
@@ -107,7 +107,9 @@ def _reach(excesses: Floats, rows: int) -> float:
     reach = float(ladder[np.argmax(np.append(odds[:-1] > 1 + 0.6 * np.log(rows), True))])
     top = excesses[: max(len(excesses) // 8, 2) + 1]
     wide = (top[:-1] > GAP * top[1:]) | _precede_a_fall(excesses, len(top) - 1)
-    if not len(gaps := np.flatnonzero(wide & (top[:-1] > CLEAR_OF_NOISE))):
+    # Chance leaves gaps among the first few ranks, so there the rows must be higher.
+    least = np.where(np.arange(1, len(top)) < FEWEST_GROUP_ROWS, CLEAR_OF_NOISE, LEAST_REACH)
+    if not len(gaps := np.flatnonzero(wide & (top[:-1] > least))):
         return reach
     last, following = top[gaps[-1] : gaps[-1] + 2]
     return min(reach, max(np.sqrt(last * max(following, last / GAP)), LEAST_REACH))
