@@ -1,6 +1,6 @@
 """What an analysis found. The pages, the terminal and Python all show this one object."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -13,13 +13,13 @@ import pandas as pd
 
 from .arrays import Bools, Floats, Ints
 from .checks import Checked, detector_of, fit_checks
-from .checks.check import Check
+from .checks.selecting import findings_by_row, flags_by_check
 from .detectors import Detector
 from .errors import InputError
 from .explain.background import Background
 from .explain.reasons import REASON_LIMIT, Explanation, brief_reasons, explain
 from .export.writing import export_frame
-from .findings import WHOLE_ROW, Finding
+from .findings import Finding
 from .notes import Note
 from .prepare.fitting import prepare
 from .prepare.preparation import Preparation, Prepared
@@ -37,7 +37,6 @@ if TYPE_CHECKING:
 
     from .model import Model
 
-LEAST_STRENGTH = 0.6  # a weaker hint is not put into words
 FINDING_COLUMNS = ("row", "column", "kind", "value", "expected", "strength", "sentence")
 
 
@@ -160,19 +159,7 @@ class Result:
 
     @cached_property
     def counts(self) -> Counts:
-        """Each flagged row counts for the check with its strongest finding."""
-        checks = list(self.checked.beside_the_detector())
-        strongest, by = np.zeros(len(self)), np.full(len(self), -1)
-        for place, (_, evidence) in enumerate(checks):
-            for each in evidence:
-                stronger = (each.strengths >= 1) & (each.strengths > strongest[each.rows])
-                strongest[each.rows[stronger]], by[each.rows[stronger]] = (
-                    each.strengths[stronger],
-                    place,
-                )
-        counts = Counter(by[self.flags & (by >= 0)].tolist())
-        flagged_for = {checks[place][0].finds: count for place, count in counts.most_common()}
-        return Counts(len(self), int(self.flags.sum()), flagged_for)
+        return Counts(len(self), int(self.flags.sum()), flags_by_check(self.checked, self.flags))
 
     @property
     def notes(self) -> list[str]:
@@ -236,24 +223,7 @@ class Result:
         return self.explainer(rows)() if len(rows) else []
 
     def findings_in(self, wanted: Bools) -> dict[int, list[Finding]]:
-        """What the checks can name in the wanted rows: one finding a cell, the strongest first."""
-        found: list[tuple[Finding, Check]] = []
-        for check, evidence in self.checked.beside_the_detector():
-            for each in (each for each in evidence if each.kind != WHOLE_ROW):
-                chosen = np.flatnonzero(wanted[each.rows] & (each.strengths >= LEAST_STRENGTH))
-                if len(chosen):
-                    found += ((one, check) for one in check.findings(each, chosen, self.prepared))
-        by_row: dict[Any, dict[str | None, Finding]] = defaultdict(dict)
-        leaders: dict[Any, Check] = {}
-        found.sort(key=lambda each: (each[0].column is None, -each[0].strength))
-        for finding, check in found:
-            own, leader = by_row[finding.row], leaders.setdefault(finding.row, check)
-            # A wrong cell also breaks the rules that it shares with others.
-            separate = own.keys().isdisjoint(finding.columns)
-            separate |= check is leader and finding.expected is not None
-            if not own or (finding.strength >= 1 and separate):
-                own.setdefault(finding.column, finding)
-        return {row: list(own.values()) for row, own in by_row.items()}
+        return findings_by_row(self.checked, self.prepared, wanted)
 
     @cached_property
     def cell_findings(self) -> dict[int, list[Finding]]:

@@ -94,7 +94,8 @@ class Repeats(Check):
             return self
         own = self.fit(rows)
         keys = [name for name in self.keys if name in own.keys]
-        return replace(self, keys=keys, flags_rows=self.flags_rows and own.flags_rows)
+        flags_rows = self.flags_rows and own.flags_rows and own.compared == self.compared
+        return replace(self, keys=keys, flags_rows=flags_rows)
 
     def _repeated_rows(self, rows: Prepared, most_copies: int) -> tuple[Ints, Ints]:
         if not self.compared or not set(self.compared) <= set(rows.table.frame.columns):

@@ -124,7 +124,7 @@ def can_draw_on(table: Table, preparation: Preparation) -> bool:
 
 def prepared_of(update: Update, table: Table, settings: Settings) -> Prepared:
     """Cached by content, so that the same file opened twice is fitted once."""
-    content = (table.fingerprint, table.roles, table.log, table.known_outliers is None)
+    content = (table.written_fingerprint, table.roles, table.log, table.known_outliers is None)
     key = key_of("prepared", content, settings.cache_key("columns"))
     work = partial(prepare, table, settings)
     if is_large(table):
@@ -174,7 +174,7 @@ def ranked(result: Result) -> Result:
 
 def _read(file: HeldFile, options: ReadOptions) -> Table:
     table = read_file(file.path, options, name=file.name)
-    _ = table.fingerprint  # slow on a large table, so it too belongs in the worker
+    _ = table.written_fingerprint  # slow on a large table, so it too belongs in the worker
     return table
 
 
