@@ -1,12 +1,14 @@
 """The checks, one to a file. Each is fitted on a table, and then gives findings for any rows."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from outlier_app.detectors import Detector
 from outlier_app.findings import Evidence, Finding
+from outlier_app.kernels.threads import one_blas_thread
 from outlier_app.prepare.preparation import Prepared
 from outlier_app.settings import Settings
 
@@ -36,10 +38,11 @@ def fit_checks(rows: Prepared, settings: Settings) -> Checked:
     chosen: list[type[Check]] = [WholeRow, *(each for each in others if each is not WholeRow)]
     chosen[1:] = sorted(chosen[1:], key=lambda each: each.stage)
     checks, found, remaining = [], [], rows
-    for each in chosen:
-        checks.append(check := each.fit(remaining, settings))
-        found.append(list(check.find_in_training(remaining)))
-        remaining = _without_wrong_cells(remaining, check, found[-1])
+    with one_blas_thread() if rows.preparation.for_checks else nullcontext():
+        for each in chosen:
+            checks.append(check := each.fit(remaining, settings))
+            found.append(list(check.find_in_training(remaining)))
+            remaining = _without_wrong_cells(remaining, check, found[-1])
     return _completed(tuple(checks), found, remaining)
 
 

@@ -24,7 +24,7 @@ FEWEST_ROWS = 12
 MOST_COLUMNS = 300
 SAMPLE_ROWS, MOST_SAMPLE_ROWS = 12_000, 60_000
 ROWS_PER_CATEGORY = 10  # a table of many categories needs a larger sample
-BLOCK_CELLS = 250_000
+BLOCK_CELLS = (40_000, 250_000)  # the least that is worth a thread, and the most
 FEWEST_ODDS = 3.0
 TIMES_CHANCE = 2.0  # of a bound on chance that right cells stay far below
 BROKEN_RULE = "broken rule"
@@ -88,7 +88,8 @@ class Cells(Check):
             repairs, odds = blame(self.model, values, folds_of(values) * (not rows.is_grid), slips)
             return repairs._replace(rows=repairs.rows + start), odds
 
-        block = max(BLOCK_CELLS // len(self.names), 64)
+        cells = np.clip(len(rows.matrix) * len(self.names) // 2, *BLOCK_CELLS)
+        block = max(int(cells) // len(self.names) + 1, 64)
         parts = in_blocks(in_block, len(rows.matrix), block, "Checking cells")
         return Repairs.joined(each for each, _ in parts), np.concatenate(
             [each for _, each in parts]

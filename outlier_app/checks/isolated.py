@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from outlier_app import detectors
 from outlier_app.arrays import Bools, Floats
+from outlier_app.columns.cells import sample_of
 from outlier_app.findings import WHOLE_ROW, Evidence, Finding
 from outlier_app.phrases import listing
 from outlier_app.predict.normalised import Normaliser
@@ -18,7 +19,7 @@ from outlier_app.settings import Settings
 
 from .check import Cell, Check
 
-SAMPLE_ROWS = 5_000
+SAMPLE_ROWS, DETECTOR_ROWS = 5_000, 1_200
 MOST_COLUMNS = 1_000
 LEAST_REACH, CLEAR_OF_NOISE = 3.2, 4.0
 GAP = 1.5  # the ratio between two neighbouring scores
@@ -64,8 +65,8 @@ class Isolated(Check):
         if (normaliser := Normaliser.fit(values, discrete, numeric)) is None:
             return cls(names)
         matrix, _ = normaliser.apply(values)
-        detector = detectors.create("auto", random_state=settings.seed).fit(matrix)
-        scores = detector.decision_scores_
+        detector = detectors.create("auto", random_state=settings.seed)
+        scores = detector.fit(sample_of(matrix, DETECTOR_ROWS)).outlier_score(matrix)
         centre = float(np.median(scores))
         reach = _reach(np.sort(scores - centre)[::-1], len(rows.matrix))
         measured = [names[each.column] for each in normaliser.measurements]

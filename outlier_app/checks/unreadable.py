@@ -86,6 +86,8 @@ def _unread_cells(rows: Prepared) -> Iterator[tuple[str, Ints, list[str]]]:
         positions = rows.table.unparsed.get(name, np.zeros(0, np.int64))
         if not kind.discrete and kind_of(cells := rows.table.frame[name]) == "text":
             positions = np.flatnonzero(cells.notna().to_numpy() & np.isnan(rows.values[name]))
+        if not np.isnan(rows.values[name]).any():
+            continue
         positions = np.setdiff1d(np.r_[positions, _formula_errors(rows, name)], rows.subtotals)
         texts = [(text or "").strip() for text in rows.table.written(name, positions)]
         codes = set(map(category_key, rows.preparation.conventions.of(name).missing))

@@ -1,16 +1,13 @@
 import itertools
-import threading
-from functools import cache
 from typing import Annotated
 
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
-from threadpoolctl import ThreadpoolController
 
 from outlier_app import progress
 from outlier_app.kernels.elementwise import tanh
 from outlier_app.kernels.linear import project
-from outlier_app.kernels.threads import map_rows
+from outlier_app.kernels.threads import map_rows, one_blas_thread
 
 from ._base import Detector, Floats, Info, Mechanism, Paper, Param
 from ._effort import affordable
@@ -19,11 +16,6 @@ _LARGEST_INPUT = 0.8  # the output is a tanh, which cannot reach 1
 _MOST_STEPS = 2000
 _TANH_COST = 60  # in multiplications
 _ROWS_PER_BLOCK = 1 << 12
-
-# L-BFGS makes thousands of tiny BLAS calls. On a busy machine each would wait for BLAS's threads,
-# which makes a fit many times slower. Their number is set for the whole process, hence the lock.
-_thread_pools = cache(ThreadpoolController)
-_limiting_threads = threading.Lock()
 
 
 class Autoencoder(Detector):
@@ -59,7 +51,7 @@ class Autoencoder(Detector):
         training = _Training((X - self.mean_) / self.scale_, self.n_hidden, self.weight_decay)
         generator = self._generator()
         steps = affordable(X.size * (_TANH_COST + 5 * self.n_hidden), _MOST_STEPS, least=30)
-        with _limiting_threads, _thread_pools().limit(limits=1, user_api="blas"):
+        with one_blas_thread():
             fits = [training.run(generator, steps) for _ in range(self.n_init)]
         best = min(fits, key=lambda fit: fit.fun)
         if best.nit == steps < _MOST_STEPS:

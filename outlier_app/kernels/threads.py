@@ -5,12 +5,15 @@ two requests enter them at once, or after a fork, and they compile several times
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from outlier_app import progress
 
@@ -19,11 +22,33 @@ T = TypeVar("T")
 CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 
 _thread = threading.local()
+_limiting_blas = threading.Lock()
 
 
 def kernel(**options: Any) -> Callable[[Callable[..., T]], Callable[..., T]]:
     """`numba.njit`, cached on disk and free of the GIL."""
     return numba.njit(cache=True, nogil=True, error_model="numpy", **options)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For many small products, after each of which idle BLAS threads would spin or be waited for.
+
+    Their number is set for the whole process, so only the first caller sets and restores it.
+    """
+    if not _limiting_blas.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            yield
+    finally:
+        _limiting_blas.release()
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def in_blocks(
