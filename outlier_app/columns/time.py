@@ -66,7 +66,7 @@ class Time(Quantity):
         return f"{text}:{seconds:02}" if self.has_seconds else text
 
     def roughly(self, name: str, value: float, other: float) -> str:
-        days = (value - self.day_start) // DAY if self.day_start else 0
+        days = int((value - self.day_start) // DAY) if self.day_start else 0
         return self.format(value) + " on the next day" * (days > 0) + " a day earlier" * (days < 0)
 
     def _unwrapped(self, values: Floats) -> Floats:

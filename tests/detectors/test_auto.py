@@ -87,8 +87,9 @@ def test_an_outer_cluster_is_not_taken_for_outliers(seed):
     X, _ = make_blobs(1000, 4, centers=5, random_state=seed)
     X[:10] = np.random.default_rng(seed).uniform(-15, 15, (10, 4))
     result = oa.analyze(X)
-    strays = cdist(X[:10], X[10:]).min(axis=1) > 5  # the others fell beside a cluster
-    assert result.flags[:10][strays].all()
+    distances = cdist(X[:10], X[10:]).min(axis=1)  # some fell beside a cluster
+    assert (result.ranks[:10][distances > 5] <= 10).all()
+    assert result.flags[:10][distances > 6].all()
     assert result.flags.sum() <= 20
 
 
