@@ -84,8 +84,11 @@ def _with_decimal_point(cells: pd.Series, numbers: pd.Series) -> pd.Series:
 
 
 @contextmanager
-def atomic_path(path: Path | str, inputs: Inputs = ()) -> Iterator[Path]:
-    """A temporary path beside `path` that takes its place if the block succeeds."""
+def atomic_path(path: Path | str, inputs: Inputs = (), private: bool = False) -> Iterator[Path]:
+    """A temporary path beside `path` that takes its place if the block succeeds.
+
+    A `private` file is readable by its owner only.
+    """
     target = Path(path).expanduser().resolve()
     temporary = target.with_name(f".{secrets.token_hex(6)}.part")
     try:
@@ -96,9 +99,9 @@ def atomic_path(path: Path | str, inputs: Inputs = ()) -> Iterator[Path]:
                 raise InputError(f"{path} is an input, and is never replaced: choose another name.")
         if not target.parent.is_dir():
             raise InputError(f"Cannot write {path}: its folder does not exist.")
-        temporary.touch()
         try:
-            if target.exists():
+            temporary.touch(0o600 if private else 0o666, exist_ok=False)
+            if target.exists() and not private:
                 shutil.copymode(target, temporary)  # a private file stays private
             yield temporary
             with temporary.open("r+b") as file:
@@ -107,8 +110,13 @@ def atomic_path(path: Path | str, inputs: Inputs = ()) -> Iterator[Path]:
         finally:
             temporary.unlink(missing_ok=True)
     except OSError as error:
-        reason = (error.strerror or str(error)).lower()
-        raise InputError(f"Cannot write {path}: {reason}.") from error
+        raise cannot_write(path, error) from error
+
+
+def cannot_write(path: Path | str, error: OSError) -> InputError:
+    # Arrow wraps the system's words in its own.
+    reason = os.strerror(error.errno) if error.errno else str(error)
+    return InputError(f"Cannot write {path}: {reason.lower()}.")
 
 
 def write_table(

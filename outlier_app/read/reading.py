@@ -1,7 +1,7 @@
 """Read a file into a table. The page, the terminal and Python all come through here."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -17,6 +17,7 @@ from outlier_app.settings import ReadOptions
 from outlier_app.table import AmbiguousFile, Kind, Table, TaggedRow, cell_text
 
 from . import limits
+from .changes import Version, unchanged
 from .formats.body import filled_cells
 from .formats.delimited import first_rows, open_delimited
 from .formats.parquet import open_parquet
@@ -32,6 +33,7 @@ from .values.parsing import Columns
 from .values.spelling import CellCounts, decide
 
 NOTES_ATTRIBUTE = "outlier_app.reader_notes"
+CHUNK_CELLS = 10_000_000
 _PREVIEW_ROWS, _PREVIEW_COLUMNS, _PREVIEW_CHARACTERS = 12, 30, 200
 
 
@@ -93,22 +95,36 @@ def read_chunks(
     options: ReadOptions | None = None,
     rows: int = 100_000,
     kinds: Mapping[str, Kind] | None = None,
+    version: Version | None = None,
 ) -> Iterator[Table]:
     """Tables of about `rows` rows, with the values that `read_file` gives, free of its limits.
 
     The file is read twice, because its last row can settle what a date in its first row means.
-    Workbooks and JSON come as one table, and a file without rows as none.
+    Workbooks and JSON come as one table, and a file without rows as none. A wide table's chunks
+    have fewer rows. The file is refused if it is no longer the `version` that was seen earlier.
     """
-    with _open_file(path, options, None, limited=False) as file:
+    with _open_file(path, options, None, limited=False, version=version) as file:
         counts: dict[str, CellCounts] = {}
         report("Recognising numbers and dates")
         with listening(None):
-            for chunk in file.source.chunks(rows):
+            for chunk in file.chunks(rows):
                 for name, more in Columns(chunk.cells).tally().items():
                     counts[name] = counts.get(name, CellCounts()) + more
-        for chunk in file.source.chunks(rows):
+        for chunk in file.chunks(rows):
             if len(chunk.cells) and len(table := file.table(chunk, kinds, counts)):
                 yield table
+
+
+def count_rows(path: Path | str, options: ReadOptions, most: int) -> int:
+    """Without parsing any cell. It stops once it is past `most`."""
+    with _open_file(path, options, None, limited=False) as file:
+        if file.source.rows:
+            return file.source.rows
+        count = 0
+        for chunk in file.chunks(100_000):
+            if (count := count + len(chunk.cells)) > most:
+                break
+        return count
 
 
 def preview(
@@ -124,10 +140,19 @@ def preview(
 class _OpenFile:
     """Turns the chunks of a file into tables. Chunks must be given in order."""
 
-    def __init__(self, file: UnpackedFile, source: Source, path: Path | None) -> None:
-        self.name, self.source = file.name, source
+    def __init__(
+        self, file: UnpackedFile, source: Source, path: Path | None, check: Callable[[], None]
+    ) -> None:
+        self.name, self.source, self._check_unchanged = file.name, source, check
         self._sheets, self._path = file.members or source.sheets, path
         self._rows_read, self._totals = 0, RunningTotals()
+
+    def chunks(self, rows: int) -> Iterator[RawChunk]:
+        for chunk in self.source.chunks(
+            min(rows, max(CHUNK_CELLS // max(self.source.columns, 1), 1))
+        ):
+            self._check_unchanged()
+            yield chunk
 
     def table(
         self,
@@ -201,13 +226,21 @@ def _file_notes(options: ReadOptions, renamed: tuple[str, ...]) -> Iterator[Note
 
 @contextmanager
 def _open_file(
-    path: Path | str, options: ReadOptions | None, name: str | None, limited: bool
+    path: Path | str,
+    options: ReadOptions | None,
+    name: str | None,
+    limited: bool,
+    version: Version | None = None,
 ) -> Iterator[_OpenFile]:
     options = options or ReadOptions()
     piped = str(path) == "-"
     name = name or ("standard input" if piped else str(path))
-    with unpack(path, name, options.sheet, limited) as file:
-        yield _OpenFile(file, _source(file, options), None if piped else Path(path).expanduser())
+    with (
+        unchanged(path, name, version) as check,
+        unpack(path, name, options.sheet, limited) as file,
+    ):
+        origin = None if piped else Path(path).expanduser()
+        yield _OpenFile(file, _source(file, options), origin, check)
 
 
 def _source(file: UnpackedFile, options: ReadOptions) -> Source:

@@ -49,6 +49,7 @@ def open_delimited(file: UnpackedFile, encoding: str, options: ReadOptions) -> S
         replace(options, encoding=encoding, separator=separator, header_row=layout.header_row),
         layout.notes,
         convention=_CONVENTIONS.get(dialect.separator, "unknown"),
+        columns=len(layout.labels),
         memory=file.size / 2 + 8 * len(layout.labels) * file.size / row_bytes,
     )
 

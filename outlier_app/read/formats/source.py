@@ -29,4 +29,5 @@ class Source:
     convention: Convention = "point"
     typed: bool = False  # whether the format itself gives each column a type
     rows: int = 0  # if the file's metadata tells
+    columns: int = 1  # if it can stream
     memory: float = 0  # a low estimate of the bytes needed to hold it whole
