@@ -1,7 +1,7 @@
 """Whole rows that lie apart from the rest, alone or as a group."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -55,6 +55,7 @@ class Isolated(Check):
     centre: float = 0.0
     reach: float = 0.0  # above the `centre` of the detector's scores, where rows lie apart
     group: Group | None = None
+    in_training: list[Evidence] | None = None  # if the sample was the whole table
 
     @classmethod
     def fit(cls, rows: Prepared, settings: Settings) -> Self:
@@ -64,20 +65,29 @@ class Isolated(Check):
         discrete, numeric = np.array([(kind.discrete, kind.numeric) for kind in kinds]).T
         if (normaliser := Normaliser.fit(values, discrete, numeric)) is None:
             return cls(names)
-        matrix, _ = normaliser.apply(values)
+        matrix, unsure = normaliser.apply(values)
         detector = detectors.create("auto", random_state=settings.seed)
         scores = detector.fit(sample_of(matrix, DETECTOR_ROWS)).outlier_score(matrix)
         centre = float(np.median(scores))
         reach = _reach(np.sort(scores - centre)[::-1], len(rows.matrix))
         measured = [names[each.column] for each in normaliser.measurements]
         continuous = matrix * [each.is_continuous for each in normaliser.measurements]
-        return cls(names, normaliser, detector, centre, reach, _far_group(continuous, measured))
+        check = cls(names, normaliser, detector, centre, reach, _far_group(continuous, measured))
+        if len(matrix) < len(rows.matrix):
+            return check
+        return replace(check, in_training=list(check._evidence(matrix, unsure, scores)))
 
-    def find(self, rows: Prepared) -> Iterator[Evidence]:
+    def find(self, rows: Prepared) -> Iterable[Evidence]:
         if self.normaliser is None or self.detector is None:
-            return
+            return ()
         matrix, unsure = self.normaliser.apply(rows.stacked(self.names))
-        ratios = (self.detector.outlier_score(matrix) - self.centre) / self.reach * ~unsure
+        return self._evidence(matrix, unsure, self.detector.outlier_score(matrix))
+
+    def find_in_training(self, rows: Prepared) -> Iterable[Evidence]:
+        return self.in_training or self.find(rows)
+
+    def _evidence(self, matrix: Floats, unsure: Bools, scores: Floats) -> Iterator[Evidence]:
+        ratios = (scores - self.centre) / self.reach * ~unsure
         # That a row is unusual is weaker evidence of a fault than a cell that can be named.
         strengths = np.where(ratios > 1, 1 + np.log(ratios.clip(1)) / 2, ratios * np.abs(ratios))
         if self.group:

@@ -23,7 +23,8 @@ from .plane import Plane, Viewport
 from .theme import Theme, Trace, tone
 
 GRID_STEPS = 80
-BLUR_STEPS = 0.7
+CHECKED_STEPS = 48  # a point takes far longer through all the checks than through one detector
+BLUR_STEPS = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,12 +75,15 @@ def _within(check: Check, columns: set[str]) -> Check:
 
 def surface_ticks(result: Result, plane: Plane, viewport: Viewport) -> dict[str, Floats] | None:
     """The grid to score for a contour, if the plane shows all that the detector sees."""
+    if result.detector.scores_by_batch:
+        return None
     names = {axis.title for axis in plane.axes}
     numbers = set(result.preparation.numeric)
     if len(plane.axes) != 2 or not set(result.preparation.scored) <= names <= numbers:
         return None
+    steps = CHECKED_STEPS if result.preparation.for_checks else GRID_STEPS
     ticks = {
-        axis.title: axis.plotted(np.linspace(*span, GRID_STEPS))
+        axis.title: axis.plotted(np.linspace(*span, steps))
         for axis, span in zip(plane.axes, viewport, strict=True)
     }
     return ticks if len(ticks) == 2 else None

@@ -14,10 +14,10 @@ from .threads import kernel
 BINS = 64
 GAP_BIN = BINS - 1
 FOLDS = 3
-LEARNING_RATE = 0.35
-PATIENCE = 2  # rounds without a gain out of sample
-LEAST_GAIN = 0.002  # in the logarithm of the typical error
-SCREENING_ROUNDS = 3  # after these, only the columns with the most gain are tried
+LEARNING_RATE = 0.45
+NOISY_ROWS = 2_000  # with fewer, one round without a gain out of sample may be chance
+LEAST_GAIN = 0.008  # in the logarithm of the typical error: less changes no finding
+SCREENING_ROUNDS = 2  # after these, only the columns with the most gain are tried
 KEPT_COLUMNS = 7
 HUBER = 2.5  # residuals are clipped at this many times their mean size
 LARGEST_RATIO = 5.0  # of an absolute residual to its expected size
@@ -61,7 +61,7 @@ def boost(
             loss = np.log(np.minimum(np.abs(targets - held_out), 6 * clip).mean() + 1e-300)
         if loss < best - LEAST_GAIN - 1 / len(targets):
             kept, best, predicted, kept_gains = done, loss, held_out, gains.copy()
-        if done == rounds or done - kept >= PATIENCE:
+        if done == rounds or done - kept > (len(targets) < NOISY_ROWS):
             break
         if done == SCREENING_ROUNDS:
             columns = columns[np.argsort(-gains[columns])[:KEPT_COLUMNS]]

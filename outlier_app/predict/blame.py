@@ -41,12 +41,10 @@ class Repairs(NamedTuple):
 
     @classmethod
     def of(
-        cls, rows: Ints, column: object, kind: str, *rest: object, partner: object = -1
+        cls, rows: Ints, column: object, kind: object, *rest: object, partner: object = -1
     ) -> "Repairs":
         fields = (column, np.array(kind, object), *rest, partner)
-        return cls._make(
-            [rows, *(np.broadcast_to(np.asarray(each), len(rows)).copy() for each in fields)]
-        )
+        return cls._make([rows, *(np.full(len(rows), each) for each in fields)])
 
     @classmethod
     def joined(cls, parts: Iterable["Repairs"]) -> "Repairs":
@@ -189,28 +187,30 @@ def _likeliest_slips(
     rows = np.flatnonzero(
         (judged.wrong[:, at] - judged.fit[:, at] > -0.7) & ~judged.confirmed[:, at]
     )
-    profile, forecast, cells = (
-        model.profile(model.columns[at]),
-        judged.forecasts[at].take(rows),
-        cells[rows],
-    )
-    best, odds = Repairs.of(rows, model.columns[at], "", 0.0, 0.0, at), np.full(len(rows), -np.inf)
-    for kind, meant, probability in slips(cells, forecast.expected()) if len(rows) else ():
-        prior = np.full(len(rows), np.log(probability))
-        with np.errstate(all="ignore"):
-            powers = np.nan_to_num(np.log10(np.abs(cells / meant)), posinf=0, neginf=0)
-        if profile.off_step == 1:  # with no step these are densities, which a slip stretches
-            prior -= powers * np.log(10)
-        else:  # added zeros are no sign of a slip where large values are round anyway
-            prior -= powers.clip(0) * np.log(max(10 * profile.roundness, 1))
-        # Where both signs are common, the mirror image often fits by chance.
-        prior -= 3 * (profile.least < 0) * (meant == -cells)
-        preference = profile.log_preference(meant, profile.log_density(meant))
-        likelihood = forecast.log_density(meant) + preference + prior
-        better = (likelihood > odds) & (meant != cells) & ~profile.is_off_step(meant)
-        best.kinds[better], best.values[better] = kind, meant[better]
-        best.log_priors[better], odds[better] = prior[better], likelihood[better]
-    return best, odds - judged.fit[rows, at] - judged.own[rows, at]
+    column, forecast = model.columns[at], judged.forecasts[at]
+    profile = model.profile(column)
+    tried = list(slips(cells[rows], forecast.take(rows).expected())) if len(rows) else []
+    if not tried:
+        return Repairs.of(rows[:0], column, "", 0.0, 0.0, at), np.zeros(0)
+    # All slips are judged in one array, one after another.
+    owners = np.tile(rows, len(tried))
+    kinds, values, probabilities = zip(*tried, strict=True)
+    written, meant = cells[owners], np.concatenate(values)
+    prior = np.log(probabilities).repeat(len(rows))
+    with np.errstate(all="ignore"):
+        powers = np.nan_to_num(np.log10(np.abs(written / meant)), posinf=0, neginf=0)
+    if profile.off_step == 1:  # with no step these are densities, which a slip stretches
+        prior -= powers * np.log(10)
+    else:  # added zeros are no sign of a slip where large values are round anyway
+        prior -= powers.clip(0) * np.log(max(10 * profile.roundness, 1))
+    # Where both signs are common, the mirror image often fits by chance.
+    prior -= 3 * (profile.least < 0) * (meant == -written)
+    odds = forecast.take(owners).log_density(meant) + prior + profile.log_preference(meant)
+    odds[(meant == written) | profile.is_off_step(meant) | np.isnan(odds)] = -np.inf
+    slip = odds.reshape(len(tried), -1).argmax(axis=0)
+    best = slip * len(rows) + np.arange(len(rows))
+    repairs = Repairs.of(rows, column, np.array(kinds, object)[slip], meant[best], prior[best], at)
+    return repairs, odds[best] - judged.fit[rows, at] - judged.own[rows, at]
 
 
 def _replacements(

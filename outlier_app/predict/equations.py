@@ -166,7 +166,11 @@ def _dependences(sample: Floats, plain: int) -> Iterator[Floats]:
     unit = sample / np.where(sizes > 0, sizes, 1)
     # Plain columns are tried against the earlier ones and all rates.
     basis = [at for at in varying if at >= plain]
-    for at in varying[varying < plain]:
+    tried = varying[varying < plain]
+    # Most samples have no dependence, which one decomposition shows.
+    if (np.abs(np.diag(np.linalg.qr(unit[:, [*basis, *tried]], "r"))) >= DEPENDENT).all():
+        return
+    for at in tried:
         if basis and len(basis) < len(sample) - 4:
             slopes = np.linalg.lstsq(unit[:, basis], unit[:, at], rcond=1e-9)[0]
             if np.linalg.norm(unit[:, basis] @ slopes - unit[:, at]) < DEPENDENT:

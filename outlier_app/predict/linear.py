@@ -4,6 +4,7 @@ It carries a relation beyond the range of the training rows, which trees cannot.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -33,15 +34,15 @@ class Regression:
     @classmethod
     def fit(cls, table: Floats, features: Ints, target: Floats) -> Self:
         """Iteratively reweighted least squares, with Tukey's bisquare."""
-        data = np.column_stack([table[:, features], target])
-        data = data[~np.isnan(data).any(axis=1)]
+        data = np.vstack([table.T[features], target])
+        data = data.compress(~np.isnan(data).any(axis=0), axis=1).T  # columns stay contiguous
         leverage = (FAR / np.abs(data[:, :-1]).max(axis=1, initial=FAR)) ** 4
         weights = leverage / (1 + (data[:, -1] / 3) ** 2) ** 2
         for _ in range(REWEIGHTINGS if len(features) else 1):
             means = weights @ data / weights.sum()
             centred = data - means
             covariance = (centred.T * weights) @ centred / weights.sum()
-            slopes = _solve(covariance, np.arange(len(features)))
+            slopes = _solve(covariance, np.zeros((1, len(features)), np.int64))[0]
             sizes = np.abs(centred[:, -1] - centred[:, :-1] @ slopes)
             middle = np.partition(sizes, half := len(sizes) // 2)[half] / NORMAL_MEDIAN
             limit = BISQUARE * max(middle, 0.1 * sizes.clip(max=1).mean(), 1e-12)
@@ -54,32 +55,34 @@ class Regression:
 
     def predict(self, table: Floats) -> tuple[Floats, Floats]:
         """The predictions, and the variance that gaps and extrapolation add to their errors."""
-        data = table[:, self.features]
-        beyond, centred = data - data.clip(self.lows, self.highs), data - self.means[:-1]
-        predicted, doubt = np.full(len(data), self.means[-1]), np.zeros(len(data))
-        patterns = np.isnan(data) @ (1 << np.arange(len(self.features)))
-        for pattern in np.flatnonzero(np.bincount(patterns)).tolist():
-            known = np.flatnonzero(~pattern >> np.arange(len(self.features)) & 1)
-            rows = np.flatnonzero(patterns == pattern)
-            slopes = _solve(self.covariance, known)
-            # Sums, unlike BLAS products, do not depend on the rows beside them.
-            predicted[rows] += (centred[rows][:, known] * slopes).sum(axis=1)
-            doubt[rows] = (EXTRAPOLATION * (beyond[rows][:, known] * slopes).sum(axis=1)) ** 2
-            if pattern:
-                doubt[rows] += 2 * max(self.explained() - slopes @ self.covariance[known, -1], 0)
-        return predicted, doubt
+        data, means = table.T[self.features], self.means[:-1, None]
+        gaps, patterns = np.isnan(data), np.zeros(1, np.int64)
+        if gaps.any():
+            data, patterns = np.where(gaps, means, data), (1 << np.arange(len(data))) @ gaps
+        slopes, lost = (each[..., patterns] for each in self._by_gaps)
+        beyond = data - data.clip(self.lows[:, None], self.highs[:, None])
+        # Sums, unlike BLAS products, do not depend on the rows beside them.
+        predicted = self.means[-1] + ((data - means) * slopes).sum(axis=0)
+        return predicted, (EXTRAPOLATION * (beyond * slopes).sum(axis=0)) ** 2 + 2 * lost
 
     def slopes(self) -> Floats:
-        return _solve(self.covariance, np.arange(len(self.features)))
+        return self._by_gaps[0][:, 0]
 
-    def explained(self) -> float:
-        return float(self.slopes() @ self.covariance[:-1, -1])
+    @cached_property
+    def _by_gaps(self) -> tuple[Floats, Floats]:
+        """The slopes, and the explained variance that is lost, for each pattern of gaps."""
+        count = len(self.features)
+        slopes = _solve(self.covariance, np.arange(1 << count)[:, None] >> np.arange(count) & 1)
+        explained = slopes @ self.covariance[:-1, -1]
+        return slopes.T, (explained[0] - explained).clip(0)
 
 
-def _solve(covariance: Floats, known: Ints) -> Floats:
-    inner = covariance[np.ix_(known, known)]
-    ridge = np.diag(1e-10 * np.diag(inner) + 1e-14)
-    return np.linalg.solve(inner + ridge, covariance[known, -1])
+def _solve(covariance: Floats, gaps: Ints) -> Floats:
+    """The slopes for each row of `gaps`; a feature that is a gap has none."""
+    known, inner = 1 - gaps, covariance[:-1, :-1]
+    ridge = np.eye(len(inner)) * (1e-10 * np.diag(inner) + 1e-14)
+    systems = inner * known[:, None] * known[:, :, None] + ridge
+    return np.linalg.solve(systems, (known * covariance[:-1, -1])[..., None])[..., 0]
 
 
 def select_features(correlations: Floats, target: int, allowed: Bools, rows: int) -> Ints:

@@ -76,25 +76,26 @@ class Predictor:
     def forecast(self, rows: Features, profile: Profile) -> Forecast:
         centres, doubt = _additive(self.regression, self.effects, rows)
         centres += self.trees.predict(rows.bins, rows.folds)
-        logs = np.zeros(len(centres))
+        expected, logs = self.scale.invert(centres), np.zeros(len(centres))
         if len(self.spread_trees.leaves):
-            logs = self.spread_trees.predict(self._with_centres(rows, profile, centres), rows.folds)
-        spreads = self._spreads(rows, profile, centres, logs, doubt)
+            bins = self._with_expected(rows, profile, expected)
+            logs = self.spread_trees.predict(bins, rows.folds)
+        spreads = self._spreads(rows, profile, expected, logs, doubt)
         return Forecast(self.scale, self.tails, centres, spreads)
 
-    def _with_centres(self, rows: Features, profile: Profile, centres: Floats) -> boosting.Bins:
+    def _with_expected(self, rows: Features, profile: Profile, expected: Floats) -> boosting.Bins:
         """The spread may depend on the prediction, which takes the place of the column itself."""
         bins = rows.bins.copy()
-        bins[:, self.column] = profile.bins(self.scale.invert(centres))
+        bins[:, self.column] = profile.bins(expected)
         return bins
 
     def _spreads(
-        self, rows: Features, profile: Profile, centres: Floats, logs: Floats, doubt: Floats
+        self, rows: Features, profile: Profile, expected: Floats, logs: Floats, doubt: Floats
     ) -> Floats:
         for column in np.flatnonzero(self.gap_variances):
             doubt = doubt + self.gap_variances[column] * np.isnan(rows.values[:, column])
         local = self.spread * np.exp(logs).clip(LEAST_SPREAD)
-        rounding = ROUNDING * profile.step * self.scale.slope(self.scale.invert(centres))
+        rounding = ROUNDING * profile.step * self.scale.slope(expected)
         return np.sqrt(local**2 + doubt + np.minimum(rounding, 1e6) ** 2 + FINEST**2)
 
 
@@ -104,7 +105,8 @@ def fit_predictor(
     """`allowed` marks the columns that it may use. None if too few values differ."""
     profile, values = layout.profiles[column], rows.values[:, column]
     assert profile is not None
-    rows = rows.take(~np.isnan(values) & (values != profile.spike))
+    if not (judged := ~np.isnan(values) & (values != profile.spike)).all():
+        rows = rows.take(judged)
     values = rows.values[:, column]
     if len(values) < 5:
         return None
@@ -150,9 +152,10 @@ def fit_predictor(
         importance=by_trees + _importance(layout, rows, regression, effects),
     )
     with_itself = allowed | (np.arange(len(allowed)) == column)
-    bins = predictor._with_centres(rows, profile, centres)
+    expected = scale.invert(centres)
+    bins = predictor._with_expected(rows, profile, expected)
     spread_trees, logs, _ = boosted(bins, with_itself, sizes / (spread or 1), True)
-    misses = (target - centres) / predictor._spreads(rows, profile, centres, logs, doubt)
+    misses = (target - centres) / predictor._spreads(rows, profile, expected, logs, doubt)
     return replace(predictor, spread_trees=spread_trees, tails=Tails.fit(misses[known], 0.6))
 
 

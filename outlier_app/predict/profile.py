@@ -16,6 +16,7 @@ COMMON_ROWS = 5
 SPIKE = 0.15  # of the rows
 WILD = 5.0  # in spreads
 LARGEST = 1e12  # in spreads
+HUGE = np.finfo(float).max
 
 
 @dataclass(frozen=True)
@@ -46,13 +47,15 @@ class Scale:
     def invert(self, standard: Floats) -> Floats:
         with np.errstate(over="ignore"):
             bent = standard * self.spread + self.centre
-            return np.nan_to_num(np.sinh(bent) * self.knee if self.knee else bent)
+            return (np.sinh(bent) * self.knee if self.knee else bent).clip(-HUGE, HUGE)
 
     def slope(self, values: Floats) -> Floats:
         """The derivative of `apply`."""
         if not self.knee:
             return np.full(len(values), 1 / self.spread)
-        return 1 / self.spread / np.hypot(values, self.knee)
+        with np.errstate(over="ignore"):  # as with np.hypot, which is many times slower
+            squares = np.minimum((values / self.knee) ** 2, 1e300)
+        return 1 / self.spread / self.knee / np.sqrt(1 + squares)
 
     def cost(self, values: Floats, residuals: Floats) -> float:
         """Minus the log likelihood of residuals on this scale, with which to compare scales."""
@@ -106,8 +109,8 @@ class Profile:
             upper = np.unique(
                 np.searchsorted(np.cumsum(counts), ranks).clip(0, len(levels) - 2) + 1
             )
-        common = np.sort(np.argsort(-counts, kind="stable")[:MOST_COMMON_VALUES])
-        common = common[counts[common] >= COMMON_ROWS]
+        common = np.flatnonzero(counts >= COMMON_ROWS)
+        common = np.sort(common[np.argsort(-counts[common], kind="stable")[:MOST_COMMON_VALUES]])
         profile = cls(
             plain=Scale.of(ordered, 0.0, step),
             logarithmic=Scale.of(ordered, knee, step) if knee else None,
@@ -150,16 +153,17 @@ class Profile:
         scale = self.own_scale
         return self.tails.log_density(scale.apply(values)) + np.log(scale.slope(values))
 
-    def log_wild_density(self, values: Floats) -> Floats:
-        """Of a value that has nothing to do with the column but its rough size."""
-        scale = self.own_scale
-        sizes = np.abs(scale.apply(values))
-        return np.log(scale.slope(values) / (2 * WILD)) - 2 * np.log1p(sizes / WILD)
+    def log_densities(self, values: Floats) -> tuple[Floats, Floats]:
+        """`log_density`, and that of a wild value, which has only the column's rough size."""
+        standard, stretch = self.own_scale.apply(values), np.log(self.own_scale.slope(values))
+        wild = -np.log(2 * WILD * (1 + np.abs(standard) / WILD) ** 2)
+        return self.tails.log_density(standard) + stretch, wild + stretch
 
-    def log_preference(self, values: Floats, log_density: Floats) -> Floats:
+    def log_preference(self, values: Floats) -> Floats:
         """By how much these very values are more frequent than their neighbours, or less."""
-        with np.errstate(divide="ignore"):
-            common = (np.log(self.share_of(values) / self.step) - log_density).clip(0)
+        common = np.zeros(len(values))
+        if len(own := np.flatnonzero(shares := self.share_of(values))):
+            common[own] = (np.log(shares[own] / self.step) - self.log_density(values[own])).clip(0)
         return np.where(self.is_off_step(values), np.log(self.off_step), common)
 
     @property

@@ -102,17 +102,18 @@ class RowModel:
         return Forecast(scale, ROUNDING_TAILS, scale.apply(solved), spreads)
 
     def judge(self, values: Floats, folds: Ints) -> Judged:
+        values = np.asfortranarray(values)
         rows = self.layout.features(values, folds)
         forecasts = [self.forecast(rows, *each) for each in self.sources]
         fit, own, wrong = np.zeros((3, len(self.sources), len(values)))
         confirmed = np.zeros(fit.shape, bool)
         for at, (column, source) in enumerate(self.sources):
             profile, cells = self.profile(column), values[:, column]
-            smooth = profile.log_density(cells)
-            preference = profile.log_preference(cells, smooth)
-            wild = profile.log_wild_density(cells) - smooth - preference
+            smooth, wild = profile.log_densities(cells)
+            preference = profile.log_preference(cells)
             fit[at], own[at] = forecasts[at].log_density(cells) - smooth, smooth + preference
-            wrong[at] = np.logaddexp(LOG_BORROWED, LOG_WILD + np.nan_to_num(wild))
+            odds = np.minimum(LOG_WILD - LOG_BORROWED + wild - own[at], 700)
+            wrong[at] = LOG_BORROWED + np.log(1 + np.exp(odds))
             silent = np.isnan(fit[at])
             if isinstance(source, Predictor) and (spiked := cells == profile.spike).any():
                 silent |= spiked

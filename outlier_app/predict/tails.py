@@ -5,7 +5,7 @@ the wrong cells, so that they do not lengthen the tail that they are judged by.
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
@@ -41,10 +41,15 @@ class Tails:
 
     def log_density(self, misses: Floats) -> Floats:
         side = (misses > 0).astype(np.intp)
+        peaks, units, powers = self._shape
+        sizes = np.minimum(np.abs(misses) / units[side], 1e150)
+        return peaks[side] - powers[side] * np.log(1 + sizes * sizes)
+
+    @cached_property
+    def _shape(self) -> tuple[Floats, Floats, Floats]:
         peaks = gammaln((self.degrees + 1) / 2) - gammaln(self.degrees / 2)
         peaks -= np.log(np.pi * self.degrees) / 2 + np.log(self.scales.mean())
-        sizes = np.abs(misses / (self.scales * np.sqrt(self.degrees))[side]).clip(max=1e150)
-        return peaks[side] - (self.degrees[side] + 1) / 2 * np.log1p(sizes * sizes)
+        return peaks, self.scales * np.sqrt(self.degrees), (self.degrees + 1) / 2
 
 
 def _fit_side(sizes: Floats, least: float) -> tuple[float, float]:
