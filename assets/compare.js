@@ -27,7 +27,7 @@
   }
 
   function edited(entry, setting, value) {
-    const [key, ...own] = entry.split(":");
+    const [key, ...own] = entry.trim().split(/:(?<!^pyod:)/);
     if (setting === "detector") return [value, ...own.filter((pair) => pair.startsWith("scale="))].join(":");
     const kept = own.filter((pair) => !pair.startsWith(`${setting}=`));
     const shared = setting === "scale" && value === (oa.address().get("scale") || "standard");

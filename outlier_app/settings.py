@@ -37,7 +37,7 @@ class Settings(Options):
     detector: Annotated[
         Any,
         Setting(
-            "A detector's key. Python also takes a PyOD or scikit-learn detector.",
+            "A detector's key, such as lof or pyod:COPOD. Python also takes an estimator.",
             metavar="KEY",
             short="-d",
             control=False,

@@ -18,7 +18,20 @@ Listed = Sequence[type[Detector]]
 def regenerated(page: str) -> str:
     listed = [detectors.get(key) for key in filter(detectors.built_in, detectors.keys())]
     parts = {"overview": overview, "parameters": parameters, "sizes": sizes, "papers": papers}
-    return GENERATED.sub(lambda found: f"{found[1]}{parts[found[2]](listed)}\n{found[3]}", page)
+    texts = {name: part(listed) for name, part in parts.items()} | {"pyod": pyod()}
+    return GENERATED.sub(lambda found: f"{found[1]}{texts[found[2]]}\n{found[3]}", page)
+
+
+def pyod() -> str:
+    rows = (
+        (code(each.info.key), each.summary(), code(*each.parameters()), sample_size(each.info))
+        for each in map(detectors.get, detectors.pyod_keys())
+    )
+    return table(("Key", "Idea", "Parameters", "Fits on a sample above (rows)"), rows)
+
+
+def sample_size(info: Info) -> str:
+    return f"{info.exact_rows:,}" if info.exact_rows else ""
 
 
 def overview(listed: Listed) -> str:

@@ -3,22 +3,28 @@
 One notation serves the address, the terminal and Python: `lof:n_neighbors=5:scale=none`.
 """
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from outlier_app.detectors import Detector
+from outlier_app.detectors import PYOD_PREFIX, Detector
 from outlier_app.errors import InputError
 from outlier_app.settings import Settings
 
 _OWN = ("scale", *(name for name, each in Settings.options().items() if each.param.per_detector))
 
 
+def split_contender(entry: str) -> list[str]:
+    """The key and each NAME=VALUE. The colon in `pyod:KNN` is part of the key."""
+    return re.split(f":(?<!^{PYOD_PREFIX})", entry.strip())
+
+
 def read_contender(entry: Any, shared: Settings) -> Settings:
     """The settings for a key, its notation, a detector instance or a `Settings`. Not checked."""
     if isinstance(entry, str):
-        key, *pairs = entry.split(":")
+        key, *pairs = split_contender(entry)
         parts = (pair.partition("=") for pair in pairs)
         params = {name.strip(): value.strip() for name, _, value in parts}
         scale: Any = params.pop("scale", shared.scale)

@@ -17,8 +17,10 @@ from outlier_app.parameters import Param, Parameter
 from ._adopted import adopted_class
 from ._base import REGISTRY, Detector, Mechanism, is_built_in, register
 from ._declaration import Family, Info, Paper
+from ._pyod import PREFIX as PYOD_PREFIX
 
 __all__ = [
+    "PYOD_PREFIX",
     "Detector",
     "Info",
     "Mechanism",
@@ -28,15 +30,17 @@ __all__ = [
     "adopt",
     "built_in",
     "create",
+    "for_pyod",
     "get",
     "keys",
+    "pyod_keys",
 ]
 
 ENTRY_POINT_GROUP = "outlier_app.detectors"
 
 
 def keys() -> list[str]:
-    """Every detector's key, family by family. This imports them all, plug-ins included.
+    """The key of every built-in detector and plug-in, family by family. This imports them all.
 
     Examples
     --------
@@ -46,9 +50,20 @@ def keys() -> list[str]:
     _import_all()
     families = get_args(Family)
     return sorted(
-        REGISTRY,
+        (key for key in REGISTRY if not key.startswith(PYOD_PREFIX)),
         key=lambda key: (families.index(REGISTRY[key].info.family), REGISTRY[key].__module__),
     )
+
+
+def pyod_keys() -> list[str]:
+    """The keys of PyOD's detectors. PyOD itself is imported when one of them is fitted.
+
+    Examples
+    --------
+    >>> oa.detectors.pyod_keys()[:2]
+    ['pyod:ABOD', 'pyod:CBLOF']
+    """
+    return [key for key in REGISTRY if key.startswith(PYOD_PREFIX)]
 
 
 def get(key: str) -> type[Detector]:
@@ -56,7 +71,7 @@ def get(key: str) -> type[Detector]:
 
     Parameters
     ----------
-    key : one of `keys()`
+    key : one of `keys()` or `pyod_keys()`
 
     Examples
     --------
@@ -65,8 +80,8 @@ def get(key: str) -> type[Detector]:
     """
     if key in _modules():
         importlib.import_module(_modules()[key])
-    elif key not in keys():
-        raise InputError(f"There is no detector {key!r}. Choose from: {', '.join(keys())}.")
+    elif key not in (known := pyod_keys() if key.startswith(PYOD_PREFIX) else keys()):
+        raise InputError(f"There is no detector {key!r}. Choose from: {', '.join(known)}.")
     return REGISTRY[key]
 
 
@@ -75,7 +90,7 @@ def create(key: str, /, **params: Any) -> Detector:
 
     Parameters
     ----------
-    key : one of `keys()`
+    key : one of `keys()` or `pyod_keys()`
     **params : the detector's parameters, as values or as text
 
     Examples
@@ -85,6 +100,25 @@ def create(key: str, /, **params: Any) -> Detector:
     """
     detector = get(key)
     return detector(**detector.parse(params))
+
+
+def for_pyod(detector: str | Detector, /, **params: Any) -> Any:
+    """A detector as a PyOD detector, with PyOD's signs: for LSCP, FeatureBagging or SUOD.
+
+    Parameters
+    ----------
+    detector : a key, or a detector from `create`
+    **params : the detector's parameters
+
+    Examples
+    --------
+    >>> oa.detectors.for_pyod("knn").fit([[0], [1], [2]]).decision_function([[9]])
+    array([8.])
+    """
+    from ._for_pyod import ForPyOD  # slow to import
+
+    own = adopt(detector, params, 0)
+    return ForPyOD(own, own.contamination)
 
 
 def adopt(detector: str | object, params: Mapping[str, Any], seed: int) -> Detector:

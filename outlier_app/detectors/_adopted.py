@@ -1,45 +1,100 @@
 """PyOD and scikit-learn detectors behind our interface, with higher scores for outliers."""
 
 import inspect
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from copy import deepcopy
+from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.base import ClassifierMixin, clone
+from sklearn.base import ClassifierMixin
 from sklearn.pipeline import Pipeline
 
+from outlier_app import progress
 from outlier_app.errors import InputError
 
 from ._base import Detector, Floats, Info
+from ._seeding import same_draws, seeded_copy, unfitted_copy
+
+# Scoring new rows one at a time takes a pass over the training rows for each.
+MOST_ROW_PAIRS = 2_000_000
+PROBE_ROWS = 30
 
 
 class Adopted(Detector):
-    """Fits a copy of `prototype`. `adopted_class` makes one subclass for each estimator."""
+    """Fits a copy of another library's estimator, which `_prototype` gives."""
 
-    prototype: ClassVar[Any]
+    def _prototype(self) -> Any:
+        raise NotImplementedError
+
+    @property
+    def scores_by_batch(self) -> bool:
+        return getattr(self, "batch_", None) is not None
 
     def _fit(self, X: Floats) -> Floats:
+        given = self.random_state
+        self.seed_ = int(
+            given if isinstance(given, Integral) else self._generator().integers(2**31)
+        )
         with _errors_named(self.info.name):
-            self.estimator_ = estimator = _unfitted_copy(self.prototype)
-            steps = estimator.get_params().values() if isinstance(estimator, Pipeline) else ()
-            for part in (estimator, *steps):
-                if getattr(part, "random_state", 0) is None:  # a seed that the user left open
-                    part.random_state = self.random_state
-            estimator.fit(X.copy())  # some estimators work in place
+            self.estimator_ = seeded_copy(self._prototype(), self.seed_)
+            with same_draws(self.estimator_, self.seed_):
+                self.estimator_.fit(X.copy())  # some estimators work in place
             scores = self._training_scores(X)
         finite = scores[np.isfinite(scores)]
         low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 0.0)
         margin = (high - low) or 1.0
         # A density of zero gives an infinite score: such rows go clearly beyond all the others.
         self.infinities_ = np.array([low - margin, high + margin])
-        return self._finite(scores, len(X))
+        scores = self._finite(scores, len(X))
+        self.batch_ = X if self._batch_matters(X, margin) else None
+        if self.scores_by_batch:
+            self.notes_.append(
+                f"{self.info.name} scores rows against each other, not against a fitted model. So "
+                "it has no contour, and its reasons name the values farthest from those of "
+                "similar rows."
+            )
+        return scores
 
     def _score(self, X: Floats) -> Floats:
+        if self.batch_ is not None:
+            return self._finite(self._one_at_a_time(X, self.batch_), len(X))
         with _errors_named(self.info.name):
             scores = self._new_scores(X)
         return self._finite(scores, len(X))
+
+    def _batch_matters(self, X: Floats, score_span: float) -> bool:
+        """Whether rows score differently alone and together. No estimator declares that."""
+        # Far rows change each other's ranks and a batch's moments, however large the table is.
+        far = X.max(axis=0) + np.ptp(X, axis=0) * np.arange(1, 5)[:, None]
+        probe = np.vstack([far, X[:: max(1, len(X) // PROBE_ROWS)]])
+        with warnings.catch_warnings(action="ignore"):
+            try:
+                together = self._new_scores(probe)
+                pairs = ((self._new_scores(probe[[at]]), together[at]) for at in (0, 3, -1))
+                # Loose enough for sums in single precision, whose order may follow the batch.
+                return not all(
+                    np.allclose(*pair, rtol=1e-4, atol=1e-5 * score_span, equal_nan=True)
+                    for pair in pairs
+                )
+            except Exception:  # such as too few rows to find neighbours among
+                return True
+
+    def _one_at_a_time(self, X: Floats, training: Floats) -> Floats:
+        """Each row's score in a batch of the training rows and itself."""
+        if len(X) > (most := max(1, MOST_ROW_PAIRS // len(training))):
+            raise InputError(
+                f"{self.info.name} goes through its {len(training):,} training rows again for "
+                f"each new row, so it takes up to {most:,} new rows. Score all the rows as one "
+                "table, or choose another detector."
+            )
+        scores = np.empty(len(X))
+        for at, row in enumerate(X):
+            progress.report("Scoring rows", at / len(X))
+            with _errors_named(self.info.name):
+                scores[at] = self._new_scores(np.vstack([training, row]))[-1]
+        return scores
 
     def _training_scores(self, X: Floats) -> Floats:
         # Neighbour methods leave a training row out of its own score, which only these keep.
@@ -52,11 +107,12 @@ class Adopted(Detector):
 
     def _new_scores(self, X: Floats) -> Floats:
         last, rows = _last_step(self.estimator_), X.copy()
-        if hasattr(last, "decision_scores_") and not isinstance(last, Detector):
-            return _flat(self.estimator_.decision_function(rows))  # PyOD: outliers score high
-        if hasattr(self.estimator_, "score_samples"):
-            return -_flat(self.estimator_.score_samples(rows))
-        return -_flat(self.estimator_.decision_function(rows))
+        with same_draws(self.estimator_, self.seed_):
+            if hasattr(last, "decision_scores_") and not isinstance(last, Detector):
+                return _flat(self.estimator_.decision_function(rows))  # PyOD: outliers score high
+            if hasattr(self.estimator_, "score_samples"):
+                return -_flat(self.estimator_.score_samples(rows))
+            return -_flat(self.estimator_.decision_function(rows))
 
     def _finite(self, scores: Floats, n_rows: int) -> Floats:
         if len(scores) != n_rows:
@@ -64,6 +120,15 @@ class Adopted(Detector):
         if missing := np.isnan(scores).sum():
             raise InputError(f"{self.info.name} gave no score for {missing:,} of {n_rows:,} rows.")
         return np.nan_to_num(scores, neginf=self.infinities_[0], posinf=self.infinities_[1])
+
+
+class _Given(Adopted):
+    """`adopted_class` makes one subclass for each estimator that a user gives."""
+
+    prototype: ClassVar[Any]
+
+    def _prototype(self) -> Any:
+        return self.prototype
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The class was made at run time, so pickle cannot find it by name.
@@ -81,7 +146,7 @@ def adopted_class(
     if not hasattr(estimator, "fit"):
         raise _no_detector(name)
     with _errors_named(name):
-        prototype = _unfitted_copy(estimator)
+        prototype = unfitted_copy(estimator)
         if params:
             prototype.set_params(**params)
     last = _last_step(prototype)
@@ -92,7 +157,7 @@ def adopted_class(
         raise _no_detector(name)
 
     summary = (inspect.getdoc(type(last)) or name).splitlines()[0]
-    adopted: Any = type(name, (Adopted,), {"__doc__": summary, "__module__": __name__})
+    adopted: Any = type(name, (_Given,), {"__doc__": summary, "__module__": __name__})
     # Set after the class is made, so that it does not register itself.
     adopted.info = Info(
         key=key or name, name=key or name, family="Your own", score_range=(-np.inf, np.inf)
@@ -114,13 +179,6 @@ def _no_detector(name: str) -> InputError:
 
 def _last_step(estimator: Any) -> Any:
     return _last_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
-
-
-def _unfitted_copy(estimator: Any) -> Any:
-    try:
-        return clone(estimator)
-    except (AttributeError, RuntimeError, TypeError):
-        return deepcopy(estimator)  # several of PyOD's break the rules that `clone` relies on
 
 
 def _flat(scores: Any) -> Floats:

@@ -1,5 +1,6 @@
 """The base class: everything that the detectors have in common."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Self, dataclass_transform
@@ -26,6 +27,8 @@ SCORING_CHUNK = 1 << 17
 _ALWAYS_STORED = (
     "n_features_in_ notes_ unit_ varying_ constants_ known_hashes_ known_scores_ threshold_ offset_"
 )
+
+_PYOD_ENSEMBLE_PACKAGES = "pyod", "suod", "combo"
 
 _SEED = Parameter("random_state", 0, Param("Seed.", ge=0), int, ())
 _SEED_OBJECTS = np.random.RandomState | np.random.Generator | None  # as scikit-learn allows
@@ -85,6 +88,11 @@ class Detector(OutlierMixin, BaseEstimator):
     def _mechanism(self, row: Floats) -> Mechanism:
         return Mechanism()
 
+    @property
+    def scores_by_batch(self) -> bool:
+        """Whether each new row costs a pass over the table: too slow for contours and shares."""
+        return False
+
     @classmethod
     def summary(cls) -> str:
         return (cls.__doc__ or cls.info.name).strip().splitlines()[0]
@@ -126,6 +134,7 @@ class Detector(OutlierMixin, BaseEstimator):
         >>> oa.detectors.create("knn").fit([[0], [1], [5]]).decision_scores_
         array([5., 4., 5.])
         """
+        _refuse_pyod_caller()
         for name, parameter in self._declared.items():
             parameter.check(getattr(self, name))
         rows = validate_data(self, X, dtype=np.float64)
@@ -183,6 +192,7 @@ class Detector(OutlierMixin, BaseEstimator):
         >>> oa.detectors.create("knn").fit([[0], [1], [2]]).decision_function([[9]])
         array([-6.])
         """
+        _refuse_pyod_caller()
         return self.score_samples(X) - self.offset_
 
     def predict(self, X: ArrayLike) -> Ints:
@@ -197,6 +207,7 @@ class Detector(OutlierMixin, BaseEstimator):
         >>> oa.detectors.create("knn").fit([[0], [1], [2]]).predict([[1], [9]])
         array([ 1, -1])
         """
+        _refuse_pyod_caller()
         return np.where(self.decision_function(X) < 0, -1, 1)
 
     def fit_predict(self, X: ArrayLike, y: object = None) -> Ints:
@@ -348,6 +359,19 @@ def register(detector: type[Detector]) -> bool:
         return holder is detector
     REGISTRY[detector.info.key] = detector
     return True
+
+
+def _refuse_pyod_caller() -> None:
+    """PyOD's ensembles accept any object with the right methods, and would rank it backwards.
+
+    They pass nothing that tells them from scikit-learn, so only the calling module can.
+    """
+    caller = sys._getframe(2).f_globals.get("__name__", "")
+    if caller.partition(".")[0] in _PYOD_ENSEMBLE_PACKAGES:
+        raise InputError(
+            "This detector has scikit-learn's signs, which PyOD would read backwards. Give the "
+            "ensemble outlier_app.detectors.for_pyod(detector) in its place."
+        )
 
 
 def _unit_of(X: Floats) -> float:

@@ -14,6 +14,7 @@ Family = Literal[
     "Density",
     "Boundary and reconstruction",
     "Your own",
+    "PyOD",
 ]
 
 

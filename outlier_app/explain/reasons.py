@@ -153,6 +153,8 @@ class _Explainer:
             yield self._explanation(place, each.shares(scores), each.peers)
 
     def _scores(self, altered: list[Perturbations]) -> list[Floats]:
+        if self.detector.scores_by_batch:  # equal scores leave the shares to the distances
+            return [np.zeros(len(each.copies)) for each in altered]
         copies = np.concatenate([each.copies for each in altered])
         # A training row is left out of its own score, and its altered copies would not be. The
         # smallest of nudges makes them all new rows, so that they compare fairly.

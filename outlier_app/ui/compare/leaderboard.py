@@ -69,7 +69,7 @@ def _finished(update: Update, entries: list[str], keys: list[str], measure: str)
 def _choices(
     own: list[str], entries: list[str], datasets: list[str], measure: str, running: bool
 ) -> list[Component]:
-    titles = {key: each.info.name for key, each in known_detectors().items()}
+    titles = {key: each.info.name for key, each in known_detectors(with_pyod=False).items()}
     offered = {entry: entry for entry in (*own, *entries) if entry not in titles} | titles
     if running:
         start = button("Hide the leaderboard", {"board": None})

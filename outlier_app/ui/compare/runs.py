@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from outlier_app.comparison.contenders import name_contenders, read_contender
+from outlier_app.comparison.contenders import name_contenders, read_contender, split_contender
 from outlier_app.comparison.runs import Comparison, Run
 from outlier_app.errors import InputError
 from outlier_app.jobs.runner import Interrupted, Pending
@@ -53,7 +53,7 @@ def entries_of(address: Address) -> list[str]:
 
 
 def next_detector(entries: list[str]) -> str:
-    used = {entry.partition(":")[0] for entry in entries}
+    used = {split_contender(entry)[0] for entry in entries}
     return next((key for key in SUGGESTED if key not in used), SUGGESTED[0])
 
 

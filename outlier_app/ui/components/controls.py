@@ -97,8 +97,9 @@ def grouped_select(label: str, name: str, value: str, items: Iterable[Sequence[s
 
 
 @cache
-def known_detectors() -> dict[str, type[detectors.Detector]]:
-    return {key: detectors.get(key) for key in detectors.keys()}  # noqa: SIM118
+def known_detectors(with_pyod: bool = True) -> dict[str, type[detectors.Detector]]:
+    keys = detectors.keys() + (detectors.pyod_keys() if with_pyod else [])
+    return {key: detectors.get(key) for key in keys}
 
 
 def detector_select(name: str, key: str, label: str = "Detector") -> Component:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from dash.development.base_component import Component
 
+from outlier_app.detectors import built_in
 from outlier_app.export.writing import export_frame, format_of, write_table
 from outlier_app.figures.plane import Plane
 from outlier_app.figures.report import report_html, write_report
@@ -37,14 +38,14 @@ def show_exports(update: Update, analysis: Analysis, plane: Plane) -> None:
 
 
 def _dialog(result: Result) -> list[Component]:
-    save = action("Save model", "export", {"what": "model"})
+    save = [action("Save model", "export", {"what": "model"})] * built_in(result.detector)
     apply = action("Score another file", "openFile", {"limit": MAX_BYTES, "setting": "new"})
     return [
         table_line(f"All {len(result):,} rows", "all"),
         table_line(f"The {result.flags.sum():,} flagged", "flagged"),
         export_line("Plot", [action(kind.upper(), "savePlot", kind) for kind in ("png", "svg")]),
         report_line("the plot"),
-        export_line("Model", [save, apply], _about_model(result)),
+        export_line("Model", [*save, apply], _about_model(result)),
         *code_lines(command_line(result), python_lines(result)),
     ]
 
@@ -55,6 +56,8 @@ def _write_rows(result: Result, flagged: bool, path: Path) -> None:
 
 
 def _about_model(result: Result) -> str:
+    if not built_in(result.detector):
+        return f"Only built-in detectors can be saved, and {result.detector.info.name} is not one."
     scoring = "checks" if result.preparation.for_checks else "detector"
     about = f"The columns' roles, the scaling, the {scoring} and the cut. "
     if result.detector.info.keeps_rows:

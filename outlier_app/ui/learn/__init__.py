@@ -18,7 +18,7 @@ from ..components.page import Page
 
 @cache
 def layout() -> Component:
-    every = known_detectors().values()
+    every = known_detectors(with_pyod=False).values()
     families = {name: list(own) for name, own in groupby(every, lambda each: each.info.family)}
     contents = {"Experiments": "experiments", **{name: _anchor(name) for name in families}}
     sections = [
