@@ -17,6 +17,8 @@ from threadpoolctl import ThreadpoolController
 
 from outlier_app import progress
 
+from .caching import cache_for
+
 T = TypeVar("T")
 
 CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
@@ -27,7 +29,13 @@ _limiting_blas = threading.Lock()
 
 def kernel(**options: Any) -> Callable[[Callable[..., T]], Callable[..., T]]:
     """`numba.njit`, cached on disk and free of the GIL."""
-    return numba.njit(cache=True, nogil=True, error_model="numpy", **options)
+
+    def compiled(function: Callable[..., T]) -> Callable[..., T]:
+        dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        dispatcher._cache = cache_for(function)  # all that `cache=True` does
+        return dispatcher
+
+    return compiled
 
 
 @contextmanager
