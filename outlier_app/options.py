@@ -38,6 +38,7 @@ class Option(Parameter):
     param: Setting
     shape: type[tuple[Any, ...]] | type[Mapping[str, Any]] | None = None
     textual: bool = False  # whether its values are text
+    can_be_off: bool = False  # whether None turns it off, as its default is something else
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -48,7 +49,8 @@ class Option(Parameter):
         main = get_args(kind)[0] if type(None) in get_args(kind) else kind
         option = super().from_annotation(name, annotation, default)
         if (shape := get_origin(main)) not in (tuple, Mapping):
-            return replace(option, textual=main is str)
+            can_be_off = main is not kind and default is not None
+            return replace(option, textual=main is str, can_be_off=can_be_off)
         default = {} if shape is Mapping else default
         textual = get_args(main)[0] is str
         return replace(option, default=default, number=None, shape=shape, textual=textual)
@@ -67,11 +69,13 @@ class Option(Parameter):
 
     @property
     def can_be_emptied(self) -> bool:
-        """Whether an empty list differs from the default, and so needs a `--no-` option."""
-        return self.shape is tuple and self.default is None
+        """Whether having no value differs from the default, and so needs a `--no-` option."""
+        return self.can_be_off or (self.shape is tuple and self.default is None)
 
     def convert(self, value: Any) -> Any:
         """A caller's value in the field's own type, if it can be; `check` refuses the rest."""
+        if self.can_be_off and value in (None, ""):
+            return None
         if self.shape is Mapping:
             if not isinstance(value, Mapping):
                 raise InputError(f"{self.name} must be a dict; got {value!r}.")
@@ -92,7 +96,9 @@ class Option(Parameter):
             super().check(value)
 
     def to_texts(self, value: Any) -> list[str]:
-        """One empty text stands for an empty list."""
+        """One empty text stands for an empty list, or for off."""
+        if value is None:
+            return [""]
         if self.shape is Mapping:
             return [f"{name}={each}" for name, each in value.items()]
         return (list(map(str, value)) or [""]) if self.shape is tuple else [str(value)]
@@ -104,7 +110,7 @@ class Option(Parameter):
         if self.shape is tuple:
             return filled if texts else None
         if self.shape is None:
-            return filled[-1] if filled else None
+            return filled[-1] if filled else "" if texts and self.can_be_off else None
         for text in filled:
             if "=" not in text:
                 raise InputError(f"Write {self.key} as {self.metavar}; got {text!r}.")
@@ -122,17 +128,19 @@ class Options:
 
     @classmethod
     def of(cls, **given: Any) -> Self:
-        """From a Python caller's arguments, where None is the default and one name is a list."""
+        """From Python's arguments, where one name is a list, and None the default or off."""
         options = cls.options()
         if unknown := sorted(given.keys() - options.keys()):
             raise InputError(f"There is no setting {unknown[0]!r}; there are {', '.join(options)}.")
-        return cls(**{n: options[n].convert(v) for n, v in given.items() if v is not None})
+        given = {n: v for n, v in given.items() if v is not None or options[n].can_be_off}
+        return cls(**{name: options[name].convert(value) for name, value in given.items()})
 
     @classmethod
     def from_texts(cls, texts: Mapping[str, Iterable[str]]) -> Self:
         """The reverse of `to_texts`. Other keys are passed over."""
         options = cls.options().values()
-        return cls.of(**{each.name: each.from_texts(texts.get(each.key, ())) for each in options})
+        values = {each.name: each.from_texts(texts.get(each.key, ())) for each in options}
+        return cls.of(**{name: value for name, value in values.items() if value is not None})
 
     @classmethod
     def as_keywords(cls, function: Function) -> Function:

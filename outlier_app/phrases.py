@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 
 DAY = 86_400.0
 LONGEST_NAME = 40
+_UNITS = {"year": 365.25 * DAY, "month": 30.44 * DAY, "week": 7 * DAY, "day": DAY}
+_UNITS |= {"hour": 3600.0, "minute": 60.0, "second": 1.0}
 
 
 def number(value: float, digits: int = 6) -> str:
@@ -34,6 +36,15 @@ def moment(seconds: float) -> str:
     first, last = datetime.min - datetime(1970, 1, 1), datetime.max - datetime(1970, 1, 2)
     when = datetime(1970, 1, 1) + min(max(timedelta(seconds=seconds), first), last)
     return when.isoformat(" ", "minutes") if seconds % DAY else when.date().isoformat()
+
+
+def duration(seconds: float) -> str:
+    """In the largest unit that suits, such as "3 days" or "90 minutes"."""
+    for unit, length in _UNITS.items():
+        count, slack = seconds / length, 0.1 if length > 7 * DAY else 0.001
+        if round(count) and ((count >= 3 and length <= DAY) or abs(count - round(count)) < slack):
+            return counted(round(count), unit)
+    return f"{number(seconds, 3)} seconds"
 
 
 def span(first: str, last: str) -> str:

@@ -20,6 +20,7 @@ from .explain.background import Background
 from .explain.reasons import REASON_LIMIT, Explanation, brief_reasons, explain
 from .export.writing import export_frame
 from .findings import Finding
+from .incidents import Incident, incidents_frame, incidents_in
 from .notes import Note
 from .prepare.fitting import prepare
 from .prepare.preparation import Preparation, Prepared
@@ -78,6 +79,8 @@ class Result:
         Arrays in the table's row order. Higher scores are odder.
     findings
         A DataFrame of what is odd in the flagged rows, strongest first.
+    incidents
+        A DataFrame of the flagged rows that belong together in time, strongest first.
     notes
         What was done to the data, in words.
     """
@@ -263,6 +266,14 @@ class Result:
         return frame.astype(types).sort_values(
             "strength", ascending=False, kind="stable", ignore_index=True
         )
+
+    @cached_property
+    def incident_records(self) -> list[Incident]:
+        return incidents_in(self.checked.evidence, self.scores, self.flags)
+
+    @cached_property
+    def incidents(self) -> pd.DataFrame:
+        return incidents_frame(self.incident_records, self.scores)
 
     def explain(self, row: int) -> pd.Series:
         """Each input column's share in the detector's score of one row, largest first.

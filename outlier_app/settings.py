@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .detectors import Detector
 
 Scale = Literal["standard", "robust", "minmax", "none"]
+AUTOMATIC = "auto"  # in place of a column's name
 
 _ENCODINGS = (
     "utf-8 utf-16 windows-1252 windows-1250 windows-1251 windows-1253 windows-1254 windows-1256 "
@@ -87,6 +88,12 @@ class Settings(Options):
         tuple[str, ...] | None,
         _of_columns("Columns to put on a log scale, in place of a dataset's own.", "COLUMN"),
     ] = None
+    group: Annotated[
+        str | None, _of_columns("The column of groups, such as shops, to judge rows in.", "COLUMN")
+    ] = AUTOMATIC
+    time: Annotated[
+        str | None, _of_columns("The column of dates or steps, to judge rows by.", "COLUMN")
+    ] = AUTOMATIC
     rules: Annotated[
         tuple[str, ...],
         Setting(

@@ -42,7 +42,7 @@ class Cells(Check):
     key = "cells"
     stored = ("names", "model", "least_odds")
     finds = "a cell that does not fit its row"
-    stage = 2
+    stage = 4
 
     names: list[str]
     model: RowModel | None = None

@@ -47,7 +47,7 @@ class Isolated(Check):
     key = "isolated"
     stored = ("names", "normaliser", "detector", "centre", "reach", "group")
     finds = "lying apart from the other rows"
-    stage = 2
+    stage = 4
 
     names: list[str]
     normaliser: Normaliser | None = None

@@ -55,7 +55,7 @@ class Limits(Check):
     key = "limits"
     stored = ("limits",)
     finds = "a wrong sign, bound or order"
-    stage = 3
+    stage = 5
 
     limits: list[Limit]
 

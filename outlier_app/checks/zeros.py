@@ -13,7 +13,7 @@ class Zeros(Limits):
 
     key = "zeros"
     finds = "a zero where there never is one"
-    stage = 1
+    stage = 3
     hides_cells = True
 
     @classmethod

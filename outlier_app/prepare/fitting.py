@@ -20,6 +20,7 @@ from outlier_app.table import Role, Table
 from .labels import read_labels, split_label
 from .preparation import Column, Preparation, Prepared
 from .roles import UNSCORED, assign_roles, check_names
+from .shape import find_shape
 from .subtotals import subtotal_rows, without_rows
 
 FEWEST_ROWS = 3
@@ -55,6 +56,11 @@ def prepare(table: Table, settings: Settings) -> Prepared:
         notes.append(Note("labels", text, (name,)))
 
     roles = assign_roles(series, given, conventions)
+    shape = find_shape(series, {name: roles[name][0] for name in roles}, conventions, settings)
+    if shape.group:
+        roles[shape.group] = "category", "names the groups"
+    if shape.time and not shape.dated:
+        roles[shape.time] = "number", "gives the time"
     classes = {n: ColumnKind.registry()[r] for n, (r, _) in roles.items() if r not in UNSCORED}
     types = {name: kind.cell_type(series[name]) for name, kind in classes.items()}
     if forced := {name: each for name, each in types.items() if each != kind_of(series[name])}:
@@ -76,12 +82,12 @@ def prepare(table: Table, settings: Settings) -> Prepared:
         reasons = listing([f"{column.name} ({column.why})" for column in columns])
         raise InputError(f"There is nothing to score. Left out: {reasons or 'no columns'}.")
     preparation = Preparation(
-        columns, kinds, {name: types[name] for name in kinds}, conventions, for_checks
+        columns, kinds, {name: types[name] for name in kinds}, conventions, for_checks, shape
     )
     if len(subtotals):
         text = f"Left out {counted(len(subtotals), 'subtotal')}: rows that add up other rows."
         notes.append(Note("subtotals", text, rows=tuple(subtotals.tolist())))
-    preparation.notes = (*_notes(preparation, settings), *notes)
+    preparation.notes = (*shape.notes(), *_notes(preparation, settings), *notes)
     return Prepared(table, preparation, values, preparation.learn_gaps(values), labels, subtotals)
 
 

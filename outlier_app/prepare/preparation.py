@@ -17,6 +17,7 @@ from outlier_app.phrases import listing, quoted
 from outlier_app.table import Kind, Role, Table
 
 from .gaps import GapFiller, sample_size
+from .shape import Shape
 from .subtotals import subtotal_rows, without_rows
 
 
@@ -34,13 +35,14 @@ class Column:
 
 @dataclass(eq=False)
 class Preparation:
-    stored = ("columns", "kinds", "cell_types", "conventions", "filler", "for_checks")
+    stored = ("columns", "kinds", "cell_types", "conventions", "filler", "for_checks", "shape")
 
     columns: list[Column]  # every input column
     kinds: dict[str, ColumnKind]  # the scored ones
     cell_types: dict[str, Kind]  # how a file's cells are to be parsed
     conventions: Conventions
     for_checks: bool = False  # whether it is that of `auto`, which leaves more out of the fit
+    shape: Shape = field(default_factory=Shape)
     notes: tuple[Note, ...] = ()
     # Most tables have no gaps and are never saved, so a sample stands in until a filler is needed.
     filler: GapFiller | Floats | None = field(default=None, repr=False)

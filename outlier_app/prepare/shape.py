@@ -1,0 +1,155 @@
+"""Whether a table is a series, or a series for each group, and which columns make it so."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from outlier_app.arrays import Floats, Ints
+from outlier_app.columns.cells import Conventions, as_numbers, kind_of, present
+from outlier_app.columns.date import Date
+from outlier_app.columns.kind import ColumnKind
+from outlier_app.errors import InputError
+from outlier_app.notes import Note
+from outlier_app.phrases import DAY, duration, listing, number, quoted
+from outlier_app.settings import AUTOMATIC, Settings
+from outlier_app.table import Role
+
+from .roles import check_names
+
+FEWEST_STEPS = 12  # in the group of a typical row
+UNIQUE = 0.95  # the share of the rows that have a moment of their own in their group
+REGULAR = 0.6  # the share of the steps that have the usual length
+PERSISTENT = 0.3  # the autocorrelation from which a column follows time
+SAMPLE_ROWS = 20_000
+MOST_CANDIDATES = 30
+MOST_MEASURES = 50
+_CALENDAR = ("year", "quarter", "month", "day", "dayofweek", "dayofyear", "hour", "minute")
+
+
+@dataclass(frozen=True)
+class Shape:
+    """With a time but no step, the rows are events, as in a ledger."""
+
+    stored = ("time", "group", "step", "regular", "dated", "measures")
+
+    time: str | None = None
+    group: str | None = None
+    step: float = 0.0  # the usual time between a group's rows
+    regular: bool = False  # whether most steps have that length
+    dated: bool = True  # whether the time is a date, and not a number
+    measures: tuple[str, ...] = ()  # the columns that are judged as series
+
+    @property
+    def columns(self) -> set[str]:
+        """Those that the series account for."""
+        return {*filter(None, (self.time, self.group)), *self.measures} if self.measures else set()
+
+    def notes(self) -> Iterator[Note]:
+        names = tuple(filter(None, (self.time, self.group)))
+        if self.measures:
+            step = duration(self.step) if self.dated else number(self.step)
+            each = f" for each {self.group}" if self.group else ""
+            text = f"Read as a series{each}, in steps of {'' if self.regular else 'about '}{step}"
+            yield Note("shape", f"{text} by {self.time}: {listing(self.measures)}.", names)
+        elif names:
+            uses = [f"within their {self.group}"] * bool(self.group)
+            uses += [f"as events in time, by {self.time}"] * bool(self.time)
+            yield Note("shape", f"Rows were judged {listing(uses)}.", names)
+
+
+def find_shape(
+    columns: Mapping[str, pd.Series],
+    roles: Mapping[str, Role],
+    conventions: Conventions,
+    settings: Settings,
+) -> Shape:
+    """As the settings name it. What they leave open is recognised, for `auto` alone."""
+    time, group = (None if name == AUTOMATIC else name for name in (settings.time, settings.group))
+    for name, purpose in ((time, "to take the time from"), (group, "to group by")):
+        check_names([name] if name else [], pd.Index(columns), purpose)
+    if time and time == group:
+        raise InputError(f"{quoted(time)} cannot be both the time and the group.")
+    kinds = ColumnKind.registry()
+    dates = {n: kinds[r] for n, r in roles.items() if issubclass(kinds.get(r, object), Date)}
+    if time and time not in dates and kind_of(columns[time]) != "number":
+        raise InputError(f"{quoted(time)} cannot be the time: it holds neither dates nor numbers.")
+    named = Shape(time, group, dated=not time or time in dates)
+    if not settings.runs_checks or not settings.time:
+        return named
+    groups = [group]
+    if settings.group == AUTOMATIC:
+        groups += [n for n, role in roles.items() if role in ("category", "identifier", "number")]
+    for name in [time] if time else list(dates)[:3]:
+        parse = getattr(dates.get(name), "parse", as_numbers)
+        times = parse(columns[name], conventions.of(name))
+        others = [each for each in groups[:MOST_CANDIDATES] if each != name]
+        for shape, order in _series_by(times, {n: columns.get(n or "") for n in others}):
+            shape = replace(shape, time=name, dated=name in dates)
+            if measures := _measures(shape, order, times, columns, roles, conventions, bool(time)):
+                return replace(shape, measures=measures)
+    return named
+
+
+def _series_by(
+    times: Floats, groups: Mapping[str | None, pd.Series | None]
+) -> Iterator[tuple[Shape, tuple[Ints, Ints]]]:
+    """Each grouping that leaves a row to a moment, with the rows in order and their groups."""
+    known = np.flatnonzero(~np.isnan(times))
+    if len(known) < FEWEST_STEPS:
+        return
+    # The earliest rows rule most columns out, at little cost.
+    last = min(SAMPLE_ROWS, len(known) - 1)
+    early = known[times[known] <= np.partition(times[known], last)[last]]
+    moments = pd.factorize(times[early])[0]
+    for name, cells in groups.items():
+        sample = 0 if cells is None else pd.factorize(cells.iloc[early])[0] + 1
+        if len(pd.unique(moments * (len(early) + 1) + sample)) < UNIQUE * len(early):
+            continue
+        codes = np.zeros(len(times), np.int64) if cells is None else pd.factorize(cells)[0] + 1
+        if np.median(np.bincount(codes)[codes]) < FEWEST_STEPS:
+            continue
+        order = known[np.lexsort((times[known], codes[known]))]
+        steps = np.diff(times[order])[np.diff(codes[order]) == 0]
+        if np.mean(steps > 0) >= UNIQUE:
+            step = float(np.quantile(steps[steps > 0], 0.5, method="lower"))
+            regular = bool(np.mean(np.abs(steps / step - 1) < 0.12) >= REGULAR)
+            yield Shape(group=name, step=step, regular=regular), (order, codes[order])
+
+
+def _measures(
+    shape: Shape,
+    ordered: tuple[Ints, Ints],
+    times: Floats,
+    columns: Mapping[str, pd.Series],
+    roles: Mapping[str, Role],
+    conventions: Conventions,
+    is_named: bool,
+) -> tuple[str, ...]:
+    """The numbers that follow time; or all of them, where nothing else could explain them."""
+    order, groups = (each[:SAMPLE_ROWS] for each in ordered)
+    others = {name: role for name, role in roles.items() if name not in (shape.time, shape.group)}
+    plain = "category" not in others.values() and (shape.regular or is_named)
+    lags = {1, *(round(days * DAY / shape.step) for days in (1, 7, 365.25) if shape.dated)} - {0}
+    stamps = pd.DatetimeIndex(times[order].astype("datetime64[s]"))
+    calendar = [np.asarray(getattr(stamps, part)) for part in _CALENDAR if shape.dated]
+    measures = []
+    for name in [name for name, role in others.items() if role == "number"][:MOST_MEASURES]:
+        values = as_numbers(columns[name].iloc[order], conventions.of(name))
+        levels = len(pd.unique(present(values)))
+        if levels < 3 or any(
+            np.nanmax(values - part) == np.nanmin(values - part) for part in calendar
+        ):
+            continue
+        if plain or _autocorrelation(values, groups, lags) > max(PERSISTENT, 4 / len(order) ** 0.5):
+            measures.append(name)
+    return tuple(measures)
+
+
+def _autocorrelation(values: Floats, groups: Ints, lags: set[int]) -> float:
+    """The highest at these lags, of the ranks within each group."""
+    ranks = pd.Series(values).groupby(groups).rank(pct=True)
+    centred = (ranks - ranks.groupby(groups).transform("mean")).fillna(0).to_numpy()
+    products = [np.mean(centred[lag:] * centred[:-lag]) for lag in lags if lag < len(values) / 2]
+    return max(products, default=0) / (centred.var() or 1)
