@@ -20,10 +20,10 @@ from ..steps import Analysis
 from ..update import Update
 
 
-def show_exports(update: Update, analysis: Analysis, plane: Plane) -> None:
+def show_exports(update: Update, analysis: Analysis, plane: Plane | None) -> None:
     result, name = analysis.result, analysis.result.table.name
     if update.view.export_open:
-        update.draw("exports", _dialog, result)
+        update.draw("exports", _dialog, result, plane is not None)
     if not (request := update.view.export) or update.reply.stale:
         return
     if request.what == "report":
@@ -37,13 +37,14 @@ def show_exports(update: Update, analysis: Analysis, plane: Plane) -> None:
         deliver(update, name, ending, partial(_write_rows, result, flagged))
 
 
-def _dialog(result: Result) -> list[Component]:
+def _dialog(result: Result, plotted: bool) -> list[Component]:
     save = [action("Save model", "export", {"what": "model"})] * built_in(result.detector)
     apply = action("Score another file", "openFile", {"limit": MAX_BYTES, "setting": "new"})
+    pictures = [action(kind.upper(), "savePlot", kind) for kind in ("png", "svg")]
     return [
         table_line(f"All {len(result):,} rows", "all"),
         table_line(f"The {result.flags.sum():,} flagged", "flagged"),
-        export_line("Plot", [action(kind.upper(), "savePlot", kind) for kind in ("png", "svg")]),
+        *[export_line("Plot", pictures)] * plotted,
         report_line("the plot"),
         export_line("Model", [*save, apply], _about_model(result)),
         *code_lines(command_line(result), python_lines(result)),

@@ -4,7 +4,7 @@ from dash import dcc, html
 from dash.development.base_component import Component
 
 from ..components.columns import columns_drawer
-from ..components.controls import action, aria, group
+from ..components.controls import action, aria, caption, group
 from ..components.grid import ranking_grid
 from ..components.page import INTERACTIVE, changing, graph, slot
 from ..components.shell import status
@@ -23,11 +23,32 @@ EDITING = {
 
 
 def layout() -> Component:
-    settings = sidebar("detector-control", "scaling-control")
-    return html.Div([settings, _plot(), _ranking(), columns_drawer()], className="explore")
+    """The sections of all views. The page's class says which are shown, and where."""
+    sections = [
+        sidebar("detector-control", "scaling-control"),
+        _summary(),
+        _map(),
+        slot("column-view", html.Section, **aria(label="Columns")),
+        _sorted_scores(),
+        _ranking(),
+        _selected_row(),
+        _notes(),
+        status(),
+    ]
+    page = html.Div(sections, id="explore", className="explore")
+    return html.Div([changing(page, "className", keep=True), columns_drawer()])
 
 
-def _plot() -> Component:
+def _summary() -> Component:
+    tabs = slot("tabs", keep=True, role="tablist", **aria(label="View of the result"))
+    children = [
+        html.Div([slot("headline", html.H2, className="result"), tabs], className="heading"),
+        slot("narrowing", className="chips result", role="group", **aria(label="Patterns")),
+    ]
+    return html.Section(children, className="summary", **aria(label="What was found"))
+
+
+def _map() -> Component:
     tools = [
         action(label, "setTool", tool, "segment" + " editing" * (tool in EDITING), title=hint)
         for tool, (label, hint) in (LOOKING | EDITING).items()
@@ -47,24 +68,34 @@ def _plot() -> Component:
     children = [
         html.Div(toolbar, className="toolbar"),
         html.P(id="hint", className="about"),
-        html.Div([plot, reset, status()], className="plot-area"),
+        html.Div([plot, reset], className="plot-area"),
         html.P(long_link, id="long-link", className="about"),
         slot("views", className="toolbar"),
-        slot("notes", className="notes", tabIndex=0, **aria(label="Notes")),
         changing(dcc.Store(id="canvas"), "data"),
     ]
     return html.Section(children, className="stage", **aria(label="Plot"))
 
 
+def _sorted_scores() -> Component:
+    children = [caption("Scores by rank; drag the cut"), graph("sorted", className="result")]
+    return html.Section(children, className="cut", **aria(label="Scores by rank"))
+
+
 def _ranking() -> Component:
-    hint = html.Span("Scores by rank; drag the cut", className="about")
-    why = [slot("why-title", html.H2), slot("why-marks", className="row")]
-    children = [
-        html.Div([slot("headline", html.H2), hint], className="heading"),
-        graph("sorted"),
-        slot("narrowing", className="chips"),
-        slot("marking", className="row"),
-        ranking_grid(),
-        html.Div([html.Div(why, className="heading"), slot("why")], className="why"),
-    ]
+    children = [slot("marking", className="row"), ranking_grid()]
     return html.Section(children, className="ranked result", **aria(label="Ranking"))
+
+
+def _selected_row() -> Component:
+    close = action("✕", "closeRow", kind="link", id="close-row", **aria(label="Close the row"))
+    heading = [slot("why-title", html.H2), slot("why-marks", className="row"), close]
+    proof = graph("proof", staticPlot=True)
+    parts = [slot("why"), changing(html.Div(proof, id="picture"), "className"), slot("record")]
+    children = [html.Div(heading, className="heading"), html.Div(parts, className="why-parts")]
+    return html.Section(children, className="why result", **aria(label="The selected row"))
+
+
+def _notes() -> Component:
+    notes = slot("notes", className="notes", tabIndex=0, **aria(label="Notes"))
+    more = slot("notes-toggle", html.Button, className="link", **aria(expanded=False))
+    return html.Section(html.Div([notes, more]), className="notes-area")

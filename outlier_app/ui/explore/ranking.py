@@ -23,12 +23,14 @@ from ..update import Update
 RANKINGS = {"marks": "With marks", "original": "Original"}
 
 
-def show_ranking(update: Update, analysis: Analysis, plane: Plane, reasons: Reasons | None) -> int:
+def show_ranking(
+    update: Update, analysis: Analysis, plane: Plane | None, reasons: Reasons | None
+) -> int:
     """Returns the selected row: the user's choice, or else the first listed one without a mark."""
     result, subset, row = analysis.result, update.view.subset, update.view.selected
     patterns = _patterns(update, analysis.key, reasons)
     chosen, rows = _chosen_pattern(update, patterns), None
-    if subset and subset.outline:
+    if subset and subset.outline and plane:
         rows = update.compute(_rows_inside, result, plane, subset)
         text = f"{len(rows):,} selected in the plot ✕"
         update.show("narrowing", [action(text, "narrow", None, "chip", **aria(pressed=True))])
