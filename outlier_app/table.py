@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
+from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -15,13 +16,15 @@ import pandas as pd
 from .arrays import Bools, Ints
 from .errors import InputError
 from .notes import Note
+from .phrases import listing
 from .settings import ReadOptions
 
 Role = str  # the key of a column kind, or one of the roles that are not scored
 Kind = Literal["number", "date", "text"]
-RowTag = Literal["comment", "repeated header", "total", "footnote"]
+RowTag = Literal["title", "subheading", "comment", "repeated header", "total", "footnote"]
 
 RESULT_PREFIX = "outlier_"  # begins the name of every column that an export adds
+HIDDEN_COLUMNS, HIDDEN_ROWS = "hidden columns", "hidden rows"  # kinds of note
 
 
 class AmbiguousFile(InputError):
@@ -60,6 +63,7 @@ class Table:
     path: Path | None = None
     options: ReadOptions = field(default_factory=ReadOptions)  # as given or detected
     sheets: tuple[str, ...] = ()
+    byte_order_mark: bool = False  # its file began with one
     rows_before: int = 0  # in its file, if it is a chunk
     file_label: str = ""  # tells its rows from those of other files that are scored with it
     # Set by a bundled dataset or an array.
@@ -70,6 +74,17 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.frame)
+
+    @cached_property
+    def hidden_columns(self) -> frozenset[str]:
+        """Those that its sheet hides. They are kept in a note, as that outlasts `read_table`."""
+        notes = (note for note in self.notes if note.kind == HIDDEN_COLUMNS)
+        return frozenset(name for note in notes for name in note.columns if name in self.frame)
+
+    @cached_property
+    def hidden_rows(self) -> Bools:
+        rows = [row for note in self.notes if note.kind == HIDDEN_ROWS for row in note.rows]
+        return np.isin(np.arange(len(self)), rows)
 
     def row_name(self, row: int) -> str:
         """How a sentence names the row at this position."""
@@ -104,6 +119,18 @@ class Table:
         return digest.hexdigest()[:32]
 
 
+def hidden_notes(columns: Sequence[str], rows: Bools) -> tuple[Note, ...]:
+    kept = "A report leaves them out and a workbook hides them; other exports hold them."
+    notes = []
+    if columns:
+        text = f"Hidden columns, scored only if a role or a model asks: {listing(columns)}. {kept}"
+        notes.append(Note(HIDDEN_COLUMNS, text, tuple(columns)))
+    if positions := tuple(np.flatnonzero(rows).tolist()):
+        text = f"Hidden rows, scored like the others: {len(positions):,}. {kept}"
+        notes.append(Note(HIDDEN_ROWS, text, rows=positions))
+    return tuple(notes)
+
+
 def written_text(cell: object) -> str | None:
     """Like `cell_text`, without the midnight that sheets and frames add to a plain date."""
     text = cell_text(cell) or None
@@ -117,6 +144,10 @@ def cell_text(cell: object) -> str | None:
             return cell
         case float() | np.floating():
             return None if np.isnan(cell) else str(cell).removesuffix(".0")
+        case Decimal() if cell.is_finite():
+            return f"{cell:f}"  # str gives 0E-8
+        case timedelta():
+            return _duration_text(cell)
         case bytes():
             return cell.decode(errors="backslashreplace")
         case np.ndarray():
@@ -124,3 +155,11 @@ def cell_text(cell: object) -> str | None:
         case list() | tuple() | dict():
             return json.dumps(cell, ensure_ascii=False, default=cell_text, skipkeys=True)
     return None if pd.isna(cell) is True else str(cell)
+
+
+def _duration_text(duration: timedelta) -> str:
+    """As a spreadsheet shows it, and as the reader takes it: 36:00:00 for a day and a half."""
+    hours, rest = divmod(abs(duration), timedelta(hours=1))
+    text = f"{hours:02}:{rest.seconds // 60:02}:{rest.seconds % 60:02}"
+    fraction = f".{rest.microseconds:06}{getattr(rest, 'nanoseconds', 0):03}".rstrip("0")
+    return "-" * (duration < timedelta(0)) + text + fraction.removesuffix(".")

@@ -9,11 +9,14 @@ from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
+from itertools import takewhile
+from pathlib import Path, PurePath
 
 from outlier_app import progress
-from outlier_app.export.writing import atomic_path
+from outlier_app.export.writing import atomic_path, format_of, safe_file_name, write_table
 from outlier_app.model import Model
+from outlier_app.read.formats.parquet import added_partitions
+from outlier_app.read.formats.partitions import partition_values
 from outlier_app.store.schema import dump, load
 
 from .executors import Executor
@@ -42,6 +45,13 @@ class Output:
         return self.folder / RECEIPTS / f"{self.name}.receipt"
 
     @property
+    def partitions(self) -> list[str]:
+        """Columns that its folders' names hold. Arrow cannot read them from the file as well."""
+        spelt = partition_values(self.name) if self.name.suffix == ".parquet" else {}
+        added = added_partitions(self.part.path) if spelt and self.part.path else []
+        return [name for name in added if name in spelt]
+
+    @property
     def drafts(self) -> Path:
         return self.folder / RECEIPTS / f"{self.name}.unfinished"
 
@@ -60,8 +70,7 @@ def without_outputs(parts: Sequence[Part], folder: Path) -> list[Part]:
 def plan_outputs(parts: Sequence[Part], folder: Path) -> list[Output]:
     """Outputs keep their inputs' names and sub-folders. Parquet stays so; the rest becomes CSV."""
     paths = [Path(os.path.normpath(part.path or Path.cwd() / part.name)) for part in parts]
-    root = os.path.commonpath([path.parent for path in paths])
-    names = [path.relative_to(root) for path in paths]
+    names = list(map(Path, below_common_folder(paths)))
     short = [_output_name(name, Path(name.name.removesuffix(".gz")).stem) for name in names]
     uses = Counter(short)
     chosen = [
@@ -69,6 +78,14 @@ def plan_outputs(parts: Sequence[Part], folder: Path) -> list[Output]:
         for name, own in zip(names, short, strict=True)
     ]
     return [Output(part, folder.absolute(), name) for part, name in zip(parts, chosen, strict=True)]
+
+
+def below_common_folder(paths: Sequence[PurePath]) -> list[PurePath]:
+    """Files on several Windows drives have no common folder, so each drive becomes a folder."""
+    routes = [(safe_file_name(path.anchor), *path.parts[1:]) for path in paths]
+    levels = zip(*(route[:-1] for route in routes), strict=False)
+    shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
+    return [PurePath(*route[shared:]) for route in routes]
 
 
 def score_into_folder(
@@ -104,6 +121,7 @@ def _finish(
     made_from = {
         "model": model_digest,
         "input": _digest(part.path) if part.path else part.name,
+        "partitions": partition_values(part.path) if part.path else {},
         "options": part.options.to_texts(),
         "flagged_only": flagged_only,
     }
@@ -118,7 +136,8 @@ def _finish(
     try:
         # A count of parts says little when there is only one; then its rows are counted.
         with nullcontext() if parts == 1 else progress.listening(None):
-            stream.write(draft)
+            frames, spelt = stream.frames(format_of(draft)), output.partitions
+            write_table((frame.drop(columns=spelt) for frame in frames), draft)
     except NoRows:
         if output.receipt.exists():  # the part had rows at an earlier run
             output.path.unlink(missing_ok=True)

@@ -2,12 +2,17 @@
 
 import glob
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import pandas as pd
 
 from outlier_app.datasets.catalogue import DATASETS, load_dataset
 from outlier_app.errors import InputError
+from outlier_app.read.changes import Version, version_of
+from outlier_app.read.formats.partitions import files_in, partition_values
 from outlier_app.read.reading import read_chunks
+from outlier_app.read.sources import load_table
 from outlier_app.settings import ReadOptions
 from outlier_app.table import Kind, Table
 
@@ -30,22 +35,30 @@ class Part:
     name: str
     options: ReadOptions
     path: Path | None = None  # absolute, so that a worker finds it; None unless it is a file
+    version: Version | None = None  # of the file, when it was found
+    in_set: bool = False  # of files, whose folders may be Hive partitions
 
     def chunks(self, kinds: Mapping[str, Kind] | None = None) -> Iterator[Table]:
         if self.path is None and self.name in DATASETS:
             return iter([load_dataset(self.name)])
-        return read_chunks(self.path or self.name, self.options, kinds=kinds)
+        tables = read_chunks(
+            self.path or self.name, self.options, kinds=kinds, version=self.version
+        )
+        values = partition_values(self.path) if self.path and self.in_set else {}
+        return (_with_columns(table, values, kinds) for table in tables)
 
 
 def find_parts(sources: Iterable[str], options: ReadOptions) -> list[Part]:
     """Each source is a file, a folder, a glob, "-" or a dataset's key. No file comes twice."""
     parts: dict[object, Part] = {}
-    for source in sources:
+    for source in (given := list(sources)):
         files = _files(source)
+        in_set = len(given) > 1 or files != [Path(source).expanduser()]
         if not files:
             parts[source] = Part(source, options)
         for file in files:
-            parts.setdefault(file.resolve(), Part(str(file), options, file.absolute()))
+            part = Part(str(file), options, file.absolute(), version_of(file), in_set)
+            parts.setdefault(file.resolve(), part)
     return list(parts.values())
 
 
@@ -54,6 +67,19 @@ def require_files(parts: Iterable[Part], purpose: str) -> None:
     for part in parts:
         if part.path is None and part.name not in DATASETS:
             raise InputError(f"{purpose} needs files, not a pipe: save the rows to a file first.")
+
+
+def _with_columns(
+    table: Table, values: Mapping[str, object], kinds: Mapping[str, Kind] | None
+) -> Table:
+    """Each value fills a column, unless the table has it: a Parquet file's reader adds them."""
+    absent = {name: value for name, value in values.items() if name not in table.frame}
+    if not absent:
+        return table
+    cells = pd.DataFrame(absent, table.frame.index)
+    typed = load_table(cells, kinds=kinds).frame
+    frame = pd.concat([table.frame, typed], axis=1)
+    return replace(table, frame=frame, original=pd.concat([table.original, cells], axis=1))
 
 
 def _files(source: str) -> list[Path]:
@@ -77,11 +103,4 @@ def _files(source: str) -> list[Path]:
 
 
 def _tables_in(folder: Path) -> list[Path]:
-    """Names that start with a dot, an underscore or ~$ are hidden, metadata or lock files."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in _TABLE_SUFFIXES
-        and path.is_file()
-        and not any(name.startswith((".", "_", "~$")) for name in path.relative_to(folder).parts)
-    )
+    return [path for path in files_in(folder) if path.suffix.lower() in _TABLE_SUFFIXES]

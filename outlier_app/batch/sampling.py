@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from outlier_app import progress
-from outlier_app.arrays import Floats
+from outlier_app.arrays import Bools, Floats
 from outlier_app.errors import InputError
 from outlier_app.notes import Note
 from outlier_app.prepare.fitting import prepare
@@ -16,7 +16,7 @@ from outlier_app.prepare.subtotals import subtotal_rows
 from outlier_app.read.sources import load_table
 from outlier_app.result import Result, run
 from outlier_app.settings import Settings
-from outlier_app.table import Role, Table
+from outlier_app.table import Role, Table, hidden_notes
 from outlier_app.top import parse_top
 
 from .executors import Executor
@@ -40,6 +40,8 @@ class Sample:
     # The checks learn from the cells as written which currency or stray word is usual.
     written: pd.DataFrame = field(default_factory=pd.DataFrame)
     unparsed: pd.DataFrame = field(default_factory=pd.DataFrame)  # True where a cell did not parse
+    hidden_rows: Bools = field(default_factory=lambda: np.empty(0, bool))
+    hidden_columns: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, chunk: Table, keys: Floats) -> "Sample":
@@ -52,8 +54,9 @@ class Sample:
         )
         written = {name: (frame if name in chunk.retyped else original)[name] for name in frame}
         unparsed = {name: frame.index.isin(rows) for name, rows in chunk.unparsed.items()}
-        cells = (pd.DataFrame(each, frame.index, copy=False) for each in (written, unparsed))
-        return cls(frame, keys, len(chunk), head, *cells)
+        cells, failed = (pd.DataFrame(x, frame.index, copy=False) for x in (written, unparsed))
+        hidden = chunk.hidden_rows, chunk.hidden_columns
+        return cls(frame, keys, len(chunk), head, cells, failed, *hidden)
 
     def merged(self, later: "Sample", size: int) -> "Sample":
         keys = np.concatenate([self.keys, later.keys])
@@ -69,7 +72,10 @@ class Sample:
         frame, written = joined(self.frame, later.frame), joined(self.written, later.written)
         unparsed = joined(self.unparsed, later.unparsed).eq(True)
         head = max(self.head, later.head, key=len)
-        return Sample(frame, keys[kept], self.out_of + later.out_of, head, written, unparsed)
+        rows = np.concatenate([self.hidden_rows, later.hidden_rows])[kept]
+        hidden = rows, self.hidden_columns | later.hidden_columns
+        out_of = self.out_of + later.out_of
+        return Sample(frame, keys[kept], out_of, head, written, unparsed, *hidden)
 
 
 def draw_sample(
@@ -103,6 +109,7 @@ def fit_on_sample(
     frame = load_table(sample.frame).frame
     roles = {**_counters(sample.head, settings), **sample.head.roles}
     noted = tuple(Note("sample", text) for text in notes)
+    noted += hidden_notes([x for x in frame if x in sample.hidden_columns], sample.hidden_rows)
     table = Table(
         frame,
         name="sample",

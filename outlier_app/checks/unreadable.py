@@ -15,15 +15,13 @@ from outlier_app.findings import Evidence, Finding
 from outlier_app.phrases import counted, quoted
 from outlier_app.prepare.fitting import FREQUENT_CODE
 from outlier_app.prepare.preparation import Prepared
-from outlier_app.read.values.cells import is_gap
+from outlier_app.read.values.cells import is_failed_formula, is_gap
 from outlier_app.settings import Settings
 
 from .check import Cell, Check, roughly
 
 STRENGTH = 4.0
-MOST_GAPS = 20_000  # that are searched for a spreadsheet's errors
 _LOOKALIKES = str.maketrans("OoQlIi|SsBZz", "000111155822")
-_FORMULA_ERRORS = ("#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!")
 _LIMIT = re.compile(r"[<>≤≥]|.*\d\+$")
 
 
@@ -73,6 +71,8 @@ class Unreadable(Check):
 
     def sentence(self, cell: Cell, rows: Prepared) -> str:
         kind = rows.preparation.kinds[cell.column]
+        if (cell.written or "").startswith("=") and is_failed_formula(cell.written or ""):
+            return f"{cell.stated}, a formula that was never calculated"
         if _LIMIT.match(cell.written or ""):
             return f"{cell.stated}, a limit and not a {kind.key}"
         text = f"{cell.stated}, which is not a {kind.key}"
@@ -85,25 +85,20 @@ def _unread_cells(rows: Prepared) -> Iterator[tuple[str, Ints, list[str]]]:
     for name, kind in rows.preparation.kinds.items():
         positions = rows.table.unparsed.get(name, np.zeros(0, np.int64))
         if not kind.discrete and kind_of(cells := rows.table.frame[name]) == "text":
-            positions = np.flatnonzero(cells.notna().to_numpy() & np.isnan(rows.values[name]))
+            unread = cells.notna().to_numpy() & np.isnan(rows.values[name])
+            positions = np.union1d(positions, np.flatnonzero(unread))
         if not np.isnan(rows.values[name]).any():
             continue
-        positions = np.setdiff1d(np.r_[positions, _formula_errors(rows, name)], rows.subtotals)
+        positions = np.setdiff1d(positions, rows.subtotals)
         texts = [(text or "").strip() for text in rows.table.written(name, positions)]
         codes = set(map(category_key, rows.preparation.conventions.of(name).missing))
         kept = [
             at
             for at, text in enumerate(texts)
-            if (not is_gap(text) or text in _FORMULA_ERRORS) and category_key(text) not in codes
+            if (not is_gap(text) or is_failed_formula(text)) and category_key(text) not in codes
         ]
         if kept:
             yield name, positions[kept], [texts[at] for at in kept]
-
-
-def _formula_errors(rows: Prepared, name: str) -> Ints:
-    """The reader takes them for gaps, but a broken formula is a fault."""
-    gaps = np.flatnonzero(rows.table.frame[name].isna())[:MOST_GAPS]
-    return gaps[pd.Index(rows.table.written(name, gaps), dtype=object).isin(_FORMULA_ERRORS)]
 
 
 def _strengths(texts: list[str], name: str, rows: Prepared) -> Floats:

@@ -11,13 +11,15 @@ from outlier_app.batch.executors import Executor, open_executor
 from outlier_app.batch.folder import plan_outputs, score_into_folder, without_outputs
 from outlier_app.batch.parts import Part, find_parts, require_files
 from outlier_app.batch.sampling import fit_on_sample
-from outlier_app.batch.stream import Stream
+from outlier_app.batch.stream import Stream, check_fits_excel
 from outlier_app.comparison.evaluation import evaluate
 from outlier_app.comparison.runs import checked_contenders, run_comparison
 from outlier_app.errors import InputError
+from outlier_app.export.excel import check_excel_size
 from outlier_app.export.findings import findings_frame
 from outlier_app.export.writing import export_frame, format_of, write_pipe, write_table
 from outlier_app.model import Model
+from outlier_app.read.formats.partitions import is_parquet_folder
 from outlier_app.read.sources import load_table
 from outlier_app.result import Result, run
 from outlier_app.settings import ReadOptions, Settings
@@ -31,12 +33,16 @@ def score_whole(
     data: Sequence[str], reading: ReadOptions, settings: Settings, outputs: Outputs
 ) -> None:
     parts = find_parts(data, reading)
-    if len(parts) > 1:
+    one_table = len(data) == 1 and is_parquet_folder(Path(data[0]).expanduser())
+    if len(parts) > 1 and not one_table:
         raise InputError(f"To score {len(parts):,} files as one table, add --fit-rows N.")
     if outputs.folder:
         raise InputError(f"{outputs.rows} names a folder: give -o a .csv, .xlsx or .parquet file.")
     outputs.check(parts)
-    result = run(load_table(parts[0].name, reading), settings)
+    table = load_table(data[0] if one_table else parts[0].name, reading)
+    if outputs.all_in_excel:
+        check_excel_size(len(table))
+    result = run(table, settings)
     _report_fit(result, outputs)
     if outputs.findings:
         write_table(findings_frame(result.findings), outputs.findings)
@@ -76,10 +82,12 @@ def compare_detectors(
 ) -> None:
     contenders = checked_contenders(entries or None, shared)
     parts = find_parts([data], reading)
-    if len(parts) > 1:
+    one_table = is_parquet_folder(Path(data).expanduser())
+    if len(parts) > 1 and not one_table:
         raise InputError(f"compare takes one table, and {data!r} is {len(parts):,} files.")
     Outputs(report=report).check(parts)
-    comparison = run_comparison(load_table(parts[0].name, reading), contenders)
+    table = load_table(data if one_table else parts[0].name, reading)
+    comparison = run_comparison(table, contenders)
     if not comparison.results:
         raise InputError(comparison.runs[0].error)
     say(*comparison.notes, *(f"{run.name}: {run.error}" for run in comparison.runs if run.error))
@@ -103,6 +111,8 @@ def _checked_parts(
         parts = without_outputs(parts, outputs.folder)
         planned = [output.path for output in plan_outputs(parts, outputs.folder)]
     outputs.check(parts, planned, model)
+    if outputs.all_in_excel:
+        check_fits_excel(parts)
     return parts
 
 

@@ -4,10 +4,13 @@ import pandas as pd
 
 from .cells import kind_of
 from .kind import ColumnKind
+from .long_integer import LongInteger
 
 
 def default_kind(series: pd.Series) -> tuple[type[ColumnKind], str]:
     """The kind that takes this type of cell, and why."""
+    if LongInteger.suits(series):
+        return LongInteger, "integers that a float would round"
     return next(
         (kind, kind.default_for[1])
         for kind in ColumnKind.registry().values()

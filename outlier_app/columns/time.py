@@ -1,7 +1,5 @@
 """Times of day and durations, such as 09:12:34, 2:10 PM or 36:00."""
 
-import math
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
@@ -11,14 +9,13 @@ import pandas as pd
 
 from outlier_app.arrays import Floats
 from outlier_app.phrases import DAY
+from outlier_app.read.values.times import TIME, time_seconds
 from outlier_app.settings import Scale
 
 from .cells import Conventions, mostly_match, parse_each, present
 from .kind import Slip
 from .quantity import Quantity
 from .scaling import Summary
-
-_TIME = re.compile(r"(-?)(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?: ?([ap])\.?m\.?)?", re.I)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,11 +30,11 @@ class Time(Quantity):
 
     @classmethod
     def recognise(cls, series: pd.Series, conventions: Conventions) -> str:
-        return "times or durations" if mostly_match(series, _TIME) else ""
+        return "times or durations" if mostly_match(series, TIME) else ""
 
     @classmethod
     def parse(cls, series: pd.Series, conventions: Conventions) -> Floats:
-        return parse_each(series, _seconds, conventions)
+        return parse_each(series, time_seconds, conventions)
 
     @classmethod
     def fit(
@@ -71,14 +68,6 @@ class Time(Quantity):
 
     def _unwrapped(self, values: Floats) -> Floats:
         return values + DAY * ((values >= 0) & (values < self.day_start))
-
-
-def _seconds(text: str) -> float:
-    if not (found := _TIME.fullmatch(text)):
-        return math.nan
-    sign, hours, minutes, seconds, half = found.groups()
-    hours = int(hours) % 12 + 12 * (half.lower() == "p") if half else int(hours)
-    return (-1 if sign else 1) * (3600 * hours + 60 * int(minutes) + float(seconds or 0))
 
 
 def _day_start(known: Floats) -> float:

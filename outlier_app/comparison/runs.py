@@ -70,11 +70,11 @@ class Comparison:
         return self.worded_notes(str)
 
     def worded_notes(self, wording: Callable[[Note], str]) -> list[str]:
-        """The notes, each put into words by `wording`."""
+        """The notes, each put into words by `wording`, or left out where it gives none."""
         noted_by: dict[str, list[str]] = {}
         for name, result in self.results.items():
-            for note in (*result.fitting_notes, *result.cut_notes):
-                noted_by.setdefault(wording(note), []).append(name)
+            for text in filter(None, map(wording, (*result.fitting_notes, *result.cut_notes))):
+                noted_by.setdefault(text, []).append(name)
         return [
             note if len(names) == len(self.results) else f"{', '.join(names)}: {note}"
             for note, names in noted_by.items()

@@ -1,61 +1,50 @@
 """Parquet files."""
 
-from collections.abc import Iterable
+import shutil
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from outlier_app.read.formats.arrow import common_schema, conformed, from_series
 from outlier_app.read.names import unique_names
-from outlier_app.read.values.cells import column_text
 
 
 def write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
-    """A column that is whole numbers in one frame may be fractions or text in the next."""
-    writer, earlier = None, path.with_suffix(".earlier")
+    """A column that is whole numbers in one frame may be fractions or text in the next.
+
+    Each run of frames with the same types goes to a file, and several such files are then joined.
+    """
+    runs: list[Path] = []
     try:
-        for frame in frames:
-            columns = [_arrow_column(column) for _, column in frame.items()]
-            table = pa.table(columns, unique_names(frame.columns))
-            writer = writer or pq.ParquetWriter(path, table.schema)
-            schema = pa.schema(map(_common_field, writer.schema, table.schema, table.columns))
-            if schema != writer.schema:  # the rows so far are rewritten in the wider types
-                writer.close()
-                with pq.ParquetFile(path.replace(earlier), pre_buffer=False) as file:
-                    writer = pq.ParquetWriter(path, schema)
-                    for batch in file.iter_batches():
-                        writer.write_table(_cast(pa.Table.from_batches([batch]), schema))
-                earlier.unlink()
-            writer.write_table(_cast(table, schema))
+        for schema, tables in groupby(map(_table, frames), lambda table: table.schema):
+            runs.append(path.with_suffix(f".{len(runs)}.run"))
+            runs[-1].touch()
+            shutil.copymode(path, runs[-1])  # a private file stays private
+            _write(tables, schema, runs[-1])
+        if len(runs) == 1:
+            runs[0].replace(path)
+        elif runs:
+            schema = common_schema(lambda: chain.from_iterable(map(_read, runs)))
+            _write((conformed(table, schema) for run in runs for table in _read(run)), schema, path)
     finally:
-        earlier.unlink(missing_ok=True)
-        if writer:
-            writer.close()
+        for run in runs:
+            run.unlink(missing_ok=True)
 
 
-def _arrow_column(column: pd.Series) -> pa.Array | pa.ChunkedArray:
-    if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.dtype == "interval":
-        return column_text(column)  # what pandas.cut makes, and Parquet cannot store
-    try:
-        return pa.array(column)
-    except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
-        return column_text(column)  # cells of several types
+def _table(frame: pd.DataFrame) -> pa.Table:
+    return pa.table([from_series(cells) for _, cells in frame.items()], unique_names(frame.columns))
 
 
-def _common_field(written: pa.Field, new: pa.Field, cells: pa.ChunkedArray) -> pa.Field:
-    if written.type == new.type or cells.null_count == len(cells):
-        return written
-    try:
-        schemas = [pa.schema([written]), pa.schema([written.with_type(new.type)])]
-        return pa.unify_schemas(schemas, promote_options="permissive").field(0)
-    except pa.ArrowException:
-        return written.with_type(pa.large_string())
+def _write(tables: Iterable[pa.Table], schema: pa.Schema, path: Path) -> None:
+    with pq.ParquetWriter(path, schema) as writer:
+        for table in tables:
+            writer.write_table(table)
 
 
-def _cast(table: pa.Table, schema: pa.Schema) -> pa.Table:
-    columns = [
-        pa.nulls(len(cells), kind) if cells.null_count == len(cells) else cells.cast(kind)
-        for cells, kind in zip(table.columns, schema.types, strict=True)
-    ]
-    return pa.table(columns, schema=schema)
+def _read(path: Path) -> Iterator[pa.Table]:
+    with pq.ParquetFile(path, pre_buffer=False) as file:
+        yield from map(file.read_row_group, range(file.num_row_groups))

@@ -17,6 +17,7 @@ from . import report
 from .compare_charts import agreement_figure, curves_figure, letter
 from .compare_panel import panel_figure, panel_traces
 from .compare_tables import best_flagging, entries, summary_table, verdict
+from .hidden import Hidden, shown_columns
 from .plane import Plane, own_columns, quick_plane
 from .points import without_names
 from .report import bullets, code, heading, paragraph, table_html
@@ -35,6 +36,10 @@ def compare_report_html(
     # A named detector sees every value, and the panels have to show the same points.
     seeing_all = min(comparison.results.values(), key=lambda each: each.preparation.for_checks)
     plane = plane or quick_plane(seeing_all.prepared)
+    hidden = Hidden(seeing_all)
+    places = () if hidden.scored_columns else range(len(comparison.runs))
+    panels = [_panel(comparison, at, plane) for at in places]
+    notes = [*comparison.worded_notes(hidden.note), *(plane.notes if panels else ())]
     key = "A star is a flagged row. "
     if comparison.labels is None:
         key += "Colours run from blue (ordinary) through amber (the cut) to red (far out)."
@@ -45,13 +50,13 @@ def compare_report_html(
     sections = [
         f"<style>{style}</style><script>{script}</script>",
         paragraph(f"{len(comparison.runs)} detectors on {len(first):,} rows. {key}"),
-        _side_by_side([_panel(comparison, at, plane) for at in range(len(comparison.runs))]),
+        _side_by_side(panels),
         heading("How each did"),
         table_html(summary_table(comparison)),
         _side_by_side([_titled(*chart) for chart in _charts(comparison).items()]),
         *_row_sections(comparison, marks or {}),
         heading("What was done"),
-        bullets([*comparison.notes, *plane.notes] or ["The data was used as it is."]),
+        bullets(notes or ["The data was used as it is."]),
         heading("Settings"),
         bullets(_settings(comparison)),
         heading("To reproduce it"),
@@ -123,14 +128,15 @@ def _listed(comparison: Comparison, rows: Ints, marks: Mapping[int, Mark]) -> pd
     listed |= {name: report.rank_column(result, rows) for name, result in results.items()}
     listed |= {"Reason": _reasons(results, rows)} | report.mark_columns(marks, rows)
     table = next(iter(results.values())).table
-    own = report.own_cells(table, rows, table.frame.columns[: report.MOST_COLUMNS])
+    own = report.own_cells(table, rows, shown_columns(table)[: report.MOST_COLUMNS])
     return pd.concat([pd.DataFrame(listed), own], axis=1)
 
 
 def _reasons(results: Mapping[str, Result], rows: Ints) -> list[str]:
     names, own = list(results), list(results.values())
+    hidden = list(map(Hidden, own))
     return [
-        "" if place < 0 else f"{names[place]}: {own[place].reasons[row].sentence}"
+        "" if place < 0 else f"{names[place]}: {hidden[place].reason(row)}"
         for row, place in zip(rows.tolist(), best_flagging(own, rows).tolist(), strict=True)
     ]
 

@@ -17,6 +17,7 @@ from outlier_app.result import Result
 from outlier_app.store.marks import Mark
 from outlier_app.table import Table
 
+from .hidden import Hidden, shown_columns
 from .patterns import patterns_of
 from .plane import Plane, quick_plane
 from .points import density_notes
@@ -39,21 +40,21 @@ def report_html(result: Result, plane: Plane | None = None) -> str:
     flagged = int(result.flags.sum())
     rows = result.order[: min(max(flagged, FEWEST_ROWS), MOST_ROWS)]
     marked = pd.Index(result.marks, dtype="int64").difference(pd.Index(rows))[:MOST_ROWS]
-    plane = plane or quick_plane(result.prepared)
-    figure = result_figure(result, plane, names=False)
-    sections = [
-        paragraph(f"{result.headline}. {result.detector.summary()}"),
-        figure_html(figure, 520),
-        heading("Scores by rank"),
-        figure_html(sorted_scores_figure(result, LIGHT), 170),
-    ]
+    hidden = Hidden(result)
+    notes = hidden.notes()
+    sections = [paragraph(f"{result.headline}. {result.detector.summary()}")]
+    if not hidden.scored_columns:
+        plane = plane or quick_plane(result.prepared)
+        sections += [figure_html(result_figure(result, plane, names=False), 520)]
+        notes += [*plane.notes, *density_notes(plane)]
+    sections += [heading("Scores by rank"), figure_html(sorted_scores_figure(result, LIGHT), 170)]
     if flagged > 1:
-        lines = (f"{len(each.rows):,}: {each.title}" for each in patterns_of(result))
+        patterns = filter(hidden.allows, patterns_of(result))
+        lines = (f"{len(each.rows):,}: {each.title}" for each in patterns)
         sections += [heading("Patterns among the flagged rows"), bullets(lines)]
     sections += [heading(f"The top {len(rows):,} rows"), table_html(top_rows(result, rows))]
     if len(marked):
         sections += [heading("Other marked rows"), table_html(top_rows(result, marked.to_numpy()))]
-    notes = [*result.notes, *plane.notes, *density_notes(plane)]
     sections += [heading("What was done"), bullets(notes or ["The data was used as it is."])]
     sections += [heading("Settings"), bullets(_settings(result)), heading("To reproduce it")]
     sections += [code(command_line(result)), code(python_lines(result))]
@@ -63,7 +64,7 @@ def report_html(result: Result, plane: Plane | None = None) -> str:
 def summary_html(result: Result) -> str:
     """For a notebook."""
     top = top_rows(result, result.order[:FEWEST_ROWS])
-    return paragraph(result.headline) + table_html(top) + bullets(result.notes)
+    return paragraph(result.headline) + table_html(top) + bullets(Hidden(result).notes())
 
 
 def write_report(make: Callable[[], str], path: Path | str, inputs: Iterable[Path] = ()) -> None:
@@ -78,13 +79,13 @@ def top_rows(result: Result, rows: Ints) -> pd.DataFrame:
         "Rank": rank_column(result, rows),
         "Row": [f"{row + 1:,}" for row in rows],
         "Score": [f"{result.scores[row]:.4g}" for row in rows],
-        "Reason": [reasons[row].sentence if row in reasons else "" for row in rows],
+        "Reason": list(map(Hidden(result).reason, rows)),
     } | mark_columns(result.marks, rows)
-    frame = result.table.frame
+    shown = shown_columns(result.table)
     identifier = result.preparation.names_with("identifier")[:1]
     cited = [name for row in rows if row in reasons for name in reasons[row].columns]
-    wanted = [name for name in dict.fromkeys([*identifier, *cited, *frame]) if name in frame]
-    own = own_cells(result.table, rows, frame.columns[frame.columns.isin(wanted[:MOST_COLUMNS])])
+    wanted = [name for name in dict.fromkeys([*identifier, *cited, *shown]) if name in shown]
+    own = own_cells(result.table, rows, shown[shown.isin(wanted[:MOST_COLUMNS])])
     return pd.concat([pd.DataFrame(listed), own], axis=1)
 
 
@@ -92,7 +93,9 @@ def own_cells(table: Table, rows: Ints, names: pd.Index) -> pd.DataFrame:
     """A cell that could not be read is shown as it was written."""
     cells = table.frame.iloc[rows][names].reset_index(drop=True).astype(object)
     written = pd.DataFrame({name: table.written(name, rows) for name in names}, dtype=object)
-    return cells.where(cells.notna(), written)
+    cells = cells.where(cells.notna(), written)
+    cells.loc[table.hidden_rows[rows]] = None
+    return cells
 
 
 def rank_column(result: Result, rows: Ints) -> list[str]:

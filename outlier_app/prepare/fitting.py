@@ -24,6 +24,7 @@ from .subtotals import subtotal_rows, without_rows
 
 FEWEST_ROWS = 3
 FREQUENT_CODE = 5
+HIDDEN = "hidden in the workbook"
 
 _Roles = dict[str, tuple[Role, str]]  # each with the reason for it
 
@@ -108,6 +109,7 @@ def _given_roles(table: Table, settings: Settings) -> _Roles:
     check_names(list(settings.roles), table.frame.columns, "to give a role")
     check_names(list(settings.ignore), table.frame.columns, "to ignore")
     given = {name: (role, "set by the data") for name, role in table.roles.items()}
+    given |= dict.fromkeys(table.hidden_columns, ("ignored", HIDDEN))  # reasons would quote them
     given |= {name: (role, "as asked") for name, role in settings.roles.items()}
     return given | dict.fromkeys(settings.ignore, ("ignored", "ignored as asked"))
 
@@ -136,7 +138,9 @@ def _column(name: str, role: Role, why: str, values: Floats | None) -> Column:
 
 
 def _notes(preparation: Preparation, settings: Settings) -> Iterator[Note]:
-    left_out = {each.name: each for each in preparation.columns if each.role in UNSCORED}
+    # The reader has a note on hidden columns, which a report can leave out.
+    unscored = (each for each in preparation.columns if each.role in UNSCORED)
+    left_out = {each.name: each for each in unscored if each.why != HIDDEN}
     by_reason = defaultdict(list)
     for name, column in left_out.items():
         reasons = {"identifier": "identifier", "text": "free text", "label": "label"}

@@ -1,8 +1,7 @@
 """How large a table may be to be opened whole."""
 
-import psutil
-
 from outlier_app.errors import InputError
+from outlier_app.memory import free_memory
 
 MAX_BYTES = 2 * 1024**3
 MAX_ROWS = 10_000_000
@@ -23,12 +22,12 @@ def check_rows(count: int, name: str) -> None:
 
 def check_columns(count: int, name: str) -> None:
     if count > MAX_COLUMNS:
-        raise InputError(f"{name} has {count:,} columns; the limit is {MAX_COLUMNS:,}.")
+        raise InputError(f"{name} has more than the limit of {MAX_COLUMNS:,} columns.")
 
 
 def check_memory(needed: float, name: str) -> None:
     """`needed` is a low estimate in bytes, so that only tables that cannot fit are refused."""
-    available = psutil.virtual_memory().available
+    available = free_memory()
     if needed > available:
         raise InputError(
             f"{name} needs at least {needed / 1e9:,.1f} GB of memory, "

@@ -1,5 +1,9 @@
 """Small files for the tests of reading and writing."""
 
+import io
+import zipfile
+
+import openpyxl
 import pandas as pd
 
 from outlier_app.read.reading import read_file
@@ -26,3 +30,27 @@ def values(frame):
         name: [None if pd.isna(cell) else cell for cell in column.tolist()]
         for name, column in frame.items()
     }
+
+
+def zipped(members):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def written(write, **options):
+    buffer = io.BytesIO()
+    write(buffer, **options)
+    return buffer.getvalue()
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    return written(book.save)

@@ -22,34 +22,10 @@ import pytest
 from outlier_app.errors import InputError
 from outlier_app.read import limits
 from outlier_app.read.reading import AmbiguousFile, preview, read_file
-from tests.read.files import notes, read, saved, values
+from tests.read.files import notes, read, saved, values, workbook, written, zipped
 
 CSV = b"name,when,size\nAnn,2024-01-31,1.5\nBob,2024-02-01,\nCy,2024-02-02,3\n"
 FRAME = pd.read_csv(io.BytesIO(CSV), parse_dates=["when"])
-
-
-def zipped(members):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
-
-
-def written(write, **options):
-    buffer = io.BytesIO()
-    write(buffer, **options)
-    return buffer.getvalue()
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    return written(book.save)
 
 
 def as_json(orient, **options):

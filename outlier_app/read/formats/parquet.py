@@ -1,68 +1,174 @@
-"""Parquet files."""
+"""Parquet files, and folders of them."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from outlier_app.errors import InputError
 from outlier_app.progress import report
 from outlier_app.settings import ReadOptions
 
 from .. import limits
+from ..names import unique_names
+from .arrow import common_schema, conformed, register_pandas_types, to_series
+from .index import index_labels
+from .partitions import files_in, partition_values
 from .source import RawChunk, Source
 from .unpacking import UnpackedFile, damaged
 
+CHUNK_BYTES = 200_000_000
+_UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
+_VALUE_BYTES = {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4, "BYTE_ARRAY": 4}  # the rest take 8 or more
+
 
 def open_parquet(file: UnpackedFile, options: ReadOptions) -> Source:
-    with _opened(file) as parquet:
-        rows, columns = parquet.metadata.num_rows, len(parquet.schema_arrow)
-    limits.check_columns(columns, file.name)
-    return Source(partial(_chunks, file), options, typed=True, rows=rows, memory=4 * rows * columns)
+    register_pandas_types()
+    paths = files_in(file.path) if file.path.is_dir() else [file.path]
+    rows = columns = size = 0
+    for path in paths:
+        with _opened(path, file.name) as parquet:
+            rows += parquet.metadata.num_rows
+            columns = max(columns, parquet.metadata.num_columns)
+            limits.check_columns(columns, file.name)
+            if file.limited:
+                limits.check_rows(rows, file.name)
+            for more in _decoded_bytes(path, parquet.metadata, file.name):
+                size += more
+                if file.limited:
+                    limits.check_bytes(size, file.name, " once unpacked")
+    most = rows if file.limited else max(CHUNK_BYTES * rows // max(size, 1), 1)
+    chunks = partial(_chunks, paths, file.name, rows, most)
+    return Source(chunks, options, typed=True, rows=rows, columns=columns, memory=size)
+
+
+def added_partitions(path: Path) -> list[str]:
+    """The columns that a file has from its folders' names alone."""
+    with _opened(path, str(path)) as parquet:
+        return [*_partitions(path, parquet.schema_arrow)]
 
 
 @contextmanager
-def _opened(file: UnpackedFile) -> Iterator[pq.ParquetFile]:
+def _opened(path: Path, name: str, **options: Any) -> Iterator[pq.ParquetFile]:
     try:
         # Unbuffered or pre-buffered, a whole row group would be held at once.
-        with pq.ParquetFile(file.path, buffer_size=1 << 16, pre_buffer=False) as parquet:
+        with pq.ParquetFile(path, buffer_size=1 << 16, pre_buffer=False, **options) as parquet:
             yield parquet
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
-        raise damaged(file.name) from error
+        raise damaged(name) from error
 
 
-def _chunks(file: UnpackedFile, rows: int) -> Iterator[RawChunk]:
-    with _opened(file) as parquet:
-        total = parquet.metadata.num_rows
-        batches = (pa.Table.from_batches([batch]) for batch in parquet.iter_batches(rows))
-        report("Reading")
-        for count, table in enumerate(batches if total > rows else [parquet.read()], 1):
+def _decoded_bytes(path: Path, metadata: pq.FileMetaData, name: str) -> Iterator[int]:
+    """The file's size in memory, piece by piece, without taking that memory."""
+    repeating = set()
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        for column in map(group.column, range(metadata.num_columns)):
+            yield column.num_values * _VALUE_BYTES.get(column.physical_type, 8)
+            if column.physical_type == "BYTE_ARRAY" and column.has_dictionary_page:
+                repeating.add(column.path_in_schema)
+            elif column.physical_type.endswith("BYTE_ARRAY"):
+                yield column.total_uncompressed_size
+    # A dictionary stores each text once, and the metadata does not tell how often each is used.
+    for leaf in sorted(repeating):
+        with _opened(path, name, read_dictionary=[leaf], metadata=metadata) as parquet:
+            for batch in parquet.iter_batches(columns=[leaf]):
+                yield sum(map(_text_bytes, batch.columns))
+
+
+def _text_bytes(cells: pa.Array) -> int:
+    if pa.types.is_struct(cells.type):
+        return sum(map(_text_bytes, cells.flatten()))
+    if pa.types.is_nested(cells.type):
+        return _text_bytes(cells.values)
+    if pa.types.is_dictionary(cells.type):
+        return pc.sum(pc.binary_length(cells.dictionary).take(cells.indices)).as_py() or 0
+    return cells.nbytes
+
+
+def _chunks(
+    paths: Sequence[Path], name: str, total: int, most: int, rows: int
+) -> Iterator[RawChunk]:
+    report("Reading")
+    rows = max(min(rows, most), 1)
+    if total <= rows:
+        tables = [table for path in paths for table in _tables(path, name, rows)]
+        yield RawChunk(_frame(tables[0] if len(tables) == 1 else _joined(tables, name)))
+        return
+    done = 0
+    for path in paths:
+        for table in _tables(path, name, rows):
             yield RawChunk(_frame(table))
-            report("Reading", min(count * rows / max(total, 1), 1))
+            report("Reading", (done := done + len(table)) / total)
+
+
+def _joined(tables: list[pa.Table], name: str) -> pa.Table:
+    filled = [table for table in tables if len(table)] or tables[:1]
+    tables = [table.rename_columns(unique_names(table.column_names)) for table in filled]
+    if len({frozenset(table.column_names) for table in tables}) > 1:
+        raise InputError(f"The files in {name} differ in their columns, so they are not one table.")
+    schema = common_schema(lambda: tables)
+    return pa.concat_tables(conformed(table, schema) for table in tables)
+
+
+def _tables(path: Path, name: str, rows: int) -> Iterator[pa.Table]:
+    """With pandas' index as the first columns, and the partitions as the last."""
+    with _opened(path, name) as parquet:
+        start, total, schema = 0, parquet.metadata.num_rows, parquet.schema_arrow
+        levels, partitions = _index_levels(schema, total), _partitions(path, schema)
+        batches = (pa.Table.from_batches([batch]) for batch in parquet.iter_batches(rows))
+        for table in batches if total > rows else [parquet.read()]:
+            table, start = _with_index(table, levels, start), start + len(table)
+            for label, value in partitions.items():
+                table = table.append_column(label, pa.repeat(value, len(table)))
+            while any(pa.types.is_struct(field.type) for field in table.schema):
+                table = table.flatten()
+            yield table
+
+
+def _partitions(path: Path, schema: pa.Schema) -> dict[str, Any]:
+    values = partition_values(path.absolute())
+    return {name: value for name, value in values.items() if name not in schema.names}
+
+
+def _index_levels(schema: pa.Schema, rows: int) -> list[str | pd.RangeIndex]:
+    """pandas stores a range in the metadata, and any other index as columns."""
+    levels: list[str | pd.RangeIndex] = []
+    # Programs that filter a file can pass on metadata that no longer fits it.
+    with suppress(ValueError, TypeError, KeyError):
+        for level in schema.pandas_metadata["index_columns"]:
+            if isinstance(level, str):
+                levels += [level] * (schema.names.count(level) == 1)
+            elif level["name"] is not None:
+                ends = level["start"], level["stop"], level["step"]
+                index = pd.RangeIndex(*ends, name=str(level["name"]))
+                levels += [index] * (len(index) == rows)
+    return levels or [name for name in schema.names if _UNNAMED_INDEX.fullmatch(name)]
+
+
+def _with_index(table: pa.Table, levels: Sequence[str | pd.RangeIndex], start: int) -> pa.Table:
+    rest = table.drop_columns([level for level in levels if isinstance(level, str)])
+    names, columns = [], []
+    for level in levels:
+        if isinstance(level, str):
+            names.append(None if _UNNAMED_INDEX.fullmatch(level) else level)
+            columns.append(table[level])
+        else:
+            names.append(level.name)
+            columns.append(pa.array(np.asarray(level[start : start + len(table)])))
+    if names == [None] and pa.types.is_integer(columns[0].type):
+        return rest  # row numbers that are left from sorting or filtering
+    labels = index_labels(names, rest.column_names)
+    return pa.table([*columns, *rest.columns], [*labels, *rest.column_names])
 
 
 def _frame(table: pa.Table) -> pd.DataFrame:
-    while any(pa.types.is_struct(field.type) for field in table.schema):
-        table = table.flatten()
-    # pandas stores an unnamed index as a column.
-    names = table.column_names
-    own = [at for at, name in enumerate(names) if not re.fullmatch(r"__index_level_\d+__", name)]
-    frame = pd.DataFrame({at: _series(table[at]) for at in own}, copy=False)
-    return frame.set_axis([names[at] for at in own], axis=1)
-
-
-def _series(column: pa.ChunkedArray) -> pd.Series:
-    """Keeps Arrow's type wherever NumPy's would change what an export writes."""
-    kind, types = column.type, pa.types
-    if types.is_dictionary(kind):  # a storage format, not a kind of data
-        return _series(column.cast(kind.value_type))
-    if types.is_string_view(kind):
-        return _series(column.cast(pa.large_string()))
-    usual = (types.is_floating, types.is_string, types.is_large_string, types.is_timestamp)
-    whole = (types.is_integer(kind) or types.is_boolean(kind)) and not column.null_count
-    if whole or any(test(kind) for test in usual):
-        return column.to_pandas()
-    return pd.Series(pd.arrays.ArrowExtensionArray(column))
+    frame = pd.DataFrame(dict(enumerate(map(to_series, table.columns))), copy=False)
+    return frame.set_axis(table.column_names, axis=1)

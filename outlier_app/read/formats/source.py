@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from outlier_app.arrays import Ints
 from outlier_app.notes import Note
 from outlier_app.settings import ReadOptions
 from outlier_app.table import TaggedRow
@@ -17,6 +18,7 @@ class RawChunk:
     cells: pd.DataFrame  # as written, under the file's own labels
     notes: tuple[Note, ...] = ()
     set_aside: tuple[TaggedRow, ...] = ()
+    kept: Ints | None = None  # where its rows stood, before others were set aside
 
 
 @dataclass(frozen=True)
@@ -29,5 +31,6 @@ class Source:
     convention: Convention = "point"
     typed: bool = False  # whether the format itself gives each column a type
     rows: int = 0  # if the file's metadata tells
+    byte_order_mark: bool = False
     columns: int = 1  # if it can stream
     memory: float = 0  # a low estimate of the bytes needed to hold it whole

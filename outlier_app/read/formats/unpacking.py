@@ -21,6 +21,7 @@ from outlier_app.progress import report
 from outlier_app.table import AmbiguousFile
 
 from .. import limits
+from .partitions import is_parquet_folder
 
 _COMPRESSIONS: dict[bytes, Callable[[Path], BufferedIOBase]] = {
     rb"\x1f\x8b": gzip.GzipFile,
@@ -42,6 +43,7 @@ class UnpackedFile:
     format: Literal["text", "workbook", "parquet"] = "text"
     size: int = 0
     members: tuple[str, ...] = ()  # of an archive that holds several tables
+    limited: bool = True  # it is to be held whole, and not streamed
 
 
 @contextmanager
@@ -77,7 +79,9 @@ class _Unpacker:
     limited: bool
 
     def unpack(self, source: Path | str, member: str | None) -> UnpackedFile:
-        file = UnpackedFile(self._seekable(source), self.name)
+        if str(source) not in ("", "-") and is_parquet_folder(folder := Path(source).expanduser()):
+            return UnpackedFile(folder, self.name, "parquet", limited=self.limited)
+        file = UnpackedFile(self._seekable(source), self.name, limited=self.limited)
         for _ in range(_MAX_LAYERS):
             file = replace(file, size=self._checked(file.path.stat().st_size))
             if not file.size:
@@ -93,24 +97,47 @@ class _Unpacker:
                     file = replace(file, path=self._copy(unpacked))
             elif head.startswith(_OLD_OFFICE):
                 encrypted = _ENCRYPTED_XLSX in file.path.read_bytes()
-                return self._workbook(file, ".xlsx" if encrypted else ".xls")
+                copy = self._workbook_path(".xlsx" if encrypted else ".xls")
+                return replace(file, path=shutil.copyfile(file.path, copy), format="workbook")
             elif head.startswith(b"%PDF"):
                 raise InputError(f"{self.name} is a PDF document, not a table.")
             else:  # the fifth byte is tested too, as a CSV header could begin with PAR1
                 return replace(file, format="parquet" if head.startswith(b"PAR1\x15") else "text")
         raise InputError(f"{self.name} holds archives within archives; unpack it first.")
 
-    def _workbook(self, file: UnpackedFile, suffix: str) -> UnpackedFile:
+    def _workbook_path(self, suffix: str) -> Path:
         """Calamine takes the format from the suffix, and without it calls a locked file damaged."""
-        copy = shutil.copyfile(file.path, self.folder / f"book{suffix}")
-        return replace(file, path=copy, format="workbook")
+        return self.folder / f"book{suffix}"
+
+    def _repacked(self, archive: zipfile.ZipFile, suffix: str) -> Path:
+        """Calamine refuses an archive whose headers disagree in trifles, such as a time stamp.
+
+        The copy is not compressed, which also spares unpacking a sheet again for its markup.
+        """
+        with zipfile.ZipFile(path := self._workbook_path(suffix), "w") as copy:
+            for name in dict.fromkeys(archive.namelist()):
+                large = archive.getinfo(name).file_size > zipfile.ZIP64_LIMIT
+                with (
+                    self._member(archive, name) as stream,
+                    copy.open(name.replace("\\", "/"), "w", force_zip64=large) as target,
+                ):
+                    shutil.copyfileobj(stream, target, 1 << 20)
+        return path
+
+    def _member(self, archive: zipfile.ZipFile, name: str) -> IO[bytes]:
+        if archive.getinfo(name).flag_bits & 1:
+            raise protected(self.name)
+        try:
+            return archive.open(name)
+        except NotImplementedError:
+            raise InputError(f"{self.name} has an unusual compression; unpack it first.") from None
 
     def _seekable(self, path: Path | str) -> Path:
         if str(path) == "-":
             return self._copy(sys.stdin.buffer)
         path = Path(path).expanduser()
         if path.is_dir():
-            raise InputError(f"{self.name} is a folder, not a file.")
+            raise InputError(f"{self.name} is a folder, and not one of Parquet files alone.")
         if path.is_file():
             return path
         with path.open("rb") as pipe:
@@ -118,25 +145,21 @@ class _Unpacker:
 
     def _unzip(self, file: UnpackedFile, member: str | None) -> UnpackedFile:
         with zipfile.ZipFile(file.path) as archive:
-            if found := _WORKBOOK_SUFFIXES.keys() & archive.namelist():
+            names = {name.replace("\\", "/") for name in archive.namelist()}
+            if found := _WORKBOOK_SUFFIXES.keys() & names:
                 size = sum(entry.file_size for entry in archive.infolist())
                 self._checked(size, unpacked=True)
-                return self._workbook(replace(file, size=size), _WORKBOOK_SUFFIXES[max(found)])
+                path = self._repacked(archive, _WORKBOOK_SUFFIXES[max(found)])
+                return replace(file, path=path, size=size, format="workbook")
             if "encrypted-package" in archive.namelist():  # LibreOffice's encryption
                 raise protected(self.name)
             if "[Content_Types].xml" in archive.namelist():
                 raise InputError(f"{self.name} is an Office document, but not a workbook.")
             members = _tables_in(archive)
             entry = archive.getinfo(self._choose(members, member))
-            if entry.flag_bits & 1:
-                raise protected(self.name)
             self._checked(entry.file_size, unpacked=True)
-            try:
-                with archive.open(entry) as stream:
-                    path = self._copy(stream)
-            except NotImplementedError:
-                message = f"{self.name} has an unusual compression; unpack it first."
-                raise InputError(message) from None
+            with self._member(archive, entry.filename) as stream:
+                path = self._copy(stream)
         return replace(file, path=path, members=members if len(members) > 1 else ())
 
     def _choose(self, members: tuple[str, ...], wanted: str | None) -> str:

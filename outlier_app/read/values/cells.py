@@ -1,6 +1,7 @@
 """Single cells and whole columns of any type, as text."""
 
 import datetime as dt
+import re
 from decimal import Decimal
 
 import numpy as np
@@ -11,10 +12,17 @@ import pyarrow.compute as pc
 from outlier_app.table import cell_text
 
 from .dates import date_form
+from .formatted import Signed
 from .numbers import number_form
 
-_ERRORS = "#n/a #na #div/0! #value! #ref! #name? #num! #null! #nv #wert! #zahl!"
-GAPS = frozenset({"", "n/a", "nan", "null", "nat", "<na>", "\\n", "(null)", *_ERRORS.split()})
+FORMULA_ERRORS = frozenset(
+    {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}
+    | {"#wert!", "#zahl!", "#bezug!"}
+)
+# What a sheet holds until it is calculated. ="007" is only a way to quote text.
+FORMULA = r'^=(\(|[^"].*\(|[^"]*[A-Z]\$?[0-9])'
+GAPS = FORMULA_ERRORS | {"#n/a", "#na", "#nv"}  # a lookup that found nothing is no fault
+GAPS |= {"", "n/a", "nan", "null", "nat", "<na>", "\\n", "(null)"}
 # In a text column these can be real values: NA is Namibia, and None an answer.
 GAPS_AMONG_VALUES = GAPS | {"na", "n.a.", "none", "nil", "missing", "-nan", "?", ".", ".."}
 GAPS_AMONG_VALUES |= {"-", "--", "---", "–", "—"}
@@ -22,7 +30,11 @@ BOOLEANS = frozenset({"true", "false"})
 
 
 def is_gap(text: str) -> bool:
-    return text.lower() in GAPS_AMONG_VALUES
+    return text.lower() in GAPS_AMONG_VALUES or is_failed_formula(text)
+
+
+def is_failed_formula(text: str) -> bool:
+    return text.lower() in FORMULA_ERRORS or bool(text[:1] == "=" and re.match(FORMULA, text))
 
 
 def is_value(text: str) -> bool:
@@ -35,6 +47,8 @@ def exact_text(cell: object) -> str | None:
     if isinstance(cell, dt.timedelta) and not pd.isna(cell):
         cell = cell.total_seconds()
     text = cell_text(cell)
+    if isinstance(cell, Signed):
+        return cell.spelt("e0" if "." in str(text) else "")
     fractional = text and "." in text and isinstance(cell, float | np.floating | Decimal)
     return f"{text}e0" if fractional and "e" not in str(text).lower() else text
 

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from outlier_app.arrays import Bools, Floats, Ints
 
-from .cells import BOOLEANS, GAPS, GAPS_AMONG_VALUES, column_text
+from .cells import BOOLEANS, FORMULA, FORMULA_ERRORS, GAPS, GAPS_AMONG_VALUES, column_text
 from .dates import Dates, date_forms, from_serial, read_dates
+from .formatted import Signed
 from .numbers import EXACT_DIGITS, NumberForm, number_forms, read_numbers
 from .shapes import Shapes
 from .spelling import FEW_WORDS, CellCounts, Spelling
@@ -55,6 +56,7 @@ class ColumnParser:
             case "date":
                 return self._parse_dates(spelling)
             case "boolean":
+                self._tag_unparsed(self._failed_formulas)
                 flags = pd.Series(self._among(frozenset({"true"})))
                 return flags if spelling.complete else flags.astype("boolean").mask(self._gaps)
         return self._tidy_text(spelling)
@@ -107,7 +109,14 @@ class ColumnParser:
 
     @cached_property
     def _gaps(self) -> Bools:
-        return self._among(GAPS_AMONG_VALUES)
+        return self._among(GAPS_AMONG_VALUES) | self._failed_formulas
+
+    @cached_property
+    def _failed_formulas(self) -> Bools:
+        """They say nothing of their column's kind, like gaps, but they are faults."""
+        failed = self._shapes.among(FORMULA_ERRORS)
+        failed[list(self._shapes.matching(FORMULA))] = True
+        return failed[self._shapes.index]
 
     @cached_property
     def _number_forms(self) -> dict[int, NumberForm]:
@@ -129,6 +138,8 @@ class ColumnParser:
         counts = CellCounts(len(self._cells), int((~self._gaps).sum()))
         counts.booleans = int(shapes.counts[shapes.among(BOOLEANS)].sum())
         counts.textual = bool((shapes.among(GAPS_AMONG_VALUES) & ~shapes.among(GAPS)).any())
+        counts.faults = int(self._failed_formulas.sum())
+        counts.textual |= bool(counts.faults > shapes.counts[shapes.among(FORMULA_ERRORS)].sum())
         ambiguous, known = np.zeros((2, len(shapes.distinct)), dtype=bool)
         for at, form in self._number_forms.items():
             counts.numbers[form] += int(shapes.counts[at])
@@ -171,7 +182,7 @@ class ColumnParser:
         return values
 
     def _tag_unparsed(self, missing: Bools) -> None:
-        self.unparsed = np.flatnonzero(missing & ~self._gaps)
+        self.unparsed = np.flatnonzero(missing & (~self._gaps | self._failed_formulas))
         self.unparsed_texts = Counter(self._shapes.cells.take(self.unparsed).to_pylist())
 
     def _tidy_text(self, spelling: Spelling) -> pd.Series:
@@ -184,6 +195,8 @@ class ColumnParser:
             text = pc.ascii_capitalize(text)
         gaps = GAPS_AMONG_VALUES if spelling.from_booleans or spelling.codes else GAPS
         missing = pc.is_in(pc.ascii_lower(text), pa.array(gaps, pa.large_string()))
+        if pc.any(pc.starts_with(text.filter(missing), "#")).as_py():
+            self._tag_unparsed(self._among(FORMULA_ERRORS))
         text = pc.if_else(missing, None, text)
         return pd.Series(raw if text.equals(raw) else text, dtype="str")
 
@@ -195,7 +208,10 @@ def _typed_values(cells: pd.Series) -> pd.Series | None:
         return cells if kind != "f" else cells.astype(float)
     if kind in "iu" and not cells.hasnans:
         return pd.Series(cells.to_numpy(), copy=False)
-    if kind in "iuf" or (cells.dtype == object and pd.api.types.infer_dtype(cells) == "floating"):
+    if kind in "iu" and _merge_as_floats(cells.dropna().to_numpy()):
+        return None
+    floats = cells.dtype == object and pd.api.types.infer_dtype(cells) == "floating"
+    if kind in "iuf" or (floats and not any(issubclass(x, Signed) for x in set(map(type, cells)))):
         return pd.Series(cells.to_numpy(dtype=float, na_value=np.nan), copy=False)
     if kind == "b":
         return cells.astype("boolean" if cells.hasnans else bool)
@@ -205,6 +221,11 @@ def _typed_values(cells: pd.Series) -> pd.Series | None:
         values = pd.Series(array.cast(unit, safe=False).to_numpy())
         return values if kind == "M" else values.dt.total_seconds()
     return None
+
+
+def _merge_as_floats(integers: NDArray) -> bool:
+    long = integers[np.abs(integers) >= 10**EXACT_DIGITS]
+    return len(np.unique(long.astype(float))) < len(np.unique(long))
 
 
 def _count_typed(values: pd.Series) -> CellCounts:

@@ -65,5 +65,6 @@ def _notes(name: str, spelling: Spelling, parser: ColumnParser) -> Iterable[Note
     if count := len(parser.unparsed):
         examples = ", ".join(repr(text[:30]) for text, _ in parser.unparsed_texts.most_common(3))
         cells = "1 cell is" if count == 1 else f"{count:,} cells are"
-        text = f"In {name}, {cells} not a {spelling.kind} ({examples}): treated as missing."
+        wanted = "value" if spelling.kind in ("text", "boolean") else spelling.kind
+        text = f"In {name}, {cells} not a {wanted} ({examples}): treated as missing."
         yield Note("unparsed", text, (name,), tuple(parser.unparsed[:_NOTED_ROWS].tolist()))

@@ -1,0 +1,60 @@
+"""What a report leaves out, because the workbook that was read hides it."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from outlier_app.explain.patterns import Pattern
+from outlier_app.notes import Note
+from outlier_app.phrases import counted
+from outlier_app.result import Result
+from outlier_app.table import HIDDEN_COLUMNS, HIDDEN_ROWS, Table
+
+WITHHELD = "(hidden in the workbook)"
+
+
+def shown_columns(table: Table) -> pd.Index:
+    return table.frame.columns.drop(list(table.hidden_columns))
+
+
+@dataclass(frozen=True)
+class Hidden:
+    result: Result
+
+    @cached_property
+    def scored_columns(self) -> list[str]:
+        """Only a model or a setting has them scored. A plot of the rows would show them."""
+        hidden = self.result.table.hidden_columns
+        return [name for name in self.result.preparation.scored if name in hidden]
+
+    def is_named_in(self, text: str) -> bool:
+        """A sentence can also quote the columns from which it expects a value."""
+        patterns = (rf"(?<!\w){re.escape(name)}(?!\w)" for name in self.scored_columns)
+        return any(re.search(pattern, text) for pattern in patterns)
+
+    def reason(self, row: int) -> str:
+        if (finding := self.result.reasons.get(row)) is None:
+            return ""
+        table = self.result.table
+        cited = table.hidden_columns.intersection(finding.columns)
+        withheld = table.hidden_rows[row] or cited or self.is_named_in(finding.sentence)
+        return WITHHELD if withheld else finding.sentence
+
+    def allows(self, pattern: Pattern) -> bool:
+        only_hidden_rows = self.result.table.hidden_rows[pattern.rows].all()
+        return not (only_hidden_rows or self.is_named_in(pattern.title))
+
+    def notes(self) -> list[str]:
+        return list(filter(None, map(self.note, self.result.note_records)))
+
+    def note(self, note: Note) -> str:
+        """Empty for a note that may quote what is hidden."""
+        table = self.result.table
+        if note.kind == HIDDEN_COLUMNS:
+            return f"This report leaves out {counted(len(note.columns), 'hidden column')}."
+        if note.kind == HIDDEN_ROWS:
+            return f"This report leaves out the cells of {counted(len(note.rows), 'hidden row')}."
+        cited = table.hidden_columns.intersection(note.columns) or self.is_named_in(note.text)
+        return "" if cited or table.hidden_rows[list(note.rows)].any() else str(note)

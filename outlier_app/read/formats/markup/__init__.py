@@ -1,0 +1,1 @@
+"""What a sheet shows beyond the values that calamine reads, with a module for each format."""
