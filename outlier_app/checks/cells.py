@@ -15,6 +15,7 @@ from outlier_app.predict.blame import SWAPPED, UNEXPECTED, WRONG_CATEGORY, Repai
 from outlier_app.predict.equations import Equation
 from outlier_app.predict.features import folds_of
 from outlier_app.predict.rows import RowModel
+from outlier_app.prepare.pooling import sample_by_group
 from outlier_app.prepare.preparation import Prepared
 from outlier_app.settings import Settings
 
@@ -24,6 +25,7 @@ FEWEST_ROWS = 12
 MOST_COLUMNS = 300
 SAMPLE_ROWS, MOST_SAMPLE_ROWS = 12_000, 60_000
 ROWS_PER_CATEGORY = 10  # a table of many categories needs a larger sample
+GROUPED_CELLS = 2_000_000  # of the sample that gives each group its level and spread
 BLOCK_CELLS = (120_000, 250_000)  # the least that is worth a thread, and the most
 FEWEST_ODDS = 3.0
 TIMES_CHANCE = 2.0  # of a bound on chance that right cells stay far below
@@ -52,6 +54,8 @@ class Cells(Check):
     @classmethod
     def fit(cls, rows: Prepared, settings: Settings) -> Self:
         names = rows.preparation.scored[:MOST_COLUMNS]
+        if (shape := rows.preparation.shape).columns.issuperset(names) and len(shape.measures) == 1:
+            return cls(names)
         kinds = [rows.preparation.kinds[name] for name in names]
         levels = [
             np.nanmax(rows.values[n], initial=0)
@@ -66,6 +70,9 @@ class Cells(Check):
         model = RowModel.fit(values, discrete, numeric)
         if not model.sources:
             return cls(names)
+        if (group := rows.preparation.shape.group) in names:
+            sample = sample_by_group(rows.group_codes, GROUPED_CELLS // len(names))
+            model = model.within(names.index(group), rows.stacked(names, sample), numeric)
         # The more cells there are, the more evidence it takes for one not to be chance.
         usual = 3 + 0.38 * np.log(len(rows.matrix) * len(model.sources))
         repairs, odds = found = cls(names, model)._repairs(rows)
@@ -74,10 +81,10 @@ class Cells(Check):
         return cls(names, model, np.array(least_odds), found)
 
     def find(self, rows: Prepared) -> Iterable[Evidence]:
-        return self._grouped(*self._repairs(rows)) if self.model else ()
+        return self._grouped(*self._repairs(rows), rows) if self.model else ()
 
     def find_in_training(self, rows: Prepared) -> Iterable[Evidence]:
-        return self._grouped(*self.in_training) if self.in_training else ()
+        return self._grouped(*self.in_training, rows) if self.in_training else ()
 
     def _repairs(self, rows: Prepared) -> tuple[Repairs, Floats]:
         slips = [rows.preparation.kinds[name].slips for name in self.names]
@@ -159,11 +166,11 @@ class Cells(Check):
         spike = "" if np.isnan(profile.spike) else f"{kind.format(profile.spike)} or "
         return f"; most rows have {spike}{ends}"
 
-    def _grouped(self, repairs: Repairs, odds: Floats) -> Iterator[Evidence]:
+    def _grouped(self, repairs: Repairs, odds: Floats, rows: Prepared) -> Iterator[Evidence]:
         assert self.model is not None and self.least_odds is not None
         ratios = odds / self.least_odds[repairs.columns]
         strengths = np.where(ratios > 1, 1 + np.log((odds / self.least_odds.max()).clip(1)), ratios)
-        groups = defaultdict(list)
+        groups, shape = defaultdict(list), rows.preparation.shape
         keys = (repairs.columns, repairs.kinds, repairs.sources, repairs.partners)
         for at, key in enumerate(zip(*(each.tolist() for each in keys), strict=True)):
             groups[key].append(at)
@@ -172,6 +179,9 @@ class Cells(Check):
             beside = self._peers(source, column)
             if kind in (SWAPPED, WRONG_CATEGORY):
                 beside = (self.names[partner if kind == SWAPPED else forecast_column],)
+            # Where time and group are all there is to go by, the series know better.
+            if self.names[column] in shape.columns and {shape.time, shape.group}.issuperset(beside):
+                continue
             rule = source.text(self.names) if isinstance(source, Equation) else None
             kind = BROKEN_RULE if rule and kind == UNEXPECTED else kind
             own = repairs.take(np.array(entries))

@@ -59,7 +59,11 @@ class Isolated(Check):
 
     @classmethod
     def fit(cls, rows: Prepared, settings: Settings) -> Self:
-        names = rows.preparation.scored[:MOST_COLUMNS]
+        shape = rows.preparation.shape
+        in_time = shape.columns - {shape.group}
+        names = [name for name in rows.preparation.scored if name not in in_time][:MOST_COLUMNS]
+        if set(names) <= shape.columns:
+            return cls(names)
         values = rows.stacked(names, rows.sample(SAMPLE_ROWS))
         kinds = [rows.preparation.kinds[name] for name in names]
         discrete, numeric = np.array([(kind.discrete, kind.numeric) for kind in kinds]).T

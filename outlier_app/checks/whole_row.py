@@ -6,12 +6,15 @@ from typing import Self
 import numpy as np
 
 from outlier_app.arrays import Floats
+from outlier_app.columns.cells import sample_of
 from outlier_app.detectors import Detector
 from outlier_app.findings import WHOLE_ROW, Evidence
 from outlier_app.prepare.preparation import Prepared
 from outlier_app.settings import Settings
 
 from .check import Check
+
+SERIES_ROWS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,13 +26,21 @@ class WholeRow(Check):
 
     @classmethod
     def fit(cls, rows: Prepared, settings: Settings) -> Self:
-        return cls(settings.new_detector().fit(rows.matrix))
+        matrix = sample_of(rows.matrix, SERIES_ROWS) if _is_series(rows) else rows.matrix
+        return cls(settings.new_detector().fit(matrix))
 
     def find(self, rows: Prepared) -> list[Evidence]:
+        if _is_series(rows):
+            return _every_row(np.zeros(len(rows.matrix)))
         return _every_row(self.detector.outlier_score(rows.matrix))
 
     def find_in_training(self, rows: Prepared) -> list[Evidence]:
-        return _every_row(self.detector.decision_scores_)
+        return self.find(rows) if _is_series(rows) else _every_row(self.detector.decision_scores_)
+
+
+def _is_series(rows: Prepared) -> bool:
+    """Its rows are ordered by their moments, and the detector only serves `explain`."""
+    return rows.preparation.shape.columns.issuperset(rows.values)
 
 
 def _every_row(scores: Floats) -> list[Evidence]:

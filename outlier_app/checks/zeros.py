@@ -18,7 +18,7 @@ class Zeros(Limits):
 
     @classmethod
     def candidates(cls, rows: Prepared) -> Iterator[Limit]:
-        numeric = rows.preparation.numeric
-        yield from (Limit(name, is_zero=True) for name in numeric)
+        numeric, in_time = rows.preparation.numeric, rows.preparation.shape.measures
+        yield from (Limit(name, is_zero=True) for name in numeric if name not in in_time)
         durations = (each for each in ordered_pairs(rows) if each.column not in numeric)
         yield from (replace(each, is_zero=True) for each in durations)

@@ -101,7 +101,7 @@ class Profile:
     def of(cls, known: Floats) -> Self:
         ordered = np.sort(known)
         levels, counts = np.unique(ordered, return_counts=True)
-        step, off_step = _precision(ordered)
+        step, off_step = precision(ordered)
         knee = _knee(ordered, step)
         upper = np.arange(1, len(levels))
         if len(levels) > GAP_BIN:
@@ -213,7 +213,7 @@ def _off_step(values: Floats, step: float) -> Bools:
     return np.abs(steps - np.round(steps)) > 1e-4 + 1e-13 * np.abs(steps)
 
 
-def _precision(ordered: Floats) -> tuple[float, float]:
+def precision(ordered: Floats) -> tuple[float, float]:
     """The largest of `STEPS` that divides nearly all values, and the share that it misses."""
     size = float(np.abs(ordered[[len(ordered) // 10, len(ordered) * 9 // 10]]).max())
     size = size or float(np.abs(ordered).max())

@@ -1,0 +1,121 @@
+"""Statistics along series that lie end to end in one array, each from its entry in `starts`."""
+
+import numpy as np
+
+from outlier_app.arrays import Floats, Ints
+
+from .threads import kernel
+
+MOST_BLOCKS = 65  # a longer window takes the median of the means of blocks
+CLIP = 2.5  # in mean sizes
+NORMAL_SIZE = 0.78  # the mean of the clipped sizes of standard normal values
+
+
+@kernel()
+def running_median(values: Floats, starts: Ints, window: int, extrapolate: bool) -> Floats:
+    """Centred. Near an end it continues its slope, or else stays level."""
+    medians = np.empty(len(values))
+    for series in range(len(starts) - 1):
+        first, count = starts[series], starts[series + 1] - starts[series]
+        if count == 0:
+            continue
+        span = min(window, max(2 * count // 3, min(count, 5)))
+        block = -(-span // MOST_BLOCKS)
+        means = np.zeros(count // block)
+        for at in range(len(means) * block):
+            means[at // block] += values[first + at] / block
+        half = (min(span // block, len(means)) - 1) // 2
+        inner = _full_windows(means, 2 * half + 1)
+        last = len(inner) - 1
+        reach = min(max(half, 1), last) * extrapolate
+        before = (inner[reach] - inner[0]) / max(reach, 1)
+        after = (inner[last] - inner[last - reach]) / max(reach, 1)
+        for at in range(count):
+            place = (at - (block - 1) / 2) / block - half
+            if place <= 0:
+                medians[first + at] = inner[0] + before * place
+            elif place >= last:
+                medians[first + at] = inner[last] + after * (place - last)
+            else:
+                low = int(place)
+                medians[first + at] = inner[low] + (place - low) * (inner[low + 1] - inner[low])
+    return medians
+
+
+@kernel()
+def _full_windows(values: Floats, window: int) -> Floats:
+    medians, ordered = np.empty(len(values) - window + 1), np.full(window, np.inf)
+    for at in range(len(values)):
+        leaving, entering, place = np.inf if at < window else values[at - window], values[at], 0
+        for other in range(window):
+            place += ordered[other] < leaving
+        while place > 0 and ordered[place - 1] > entering:
+            ordered[place] = ordered[place - 1]
+            place -= 1
+        while place < window - 1 and ordered[place + 1] < entering:
+            ordered[place] = ordered[place + 1]
+            place += 1
+        ordered[place] = entering
+        if at >= window - 1:
+            medians[at - window + 1] = ordered[window // 2]
+    return medians
+
+
+@kernel()
+def window_means(values: Floats, starts: Ints, width: int) -> Floats:
+    """Of the `width` values from each one on; NaN where its series ends sooner."""
+    means = np.full(len(values), np.nan)
+    for series in range(len(starts) - 1):
+        first, total = starts[series], 0.0
+        for at in range(first, starts[series + 1]):
+            total += values[at]
+            if at - first >= width - 1:
+                means[at - width + 1] = total / width
+                total -= values[at - width + 1]
+    return means
+
+
+@kernel()
+def spreads(values: Floats, starts: Ints) -> Floats:
+    """Each series' standard deviation about zero, from its clipped sizes. NaN is passed over."""
+    found = np.zeros(len(starts) - 1)
+    for series in range(len(found)):
+        size = np.inf
+        for _ in range(40):
+            total = count = 0.0
+            for at in range(starts[series], starts[series + 1]):
+                if not np.isnan(values[at]):
+                    total += min(abs(values[at]), CLIP * size)
+                    count += 1
+            earlier, size = size, total / max(count, 1)
+            if size >= 0.98 * earlier:
+                break
+        found[series] = size / NORMAL_SIZE
+    return found
+
+
+@kernel()
+def best_stretch(values: Floats, start: int, stop: int, low: int, high: int) -> tuple[int, int]:
+    """The stretch within `low` and `high`, near the given one, that stands highest above zero.
+
+    Values count by how far they exceed half of the stretch's mean, and it settles in a few rounds.
+    """
+    for _ in range(4):
+        half = values[start:stop].mean() / 2
+        peak = start
+        total = best = 0.0
+        for at in range(start, stop):  # the end of the best stretch inside
+            total = max(total, 0.0) + values[at] - half
+            if total > best:
+                best, peak = total, at
+        ends = [peak, peak]
+        for side in range(2):
+            total = best = 0.0
+            for at in range(peak + 1, high) if side else range(peak - 1, low - 1, -1):
+                total += min(values[at], 4 * half) - half
+                if total > best:
+                    best, ends[side] = total, at
+                elif total < best - half * (2 + (stop - start) / 2):
+                    break
+        start, stop = ends[0], ends[1] + 1
+    return start, stop

@@ -1,0 +1,108 @@
+"""Episodes as the incidents that users read."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from outlier_app.arrays import Floats
+from outlier_app.columns.kind import ColumnKind
+from outlier_app.findings import Evidence
+from outlier_app.incidents import Incident
+from outlier_app.phrases import counted, duration, number, span
+from outlier_app.prepare.preparation import Prepared
+
+from . import episodes as kinds
+from .episodes import MANY, Episode
+
+
+def incident_of(episode: Episode, column: str, rows: Prepared) -> Incident:
+    shape, fitted = rows.preparation.shape, rows.preparation.kinds
+    clock, group = fitted[shape.time or ""], None
+    whose = f" in {episode.groups:,} groups of {shape.group}" * (episode.series == MANY)
+    if shape.group and episode.series != MANY:
+        group = rows.table.frame[shape.group].iloc[episode.rows[:1]].tolist()[0]
+        whose = f" for {shape.group} {group_name(episode.rows[0], rows)}"
+    value = expected = np.nan
+    if column != shape.time:
+        value, expected = rows.values[column][episode.rows].mean(), episode.expected.mean()
+    return Incident(
+        group=group,
+        column=column,
+        start=clock.cell(episode.start),
+        end=clock.cell(episode.end),
+        kind=episode.kind,
+        value=float(value),
+        expected=float(expected),
+        sentence=_sentence(episode, column, whose, value, expected, rows),
+        rows=episode.rows,
+    )
+
+
+def group_name(row: int, rows: Prepared) -> str:
+    return f'"{rows.table.written(rows.preparation.shape.group or "", np.array([row]))[0]}"'
+
+
+def summary(incident: Incident, rows: Prepared) -> str:
+    """For the sentence on one of its rows."""
+    shape, count = rows.preparation.shape, len(incident.rows)
+    name = {kinds.OUTAGE: "an outage", kinds.STUCK: "a stuck run"}.get(incident.kind)
+    name = name or ("a rise" if incident.kind == kinds.SPIKE else f"a {incident.kind}")
+    shared = f", in many groups of {shape.group}" * bool(shape.group and incident.group is None)
+    return f"part of {name} over {count:,} rows{shared}"
+
+
+def period(start: float, end: float, rows: Prepared) -> str:
+    """Such as "on 2024-03-01", or "from 2024-03-01 to 2024-03-07 (1 week)"."""
+    shape = rows.preparation.shape
+    clock: ColumnKind = rows.preparation.kinds[shape.time or ""]
+    first, last = clock.format(start), clock.format(end)
+    if first == last:
+        return (
+            f"{'at' if ':' in first else 'on'} {first}"
+            if shape.dated
+            else f"at {shape.time} {first}"
+        )
+    length = f" ({duration(end - start + shape.step)})" * shape.dated
+    return f"from {'' if shape.dated else f'{shape.time} '}{span(first, last)}{length}"
+
+
+def _sentence(
+    episode: Episode, column: str, whose: str, value: float, expected: float, rows: Prepared
+) -> str:
+    when, kind = period(episode.start, episode.end, rows), rows.preparation.kinds[column]
+    if episode.kind == kinds.MISSING:
+        return f"there are no rows{whose} {when}"
+    if episode.kind == kinds.REPEATED:
+        return f"{counted(len(episode.rows), 'row')}{whose} came a second time {when}"
+    if episode.kind == kinds.VARIABILITY:
+        more = episode.factor > 1
+        factor = number(episode.factor if more else 1 / episode.factor, 2)
+        since = when if episode.end > episode.start else f"from {when.partition(' ')[2]} on"
+        return (
+            f"{column}{whose} varies {factor} times {'more' if more else 'less'} than usual {since}"
+        )
+    usual, several = kind.roughly(column, expected, value), len(episode.rows) > 1
+    own = kind.roughly(column, value, expected) if several else kind.format(value)
+    if episode.kind == kinds.SHIFT:
+        level = kind.roughly(column, expected * episode.factor, expected)
+        return f"{column}{whose} moves from about {usual} to about {level} {when}, and stays there"
+    if episode.kind == kinds.RELATION:
+        return f"{column}{whose} stops following the other columns {when}"
+    if episode.kind in (kinds.STUCK, kinds.OUTAGE) and episode.series != MANY:
+        verb = "is stuck at" if value else "is"
+        return f"{column}{whose} {verb} {kind.format(value)} {when}; expect about {usual}"
+    return f"{column}{whose} {'averages' if several else 'is'} {own} {when}; expect about {usual}"
+
+
+def evidence_of(found: Iterable[tuple[Incident, Floats, Floats | None]]) -> Iterator[Evidence]:
+    """From each incident with its rows' strengths and expected values."""
+    by_kind: dict[tuple[str, str], list[Any]] = {}
+    for each in found:
+        by_kind.setdefault((each[0].kind, each[0].column), []).append(each)
+    for (kind, column), own in by_kind.items():
+        incidents, strengths, expected = zip(*own, strict=True)
+        details = np.repeat(np.array(incidents, object), [len(each.rows) for each in incidents])
+        rows = np.concatenate([each.rows for each in incidents])
+        values = None if expected[0] is None else np.concatenate(expected)
+        yield Evidence(kind, column, rows, np.concatenate(strengths), values, details=details)
