@@ -16,8 +16,10 @@ from outlier_app.series import episodes as kinds
 from outlier_app.series.analysis import analyse
 from outlier_app.series.episodes import Episode, join_across_groups, join_neighbours
 from outlier_app.series.forecast import Forecast
+from outlier_app.series.habits import without_habits
 from outlier_app.series.panel import Panel, is_stray, local_times, series_of
 from outlier_app.series.rhythm import Cycle, calendar_cycles
+from outlier_app.series.sizes import FLAGGED, Sizes
 from outlier_app.series.wording import evidence_of, group_name, incident_of, period, summary
 from outlier_app.settings import Settings
 
@@ -26,7 +28,6 @@ from .check import Cell, Check, roughly
 BAND = 3.0  # in standard deviations
 FEWEST_POINTS = 8
 MOST_CATEGORIES, MOST_LEVELS = 5, 60
-SIZE_WEIGHT = 1.0  # of a departure's size in its series' own units, beside its surprise
 HINT = 0.95
 
 
@@ -85,7 +86,9 @@ class InTime(Check):
             for own, each in zip(band, _band(forecast, *found.fitted[:2]), strict=True):
                 own[panel.rows] = each
             ratios[panel.rows] = found.fitted.ratios
-            verdicts[column] = Verdicts(band, ratios, [*found.episodes, *episodes])
+            joined = join_neighbours(found.episodes, shape.step)
+            own_episodes = without_habits(joined, rows.values[column], panel)
+            verdicts[column] = Verdicts(band, ratios, [*own_episodes, *episodes])
         return cls(forecasts, verdicts)
 
     def find(self, rows: Prepared) -> Iterable[Evidence]:
@@ -164,42 +167,17 @@ def _evidence(
         series, count = series_of(rows)
         episodes = join_across_groups(join_neighbours(episodes, step), step, count)
         values, found, hints = rows.values[column], [], ratios.clip(max=1) * HINT
-        units = _units(values, series) if in_training and episodes else None
+        sizes = Sizes.of(values, series, local_times(rows)) if in_training else None
+        if sizes:
+            hints *= sizes.weights(band.expected)
         for each in episodes:
-            strengths = (
-                _strengths(each, values, units, series)
-                if units is not None
-                else _graded(ratios[each.rows])
-            )
-            found.append((incident_of(each, column, rows), strengths, each.expected))
+            own = sizes.strengths(each) if sizes else FLAGGED + np.log(ratios[each.rows]) / 2
+            found.append((incident_of(each, column, rows), own, each.expected))
             hints[each.rows] = 0
         for evidence in evidence_of(found):
             yield from _with_slips(evidence, band, rows)
         hinted = np.flatnonzero(hints)
         yield Evidence("unexpected", column, hinted, hints[hinted], band.expected[hinted])
-
-
-def _graded(ratios: Floats | float) -> Floats:
-    return 1.01 + np.log(np.maximum(ratios, 1)) / 2
-
-
-def _units(values: Floats, series: Ints) -> Floats:
-    """Each series' standard deviation over all its time."""
-    known = ~np.isnan(values)
-    series, values, size = series[known], values[known].clip(-1e100, 1e100), series.max() + 1
-    counts = np.bincount(series, minlength=size).clip(1)
-    centred = values - (np.bincount(series, values, size) / counts)[series]
-    return np.sqrt(np.bincount(series, centred**2, size) / counts) + 1e-300
-
-
-def _strengths(episode: Episode, values: Floats, units: Floats, series: Ints) -> Floats:
-    """Of two equal surprises, people care more for the one that is larger on the plot."""
-    off = np.abs(values[episode.rows] - episode.expected)
-    if episode.kind == kinds.SHIFT:
-        off = np.abs(episode.expected * (episode.factor - 1))
-    sizes = (off / units[series[episode.rows]]).clip(max=1e6)
-    share = 0.8 + 0.2 * sizes / (sizes.max() or 1)
-    return 1.01 + (_graded(episode.strength) - 1.01 + SIZE_WEIGHT * np.log1p(sizes.max())) * share
 
 
 def _with_slips(evidence: Evidence, band: Band, rows: Prepared) -> Iterator[Evidence]:

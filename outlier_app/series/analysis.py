@@ -28,8 +28,12 @@ WINDOWS = (13, LEAST_WINDOW, 285, 1425, 7125)
 WIDTHS = (1, 3, 8, 20, 50, 125, 312, 780, 1950)
 MOST_FOR_A_POINT, MOST_FOR_A_STRETCH = 25.0, 7.0  # limits, in standard deviations
 FLOOR_SHARE = 0.1  # a lowest value that is this common says nothing of the noise
+RESTING_SHARE = 0.3  # and one that is this common may last for long
 FEWEST_SERIES = 4  # to show what they do together
 PRIOR_POINTS = 10  # that the noise of similar series counts for
+ABOVE_WANDERING = 3.0  # a departure from a short level must be large beside that level's own moves
+BRIEF_FACTOR = 2.5  # by which the noise must grow, if it does so for a short time
+LONG = 8  # points
 USUAL_SHIFTS = 5  # a series with more moves in steps, and only its largest are reported
 
 
@@ -81,7 +85,8 @@ def analyse(
         bent == panel.each(floors),
         is_idle(bent, panel.each(floors), level + added, added),
     )
-    stuck = [each for each in stuck_runs(panel, values) if not idle[each.start : each.stop].all()]
+    resting = idle | at_floor & panel.each(panel.means(at_floor) > RESTING_SHARE)
+    stuck = [at for at in stuck_runs(panel, values) if not resting[at.start : at.stop].all()]
     kept = ~idle
     for each in stuck:
         kept[each.start : each.stop] = False
@@ -100,8 +105,7 @@ def analyse(
         times, expected = panel.times[points], power.invert(centres[points])
         rows = panel.rows[points]
         if kind == kinds.SHIFT:  # from its size on the bent scale
-            after = power.invert(centres[points] + more["factor"])
-            more["factor"] = float(after[0] / (expected[0] or np.nan))
+            more["after"] = float(power.invert(centres[points] + more["after"])[0])
         return Episode(kind, series, rows, expected, strength, times.min(), times.max(), **more)  # type: ignore[arg-type]
 
     places = np.flatnonzero(kept)
@@ -147,23 +151,34 @@ class _Search:
     ) -> None:
         self.panel, self.values, self.at_floor, self.least = panel, values.copy(), at_floor, least
         self.windows = [each for each in WINDOWS if each <= panel.usual_length / 2] or [WINDOWS[0]]
-        self.odd, self.ratios = np.zeros(len(values), bool), np.zeros(len(values))
+        (self.odd, self.sustained), self.ratios = (
+            np.zeros((2, len(values)), bool),
+            np.zeros(len(values)),
+        )
         self.expected, self.together = np.zeros((2, len(values)))
         self.level = self.spreads = np.zeros(len(values))
         self.factors = factors
         self.starts = panel.starts
 
     def run(self) -> list[Found]:
+        self._take_out_drift()
         found = [*self._common(), *self._shifts(), *self._variability()]
-        least = np.inf
+        least, longer = np.inf, None
         for window in self.windows[::-1]:
             level = self.panel.level(self.values, window, self.starts)
             spread = self._spread(self.values - level)
             # The band follows the longest level that a shorter one does not much improve on.
             if (size := np.log(spread).mean()) < least - 0.2 or window == LEAST_WINDOW:
                 least, self.level, self.spreads = size, level, spread
-            found += self._departures(window, level, spread)
-        return found
+            wandering = self.panel.spreads(0 * level if longer is None else level - longer)
+            found += self._departures(window, level, spread, ABOVE_WANDERING * wandering)
+            longer = level
+        # Noise explains the spikes within it, but not a sustained departure.
+        return [
+            at
+            for at in found
+            if at.kind != kinds.VARIABILITY or self.sustained[at.points].mean() < 0.15
+        ]
 
     def fitted(self) -> Fitted:
         centres = np.where(self.odd, self.expected, self.level + self.together)
@@ -174,6 +189,20 @@ class _Search:
             self.odd[points], self.expected[points], level + self.together[points]
         )
         self.values[points], self.odd[points] = level, True
+
+    def _take_out(self, part: Floats) -> None:
+        self.values -= part
+        self.together += part
+
+    def _take_out_drift(self) -> None:
+        """On a steady slope a running median would be the values themselves."""
+        panel, lag = self.panel, max(self.panel.usual_length // 8, 1)
+        slopes = panel.differences(self.values, lag) / panel.differences(panel.times, lag).clip(
+            panel.step
+        )
+        medians = pd.Series(slopes).groupby(panel.series).median()
+        slope = medians.reindex(range(panel.count)).fillna(0).to_numpy()
+        self._take_out(panel.each(slope) * (panel.times - panel.each(panel.means(panel.times))))
 
     def _changes(self) -> Floats:
         changes = self.panel.differences(self.values) / np.sqrt(2) / self.factors
@@ -227,12 +256,11 @@ class _Search:
         )
         search.windows = [min(search.windows[-1], LEAST_WINDOW)]
         flat = np.zeros(len(common))
-        found = list(search._departures(LEAST_WINDOW, flat, search._spread(common)))
+        found = list(search._departures(LEAST_WINDOW, flat, search._spread(common), np.zeros(1)))
         shared = np.where(search.odd, 0, common)[slots]
         loadings = panel.means(standard.clip(-3, 3) * shared) / panel.means(shared**2).clip(1e-9)
         trust = max(0, 1 - 3 / np.median(counts) / max(np.mean(shared**2), 1e-9))
-        self.together = trust * panel.each(loadings.clip(0, 1.5)) * shared * spread
-        self.values -= self.together
+        self._take_out(trust * panel.each(loadings.clip(0, 1.5)) * shared * spread)
         for each in found:
             points = np.flatnonzero((slots >= each.points[0]) & (slots <= each.points[-1]))
             sign = 1 if each.kind == kinds.SPIKE else -1
@@ -262,8 +290,8 @@ class _Search:
                     if brief and abs(first.size) > usual:
                         yield self._excursion(first, own.pop(0))
                         continue
-                parts.append(first.point)
                 if abs(first.size) > usual:
+                    parts.append(first.point)
                     before = self.values[
                         max(first.point - WINDOWS[0], panel.starts[series]) : first.point
                     ]
@@ -274,7 +302,7 @@ class _Search:
                         np.array([first.point]),
                         first.ratio,
                         series,
-                        {"factor": first.size},
+                        {"after": first.size},
                     )
         self.starts = np.union1d(panel.starts, parts).astype(np.int64)
 
@@ -296,8 +324,10 @@ class _Search:
         for each, factor in found:
             series, (low, high) = int(panel.series[each.start]), panel.bounds(each.start)
             points, edge = np.arange(each.start, each.stop), (high - low) // 20
-            self.factors[points] *= factor
-            if counts[series] > USUAL_SHIFTS:
+            brief = len(points) < (high - low) / 6 and each.start - low > edge < high - each.stop
+            if not brief:
+                self.factors[points] *= factor
+            if counts[series] > USUAL_SHIFTS or (brief and factor < BRIEF_FACTOR):
                 continue
             # A change that lasts is reported where it happens.
             if each.start - low <= edge:
@@ -308,10 +338,12 @@ class _Search:
         if found:  # where most of a series has changed, the factors would count that twice
             self.factors /= panel.each(panel.means(self.factors))
 
-    def _departures(self, window: int, level: Floats, spread: Floats) -> Iterator[Found]:
+    def _departures(
+        self, window: int, level: Floats, spread: Floats, least: Floats
+    ) -> Iterator[Found]:
         panel = self.panel
-        standard = np.where(self.odd, 0, (self.values - level) / spread)
-        standard /= self._doubt_at_ends(window, standard)
+        residuals, doubt = self.values - level, self._doubt(window, level)
+        standard = np.where(self.odd, 0, residuals - residuals.clip(-doubt, doubt)) / spread
         known = np.where(self.odd | self.at_floor, np.nan, standard)
         limits = limits_of(known, len(known), MOST_FOR_A_POINT)
         clipped = standard.clip(-0.7 * limits[0], 0.7 * limits[1])
@@ -330,19 +362,20 @@ class _Search:
             self.ratios = np.maximum(self.ratios, np.abs(np.roll(ratios, width // 2)))
         for each in stretches(panel, standard, by_width):
             points = np.arange(each.start, each.stop)
+            if abs(residuals[points].mean()) < least[panel.series[each.start]]:
+                continue
             self._repair(points, level[points])
+            self.sustained[points] |= (
+                len(points) >= LONG and np.mean(residuals[points] * each.ratio > 0) > 0.9
+            )
             strength = max(abs(each.ratio), np.abs(over_limits(standard[points], limits)).max())
             kind = kinds.SPIKE if each.ratio > 0 else kinds.DIP
             yield Found(kind, points, strength, int(panel.series[each.start]), {})
 
-    def _doubt_at_ends(self, window: int, standard: Floats) -> Floats:
-        """There the level is extrapolated, which fails the more a series wanders."""
-        panel, doubt = self.panel, np.ones(len(standard))
-        steadiness = panel.spreads(panel.differences(standard)) / np.sqrt(2)
-        wandering = panel.each((1 - (steadiness / (panel.spreads(standard) + 1e-300)) ** 2).clip(0))
-        lengths = np.diff(self.starts)
-        places = np.arange(len(standard)) - np.repeat(self.starts[:-1], lengths)
+    def _doubt(self, window: int, level: Floats) -> Floats:
+        """How far a running median may be off where the level bends, and more so at the ends."""
+        panel, lengths = self.panel, np.diff(self.starts)
+        bends = panel.spreads(panel.differences(panel.differences(level, window // 2), window // 2))
+        places = np.arange(len(level)) - np.repeat(self.starts[:-1], lengths)
         from_end = np.minimum(places, np.repeat(lengths, lengths) - 1 - places)
-        near = np.flatnonzero(from_end < window / 2)
-        doubt[near] += (1 - 2 * from_end[near] / window) * (4 / window + 2.5 * wandering[near])
-        return doubt
+        return panel.each(bends) * (0.15 + 1.5 * (1 - 2 * from_end / window).clip(0))

@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from outlier_app.arrays import Floats
-from outlier_app.kernels.running import running_median
 
 from .panel import Panel
 from .scan import Stretch, over_limits, peaks, standard_means, stretches
 
 SHIFT_LIMIT = 5.5  # in standard deviations of the difference between adjacent windows
 LEAST_SHIFT = 1.0  # in standard deviations of the noise
-LASTING = 4  # windows on either side, over which most of a shift must hold
+LASTING = 10  # most of a shift must hold for this part of its series, on either side
 FEWEST_WINDOWS = 6
 VARIABILITY_LIMIT = 5.5
 LEAST_FACTOR = 2.0  # by which the noise must grow or shrink
@@ -30,7 +29,7 @@ def find_shifts(panel: Panel, values: Floats, noise: Floats, windows: list[int])
     """In the order of their points. `noise` is each series' spread from one point to the next."""
     found: dict[int, list[Shift]] = defaultdict(list)
     fitting = [each for each in windows if FEWEST_WINDOWS * each <= panel.usual_length]
-    for window in fitting or [max(panel.usual_length // FEWEST_WINDOWS, 3) | 1]:
+    for window in fitting or [max(panel.usual_length // FEWEST_WINDOWS, 5) | 1]:
         contrasts = _contrasts(panel, values, window)
         spread = np.maximum(panel.spreads(contrasts), 1.25 * noise * np.sqrt(2 / window))
         limit = SHIFT_LIMIT * spread * (1 + 2 * window / panel.lengths.clip(1))
@@ -47,7 +46,7 @@ def find_shifts(panel: Panel, values: Floats, noise: Floats, windows: list[int])
 def _contrasts(panel: Panel, values: Floats, window: int) -> Floats:
     """The median from each point on, less that before it, less what a trend would give."""
     half = window // 2
-    medians = running_median(values, panel.starts, window, False)
+    medians = panel.level(values, window)
     steps = np.roll(panel.differences(medians, window), -half)
     before, after = (np.roll(steps, by) for by in (window, -window))
     before, after = (
@@ -76,13 +75,11 @@ def _located(
     before, after = levels(point, window)
     near = values[low:high]
     point = low + int(np.r_[0, np.cumsum(np.abs(near - before) - np.abs(near - after))].argmin())
-    size, lasting = (np.diff(levels(point, each * window))[0] for each in (1, LASTING))
+    reaches = (window, max(window // 4, 2), max(4 * window, (bounds[1] - bounds[0]) // LASTING))
+    size, abrupt, lasting = (np.diff(levels(point, reach))[0] for reach in reaches)
     # What lasts only because the series ends too soon to tell is left to the other stretches.
-    if (
-        size * ratio <= 0
-        or lasting / size < 0.6
-        or min(point - bounds[0], bounds[1] - point) < window
-    ):
+    room = min(point - bounds[0], bounds[1] - point)
+    if size * ratio <= 0 or min(abrupt / size, lasting / size) < 0.55 or room < window:
         return None
     return Shift(point, float(size), abs(float(ratio)))
 

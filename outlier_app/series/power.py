@@ -11,6 +11,7 @@ from .panel import Panel
 
 SAMPLE_POINTS = 60_000
 LARGEST = 1e100
+PLAINNESS = 0.02  # in log likelihood for each point: where it hardly matters, the plain scale wins
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Power:
         small = float(np.quantile(values[values > 0], 0.1))
         shifts = (max(step, small / 20), max(4 * step, small / 2), 4 * small)
         candidates = [cls(), cls(0.5, max(step, small / 50) / 2), *(cls(0, at) for at in shifts)]
+        candidates = candidates[: 2 if np.mean(values == 0) > 0.25 else None]
         # Zeros would favour whichever scale stretches them most.
         values = np.where(values > 0, values, np.nan)
         ends = np.nanquantile(values, [0.02, 0.98])
@@ -41,9 +43,13 @@ class Power:
 
         def cost(power: Self) -> float:
             bent = power.apply(values)
-            changes = (panel.spreads(panel.differences(bent, lag)) for lag in lags)
+            changes = (_spreads(panel, panel.differences(bent, lag)) for lag in lags)
             spread = min(np.average(np.log(each + 1e-300), weights=counts) for each in changes)
-            return spread - np.nanmean(np.log(power.slope(values.clip(*ends))))
+            return (
+                spread
+                - np.nanmean(np.log(power.slope(values.clip(*ends))))
+                - PLAINNESS * power.exponent
+            )
 
         return min(candidates, key=cost)
 
@@ -66,3 +72,12 @@ class Power:
         if self.exponent == 1:
             return np.ones(len(values))
         return (values.clip(0) + self.shift) ** (self.exponent - 1)
+
+
+def _spreads(panel: Panel, changes: Floats) -> Floats:
+    """About each series' drift. A long tail counts, as it shows a wrong scale."""
+    known = ~np.isnan(changes)
+    shares = panel.means(known).clip(1e-9)
+    centred = changes - panel.each(panel.means(np.nan_to_num(changes)) / shares)
+    sizes = np.minimum(np.abs(centred), 5 * panel.each(panel.spreads(centred)))
+    return np.sqrt(panel.means(np.nan_to_num(sizes) ** 2) / shares)

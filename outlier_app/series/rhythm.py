@@ -88,7 +88,7 @@ class Noise:
     @classmethod
     def fit(cls, panel: Panel, residuals: Floats, cycles: list[Cycle]) -> Self:
         """NaN marks the residuals to pass over."""
-        if not cycles or (cycle := cycles[0]).column:
+        if not cycles or (cycle := cycles[0]).column or np.isnan(residuals).mean() > 0.7:
             return cls(None, np.ones(1))
         parts, known = min(cycle.phases, 24), ~np.isnan(residuals)
         sizes = (np.abs(residuals) / panel.each(panel.spreads(residuals) + 1e-300)).clip(max=5)[
@@ -148,26 +148,33 @@ def _profiles(panel: Panel, residuals: Floats, phases: Ints, cycle: Cycle) -> Fl
     """Each series' robust mean by phase, shrunk to what all share, and that to nothing."""
     shared = np.zeros((1, cycle.phases))
     if panel.count > 1:
-        shared = _shrunk_means(Panel.single(panel.times, panel.step), residuals, phases, cycle)
+        shared = _shrunk_means(
+            Panel.single(panel.times, panel.step), residuals, phases, cycle, panel.count
+        )
     own = _shrunk_means(panel, residuals - shared[0, phases], phases, cycle)
     return np.vstack([own + shared, shared if panel.count > 1 else own])
 
 
-def _shrunk_means(panel: Panel, residuals: Floats, phases: Ints, cycle: Cycle) -> Floats:
+def _shrunk_means(
+    panel: Panel, residuals: Floats, phases: Ints, cycle: Cycle, pooled: int = 1
+) -> Floats:
     keys, shape = panel.series * cycle.phases + phases, (panel.count, cycle.phases)
     counts = np.bincount(keys, minlength=np.prod(shape))
     by_key = pd.Categorical.from_codes(keys, pd.RangeIndex(len(counts)), validate=False)
     medians = pd.Series(residuals).groupby(by_key, observed=False).median().fillna(0).to_numpy()
     off = residuals - medians[keys]
     reach = HUBER * panel.each(panel.spreads(off))
+    scatter = np.bincount(keys, off**2, len(counts)).reshape(shape)
     off = off.clip(-reach, reach)
     means = (medians + np.bincount(keys, off, len(counts)) / counts.clip(1)).reshape(shape)
     counts = counts.reshape(shape)
+    # Points of one turn of the cycle tend to err together, in one series and in several.
+    turns = np.ptp(panel.times) / cycle.length + 1 if cycle.length else np.inf
     seen = counts >= 3
     filled = seen.sum(axis=1, keepdims=True).clip(1)
     variance = panel.means(off**2) * panel.lengths / (panel.lengths - filled[:, 0]).clip(1)
-    noise = 1.5 * variance[:, None] / counts.clip(1) + 1e-300
-    # Half of the phases decide whether there is a rhythm, so that one odd phase cannot.
+    variance = np.maximum(1.5 * variance[:, None], scatter / counts.clip(1) / 2)
+    noise = variance / counts.clip(1, turns * np.sqrt(pooled)) + 1e-300
     ratios = means**2 / noise * seen
     signal = np.minimum(ratios, 4 * CLEAR**2).sum(axis=1, keepdims=True) / filled
     trust = (1 - (1 + 2 * np.sqrt(2 / filled)) / signal.clip(1e-9)).clip(0)

@@ -1,6 +1,7 @@
 """Episodes as the incidents that users read."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,9 +24,16 @@ def incident_of(episode: Episode, column: str, rows: Prepared) -> Incident:
     if shape.group and episode.series != MANY:
         group = rows.table.frame[shape.group].iloc[episode.rows[:1]].tolist()[0]
         whose = f" for {shape.group} {group_name(episode.rows[0], rows)}"
-    value = expected = np.nan
+    value, expected, swings = np.nan, np.nan, False
     if column != shape.time:
-        value, expected = rows.values[column][episode.rows].mean(), episode.expected.mean()
+        values = rows.values[column][episode.rows]
+        value, expected, off = values.mean(), episode.expected.mean(), values - episode.expected
+        if episode.kind in (kinds.SPIKE, kinds.DIP):
+            # Where it goes both ways, the means would hide it.
+            if abs(off.mean()) < np.abs(off).mean() / 2:
+                at = np.abs(off).argmax()
+                value, expected, swings = values[at], episode.expected[at], True
+            episode = replace(episode, kind=kinds.SPIKE if value > expected else kinds.DIP)
     return Incident(
         group=group,
         column=column,
@@ -34,7 +42,7 @@ def incident_of(episode: Episode, column: str, rows: Prepared) -> Incident:
         kind=episode.kind,
         value=float(value),
         expected=float(expected),
-        sentence=_sentence(episode, column, whose, value, expected, rows),
+        sentence=_sentence(episode, column, whose, value, expected, swings, rows),
         rows=episode.rows,
     )
 
@@ -68,7 +76,13 @@ def period(start: float, end: float, rows: Prepared) -> str:
 
 
 def _sentence(
-    episode: Episode, column: str, whose: str, value: float, expected: float, rows: Prepared
+    episode: Episode,
+    column: str,
+    whose: str,
+    value: float,
+    expected: float,
+    swings: bool,
+    rows: Prepared,
 ) -> str:
     when, kind = period(episode.start, episode.end, rows), rows.preparation.kinds[column]
     if episode.kind == kinds.MISSING:
@@ -84,8 +98,10 @@ def _sentence(
         )
     usual, several = kind.roughly(column, expected, value), len(episode.rows) > 1
     own = kind.roughly(column, value, expected) if several else kind.format(value)
+    if swings:
+        return f"{column}{whose} swings {when}, as far as {own} where about {usual} is expected"
     if episode.kind == kinds.SHIFT:
-        level = kind.roughly(column, expected * episode.factor, expected)
+        level = kind.roughly(column, episode.after, expected)
         return f"{column}{whose} moves from about {usual} to about {level} {when}, and stays there"
     if episode.kind == kinds.RELATION:
         return f"{column}{whose} stops following the other columns {when}"
