@@ -10,7 +10,7 @@ import numpy as np
 from outlier_app.arrays import Floats, Ints
 from outlier_app.findings import Evidence, Finding
 from outlier_app.kernels.threads import in_blocks
-from outlier_app.phrases import span
+from outlier_app.phrases import quoted, span
 from outlier_app.predict.blame import SWAPPED, UNEXPECTED, WRONG_CATEGORY, Repairs, blame
 from outlier_app.predict.equations import Equation
 from outlier_app.predict.features import folds_of
@@ -142,12 +142,26 @@ class Cells(Check):
             cause = cause or _typing_error(kind.format(rows.values[cell.column][cell.row]), exact)
             return f"{cell.stated}; {cell.detail}, so with {cell.context}, expect {exact}{cause}"
         expected = kind.format(cell.expected) if cause else roughly(cell, rows)
+        if peers := self._against_its_group(cell, rows):
+            return f"{cell.stated}; {peers}, so expect about {expected}{cause}"
         if cell.beside:
             return f"{cell.stated}; with {cell.context}, expect about {expected}{cause}"
         return (
             f"{cell.stated}{self._against_its_column(cell, rows)}"
             + f", so expect {expected}{cause}" * bool(cause)
         )
+
+    def _against_its_group(self, cell: Cell, rows: Prepared) -> str:
+        """Empty unless the row is in a known group, and no other column has a say."""
+        assert self.model is not None
+        group, groups = rows.preparation.shape.group or "", rows.preparation.groups
+        if group not in self.names or cell.beside.keys() - {group}:
+            return ""
+        values = rows.stacked(self.names, np.array([cell.row]))
+        if not (usual := self.model.usual_in_group(values, self.names.index(cell.column))):
+            return ""
+        name = quoted(groups[int(rows.values[group][cell.row])])
+        return f"most rows of {group} {name} have {_range(usual, cell.column, rows)}"
 
     def _against_its_column(self, cell: Cell, rows: Prepared) -> str:
         assert self.model is not None
@@ -160,9 +174,7 @@ class Cells(Check):
         if low <= value[0] <= high:
             fine = profile.is_off_step(value)[0]
             return ", with more decimals than other rows" if fine else ", which few rows are near"
-        ends = span(
-            *(kind.roughly(cell.column, end, other) for end, other in ((low, high), (high, low)))
-        )
+        ends = _range(profile.usual, cell.column, rows)
         spike = "" if np.isnan(profile.spike) else f"{kind.format(profile.spike)} or "
         return f"; most rows have {spike}{ends}"
 
@@ -194,6 +206,11 @@ class Cells(Check):
     def _peers(self, source: object, column: int) -> tuple[str, ...]:
         assert self.model is not None
         return tuple(self.names[at] for at in self.model.peers(source, column))
+
+
+def _range(ends: tuple[float, float], column: str, rows: Prepared) -> str:
+    kind = rows.preparation.kinds[column]
+    return span(kind.roughly(column, *ends), kind.roughly(column, *ends[::-1]))
 
 
 def _least_odds(odds: Floats, usual: float, rows: int) -> float:

@@ -67,7 +67,8 @@ class Isolated(Check):
         values = rows.stacked(names, rows.sample(SAMPLE_ROWS))
         kinds = [rows.preparation.kinds[name] for name in names]
         discrete, numeric = np.array([(kind.discrete, kind.numeric) for kind in kinds]).T
-        if (normaliser := Normaliser.fit(values, discrete, numeric)) is None:
+        group = names.index(name) if (name := rows.preparation.shape.group) in names else None
+        if (normaliser := Normaliser.fit(values, discrete, numeric, group)) is None:
             return cls(names)
         matrix, unsure = normaliser.apply(values)
         detector = detectors.create("auto", random_state=settings.seed)

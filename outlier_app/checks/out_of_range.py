@@ -21,7 +21,12 @@ class OutOfRange(Check):
     stage = 0
 
     def find(self, rows: Prepared) -> Iterator[Evidence]:
+        shape = rows.preparation.shape
+        # A new group is no fault, and a series may go on where it has never been.
+        free = {shape.group, *shape.measures, None if shape.dated else shape.time}
         for name, kind in rows.preparation.kinds.items():
+            if name in free:
+                continue
             excess = kind.excess(rows.values[name])
             if len(far := np.flatnonzero(excess)):
                 yield Evidence("out of range", name, far, excess[far], always_flagged=True)

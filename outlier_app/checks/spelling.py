@@ -49,9 +49,10 @@ class Spelling(Check):
     def fit(cls, rows: Prepared, settings: Settings) -> Self:
         kinds = rows.preparation.kinds.items()
         named = {name: kind for name, kind in kinds if isinstance(kind, Category) and kind.names}
+        group = rows.preparation.shape.group
         return cls(
             {
-                name: _vocabulary(kind, *_rare_cells(rows, name, kind)[1:])
+                name: _vocabulary(kind, *_rare_cells(rows, name, kind)[1:], name == group)
                 for name, kind in named.items()
             }
         )
@@ -94,7 +95,7 @@ def _rare_cells(rows: Prepared, name: str, kind: Category) -> tuple[Ints, Ints, 
     return positions, *as_categories(rows.table.frame[name].iloc[positions])
 
 
-def _vocabulary(kind: Category, codes: Ints, rare: list[str]) -> Vocabulary:
+def _vocabulary(kind: Category, codes: Ints, rare: list[str], of_groups: bool) -> Vocabulary:
     """A near match is a typo by as much as near matches outnumber those of true names."""
     common, counts = kind.names[:MOST_NAMES], np.array(kind.counts[: len(kind.names)])
     near, variants = _nearest(rare, common) >= 0, {}
@@ -127,7 +128,9 @@ def _vocabulary(kind: Category, codes: Ints, rare: list[str]) -> Vocabulary:
     lone = counts.min() >= 2 * SMALL_ROWS and len(codes) < 1.5 * len(rare)
     strengths[(crowding > CROWDED) & (not lone)] = 0.3
     is_closed = not small and np.sum(~near[codes]) <= max(2, STRANGERS * counts.sum())
-    return Vocabulary(strengths, bool(is_closed), variants)
+    if of_groups:  # "Shop 41" beside "Shop 4" is a small or new group
+        strengths[crowding > CROWDED] = strengths[-1] = 0.1
+    return Vocabulary(strengths, bool(is_closed) and not of_groups, variants)
 
 
 def _differ_in_letters(first: str, second: str) -> bool:

@@ -17,6 +17,7 @@ from outlier_app.phrases import listing
 from outlier_app.prepare.preparation import Prepared
 
 from .background import Background
+from .in_group import Standpoint, standpoints
 from .peers import PeerFinder, Peers
 from .shares import Perturbations
 
@@ -48,15 +49,17 @@ def explain(
 
     `leading` has the findings of other checks, which then give the sentence.
     """
-    explainer = _Explainer(detector, background, taken, rows.tolist(), scores)
     batch = max(1, min(250, BATCH_CELLS // taken.matrix.shape[1]))
-    explanations: list[Explanation] = []
-    for start in range(0, len(rows), batch):
-        if len(rows) > batch:
-            progress.report("Finding reasons", start / len(rows))
-        explanations += explainer.explain(range(start, min(start + batch, len(rows))))
+    found: dict[int, Explanation] = {}
+    for own in standpoints(background, taken):
+        explainer = _Explainer(detector, own, rows[own.places].tolist(), scores[own.places])
+        for start in range(0, len(own.places), batch):
+            if len(rows) > batch:
+                progress.report("Finding reasons", len(found) / len(rows))
+            places = range(start, min(start + batch, len(own.places)))
+            found |= {each.row: each for each in explainer.explain(places)}
     return [
-        _led_by(leading[each.row], each) if each.row in leading else each for each in explanations
+        _led_by(leading[row], found[row]) if row in leading else found[row] for row in rows.tolist()
     ]
 
 
@@ -64,8 +67,14 @@ def brief_reasons(
     background: Background, taken: Prepared, rows: Ints, scores: Floats
 ) -> dict[int, Finding]:
     """Each row's farthest column against all ordinary rows, where there are too many to score."""
-    if not len(rows):
-        return {}
+    found: dict[int, Finding] = {}
+    for own in standpoints(background, taken) if len(rows) else ():
+        found |= _brief_reasons(own, rows[own.places], scores[own.places])
+    return found
+
+
+def _brief_reasons(standpoint: Standpoint, rows: Ints, scores: Floats) -> dict[int, Finding]:
+    background, taken, who = standpoint.background, standpoint.taken, f"most rows{standpoint.whose}"
     preparation, found = taken.preparation, {}
     starts = [span.start for span in preparation.spans.values()]
     distances = np.maximum.reduceat(np.abs(background.standardised(taken.matrix)), starts, axis=1)
@@ -78,9 +87,7 @@ def brief_reasons(
         for at, cell in zip(own, taken.table.frame[name].iloc[own].tolist(), strict=True):
             named = {}
             if distances[at, place] >= 0:
-                named[name] = kind.clause(
-                    name, float(taken.values[name][at]), cell, usual, "most rows"
-                )
+                named[name] = kind.clause(name, float(taken.values[name][at]), cell, usual, who)
             names = [preparation.scored[each] for each in order[at]]
             found[int(rows[at])] = Finding(
                 row=int(rows[at]),
@@ -126,14 +133,11 @@ class _Explainer:
     """Rows are addressed by their place in `taken`."""
 
     def __init__(
-        self,
-        detector: Detector,
-        background: Background,
-        taken: Prepared,
-        rows: list[int],
-        scores: Floats,
+        self, detector: Detector, standpoint: Standpoint, rows: list[int], scores: Floats
     ) -> None:
+        background, taken = standpoint.background, standpoint.taken
         self.detector, self.background, self.taken = detector, background, taken
+        self.standpoint = standpoint
         self.rows, self.scores = rows, scores
         kinds = taken.preparation.kinds
         self.names, self.index = list(kinds), pd.Index(list(kinds))
@@ -155,7 +159,7 @@ class _Explainer:
     def _scores(self, altered: list[Perturbations]) -> list[Floats]:
         if self.detector.scores_by_batch:  # equal scores leave the shares to the distances
             return [np.zeros(len(each.copies)) for each in altered]
-        copies = np.concatenate([each.copies for each in altered])
+        copies = self.standpoint.as_scored(np.concatenate([each.copies for each in altered]))
         # A training row is left out of its own score, and its altered copies would not be. The
         # smallest of nudges makes them all new rows, so that they compare fairly.
         nudged = copies[:, self.finest_column]
@@ -168,18 +172,18 @@ class _Explainer:
         leading = [each for each in order[:MOST_LEADING] if shares[each] >= LEADING * shares.max()]
         # A broken relation is worth naming even where this detector makes little of it.
         leading += max(peers.broken, key=lambda pair: shares[list(pair)].sum(), default=())
+        group = self.taken.preparation.shape.group
         clauses = {
             self.names[column]: self._clause(place, column, peers)
             for column in dict.fromkeys(leading)
-            if not np.isnan(self.values[place, column])
+            if not np.isnan(self.values[place, column]) and self.names[column] != group
         }
-        rows = self.background.rows
         return Explanation(
             row=self.rows[place],
             kind=WHOLE_ROW,
             strength=float(self.scores[place]),
             shares=pd.Series(shares[order], self.index.take(order), name="share"),
-            similar_rows=rows[peers.nearest[:SIMILAR_ROWS]] if len(rows) else rows,
+            similar_rows=self.standpoint.rows_among(peers.nearest)[:SIMILAR_ROWS],
             **_worded(clauses, [self.names[each] for each in dict.fromkeys(leading)]),
         )
 
@@ -189,8 +193,8 @@ class _Explainer:
         cell = self.taken.table.frame[name].iloc[place] if kind.discrete else value
         ordinary = self.background.values[:, column]
         similar = ordinary[peers.by_candidate.get(column, peers.nearest)]
-        who = "similar rows"
+        who = f"similar rows{self.standpoint.whose}"
         # A value that is common elsewhere makes sense only beside the column it goes with.
         if column in peers.partners and (ordinary <= value).any() and (ordinary >= value).any():
-            who = f"rows with similar {self.names[peers.partners[column]]}"
+            who = f"rows{self.standpoint.whose} with similar {self.names[peers.partners[column]]}"
         return kind.clause(name, value, cell, np.sort(present(similar)), who)

@@ -136,7 +136,8 @@ def columns_plane(prepared: Prepared, names: Sequence[str], like: Plane | None =
     axes = [_column_axis(prepared, name, model) for name, model in zip(names, models, strict=True)]
     if len(axes) == 1:
         return Plane((linear_axis("Row", np.arange(1.0, len(prepared.table) + 1)), *axes))
-    if not set(names) <= set(prepared.preparation.numeric):
+    # Within groups, a point of the detector's space has another place in each group.
+    if prepared.preparation.within or not set(names) <= set(prepared.preparation.numeric):
         return Plane(tuple(axes))
     return Plane(tuple(axes), partial(_place_in_columns, prepared.preparation, axes))
 
@@ -172,7 +173,7 @@ def _column_axis(prepared: Prepared, name: str, like: Axis | None) -> Axis:
     if not kind.numeric:
         return replace(linear_axis(name, values), tick_labels=kind.tick_labels)
     if np.isnan(values).any():
-        values = prepared.preparation.to_units(prepared.matrix, name)  # gaps, as they were scored
+        values = prepared.preparation.to_units(prepared.ungrouped, name)  # gaps, as scored
     if kind.log and (like.log if like else (values > 0).all()):
         return replace(linear_axis(name, np.log10(values.clip(min=1e-300))), log=True)
     return linear_axis(name, values)

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from outlier_app.arrays import Bools, Floats, Ints
+from outlier_app.prepare.pooling import Estimates, Pooled, explained_share, group_codes
 
 from .profile import COMMON_ROWS, typical_size
 
@@ -16,12 +17,13 @@ MOST_EFFECTS = 4
 class Effects:
     """What each category of a column adds. The last entry is for rare ones and gaps."""
 
-    stored = ("column", "known", "shifts", "variances")
+    stored = ("column", "known", "shifts", "variances", "spreads")
 
     column: int
     known: Bools  # whether enough rows had the category
     shifts: Floats
     variances: Floats
+    spreads: Floats | None = None  # of the table's groups, each of which has its own
 
     @classmethod
     def fit(cls, column: int, codes: Floats, residuals: Floats) -> Self:
@@ -52,13 +54,35 @@ class Effects:
         return np.nan_to_num(np.minimum(values[:, self.column], last), nan=last).astype(np.int64)
 
 
+def within_groups(
+    effects: list[Effects], group: int, values: Floats, residuals: Floats, local: Floats | float = 1
+) -> tuple[list[Effects], Floats] | None:
+    """The effects with those of the groups first, and by how much each row's spread is widened.
+
+    `residuals` are what `effects` leave; `local` is how their spread varies for other reasons.
+    """
+    for each in effects:
+        if each.column == group:
+            residuals = residuals + each.shifts[each.places(values)]
+    groups = int(np.nanmax(values[:, group], initial=0)) + 1
+    codes = group_codes(values[:, group], groups)
+    if (levels := Pooled.of(own := Estimates.of(codes, residuals, groups))) is None:
+        return None
+    misses = (residuals - np.append(own.levels, np.nan)[codes]) / local
+    if (sizes := Pooled.of(Estimates.of(codes, misses, groups))) is None:
+        return None
+    known, spreads = np.append(~np.isnan(own.levels), False), sizes.spreads * sizes.widenings
+    first = Effects(group, known, levels.levels, levels.variances, spreads)
+    return [first, *(each for each in effects if each.column != group)], sizes.widenings[codes]
+
+
 def fit_effects(values: Floats, columns: Ints, residuals: Floats) -> list[Effects]:
     """Of the columns that explain most, each fitted to what the earlier ones leave."""
     effects: list[Effects] = []
     left = list(columns)
     while left and len(effects) < MOST_EFFECTS:
         clipped = residuals.clip(-(cap := 4 * typical_size(residuals)), cap)
-        shares = [_explained_share(values[:, column], clipped) for column in left]
+        shares = [explained_share(values[:, column], clipped) for column in left]
         if max(shares) < max(0.02, 8 / len(residuals)):
             break
         column = int(left.pop(int(np.argmax(shares))))
@@ -66,11 +90,3 @@ def fit_effects(values: Floats, columns: Ints, residuals: Floats) -> list[Effect
         places = each.places(values)
         residuals = (residuals - each.shifts[places]) * each.known[places]
     return effects
-
-
-def _explained_share(codes: Floats, residuals: Floats) -> float:
-    """Adjusted for the number of categories."""
-    groups = np.nan_to_num(codes + 1).astype(np.int64)
-    counts, centred = np.bincount(groups), residuals - residuals.mean()
-    share = (np.bincount(groups, centred) ** 2 / counts.clip(1)).sum() / (centred @ centred or 1)
-    return 1 - (1 - share) * (len(codes) - 1) / max(len(codes) - np.count_nonzero(counts), 1)

@@ -11,7 +11,7 @@ import numpy as np
 from outlier_app.arrays import Bools, Floats
 from outlier_app.prepare.gaps import GapFiller, sample_size
 
-from .effects import Effects, fit_effects
+from .effects import Effects, fit_effects, within_groups
 from .equations import find_equations
 from .features import Layout
 from .profile import Profile, Scale, typical_size
@@ -35,7 +35,9 @@ class Measurement:
     levels: Floats  # the common values of a column that takes only a few
 
     @classmethod
-    def fit(cls, column: int, profile: Profile, values: Floats, discrete: Bools) -> Self:
+    def fit(
+        cls, column: int, profile: Profile, values: Floats, discrete: Bools, group: int | None
+    ) -> Self:
         """On the scale where the categories leave the likelier residuals."""
         own, fits = values[:, column], []
         for scale in profile.scales:
@@ -43,8 +45,10 @@ class Measurement:
             effects = fit_effects(values, np.flatnonzero(discrete), standard)
             left = standard - sum(each.shifts[each.places(values)] for each in effects)
             size = typical_size(left) / (typical_size(standard) or 1)
-            fits.append((scale.cost(own, left), scale, effects, size))
-        _, scale, effects, size = min(fits, key=lambda fit: fit[0])
+            fits.append((scale.cost(own, left), scale, effects, size, left))
+        _, scale, effects, size, left = min(fits, key=lambda fit: fit[0])
+        if group is not None and (found := within_groups(effects, group, values, left)):
+            effects, size = found[0], 1.0 * (size > LEAST_SIZE / 10)
         varied = len(profile.edges) >= MOST_LEVELS
         is_continuous, levels = varied and bool(np.isnan(profile.spike)), profile.common
         return cls(
@@ -61,10 +65,13 @@ class Measurement:
         own = values[:, self.column]
         standard = np.where(own == self.spike, np.nan, self.scale.apply(own))
         standard = np.where(np.isin(own, self.levels), standard.clip(-USUAL, USUAL), standard)
+        size: Floats | float = self.size
         for each in self.effects:
             places = each.places(values)
             standard = np.where(each.known[places], standard - each.shifts[places], np.nan)
-        return standard / self.size
+            if each.spreads is not None:
+                size = np.sqrt(each.spreads**2 + each.variances)[places]
+        return standard / size
 
 
 @dataclass(frozen=True)
@@ -75,7 +82,10 @@ class Normaliser:
     filler: GapFiller
 
     @classmethod
-    def fit(cls, values: Floats, discrete: Bools, numeric: Bools) -> Self | None:
+    def fit(
+        cls, values: Floats, discrete: Bools, numeric: Bools, group: int | None = None
+    ) -> Self | None:
+        """`group` is the column whose categories each have a spread of their own."""
         profiles = {
             at: each for at, each in enumerate(Layout.of(values, discrete).profiles) if each
         }
@@ -88,7 +98,7 @@ class Normaliser:
             own = values[:, column]
             known = ~np.isnan(own) & (own != profile.spike)
             if len(profile.edges) + 1 >= FEWEST_LEVELS and known.mean() > 0.5:
-                measurement = Measurement.fit(column, profile, values[known], discrete)
+                measurement = Measurement.fit(column, profile, values[known], discrete, group)
                 measurements += [measurement] * (measurement.size > LEAST_SIZE)
         if not measurements:
             return None

@@ -12,11 +12,11 @@ import numpy as np
 from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.kernels import boosting
 
-from .effects import Effects, fit_effects
+from .effects import Effects, fit_effects, within_groups
 from .features import Features, Layout
 from .linear import Regression, select_features
 from .profile import Profile, Scale, typical_size
-from .tails import Tails
+from .tails import Tails, within_reach
 
 FEWEST_FOR_TREES = 120
 ROUNDING = 0.5  # the least spread, in steps of the column's precision
@@ -74,14 +74,35 @@ class Predictor:
     importance: Floats  # of each column, as a share of the variance
 
     def forecast(self, rows: Features, profile: Profile) -> Forecast:
+        centres, expected, logs, doubt = self._predicted(rows, profile)
+        spreads = self._spreads(rows, profile, expected, logs, doubt)
+        return Forecast(self.scale, self.tails, centres, spreads)
+
+    def within(self, group: int, rows: Features, profile: Profile) -> "Predictor":
+        """With a level and a spread of its own for each category of that column."""
+        values = rows.values[:, self.column]
+        rows = rows.take(~np.isnan(values) & (values != profile.spike))
+        target = self.scale.apply(rows.values[:, self.column])
+        centres, _, logs, _ = self._predicted(rows, profile)
+        local = np.exp(logs).clip(LEAST_SPREAD)
+        if not (found := within_groups(self.effects, group, rows.values, target - centres, local)):
+            return self
+        effects, widenings = found
+        refitted = replace(self, effects=effects, spread=np.sqrt(2 / np.pi))  # a normal's mean size
+        forecast = refitted.forecast(rows, profile)
+        misses = widenings * (target - forecast.centres) / forecast.spreads
+        misses = misses[effects[0].known[effects[0].places(rows.values)]]
+        return replace(refitted, tails=Tails.fit(within_reach(misses), 0.6))
+
+    def _predicted(self, rows: Features, profile: Profile) -> tuple[Floats, Floats, Floats, Floats]:
+        """Centres, expected values, the logs of the local spreads, and the centres' variances."""
         centres, doubt = _additive(self.regression, self.effects, rows)
         centres += self.trees.predict(rows.bins, rows.folds)
         expected, logs = self.scale.invert(centres), np.zeros(len(centres))
         if len(self.spread_trees.leaves):
             bins = self._with_expected(rows, profile, expected)
             logs = self.spread_trees.predict(bins, rows.folds)
-        spreads = self._spreads(rows, profile, expected, logs, doubt)
-        return Forecast(self.scale, self.tails, centres, spreads)
+        return centres, expected, logs, doubt
 
     def _with_expected(self, rows: Features, profile: Profile, expected: Floats) -> boosting.Bins:
         """The spread may depend on the prediction, which takes the place of the column itself."""
@@ -95,8 +116,13 @@ class Predictor:
         for column in np.flatnonzero(self.gap_variances):
             doubt = doubt + self.gap_variances[column] * np.isnan(rows.values[:, column])
         local = self.spread * np.exp(logs).clip(LEAST_SPREAD)
+        finest: Floats | float = FINEST
+        if self.effects and (own := self.effects[0].spreads) is not None:
+            # The column's deviation is mostly that between the groups, which says nothing here.
+            spreads = own[self.effects[0].places(rows.values)]
+            local, finest = local * spreads, FINEST * np.clip(spreads, 0.05, 1)
         rounding = ROUNDING * profile.step * self.scale.slope(expected)
-        return np.sqrt(local**2 + doubt + np.minimum(rounding, 1e6) ** 2 + FINEST**2)
+        return np.sqrt(local**2 + doubt + np.minimum(rounding, 1e6) ** 2 + finest**2)
 
 
 def fit_predictor(

@@ -1,10 +1,11 @@
 """The predictors and equations of a whole table, and the evidence that they give on each cell."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.special import stdtrit
 
 from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.kernels.threads import in_blocks
@@ -68,6 +69,15 @@ class RowModel:
         is_index = (np.minimum(falls, rises) == 0) & (falls + rises >= 10)
         return cls(layout, list(filter(None, fitted)), equations, is_index)
 
+    def within(self, group: int, values: Floats, numeric: Bools) -> Self:
+        """With each group's own level and spread, from rows among which every group has some."""
+        rows = self.layout.features(values, folds_of(values))
+        predictors = [
+            each.within(group, rows, self.profile(each.column)) if numeric[each.column] else each
+            for each in self.predictors
+        ]
+        return replace(self, predictors=predictors)
+
     @cached_property
     def sources(self) -> list[tuple[int, Predictor | Equation]]:
         """Each column that is forecast, with what forecasts it. It may be listed several times."""
@@ -100,6 +110,18 @@ class RowModel:
         scale = Scale(0.0, 0.0, profile.plain.spread)
         spreads = np.maximum(slack, profile.step / 2) / scale.spread
         return Forecast(scale, ROUNDING_TAILS, scale.apply(solved), spreads)
+
+    def usual_in_group(self, row: Floats, column: int) -> tuple[float, float] | None:
+        """The range of about nine in ten cells like this one, if its group has a spread."""
+        for each in self.predictors:
+            own = each.effects[0] if each.column == column and each.effects else None
+            if own and own.spreads is not None and own.known[own.places(row)[0]]:
+                profile = self.profile(column)
+                forecast = each.forecast(self.layout.features(row, folds_of(row)), profile)
+                low, high = forecast.tails.scales * stdtrit(forecast.tails.degrees, [0.05, 0.95])
+                ends = np.r_[forecast.expected(low), forecast.expected(high)].clip(profile.least)
+                return tuple(profile.rounded(ends).tolist())
+        return None
 
     def judge(self, values: Floats, folds: Ints) -> Judged:
         values = np.asfortranarray(values)

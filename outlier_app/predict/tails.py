@@ -52,6 +52,15 @@ class Tails:
         return peaks, self.scales * np.sqrt(self.degrees), (self.degrees + 1) / 2
 
 
+def within_reach(misses: Floats) -> Floats:
+    """Without those beyond where an exponential tail would end, which would lengthen a fit."""
+    if len(misses) < 4 * FEWEST_FOR_A_SIDE:
+        return misses
+    inner, outer = np.quantile(misses, [[0.1, 0.9], [0.02, 0.98]])
+    low, high = outer + (outer - inner) * np.log(0.2 * len(misses)) / np.log(5)
+    return misses[(misses >= low) & (misses <= high)]
+
+
 def _fit_side(sizes: Floats, least: float) -> tuple[float, float]:
     body = int(BODY * len(sizes))
     own = float(np.partition(sizes, body)[body])

@@ -9,6 +9,7 @@ from statistics import median_low
 import numpy as np
 
 from outlier_app.arrays import Floats
+from outlier_app.columns.category import Category
 from outlier_app.columns.cells import Conventions, kind_of, spelling
 from outlier_app.columns.kind import ColumnKind
 from outlier_app.errors import InputError
@@ -78,6 +79,9 @@ def prepare(table: Table, settings: Settings) -> Prepared:
                 fitted[0].for_checks(series[name], fitted[1]) if for_checks else fitted
             )
     kinds = _related(kinds, values)
+    if isinstance(groups := kinds.get(shape.group or ""), Category):
+        # Neither a row's group nor that group's size counts against the row.
+        kinds[shape.group or ""] = replace(groups, unit=0.0, grouped=False)
     columns = [_column(name, *roles[name], values.get(name)) for name in series]
     if not kinds:
         reasons = listing([f"{column.name} ({column.why})" for column in columns])
@@ -89,7 +93,7 @@ def prepare(table: Table, settings: Settings) -> Prepared:
         text = f"Left out {counted(len(subtotals), 'subtotal')}: rows that add up other rows."
         notes.append(Note("subtotals", text, rows=tuple(subtotals.tolist())))
     preparation.notes = (*shape.notes(), *_notes(preparation, settings), *notes)
-    return Prepared(table, preparation, values, preparation.learn_gaps(values), labels, subtotals)
+    return Prepared(table, preparation, values, preparation.learn_matrix(values), labels, subtotals)
 
 
 def _conventions(table: Table, settings: Settings) -> Conventions:
@@ -160,5 +164,6 @@ def _notes(preparation: Preparation, settings: Settings) -> Iterator[Note]:
         total = counted(sum(gaps.values()), "missing or infinite value")
         text = f"Filled {total} in {listing(list(gaps))} with what is usual for similar rows"
         yield Note("gaps", f"{text}, for the scoring only.", tuple(gaps))
-    for each, own in _by_class(preparation.kinds).items():
+    kinds = {n: kind for n, kind in preparation.kinds.items() if n != preparation.shape.group}
+    for each, own in _by_class(kinds).items():
         yield from each.notes(own, settings.scale)

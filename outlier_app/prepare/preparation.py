@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from outlier_app.arrays import Bools, Floats, Ints
+from outlier_app.columns.category import Category
 from outlier_app.columns.cells import Conventions, sample_of
 from outlier_app.columns.kind import ColumnKind
 from outlier_app.errors import InputError
@@ -17,8 +18,10 @@ from outlier_app.phrases import listing, quoted
 from outlier_app.table import Kind, Role, Table
 
 from .gaps import GapFiller, sample_size
+from .pooling import group_codes
 from .shape import Shape
 from .subtotals import subtotal_rows, without_rows
+from .within_groups import WithinGroups
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,10 @@ class Column:
 
 @dataclass(eq=False)
 class Preparation:
-    stored = ("columns", "kinds", "cell_types", "conventions", "filler", "for_checks", "shape")
+    stored = (
+        *("columns", "kinds", "cell_types", "conventions", "filler", "for_checks", "shape"),
+        "within",
+    )
 
     columns: list[Column]  # every input column
     kinds: dict[str, ColumnKind]  # the scored ones
@@ -43,6 +49,7 @@ class Preparation:
     conventions: Conventions
     for_checks: bool = False  # whether it is that of `auto`, which leaves more out of the fit
     shape: Shape = field(default_factory=Shape)
+    within: WithinGroups | None = None  # if the matrix has each row on its group's terms
     notes: tuple[Note, ...] = ()
     # Most tables have no gaps and are never saved, so a sample stands in until a filler is needed.
     filler: GapFiller | Floats | None = field(default=None, repr=False)
@@ -63,6 +70,18 @@ class Preparation:
             spans[name] = slice(start, start := start + kind.width)
         return spans
 
+    @property
+    def groups(self) -> list[str]:
+        """The names of the groups, the largest first."""
+        kind = self.kinds.get(self.shape.group or "")
+        return kind.names if isinstance(kind, Category) else []
+
+    def group_codes(self, values: Mapping[str, Floats]) -> Ints:
+        """Each row's place in `groups`; one past the end for a new or rare group, or for none."""
+        if not self.groups:
+            return np.zeros(len(values[self.scored[0]]), np.int64)
+        return group_codes(values[self.shape.group or ""], len(self.groups))
+
     def column(self, name: str) -> Column:
         return next(column for column in self.columns if column.name == name)
 
@@ -77,15 +96,22 @@ class Preparation:
         subtotals = subtotal_rows(table.frame) if self.for_checks else np.zeros(0, np.int64)
         cells = without_rows(table.frame, subtotals)
         values = {n: kind.read(cells[n], self.conventions.of(n)) for n, kind in self.kinds.items()}
-        matrix = self._filled(self._encoded(values), values)
+        matrix = self._filled(self._in_groups(self.encoded(values), values), values)
         return Prepared(table, self, values, matrix, subtotals=subtotals)
 
     def transform(self, frame: pd.DataFrame) -> Floats:
         return replace(self, for_checks=False).apply(Table(frame)).matrix
 
-    def learn_gaps(self, values: Mapping[str, Floats]) -> Floats:
-        """The last step of fitting: from the training rows' values, their matrix."""
-        matrix = self._encoded(values)
+    def learn_matrix(self, values: Mapping[str, Floats]) -> Floats:
+        """The last step of fitting, for groups and gaps: the matrix of the training rows."""
+        matrix = self.encoded(values)
+        if self.groups and not self.shape.measures:
+            origin = self.encoded(dict.fromkeys(self.kinds, np.zeros(1)))[0]
+            places = {self.spans[name].start: self.kinds[name].log for name in self.numeric}
+            zeros = {at: np.nan if logged else origin[at] for at, logged in places.items()}
+            codes = self.group_codes(values)
+            self.within = WithinGroups.fit(matrix, zeros, codes, len(self.groups))
+        matrix = self._in_groups(matrix, values)
         self.filler = sample_of(matrix, sample_size(matrix.shape[1])).copy()
         return self._filled(matrix, values)
 
@@ -97,7 +123,8 @@ class Preparation:
         """A numeric column's values, in the user's units, at points of the matrix's space."""
         return self.kinds[name].decode(points[..., self.spans[name].start])
 
-    def _encoded(self, values: Mapping[str, Floats]) -> Floats:
+    def encoded(self, values: Mapping[str, Floats]) -> Floats:
+        """With gaps, and on the same terms for all groups."""
         matrix = np.empty((len(values[self.scored[0]]), self.spans[self.scored[-1]].stop))
         block = max(4096, 2**18 // matrix.shape[1])  # small enough to stay in the CPU's cache
         for start in range(0, len(matrix), block):
@@ -105,6 +132,9 @@ class Preparation:
             for name, kind in self.kinds.items():
                 kind.encode(values[name][rows], matrix[rows, self.spans[name]])
         return matrix
+
+    def _in_groups(self, matrix: Floats, values: Mapping[str, Floats]) -> Floats:
+        return self.within.apply(matrix, self.group_codes(values)) if self.within else matrix
 
     def _filled(self, matrix: Floats, values: Mapping[str, Floats]) -> Floats:
         if (gaps := np.isnan(matrix)).any():
@@ -132,6 +162,17 @@ class Prepared:
     labels: Bools | None = None  # the known outliers
     subtotals: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # their values are gaps
     is_grid: bool = False  # its rows are points of a plot, whose scores should vary smoothly
+
+    @property
+    def group_codes(self) -> Ints:
+        return self.preparation.group_codes(self.values)
+
+    @property
+    def ungrouped(self) -> Floats:
+        """The matrix on the same terms for all groups, from which `to_units` gives the values."""
+        if (within := self.preparation.within) is None:
+            return self.matrix
+        return within.filled(self.preparation.encoded(self.values), self.matrix, self.group_codes)
 
     def cells(self, name: str) -> pd.Series:
         return without_rows(self.table.frame[[name]], self.subtotals)[name]

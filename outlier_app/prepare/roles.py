@@ -47,6 +47,10 @@ def all_roles() -> list[Role]:
     return [*sorted(kinds, key=lambda key: not kinds[key].numeric), *UNSCORED]
 
 
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name)] or [""]
+
+
 def check_names(names: list[str], columns: pd.Index, purpose: str) -> None:
     for name in names:
         if name not in columns:
@@ -84,7 +88,7 @@ def _guess(
     for kind in ColumnKind.registry().values():
         if why := kind.recognise(series, conventions):
             return kind.key, why
-    words = [word.lower() for word in _WORD.findall(str(series.name))] or [""]
+    words = words_of(str(series.name))
     unscored = None if series.notna().any() else ("ignored", "empty")
     if kind_of(series) == "text":
         unscored = _unscored_text(series, words, conventions)

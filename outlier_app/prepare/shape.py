@@ -16,6 +16,7 @@ from outlier_app.phrases import DAY, duration, listing, number, quoted
 from outlier_app.settings import AUTOMATIC, Settings
 from outlier_app.table import Role
 
+from .recognising import is_amount, recognise_event_time, recognise_group
 from .roles import check_names
 
 FEWEST_STEPS = 12  # in the group of a typical row
@@ -76,12 +77,12 @@ def find_shape(
     if time and time not in dates and kind_of(columns[time]) != "number":
         raise InputError(f"{quoted(time)} cannot be the time: it holds neither dates nor numbers.")
     named = Shape(time, group, dated=not time or time in dates)
-    if not settings.runs_checks or not settings.time:
+    if not settings.runs_checks:
         return named
     groups = [group]
     if settings.group == AUTOMATIC:
         groups += [n for n, role in roles.items() if role in ("category", "identifier", "number")]
-    for name in [time] if time else list(dates)[:3]:
+    for name in [time] if time else list(dates)[: 3 if settings.time else 0]:
         parse = getattr(dates.get(name), "parse", as_numbers)
         times = parse(columns[name], conventions.of(name))
         others = [each for each in groups[:MOST_CANDIDATES] if each != name]
@@ -89,7 +90,12 @@ def find_shape(
             shape = replace(shape, time=name, dated=name in dates)
             if measures := _measures(shape, order, times, columns, roles, conventions, bool(time)):
                 return replace(shape, measures=measures)
-    return named
+    if settings.group == AUTOMATIC:
+        free = {name: role for name, role in roles.items() if name != time}
+        group = recognise_group(columns, free, conventions)
+    if settings.time == AUTOMATIC:
+        time = recognise_event_time(columns, roles, conventions, group)
+    return replace(named, time=time, group=group)
 
 
 def _series_by(
@@ -130,7 +136,8 @@ def _measures(
     """The numbers that follow time; or all of them, where nothing else could explain them."""
     order, groups = (each[:SAMPLE_ROWS] for each in ordered)
     others = {name: role for name, role in roles.items() if name not in (shape.time, shape.group)}
-    plain = "category" not in others.values() and (shape.regular or is_named)
+    is_ledger = bool(shape.group) or any(map(is_amount, others))
+    plain = "category" not in others.values() and (shape.regular or (is_named and not is_ledger))
     lags = {1, *(round(days * DAY / shape.step) for days in (1, 7, 365.25) if shape.dated)} - {0}
     stamps = pd.DatetimeIndex(times[order].astype("datetime64[s]"))
     calendar = [np.asarray(getattr(stamps, part)) for part in _CALENDAR if shape.dated]

@@ -18,6 +18,7 @@ def _from_format_1(model: Content) -> Content:
     }
     preparation["cell_types"] = {c["name"]: cell_type for c, _, cell_type in columns}
     preparation["conventions"]["missing_in"], preparation["for_checks"] = {}, False
+    preparation["within"] = None
     preparation["shape"] = dict.fromkeys(("time", "group"))
     preparation["shape"] |= {"step": 0.0, "regular": False, "dated": True, "measures": []}
     settings = {**model["settings"], "detector": detector["key"]}
