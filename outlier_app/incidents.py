@@ -27,18 +27,24 @@ class Incident:
     kind: str
     value: float  # the mean over its rows
     expected: float
+    strength: float = 1.0  # beside other incidents in its rows
     sentence: str
     rows: Ints  # positions in the table
 
 
 def incidents_in(evidence: Iterable[Evidence], scores: np.ndarray, flags: Bools) -> list[Incident]:
-    """Those with a flagged row, the strongest first."""
+    """Those with a flagged row, the strongest first. One that several columns show is told once."""
     details = (each.details for each in evidence if isinstance(each.details, np.ndarray))
     found = dict.fromkeys(
         each for own in details if own.dtype == object for each in own if isinstance(each, Incident)
     )
     flagged = (each for each in found if flags[each.rows].any())
-    return sorted(flagged, key=lambda each: -scores[each.rows].max())
+    told, kept = np.zeros(len(flags), bool), []
+    for each in sorted(flagged, key=lambda each: (-len(each.rows), -each.strength)):
+        if told[each.rows].mean() <= 0.5 or np.isnan(each.value):
+            told[each.rows] |= not np.isnan(each.value)
+            kept.append(each)
+    return sorted(kept, key=lambda each: -scores[each.rows].max())
 
 
 def incidents_frame(incidents: list[Incident], scores: np.ndarray) -> pd.DataFrame:

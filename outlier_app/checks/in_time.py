@@ -83,9 +83,9 @@ class InTime(Check):
             )
             # Groups that are too small for a series of their own are judged as new ones.
             band, ratios, episodes = _forecast(forecast, rows, small)
-            for own, each in zip(band, _band(forecast, *found.fitted[:2]), strict=True):
+            for own, each in zip(band, _band(forecast, found.centres, found.spreads), strict=True):
                 own[panel.rows] = each
-            ratios[panel.rows] = found.fitted.ratios
+            ratios[panel.rows] = found.ratios
             joined = join_neighbours(found.episodes, shape.step)
             own_episodes = without_habits(joined, rows.values[column], panel)
             verdicts[column] = Verdicts(band, ratios, [*own_episodes, *episodes])

@@ -62,6 +62,16 @@ def _full_windows(values: Floats, window: int) -> Floats:
 
 
 @kernel()
+def differences(values: Floats, starts: Ints, lag: int) -> Floats:
+    found = np.empty(len(values))
+    for series in range(len(starts) - 1):
+        own, into = values[starts[series] : starts[series + 1]], found[starts[series] :]
+        for at in range(len(own)):
+            into[at] = own[at] - own[at - lag] if at >= lag else np.nan
+    return found
+
+
+@kernel()
 def window_means(values: Floats, starts: Ints, width: int) -> Floats:
     """Of the `width` values from each one on; NaN where its series ends sooner."""
     means = np.full(len(values), np.nan)
@@ -75,18 +85,18 @@ def window_means(values: Floats, starts: Ints, width: int) -> Floats:
     return means
 
 
-@kernel()
+@kernel(fastmath={"reassoc"})
 def spreads(values: Floats, starts: Ints) -> Floats:
     """Each series' standard deviation about zero, from its clipped sizes. NaN is passed over."""
     found = np.zeros(len(starts) - 1)
     for series in range(len(found)):
-        size = np.inf
+        own, size = values[starts[series] : starts[series + 1]], np.inf
         for _ in range(40):
             total = count = 0.0
-            for at in range(starts[series], starts[series + 1]):
-                if not np.isnan(values[at]):
-                    total += min(abs(values[at]), CLIP * size)
-                    count += 1
+            for at in range(len(own)):
+                known = own[at] == own[at]
+                total += min(abs(own[at]), CLIP * size) if known else 0.0
+                count += known
             earlier, size = size, total / max(count, 1)
             if size >= 0.98 * earlier:
                 break

@@ -24,8 +24,7 @@ class Episode:
     strength: float  # 1 at the limit
     start: float
     end: float
-    factor: float = 1.0  # by which the noise changed
-    after: float = np.nan  # the level after a shift
+    change: float = 0.0  # the size of a shift, or the factor by which the noise changed
     groups: int = 1  # that it hit
 
 
@@ -37,7 +36,7 @@ def joined(parts: list[Episode]) -> Episode:
         parts[0],
         rows=rows,
         expected=np.concatenate([each.expected for each in parts])[first],
-        after=float(np.mean([each.after for each in parts if each.kind == parts[0].kind])),
+        change=float(np.mean([each.change for each in parts if each.kind == parts[0].kind])),
         strength=max(each.strength for each in parts),
         start=min(each.start for each in parts),
         end=max(each.end for each in parts),

@@ -10,7 +10,8 @@ import pandas as pd
 from outlier_app.arrays import Floats, Ints
 from outlier_app.predict.profile import typical_size
 
-from .analysis import MOST_FOR_A_POINT, Analysis, is_idle
+from .analysis import Analysis, is_idle
+from .departures import MOST_FOR_A_POINT
 from .power import Power
 from .rhythm import YEAR, Noise, Rhythm
 from .scan import limits_of, over_limits
@@ -84,8 +85,9 @@ class Forecast:
             column, analysis.power, analysis.rhythms, analysis.noise, knots, levels, trends,
             np.ones(len(levels)), drifts * count / span, np.r_[analysis.floors, np.nan], np.ones(2),
         )  # fmt: skip
+        stride = 11 if len(panel) > 300_000 and panel.usual_length > 600 else 1  # meets every phase
         # Its own misses in training tell how far to trust it.
-        sample = panel.take(kept := ordinary & (np.arange(len(panel)) % analysis.stride == 0))
+        sample = panel.take(kept := ordinary & (np.arange(len(panel)) % stride == 0))
         sampled = {name: each[kept] for name, each in categories.items()}
         misses = forecast.judge(
             sample.series, sample.times, values[kept], sampled, within=True
@@ -93,9 +95,7 @@ class Forecast:
         misses = np.where(
             analysis.power.apply(values[kept]) == analysis.floors[sample.series], np.nan, misses
         )
-        own = (
-            np.maximum(1.1 * sample.spreads(misses), panel.means(analysis.fitted.spreads)) + 1e-300
-        )
+        own = np.maximum(1.1 * sample.spreads(misses), panel.means(analysis.spreads)) + 1e-300
         own[panel.lengths == 0] = usual = np.median(own[panel.lengths > 0])
         between = 1.5 * typical_size(levels[:-1, -1] - levels[-1, -1])
         limits = limits_of(misses / sample.each(own), len(panel), MOST_FOR_A_POINT)

@@ -9,7 +9,7 @@ import numpy as np
 from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.columns.category import Category
 from outlier_app.columns.cells import present
-from outlier_app.kernels.running import running_median, spreads
+from outlier_app.kernels.running import differences, running_median, spreads
 from outlier_app.prepare.preparation import Prepared
 
 
@@ -67,8 +67,13 @@ class Panel:
         """A value for each series, repeated for its points."""
         return np.repeat(by_series, self.lengths)
 
+    def sums(self, values: np.ndarray) -> Floats:
+        sums, filled = np.zeros(self.count), self.lengths > 0
+        sums[filled] = np.add.reduceat(values, self.starts[:-1][filled], dtype=np.float64)
+        return sums
+
     def means(self, values: np.ndarray) -> Floats:
-        return np.bincount(self.series, values, self.count) / self.lengths.clip(1)
+        return self.sums(values) / self.lengths.clip(1)
 
     def spreads(self, values: Floats) -> Floats:
         return spreads(values, self.starts)
@@ -79,11 +84,7 @@ class Panel:
 
     def differences(self, values: Floats, lag: int = 1) -> Floats:
         """From the point `lag` earlier; NaN at the start of a series."""
-        found = np.full(len(values), np.nan)
-        found[lag:] = np.where(
-            self.series[lag:] == self.series[:-lag], values[lag:] - values[:-lag], np.nan
-        )
-        return found
+        return differences(values, self.starts, lag)
 
     def bounds(self, point: int) -> tuple[int, int]:
         series = self.series[point]

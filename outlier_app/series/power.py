@@ -39,7 +39,7 @@ class Power:
         # Zeros would favour whichever scale stretches them most.
         values = np.where(values > 0, values, np.nan)
         ends = np.nanquantile(values, [0.02, 0.98])
-        counts = panel.means(values > 0) * panel.lengths
+        counts = panel.sums(values > 0)
 
         def cost(power: Self) -> float:
             bent = power.apply(values)

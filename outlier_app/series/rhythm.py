@@ -12,12 +12,12 @@ from outlier_app.arrays import Floats, Ints
 from outlier_app.phrases import DAY, duration
 
 from .panel import Panel
+from .remainder import USUAL_WINDOW
 
 HOUR, WEEK, YEAR = 3600.0, 7 * DAY, 365.25 * DAY
 MONTH = YEAR / 12
 FEWEST_CYCLES = 2.8
 MOST_PHASES = 2016
-LEAST_WINDOW = 57
 HUBER = 2.5
 PRIOR_POINTS = 20  # that the noise of the whole cycle counts for, in each part of it
 CLEAR = 4.5  # standard errors, from which one phase counts though the others show nothing
@@ -128,7 +128,7 @@ def fit_rhythms(
         phases, effect = cycle.phase_of(panel.times, categories), np.zeros(len(values))
         # Where phases are days of the year, the level follows the seasons and leaves the holidays.
         steps = 0 if cycle.column or cycle.phases == 372 else round(cycle.length / panel.step)
-        window = max(2 * steps + 1, min(LEAST_WINDOW, panel.usual_length // 3))
+        window = max(2 * steps + 1, min(USUAL_WINDOW, panel.usual_length // 3))
         for _ in range(2):  # the level is steadier once the rhythm is out of it
             profiles = _profiles(panel, left - panel.level(left - effect, window), phases, cycle)
             effect = profiles[panel.series, phases]
@@ -172,7 +172,7 @@ def _shrunk_means(
     turns = np.ptp(panel.times) / cycle.length + 1 if cycle.length else np.inf
     seen = counts >= 3
     filled = seen.sum(axis=1, keepdims=True).clip(1)
-    variance = panel.means(off**2) * panel.lengths / (panel.lengths - filled[:, 0]).clip(1)
+    variance = panel.sums(off**2) / (panel.lengths - filled[:, 0]).clip(1)
     variance = np.maximum(1.5 * variance[:, None], scatter / counts.clip(1) / 2)
     noise = variance / counts.clip(1, turns * np.sqrt(pooled)) + 1e-300
     ratios = means**2 / noise * seen

@@ -47,7 +47,7 @@ class Sizes:
         off = np.abs(self.values[rows] - episode.expected)
         sizes *= max(off.sum() / (off.max() or 1), 1) ** LENGTH
         if episode.kind == SHIFT:
-            sizes[:] = LASTING * np.abs(episode.after - episode.expected) / self.units[rows]
+            sizes[:] = LASTING * abs(episode.change) / self.units[rows]
         elif episode.kind == VARIABILITY and episode.start == episode.end:
             sizes[:] = LASTING / 2
         return FLAGGED + np.log1p(sizes * self.history[rows].max() * episode.strength**SURPRISE)

@@ -42,6 +42,7 @@ def incident_of(episode: Episode, column: str, rows: Prepared) -> Incident:
         kind=episode.kind,
         value=float(value),
         expected=float(expected),
+        strength=episode.strength,
         sentence=_sentence(episode, column, whose, value, expected, swings, rows),
         rows=episode.rows,
     )
@@ -90,8 +91,8 @@ def _sentence(
     if episode.kind == kinds.REPEATED:
         return f"{counted(len(episode.rows), 'row')}{whose} came a second time {when}"
     if episode.kind == kinds.VARIABILITY:
-        more = episode.factor > 1
-        factor = number(episode.factor if more else 1 / episode.factor, 2)
+        more = episode.change > 1
+        factor = number(episode.change if more else 1 / episode.change, 2)
         since = when if episode.end > episode.start else f"from {when.partition(' ')[2]} on"
         return (
             f"{column}{whose} varies {factor} times {'more' if more else 'less'} than usual {since}"
@@ -101,7 +102,7 @@ def _sentence(
     if swings:
         return f"{column}{whose} swings {when}, as far as {own} where about {usual} is expected"
     if episode.kind == kinds.SHIFT:
-        level = kind.roughly(column, episode.after, expected)
+        level = kind.roughly(column, expected + episode.change, expected)
         return f"{column}{whose} moves from about {usual} to about {level} {when}, and stays there"
     if episode.kind == kinds.RELATION:
         return f"{column}{whose} stops following the other columns {when}"

@@ -1,22 +1,25 @@
-"""Lasting changes of a series: in its level, and in how much it varies."""
+"""Lasting changes in the level of a series."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from outlier_app.arrays import Floats
+from outlier_app.kernels.running import running_median
 
+from .episodes import DIP, SHIFT, SPIKE
 from .panel import Panel
-from .scan import Stretch, over_limits, peaks, standard_means, stretches
+from .remainder import USUAL_WINDOW, WINDOWS, Found, Remainder
+from .scan import peaks
 
 SHIFT_LIMIT = 5.5  # in standard deviations of the difference between adjacent windows
 LEAST_SHIFT = 1.0  # in standard deviations of the noise
 LASTING = 10  # most of a shift must hold for this part of its series, on either side
 FEWEST_WINDOWS = 6
-VARIABILITY_LIMIT = 5.5
-LEAST_FACTOR = 2.0  # by which the noise must grow or shrink
-FIRST_WIDTH = 16
+USUAL_SHIFTS = 5  # a series with more moves in steps, and only its largest count
 
 
 class Shift(NamedTuple):
@@ -25,7 +28,37 @@ class Shift(NamedTuple):
     ratio: float  # to the limit
 
 
-def find_shifts(panel: Panel, values: Floats, noise: Floats, windows: list[int]) -> list[Shift]:
+def find_shifts(rest: Remainder) -> Iterator[Found]:
+    """Parts the series at them. Two that soon undo each other are one dip or rise."""
+    panel, parts = rest.panel, []
+    noise = np.maximum(panel.spreads(rest.changes()), panel.means(rest.least)) + 1e-300
+    shifts = _shifts(panel, rest.values, noise, rest.windows)
+    for series, of_series in groupby(shifts, lambda each: int(panel.series[each.point])):
+        if len(own := list(of_series)) > USUAL_SHIFTS:
+            usual = np.median([abs(each.size) for each in own])
+            own = [each for each in own if abs(each.size) > 3 * usual]
+        while own:
+            first = own.pop(0)
+            soon = own and own[0].point - first.point < panel.lengths[series] / 5
+            if soon and -2 < own[0].size / first.size < -0.5:
+                yield _excursion(rest, first, own.pop(0))
+                continue
+            parts.append(first.point)
+            before = rest.values[max(first.point - WINDOWS[0], panel.starts[series]) : first.point]
+            rest.expect(point := np.array([first.point]), np.median(before, keepdims=True))
+            yield Found(SHIFT, point, first.ratio, series, first.size)
+    rest.starts = np.union1d(panel.starts, parts).astype(np.int64)
+
+
+def _excursion(rest: Remainder, first: Shift, last: Shift) -> Found:
+    points = np.arange(first.point, last.point)
+    level = running_median(rest.values[points], np.array([0, len(points)]), USUAL_WINDOW, False)
+    rest.repair(points, level - np.linspace(first.size, -last.size, len(points)))
+    rest.sustained[points], series = True, int(rest.panel.series[first.point])
+    return Found(SPIKE if first.size > 0 else DIP, points, max(first.ratio, last.ratio), series)
+
+
+def _shifts(panel: Panel, values: Floats, noise: Floats, windows: list[int]) -> list[Shift]:
     """In the order of their points. `noise` is each series' spread from one point to the next."""
     found: dict[int, list[Shift]] = defaultdict(list)
     fitting = [each for each in windows if FEWEST_WINDOWS * each <= panel.usual_length]
@@ -82,26 +115,3 @@ def _located(
     if size * ratio <= 0 or min(abrupt / size, lasting / size) < 0.55 or room < window:
         return None
     return Shift(point, float(size), abs(float(ratio)))
-
-
-def find_variability(panel: Panel, changes: Floats) -> list[tuple[Stretch, float]]:
-    """Stretches in which the standardised changes are larger or smaller, with the factor."""
-    sizes = np.log(np.abs(changes).clip(max=8) + 0.25)
-    counted = ~np.isnan(sizes)
-    usual = panel.means(np.nan_to_num(sizes)) / panel.means(counted).clip(1e-9)
-    sizes = np.where(counted, sizes - panel.each(usual), 0) / 0.6  # 0.6 is their spread in noise
-    widths = FIRST_WIDTH * 3 ** np.arange(6)
-    limits = np.full(2, VARIABILITY_LIMIT + np.log10(panel.count) / 3)
-    by_width = (
-        (width, over_limits(standard_means(panel, sizes, width, by_changes=True), limits))
-        for width in widths[widths * 4 <= panel.usual_length].tolist()
-    )
-    found = []
-    for each in stretches(panel, sizes, by_width):
-        low, high = panel.bounds(each.start)
-        inside = changes[each.start : each.stop]
-        outside = np.r_[changes[low : each.start], changes[each.stop : high]]
-        if min(len(inside), len(outside)) >= FIRST_WIDTH / 2:
-            own, other = (np.nanmedian(np.r_[0.01, np.abs(at)]) + 0.05 for at in (inside, outside))
-            found += [(each, own / other)] * bool(max(own / other, other / own) >= LEAST_FACTOR)
-    return found
