@@ -30,9 +30,13 @@ def number_range(low: float, high: float) -> str:
     return span(number(low, digits), number(high, digits))
 
 
+def within_calendar(seconds: float) -> float:
+    """Seconds since 1970, held to the years 1 to 9999."""
+    return min(max(seconds, -719_162 * DAY), 2_932_897 * DAY - 1)
+
+
 def moment(seconds: float) -> str:
-    first, last = datetime.min - datetime(1970, 1, 1), datetime.max - datetime(1970, 1, 2)
-    when = datetime(1970, 1, 1) + min(max(timedelta(seconds=seconds), first), last)
+    when = datetime(1970, 1, 1) + timedelta(seconds=within_calendar(seconds))
     return when.isoformat(" ", "minutes") if seconds % DAY else when.date().isoformat()
 
 

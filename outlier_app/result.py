@@ -18,6 +18,7 @@ from .detectors import Detector
 from .errors import InputError
 from .explain.background import Background
 from .explain.reasons import REASON_LIMIT, Explanation, brief_reasons, explain
+from .export.added import renaming_notes, text_column
 from .export.writing import export_frame
 from .findings import Finding
 from .notes import Note
@@ -26,6 +27,7 @@ from .prepare.preparation import Preparation, Prepared
 from .ranking.cut import Cut
 from .ranking.refining import refined_scores
 from .ranking.scores import cut_scores, row_scores
+from .read.earlier import MARKED, SCORED
 from .read.sources import load_table
 from .settings import Settings
 from .store.marks import Mark
@@ -176,7 +178,8 @@ class Result:
 
     @property
     def fitting_notes(self) -> list[Note]:
-        reading = self.table.notes
+        added = SCORED + MARKED * bool(self.marks)
+        reading = [*self.table.notes, *renaming_notes(self.table, added)]
         remarks = [Note(each.kind, each.sentence, each.columns) for each in self.checked.remarks]
         if self.applied_model:
             return [*reading, *self.applied_model.notes_on(self.first.counts), *remarks]
@@ -399,9 +402,3 @@ class Result:
         if isinstance(row, bool) or not isinstance(row, Integral) or not 0 <= int(row) < len(self):
             raise InputError(f"There is no row {row!r}: positions run from 0 to {len(self) - 1}.")
         return int(row)
-
-
-def text_column(texts: Mapping[int, str], rows: int) -> pd.Series:
-    column = np.full(rows, "", dtype=object)
-    column[list(texts)] = list(texts.values())
-    return pd.Series(column, dtype="str")

@@ -9,10 +9,11 @@ import pandas as pd
 
 from outlier_app import progress
 from outlier_app.errors import InputError
-from outlier_app.export.excel import EXCEL_ROWS
+from outlier_app.export.excel import EXCEL_ROWS, check_excel_size
 from outlier_app.export.findings import findings_frame
 from outlier_app.export.writing import format_of, write_table
 from outlier_app.model import Model
+from outlier_app.read.reading import count_rows
 from outlier_app.table import Table
 
 from .executors import Executor
@@ -46,10 +47,8 @@ class Stream:
                 self.outcome += scores.outcome
                 fraction = done / len(self.parts) if len(self.parts) > 1 else None
                 progress.report(f"Scored {self.outcome.counts.rows:,} rows", fraction)
-                if (rows := rows + len(frame)) > EXCEL_ROWS and format == "xlsx":
-                    raise InputError(
-                        f"An Excel sheet holds {EXCEL_ROWS:,} rows. Write CSV or Parquet."
-                    )
+                if format == "xlsx":
+                    check_excel_size(rows := rows + len(frame))
                 yield _in_order(frame, columns, part)
         if columns is None:
             raise NoRows
@@ -84,6 +83,15 @@ class Stream:
             zip(read_part(self.model, part), scores, strict=True)
             for part, scores in zip(self.parts, scored, strict=True)
         )
+
+
+def check_fits_excel(parts: Iterable[Part]) -> None:
+    """Before any scoring. A pipe can be read once only, so its rows are counted as they come."""
+    rows = 0
+    for part in parts:
+        if part.path:
+            rows += count_rows(part.path, part.options, EXCEL_ROWS - rows)
+            check_excel_size(rows)
 
 
 def _scores_of(score: Callable[[Part], Iterable[tuple[Table, Scores]]], part: Part) -> list[Scores]:

@@ -85,6 +85,9 @@ class Cells(Check):
         def in_block(start: int, stop: int) -> tuple[Repairs, Floats]:
             assert self.model is not None
             values = rows.stacked(self.names, slice(start, stop))
+            if rows.is_grid:  # or its many decimals would count against each point
+                for at, profile in enumerate(self.model.layout.profiles):
+                    values[:, at] = profile.rounded(values[:, at]) if profile else values[:, at]
             repairs, odds = blame(self.model, values, folds_of(values) * (not rows.is_grid), slips)
             return repairs._replace(rows=repairs.rows + start), odds
 
@@ -120,7 +123,7 @@ class Cells(Check):
         return expected
 
     def sentence(self, cell: Cell, rows: Prepared) -> str:
-        kind = rows.preparation.kinds[cell.column]
+        kind = rows.preparation.kinds[cell.column].like(cell.written)
         cause = f": {_CAUSES.get(cell.kind, cell.kind)}" * (
             cell.kind not in (UNEXPECTED, BROKEN_RULE)
         )
@@ -146,7 +149,7 @@ class Cells(Check):
         assert self.model is not None
         profile, kind = (
             self.model.profile(self.names.index(cell.column)),
-            rows.preparation.kinds[cell.column],
+            rows.preparation.kinds[cell.column].like(cell.written),
         )
         low, high = profile.usual
         value = rows.values[cell.column][cell.row : cell.row + 1]
@@ -178,7 +181,14 @@ class Cells(Check):
             if kind == UNEXPECTED:
                 own = own._replace(values=own.values.clip(self.model.profile(column).least))
             yield Evidence(
-                kind, self.names[column], own.rows, strengths[entries], own.values, beside, rule
+                kind,
+                self.names[column],
+                own.rows,
+                strengths[entries],
+                own.values,
+                beside,
+                rule,
+                rule=rule or "",
             )
 
     def _peers(self, source: object, column: int) -> tuple[str, ...]:

@@ -92,13 +92,45 @@ class Check(Registered):
                 sentence=self.sentence(cell, rows),
                 oddities=(f"{column}: {evidence.kind}" if column else evidence.kind,),
                 columns=names,
+                evidence=evidence,
+                entry=entry,
             )
+
+
+def expected_by(
+    checks: Iterable[Check],
+    rows: Prepared,
+    column: str,
+    positions: Ints,
+    known: Floats | None = None,
+) -> Floats:
+    """What these cells should be, by the first check that can tell, where it is not `known`."""
+    expected = np.full(len(positions), np.nan) if known is None else known.copy()
+    for check in checks:
+        if len(unknown := np.flatnonzero(np.isnan(expected))):
+            expected[unknown] = check.expect(rows, column, positions[unknown])
+    return expected
 
 
 def roughly(cell: Cell, rows: Prepared) -> str:
     """The expected value, with just the digits that tell it from the written one."""
     kind, value = rows.preparation.kinds[cell.column], rows.values[cell.column][cell.row]
-    return kind.roughly(cell.column, cell.expected, cell.expected * 2 if np.isnan(value) else value)
+    other = cell.expected * 2 if np.isnan(value) else value
+    return kind.like(cell.written).roughly(cell.column, cell.expected, other)
+
+
+def expected_text(finding: Finding, rows: Prepared) -> str:
+    """The expected value as precisely as the finding's sentence has it; empty if there is none."""
+    if finding.expected is None or isinstance(finding.expected, str):
+        return finding.expected or ""
+    assert finding.row is not None and finding.column
+    value = finding.expected_value
+    if (
+        exact := rows.preparation.kinds[finding.column].like(finding.value).format(value)
+    ) in finding.sentence:
+        return exact
+    cell = Cell(finding.row, finding.column, finding.kind, finding.value, value, None, "", {})
+    return roughly(cell, rows)
 
 
 def _entry(entries: Any, at: int) -> Any:

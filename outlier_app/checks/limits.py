@@ -46,6 +46,11 @@ class Limit:
         bound = rows.values[self.other][positions] if self.other else self.bound
         return (rows.values[self.column][positions] / 2 - bound / 2) * (2 if self.above else -2)
 
+    @property
+    def text(self) -> str:
+        sign = "≠" if self.is_zero else "≥" if self.above else "≤"
+        return f"{self.column} {sign} {self.other or format(self.bound, 'g')}"
+
     def broken(self, margins: Floats) -> Bools:
         return margins == 0 if self.is_zero else margins < 0
 
@@ -116,11 +121,13 @@ class Limits(Check):
                 np.full(len(found), max(strength, 1.01)),
                 tuple(filter(None, [limit.other])),
             )
-            yield Evidence(kind, limit.column, found, strengths, expected, beside, limit)
+            yield Evidence(
+                kind, limit.column, found, strengths, expected, beside, limit, rule=limit.text
+            )
 
     def sentence(self, cell: Cell, rows: Prepared) -> str:
         limit: Limit = cell.detail
-        kind = rows.preparation.kinds[cell.column]
+        kind = rows.preparation.kinds[cell.column].like(cell.written)
         others = "nearly all other rows" if limit.exceptions else "the other rows"
         if cell.kind == "wrong sign":
             side = "positive" if limit.above else "negative"

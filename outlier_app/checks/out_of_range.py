@@ -31,4 +31,5 @@ class OutOfRange(Check):
 
     def sentence(self, cell: Cell, rows: Prepared) -> str:
         value = float(rows.values[cell.column][cell.row])
-        return f"{cell.column} is {rows.preparation.kinds[cell.column].beyond(value, cell.written)}"
+        kind = rows.preparation.kinds[cell.column].like(cell.written)
+        return f"{cell.column} is {kind.beyond(value, cell.written)}"

@@ -3,9 +3,11 @@
 `commands` declares the options and imports nothing slow, so that `--help` answers at once.
 """
 
+import errno
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 import click
 
@@ -41,16 +43,27 @@ def run(arguments: Sequence[str]) -> int:
     except InputError as error:
         return _refuse(str(error))
     except BrokenPipeError:
-        # The reader closed the pipe. Python would fail to flush once more as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_unwritten_output()  # the reader closed the pipe
     except OSError as error:
+        _drop_unwritten_output()
+        if error.errno in (errno.ENOSPC, errno.EFBIG) and not error.filename:
+            return _refuse(f"Cannot write the output: {os.strerror(error.errno).lower()}.")
         return _refuse(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except MemoryError:
         return _refuse("The table does not fit in memory. `score --fit-rows N` fits on a sample.")
     except KeyboardInterrupt:
-        say("Interrupted.")
+        with suppress(OSError):  # the terminal may be gone
+            say("Interrupted.")
         return INTERRUPTED
     return 0
+
+
+def _drop_unwritten_output() -> None:
+    """Python would fail to flush it once more as it exits, with a message of its own."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _refuse(message: str) -> int:

@@ -13,6 +13,8 @@ from outlier_app import progress
 
 _WITH_BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
 _WITHOUT_BAR = "{desc}... {elapsed}"
+# `kill`, a closed terminal, and Ctrl-Break on Windows.
+_STOPS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
 # These would reverse the rest of a line.
 _DIRECTION_CONTROLS = {"LRE", "RLE", "LRO", "RLO", "LRI", "RLI", "FSI", "PDF", "PDI"}
 
@@ -31,7 +33,7 @@ def say(*lines: str) -> None:
 
 @contextmanager
 def long_work() -> Iterator[None]:
-    """Shows progress on a terminal, and lets `kill` clear up as Ctrl-C does."""
+    """Shows progress on a terminal, and clears up however the user stops it."""
     # `disable=None` draws nothing unless standard error is a terminal.
     bar = tqdm(total=1, disable=None, leave=False, dynamic_ncols=True, bar_format="{desc}")
 
@@ -46,15 +48,32 @@ def long_work() -> Iterator[None]:
 
     finished, clock = threading.Event(), threading.Thread(target=keep_time, daemon=True)
     clock.start()
-    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with progress.listening(None if bar.disable else show):
+        with _stopping_as_on_ctrl_c(), progress.listening(None if bar.disable else show):
             yield
     finally:
         finished.set()
         clock.join()
         bar.close()
-        signal.signal(signal.SIGTERM, earlier)
+
+
+@contextmanager
+def _stopping_as_on_ctrl_c() -> Iterator[None]:
+    def stop(*_: object) -> None:
+        # A closed terminal sends its signal twice, and the second would cut the clearing up short.
+        for number in earlier:
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    # Under nohup, the work is to go on.
+    earlier = {n: signal.getsignal(n) for n in _STOPS if signal.getsignal(n) != signal.SIG_IGN}
+    for number in earlier:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
 
 
 def _is_control(char: str) -> bool:

@@ -9,6 +9,8 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from tqdm import tqdm
 
+from outlier_app.read.earlier import SCORED
+
 from .console import printable
 
 MOST_ROWS = 20
@@ -40,7 +42,7 @@ def show_top(frames: Iterable[pd.DataFrame]) -> None:
     own: list[list[str]] = []
     for name, values in top.items():
         column = [_cut(_text(value)) for value in (name, *values)]
-        if not str(name).startswith("outlier_") and _width([*own, column]) <= room:
+        if name not in SCORED and _width([*own, column]) <= room:
             own.append(column)
     _print([*leading, *own, reasons], max(width - _width([*leading, *own]), _NARROWEST_REASON))
 

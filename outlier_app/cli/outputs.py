@@ -34,6 +34,10 @@ class Outputs:
             return None
         return Path(self.rows).expanduser()
 
+    @property
+    def all_in_excel(self) -> bool:
+        return self.file is not None and format_of(self.file) == "xlsx" and not self.flagged_only
+
     def check(
         self, parts: Sequence[Part], in_folder: Iterable[Path] = (), model: Path | None = None
     ) -> None:

@@ -1,7 +1,7 @@
 """Date columns: the place in time, and how rare the weekday and the hour are."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any, ClassVar, Self
 
@@ -10,7 +10,8 @@ import pandas as pd
 
 from outlier_app.arrays import Floats, Ints
 from outlier_app.notes import Note
-from outlier_app.phrases import DAY, listing, moment, span
+from outlier_app.phrases import DAY, listing, moment, span, within_calendar
+from outlier_app.read.values.dates import date_form, zone_offset
 from outlier_app.settings import Scale
 from outlier_app.table import Kind
 
@@ -48,6 +49,7 @@ class Date(Quantity):
     expiry: float  # dates between the last ordinary one and this are merely "since the training"
     weekday_rarity: list[float]  # each of the two is empty unless some training row is rare in it
     hour_rarity: list[float]
+    offset: int = 0  # in seconds, of the zone in which it words values
 
     @classmethod
     def cell_type(cls, series: pd.Series) -> Kind:
@@ -122,27 +124,58 @@ class Date(Quantity):
             "day and month swapped", np.where(day < 12, moved(day - month, month), values), 0.05
         )
 
+    def like(self, written: str | None) -> Self:
+        return replace(self, offset=zone_offset((written or "").strip()))
+
     def cell(self, value: float) -> pd.Timestamp:
-        return pd.Timestamp(np.datetime64(round(min(max(value, -6e10), 25e10)), "s"))
+        return pd.Timestamp(np.datetime64(round(within_calendar(value)), "s"))
 
     def format(self, value: float) -> str:
-        return moment(value)
+        if not self.offset:
+            return moment(value)
+        local = moment(value + self.offset) + " 00:00" * (not (value + self.offset) % DAY)
+        zone_hours, minutes = divmod(abs(self.offset) // 60, 60)
+        return f"{local}{'-' if self.offset < 0 else '+'}{zone_hours:02}:{minutes:02}"
+
+    def beyond(self, value: float, cell: Any) -> str:
+        return self._as_written(super().beyond(value, cell), value, cell)
 
     def clause(self, name: str, value: float, cell: Any, peers: Floats, who: str) -> Clause:
+        local = self.like(cell if isinstance(cell, str) else None)
+        clause = local._rare_time(name, value) or Quantity.clause(
+            local, name, value, cell, peers, who
+        )
+        rest = clause.text.removeprefix(f"{name} is ")
+        return clause._replace(text=f"{name} is {local._as_written(rest, value, cell)}")
+
+    def _rare_time(self, name: str, value: float) -> Clause | None:
         values = np.array([value])
-        if not self.excess(values)[0] and self.summary.bulk_low <= value < self.expiry:
-            stated, weekday = f"{name} is {moment(value)}", weekdays(values)[0]
-            if self.hour_rarity and self.hour_rarity[hours(values)[0]]:
-                return Clause(f"{stated}, an hour that few rows have", f"{name} at a rare hour")
-            if self.weekday_rarity and self.weekday_rarity[weekday]:
-                text = f"{stated}, a {WEEKDAYS[weekday]}, which few rows are"
-                return Clause(text, f"{name} on a rare weekday")
-        return super().clause(name, value, cell, peers, who)
+        if self.excess(values)[0] or not self.summary.bulk_low <= value < self.expiry:
+            return None
+        stated, weekday = f"{name} is {self.format(value)}", weekdays(values)[0]
+        if self.hour_rarity and self.hour_rarity[hours(values)[0]]:
+            return Clause(f"{stated}, an hour that few rows have", f"{name} at a rare hour")
+        if self.weekday_rarity and self.weekday_rarity[weekday]:
+            # Weekdays are counted in UTC, where it may be another day than in the cell's zone.
+            same_day = weekday == weekdays(values + self.offset)[0]
+            day = f"a {WEEKDAYS[weekday]}, which few rows are"
+            text = f"{stated}, {day if same_day else 'a time of the week that few rows have'}"
+            return Clause(text, f"{name} on a rare weekday")
+        return None
+
+    def _as_written(self, text: str, value: float, cell: Any) -> str:
+        """`text` begins with the value. A count of days, such as 45000, would tell less."""
+        written = " ".join(cell.split()) if isinstance(cell, str) else ""
+        return text.replace(self.format(value), written, 1) if date_form(written) else text
 
     def worded(self, name: str, value: float, ranges: Ranges) -> tuple[str, list[str]]:
-        whole_days = not value % DAY or bool(ranges and ranges[-1][1] - ranges[0][0] > 3 * DAY)
-        spans = [span(*(moment(end - end % DAY * whole_days) for end in ends)) for ends in ranges]
-        return moment(value), spans
+        dated = not value % DAY and not self.offset
+        whole_days = dated or bool(ranges and ranges[-1][1] - ranges[0][0] > 3 * DAY)
+
+        def word(end: float) -> str:
+            return moment((end + self.offset) // DAY * DAY) if whole_days else self.format(end)
+
+        return self.format(value), [span(*map(word, ends)) for ends in ranges]
 
     def tick_labels(self, values: Floats) -> list[str]:
         unit: Any = "D" if values[-1] - values[0] > 5 * DAY else "m"

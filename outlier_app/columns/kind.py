@@ -115,6 +115,10 @@ class ColumnKind(Registered):
     def slips(self, values: Floats, expected: Floats) -> Iterable[Slip]:
         return ()
 
+    def like(self, written: str | None) -> Self:
+        """The same kind, wording values as that cell is written: a time in the cell's zone."""
+        return self
+
     def cell(self, value: float) -> Any:
         """A value as the user would give it in Python."""
         raise NotImplementedError

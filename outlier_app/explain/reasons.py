@@ -75,7 +75,7 @@ def brief_reasons(
         usual = np.sort(present(background.values[:, place]))
         usual = usual[np.linspace(0, len(usual) - 1, min(len(usual), 41)).astype(np.int64)]
         own = np.flatnonzero(order[:, 0] == place)
-        for at, cell in zip(own, taken.table.frame[name].iloc[own].tolist(), strict=True):
+        for at, cell in zip(own, _cells(taken, name, own), strict=True):
             named = {}
             if distances[at, place] >= 0:
                 named[name] = kind.clause(
@@ -89,6 +89,12 @@ def brief_reasons(
                 **_worded(named, names),
             )
     return found
+
+
+def _cells(taken: Prepared, name: str, rows: Ints) -> list[Any]:
+    """Dates come as written, since their values have lost the zone."""
+    cells = taken.table.frame[name]
+    return taken.table.written(name, rows) if cells.dtype.kind == "M" else cells.iloc[rows].tolist()
 
 
 def _worded(clauses: dict[str, Clause], leading: list[str]) -> dict[str, Any]:
@@ -186,7 +192,7 @@ class _Explainer:
     def _clause(self, place: int, column: int, peers: Peers) -> Clause:
         name, value = self.names[column], float(self.values[place, column])
         kind = self.taken.preparation.kinds[name]
-        cell = self.taken.table.frame[name].iloc[place] if kind.discrete else value
+        cell = _cells(self.taken, name, np.array([place]))[0]
         ordinary = self.background.values[:, column]
         similar = ordinary[peers.by_candidate.get(column, peers.nearest)]
         who = "similar rows"

@@ -15,17 +15,18 @@ import pandas as pd
 
 from outlier_app.arrays import Bools, Ints
 from outlier_app.errors import InputError
+from outlier_app.read.values.dates import year_first
 from outlier_app.table import Table
 
-from .csv import csv_blocks, write_csv
-from .excel import write_excel
+from .added import renamed_columns, replaced_columns, with_earlier_marks
+from .csv import BYTE_ORDER_MARK, csv_blocks, write_csv
+from .excel import with_hidden, write_excel
 from .parquet import write_parquet
+from .sheet_cells import sheet_cells, stored_values
 
 Inputs = Iterable[Path | str | None]
 
 _FORMATS = {".csv": "csv", ".csv.gz": "csv", ".xlsx": "xlsx", ".parquet": "parquet"}
-# Only what an export adds is replaced: a column such as outlier_type is the user's own.
-_EXPORTED = re.compile(r"outlier_(score|reason|mark|note|consensus|(rank|flag)( .+)?)(_\d+)?")
 
 
 def format_of(path: Path | str) -> str:
@@ -45,42 +46,49 @@ def export_frame(
     """
     original = next(each for each in (table.given, table.original, table.frame) if each is not None)
     chosen = slice(None) if rows is None else rows
+    added = with_earlier_marks(added, table)
+    replaced = replaced_columns(table, added.columns)
+    renamed = renamed_columns(table, added.columns)
     labels, columns = [], []
     for (label, cells), name in zip(original.items(), table.frame.columns, strict=True):
-        if not _EXPORTED.fullmatch(name):
-            labels.append(label)
+        if name not in replaced:
+            labels.append(renamed.get(name, label))
             columns.append(_exported(table, name, cells, format))
     columns += [column for _, column in added.items()]
     picked = [column.iloc[chosen].reset_index(drop=True) for column in columns]
     frame = pd.DataFrame(dict(enumerate(picked)), copy=False)
-    return frame.set_axis([*labels, *added.columns], axis=1).set_axis(original.index[chosen])
+    if table.byte_order_mark and format == "csv":
+        frame.attrs[BYTE_ORDER_MARK] = True
+    frame = frame.set_axis([*labels, *added.columns], axis=1).set_axis(original.index[chosen])
+    return with_hidden(frame, table, chosen) if format == "xlsx" else frame
 
 
 def _exported(table: Table, name: str, cells: pd.Series, format: str) -> pd.Series:
-    # A workbook's cells have types of their own, which another workbook can take as they are.
-    untyped = cells.dtype == "str" or (cells.dtype == object and format != "xlsx")
-    if not untyped:
+    if cells.dtype not in ("str", object):
         return cells
     typed = table.frame[name]
-    if format != "csv" and name in table.retyped:
+    # A workbook's cells have types and formats, which another workbook can take as they are.
+    from_sheet = cells.dtype == object and format == "xlsx"
+    if format != "csv" and name in table.retyped and not from_sheet:
         return typed
     if name in table.unproven:
-        cells = _with_decimal_point(cells, typed)
-    if format == "xlsx" and typed.dtype.kind == "f":  # a sheet can mix numbers and stray words
-        plain = cells.str.fullmatch(r"\s*-?(0|[1-9]\d{0,14})([.,]\d+)*\s*").to_numpy()
-        return cells.astype(object).mask(plain & typed.notna().to_numpy(), typed.to_numpy())
-    return cells
+        cells = _unambiguous(cells, typed, table.options.date_order or "dmy")
+    if format == "xlsx":
+        return sheet_cells(cells, typed)
+    return stored_values(cells) if format != "csv" else cells
 
 
-def _with_decimal_point(cells: pd.Series, numbers: pd.Series) -> pd.Series:
-    """Left as they came, 1.234 and 1,234 would each be read back from an export as the other."""
+def _unambiguous(cells: pd.Series, values: pd.Series, date_order: str) -> pd.Series:
+    """Left as they came, 1.234 and 03/04/2025 would need an option to be read back right."""
 
-    def with_point(cell: object) -> object:
+    def respelt(cell: object) -> object:
         if not isinstance(cell, str):
             return cell
+        if values.dtype.kind == "M":
+            return year_first(cell, date_order)
         return re.sub(r"(?<=\d)\.(?=\d)", "", cell).replace(",", ".")
 
-    return cells.mask(numbers.notna().to_numpy(), cells.map(with_point)).astype(cells.dtype)
+    return cells.mask(values.notna().to_numpy(), cells.map(respelt)).astype(cells.dtype)
 
 
 @contextmanager
@@ -126,7 +134,7 @@ def write_table(
     frames, format = [rows] if isinstance(rows, pd.DataFrame) else rows, format_of(path)
     with atomic_path(path, inputs) as temporary:
         if format == "xlsx":
-            write_excel(pd.concat(frames), temporary)
+            write_excel(frames, temporary)
         elif format == "parquet":
             write_parquet(frames, temporary)
         else:

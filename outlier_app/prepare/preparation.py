@@ -151,5 +151,10 @@ class Prepared:
 
     def take(self, rows: Ints) -> "Prepared":
         values = {name: each[rows] for name, each in self.values.items()}
-        table = Table(self.table.frame.iloc[rows])
+        frame = self.table.frame.iloc[rows]
+        written = frame.copy(deep=False)
+        if self.table.original is not None:  # only a date loses something that a reason quotes
+            for at in np.flatnonzero([dtype.kind == "M" for dtype in frame.dtypes]).tolist():
+                written.isetitem(at, self.table.original.iloc[rows, at].array)
+        table = Table(frame, original=written)
         return Prepared(table, self.preparation, values, self.matrix[rows])

@@ -21,6 +21,7 @@ from outlier_app.columns.cells import (
 from outlier_app.columns.kind import ColumnKind
 from outlier_app.errors import InputError
 from outlier_app.phrases import listing, quoted
+from outlier_app.read.earlier import earlier_columns
 from outlier_app.table import RESULT_PREFIX, Role
 
 UNSCORED = ("identifier", "text", "label", "ignored")
@@ -61,12 +62,15 @@ def assign_roles(
 ) -> dict[str, tuple[Role, str]]:
     """Every column's role, with the reason for it in a few words."""
     roles: dict[str, tuple[Role, str]] = {}
+    exported = earlier_columns(columns.items())
     for name, series in columns.items():
         if name in given and given[name][0] not in all_roles():
             known = listing(all_roles(), most=20, joiner="or")
             raise InputError(f"The role of {quoted(name)} must be {known}; got {given[name][0]!r}.")
-        if name.startswith(RESULT_PREFIX) and given.get(name, ("",))[0] != "label":
+        if name in exported and given.get(name, ("",))[0] != "label":
             roles[name] = "ignored", "from an earlier export"
+        elif name.startswith(RESULT_PREFIX) and name not in given:
+            roles[name] = "ignored", "named like a verdict on outliers"
         else:
             roles[name] = given.get(name) or _guess(series, columns, conventions.of(name))
     if all(role in UNSCORED for role, _ in roles.values()):

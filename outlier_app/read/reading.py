@@ -23,7 +23,7 @@ from .formats.delimited import first_rows, open_delimited
 from .formats.parquet import open_parquet
 from .formats.records import is_json, open_json
 from .formats.source import RawChunk, Source
-from .formats.text import detect_encoding, is_utf8, open_text
+from .formats.text import detect_encoding, has_byte_order_mark, is_utf8, open_text
 from .formats.unpacking import UnpackedFile, unpack
 from .formats.workbook import first_cells, open_workbook
 from .names import tidy_name
@@ -148,9 +148,8 @@ class _OpenFile:
         self._rows_read, self._totals = 0, RunningTotals()
 
     def chunks(self, rows: int) -> Iterator[RawChunk]:
-        for chunk in self.source.chunks(
-            min(rows, max(CHUNK_CELLS // max(self.source.columns, 1), 1))
-        ):
+        fitting = max(CHUNK_CELLS // max(self.source.columns, 1), 1)
+        for chunk in self.source.chunks(min(rows, fitting)):
             self._check_unchanged()
             yield chunk
 
@@ -161,6 +160,24 @@ class _OpenFile:
         counts: Mapping[str, CellCounts] | None = None,
     ) -> Table:
         """`counts` describe the whole file, and are needed if it has several chunks."""
+        table = self._parsed(chunk, kinds, counts)
+        if self.source.typed:
+            return table
+        assert table.original is not None
+        self._rows_read += len(table)
+        if counts and any(one.rows != self._rows_read for one in counts.values()):
+            self._totals.add(table.frame, table.original)
+        elif self._totals.ends_in_totals(table.frame, table.original):
+            # Parsed again, as an average or a label would have made whole numbers fractions.
+            return self._parsed(_total_set_aside(chunk), kinds, counts)
+        return table
+
+    def _parsed(
+        self,
+        chunk: RawChunk,
+        kinds: Mapping[str, Kind] | None,
+        counts: Mapping[str, CellCounts] | None,
+    ) -> Table:
         source, columns = self.source, Columns(chunk.cells)
         counts = counts or columns.tally()
         labels = dict(zip(counts, map(tidy_name, chunk.cells.columns), strict=True))
@@ -174,7 +191,7 @@ class _OpenFile:
         original = chunk.cells.loc[:, [name in used for name in counts]]
         if options.header_row == 0:
             original.columns = frame.columns
-        table = Table(
+        return Table(
             frame,
             name=Path(self.name).name,
             notes=tuple(notes),
@@ -186,31 +203,19 @@ class _OpenFile:
             path=self._path,
             options=options,
             sheets=self._sheets,
+            byte_order_mark=source.byte_order_mark,
         )
-        if source.typed:
-            return table
-        self._rows_read += len(frame)
-        if any(one.rows != self._rows_read for one in counts.values()):
-            self._totals.add(frame, original)
-        elif self._totals.ends_in_totals(frame, original):
-            return _total_set_aside(table, original, filled_cells(chunk.cells[-1:])[0])
-        return table
 
 
-def _total_set_aside(table: Table, original: pd.DataFrame, cells: Mapping[str, str]) -> Table:
-    """The table with its last row, which holds `cells`, moved to `set_aside`."""
-    last = len(table) - 1
-    above = [row for row in table.set_aside if row.position <= last]
-    below = [replace(row, position=last) for row in table.set_aside[len(above) :]]
-    notes = [replace(note, rows=tuple(sorted({*note.rows} - {last}))) for note in table.notes]
-    return replace(
-        table,
-        frame=table.frame[:-1],
-        original=original[:-1],
-        notes=(*notes, Note("total", "Skipped the last row, which adds up the others.")),
-        unparsed={name: at[at < last] for name, at in table.unparsed.items() if at[0] < last},
-        set_aside=(*above, TaggedRow("total", last, cells), *below),
-    )
+def _total_set_aside(chunk: RawChunk) -> RawChunk:
+    """The chunk with its last row moved to `set_aside`."""
+    last = len(chunk.cells) - 1
+    above = [row for row in chunk.set_aside if row.position <= last]
+    below = [replace(row, position=last) for row in chunk.set_aside[len(above) :]]
+    total = TaggedRow("total", last, filled_cells(chunk.cells[-1:])[0])
+    note = Note("total", "Skipped the last row, which adds up or averages the others.")
+    notes, set_aside = (*chunk.notes, note), (*above, total, *below)
+    return replace(chunk, cells=chunk.cells[:-1], notes=notes, set_aside=set_aside)
 
 
 def _file_notes(options: ReadOptions, renamed: tuple[str, ...]) -> Iterator[Note]:
@@ -249,7 +254,7 @@ def _source(file: UnpackedFile, options: ReadOptions) -> Source:
     encoding = options.encoding or detect_encoding(file)
     source = (open_json if is_json(file, encoding) else open_delimited)(file, encoding, options)
     notes = () if is_utf8(encoding) else (Note("encoding", f"Read the text as {encoding}."),)
-    return replace(source, notes=notes + source.notes)
+    return replace(source, notes=notes + source.notes, byte_order_mark=has_byte_order_mark(file))
 
 
 def _raw_rows(file: UnpackedFile, options: ReadOptions) -> list[list[str]]:

@@ -1,4 +1,4 @@
-"""Recognise a closing row of totals by its arithmetic, whatever it is labelled."""
+"""Recognise a closing row of totals or averages by its arithmetic."""
 
 import re
 from dataclasses import dataclass
@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+MEAN_LABEL = "average|mean"
+_MEAN = re.compile(rf"\s*(grand )?({MEAN_LABEL})( \(.*\))?\W*", re.IGNORECASE)
 _MIN_TERMS = 3
 _LABEL = re.compile(r"\b(totals?|sum|gesamt|all|overall)\b", re.IGNORECASE)
 
@@ -13,7 +15,9 @@ _LABEL = re.compile(r"\b(totals?|sum|gesamt|all|overall)\b", re.IGNORECASE)
 @dataclass
 class _ColumnSum:
     complete: bool = True
-    count: int = 0
+    terms: int = 0
+    count: int = 0  # of those that are not 0
+    fractional: bool = False
     total: float = 0
     largest: float = 0
 
@@ -22,6 +26,8 @@ class _ColumnSum:
         if values.dtype.kind in "if":
             terms = values.to_numpy(float)
             terms = terms[np.isfinite(terms)]
+            self.terms += len(terms)
+            self.fractional = self.fractional or bool((terms % 1).any())
             self.count += int(np.count_nonzero(terms))
             self.largest = max(self.largest, float(np.abs(terms).max(initial=0)))
             with np.errstate(over="ignore", invalid="ignore"):
@@ -32,6 +38,12 @@ class _ColumnSum:
             return False
         # A sheet adds up unrounded values, and then saves them rounded.
         return bool(np.isclose(value, self.total, rtol=1e-4, atol=0))
+
+    def averages(self, value: float) -> bool:
+        """Whether `value` is the mean, rounded to as many decimals as it has."""
+        decimals = len(np.format_float_positional(value, trim="-").partition(".")[2])
+        rounding = 0.51 * 10.0 ** -max(decimals, self.fractional)
+        return self.terms > 1 and bool(np.isclose(value, self.total / self.terms, 1e-4, rounding))
 
 
 class RunningTotals:
@@ -48,14 +60,17 @@ class RunningTotals:
         """For the last chunk. A complete, unlabelled row counts as data even if it is a sum."""
         last = cells.iloc[-1]
         labelled = any(isinstance(cell, str) and _LABEL.search(cell) for cell in last)
-        if not labelled and last.notna().all():
+        mean = any(isinstance(cell, str) and _MEAN.fullmatch(cell) for cell in last)
+        if not labelled and not mean and last.notna().all():
             return False
         self.add(frame[:-1], cells[:-1])
         sums = [
-            total.equals(column.iloc[-1])
+            total.equals(column.iloc[-1]) or (mean and total.averages(column.iloc[-1]))
             for total, (_, column) in zip(self._columns.values(), frame.items(), strict=True)
             if column.dtype.kind in "if" and not np.isnan(column.iloc[-1])
         ]
+        if mean:
+            return sum(sums) > len(sums) / 2
         if labelled:
             return 0 < sum(sums) >= len(sums) / 2  # the others may be averages or rates
         # Without a label, it must hold nothing but sums, and leave blank what others fill.

@@ -16,6 +16,7 @@ import pandas as pd
 import pytest
 
 from outlier_app.batch.stream import Stream
+from outlier_app.cli.console import long_work
 
 COMMAND = Path(sysconfig.get_path("scripts")) / "outlier-app"
 
@@ -68,7 +69,7 @@ def test_standard_input_and_a_reader_that_stops_early(claims):
 
 
 @pytest.mark.parametrize("output", ["old.csv", "new.parquet", "folder/"])
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interruption_leaves_no_partial_file(cli, monkeypatch, output, stop):
     def yield_and_stop(stream, format, frames=Stream.frames):
         yield next(frames(stream, format))
@@ -79,3 +80,41 @@ def test_an_interruption_leaves_no_partial_file(cli, monkeypatch, output, stop):
     assert cli(f"score claims.csv -d iforest --fit-rows 50 -o {output}").status == 130
     assert {path.name for path in Path().rglob("*") if path.is_file()} == {"claims.csv", "old.csv"}
     assert Path("old.csv").read_text() == "as it was"
+
+
+def test_a_second_hangup_does_not_cut_the_clearing_up_short_and_nohup_holds():
+    with long_work(), pytest.raises(KeyboardInterrupt):
+        signal.raise_signal(signal.SIGHUP)
+    with long_work():
+        with suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGHUP)
+        assert signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    earlier = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    try:
+        with long_work():
+            assert signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    finally:
+        signal.signal(signal.SIGHUP, earlier)
+
+
+def test_a_full_disk_gives_one_line_and_leaves_no_file(claims):
+    """One process for all formats: what a writer prints as it is collected shows only there."""
+    pd.concat([claims] * 50).assign(days=range(5000)).to_csv("claims.csv", index=False)
+    outputs = ["out.csv", "out.csv.gz", "out.parquet", "out.xlsx", "-"]
+    code = f"""
+import resource, sys
+from outlier_app.cli import run
+score = ["score", "claims.csv", "-d", "mahalanobis", "-o"]
+run([*score, "whole.csv"])
+resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+print("Full", file=sys.stderr)
+sys.exit(min([run([*score, output]) for output in {outputs}]))
+"""
+    with Path("piped").open("wb") as piped:
+        done = subprocess.run([sys.executable, "-c", code], stdout=piped, stderr=PIPE, text=True)
+    before, after = (part.splitlines() for part in done.stderr.split("Full\n"))
+    assert [line for line in after if line not in before] == [
+        f"Error: Cannot write {name}: file too large." for name in [*outputs[:-1], "the output"]
+    ]
+    assert done.returncode == 2
+    assert {path.name for path in Path().iterdir()} == {"claims.csv", "whole.csv", "piped"}

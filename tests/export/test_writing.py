@@ -25,10 +25,10 @@ from outlier_app.read.sources import load_table
 from tests.read.files import read, saved, values
 
 MESSY = (
-    "zip;account;amount;days;day;=note;outlier_score\n"
-    "00123;12345678901234567890;-1.234,50;3;25.01.2024;=1+1;9\n"
-    "04567;12345678901234567891;7;soon;01.02.2024;-2+3;9\n"
-    "98765;12345678901234567892;0,25;-4;02.02.2024;<r>&</r>;9\n"
+    "zip;account;amount;days;day;=note\n"
+    "00123;12345678901234567890;-1.234,50;3;25.01.2024;=1+1\n"
+    "04567;12345678901234567891;7;soon;01.02.2024;-2+3\n"
+    "98765;12345678901234567892;0,25;-4;02.02.2024;<r>&</r>\n"
 )
 
 
@@ -36,12 +36,6 @@ def exported(table, path, rows=None):
     added = pd.DataFrame({"outlier_score": np.arange(len(table)) / 2})
     write_table(export_frame(table, added, path.suffix[1:], rows), path)
     return path
-
-
-def test_only_the_columns_of_an_earlier_export_are_replaced(tmp_path):
-    table = read(tmp_path, "x,outlier_type,outlier_rank,outlier_flag LOF\n1,typo,1,0\n2,none,2,0\n")
-    header = exported(table, tmp_path / "out.csv").read_text().splitlines()[0]
-    assert header == "x,outlier_type,outlier_score"
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
@@ -131,7 +125,7 @@ def test_typed_columns_reach_other_formats_whole(tmp_path, typed_table, name):
 
 
 def test_a_frame_keeps_its_index_labels_and_types():
-    frame = pd.DataFrame({0: ["1,5", "2"], "outlier_rank": [1, 2]}, index=["b", "b"])
+    frame = pd.DataFrame({0: ["1,5", "2"]}, index=["b", "b"])
     result = export_frame(load_table(frame), pd.DataFrame({"outlier_flag": [0, 1]}), "frame")
     pd.testing.assert_frame_equal(result, frame[[0]].assign(outlier_flag=[0, 1]))
 

@@ -14,10 +14,13 @@ from outlier_app.progress import report
 from outlier_app.settings import ReadOptions
 from outlier_app.table import AmbiguousFile
 
+from ..earlier import earlier_results
+from ..guards import unguarded
 from ..values.cells import empty_as_null
 from ..values.spelling import Convention
-from .body import FOOTER_ROWS, data_rows, is_footer
+from .body import data_rows
 from .dialect import ONE_COLUMN, Dialect, detect_dialect
+from .footer import FOOTER_ROWS, is_footer
 from .layout import SAMPLE_ROWS, Layout, find_layout
 from .rows import is_comment
 from .source import RawChunk, Source
@@ -41,11 +44,14 @@ def open_delimited(file: UnpackedFile, encoding: str, options: ReadOptions) -> S
         points = any(re.search(r"\d\.\d", cell) for row in data for cell in row)
         if header and not points and any(len(x) > len(header) and x[-1].isdigit() for x in data):
             layout = replace(layout, labels=header)
+    if exported := bool(earlier_results(layout.labels)):
+        labels = unguarded(pa.chunked_array([layout.labels]))
+        layout = replace(layout, labels=labels.to_pylist())
     separator = None if dialect.separator == ONE_COLUMN else dialect.separator
     row_bytes = sum(len(row) + sum(map(len, row)) for row in rows) / len(rows)
     lines_above = sum(map(_line_count, rows[: layout.first_row]))
     return Source(
-        _DelimitedReader(file, encoding, dialect, layout, lines_above).chunks,
+        _DelimitedReader(file, encoding, dialect, layout, lines_above, exported).chunks,
         replace(options, encoding=encoding, separator=separator, header_row=layout.header_row),
         layout.notes,
         convention=_CONVENTIONS.get(dialect.separator, "unknown"),
@@ -96,19 +102,22 @@ class _DelimitedReader:
     dialect: Dialect
     layout: Layout
     lines_above: int
+    exported: bool  # by this program, which guards text that looks like a formula
 
     def chunks(self, rows: int) -> Iterator[RawChunk]:
         def chunk(table: pa.Table, last: bool) -> RawChunk:
-            table = pa.table(list(map(empty_as_null, table)), table.column_names)
+            columns = map(unguarded, table) if self.exported else table
+            table = pa.table(list(map(empty_as_null, columns)), table.column_names)
             cells = table.to_pandas().set_axis(self.layout.labels, axis=1)
-            return data_rows(cells, self.layout, last)
+            return data_rows(cells, self.layout, last, first)
 
+        first = True
         pending = self.dialect.parse("", self.file.name, len(self.layout.labels))
         for block in self._blocks():
             pending = pa.concat_tables([pending, block])
             while len(pending) > rows + FOOTER_ROWS:
                 yield chunk(pending[:rows], last=False)
-                pending = pending[rows:]
+                pending, first = pending[rows:], False
         yield chunk(pending, last=True)
 
     def _blocks(self) -> Iterator[pa.Table]:
@@ -166,7 +175,9 @@ class _DelimitedReader:
             return
         last, others = [cell.strip() for cell in _rows(block[-1:])[0]], block[:-1]
         others_short = others[width - 1].null_count > others[1].null_count
-        if any(last) and not (others_short or is_comment(last) or is_footer(last, self.layout)):
+        if others_short or not any(last) or is_comment(last):
+            return
+        if not is_footer(last, _rows(others[-FOOTER_ROWS:]), self.layout):
             raise InputError(
                 f"{self.file.name} is cut short: its last line has {len(last)} of {width} cells."
             )

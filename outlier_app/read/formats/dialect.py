@@ -12,11 +12,14 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from .. import limits
+from ..earlier import earlier_results
 from ..values.cells import is_gap, is_value
+from .aligned import Alignment, find_alignment
 
 ONE_COLUMN = "\x1f"  # a separator that does not occur
 
 _QUOTED = re.compile(r'(?:^|(?<=[\t;|, ]))"(?:[^"\\]|""|\\.)*"', re.MULTILINE | re.DOTALL)
+_LINE_END = re.compile(r"\r\n?|\n")
 _SAMPLE_CHARACTERS = 1 << 15
 
 
@@ -26,6 +29,7 @@ class Dialect:
     quote: str = '"'
     escape: str | None = None
     padded: bool = False  # blanks stand between a separator and an opening quote
+    alignment: Alignment | None = None  # of columns that are told apart by their places
 
     def parse(self, text: str, name: str, width: int = 1, blank_lines: bool = False) -> pa.Table:
         """Text columns, at least `width` of them. Only the cells that a row lacks are null."""
@@ -37,14 +41,19 @@ class Dialect:
 
         # Arrow takes only an ASCII separator.
         separator = self.separator if self.separator.isascii() else ONE_COLUMN
-        data = self._unpadded(text).replace(self.separator, separator).encode() + b"\n"
+        if self.alignment:
+            cells = map(self.alignment.split, _LINE_END.split(f"{text}\n")[:-1])
+            lines = "\n".join(map(ONE_COLUMN.join, cells))
+            return Dialect(ONE_COLUMN, quote="").parse(lines, name, width, blank_lines)
+        plain = self._with_literal_quotes(self._unpadded(text))
+        data = plain.replace(self.separator, separator).encode() + b"\n"
         columns = dict.fromkeys(map(str, range(width)), pa.large_string())
         table = csv.read_csv(
             pa.py_buffer(data),
             csv.ReadOptions(use_threads=False, block_size=len(data), column_names=list(columns)),
             csv.ParseOptions(
                 delimiter=separator,
-                quote_char=self.quote,
+                quote_char=self.quote or False,
                 escape_char=self.escape or False,
                 newlines_in_values=True,
                 ignore_empty_lines=not blank_lines,
@@ -83,6 +92,23 @@ class Dialect:
         escaped = r"\\.|" if self.escape else ""
         return f"{self.quote}(?:{escaped}[^{self.quote}]|{self.quote * 2})*+"
 
+    def _with_literal_quotes(self, text: str) -> str:
+        """Arrow drops the quotes from a cell that only begins with some: "Best" buy."""
+        if not self.quote or self.quote not in text:
+            return text
+        quote, ends = self.quote, rf"\r\n{re.escape(self.separator)}"
+        # Arrow's search is far quicker than Python's, and spares nearly every file the latter.
+        suspect = rf"(^|[{ends}]){quote}[^{quote}\r\n]*{quote} *[^{quote} {ends}]"
+        if not pc.match_substring_regex(pa.scalar(text, pa.large_string()), suspect).as_py():
+            return text
+
+        def requoted(cell: re.Match[str]) -> str:
+            if not cell[1].strip() or _LINE_END.search(cell[0]):
+                return cell[0]
+            return quote + cell[0].replace(quote, quote * 2) + quote
+
+        return re.sub(rf"{self._start}{self._quoted}{quote}?([^{ends}]*)", requoted, text)
+
     def _unpadded(self, text: str) -> str:
         """Remove the blanks before each cell, for which Arrow has no option."""
         blanks = rf"{self._start}(?: *({self._quoted}.?)| +)"
@@ -99,12 +125,16 @@ def detect_dialect(lines: Sequence[str], separator: str | None) -> Dialect:
     separator = separator or (declared[1] if declared else None)
     kept = [line for line in lines if line.strip() and not line.startswith(("# ", "```"))]
     text = re.sub("\r\n?", "\n", "".join(kept or lines)).replace("\0", "")
+    if separator in (None, " ") and (alignment := find_alignment(text.split("\n"))):
+        return Dialect(" ", alignment=alignment)
     candidates = [separator] if separator else _candidates(_QUOTED.sub("q", text).split("\n"))
     found = clevercsv.Detector().detect(text[:_SAMPLE_CHARACTERS], delimiters=candidates)
     separator = (found and found.delimiter) or candidates[0]
     edge = rf"(?:^|{re.escape(separator)}) *"
     # CleverCSV can take the apostrophe in 't Hooft for a quote, and C:\ for an escape.
-    single = found and found.quotechar == "'" and re.search(rf"{edge}'[^'\n]*'(?!\w)", text, re.M)
+    in_single = rf"{edge}'[^'\n]*' *(?:$|{re.escape(separator)})"
+    single = found and found.quotechar == "'" and re.search(in_single, text, re.M)
+    single = single and not earlier_results(lines[0].strip().split(separator))
     escaped = found and found.escapechar == "\\" and re.search(rf'\\"(?!"|{edge}|$)', text, re.M)
     quote = "'" if single else '"'
     return Dialect(

@@ -4,12 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from string import ascii_uppercase
 
 from outlier_app.errors import InputError
 from outlier_app.notes import Note
 from outlier_app.phrases import counted
+from outlier_app.table import RowTag
 
 from ..values.cells import is_value
+from .header import count_subheadings, has_several_names, header_labels
 from .rows import (
     Positions,
     Row,
@@ -18,6 +21,7 @@ from .rows import (
     has_units,
     has_values_as_names,
     is_comment,
+    is_metadata,
     kind_of,
     recurs,
 )
@@ -34,6 +38,7 @@ class Layout:
     value_columns: Positions
     comments: bool  # whether # opens a comment, rather than a ticket number or a colour
     notes: tuple[Note, ...]
+    skipped: tuple[tuple[RowTag, Row], ...]  # the filled rows above the data, but for the header
 
 
 def find_layout(raw: Sequence[Row], header_row: int | None, name: str) -> Layout:
@@ -54,25 +59,35 @@ def find_layout(raw: Sequence[Row], header_row: int | None, name: str) -> Layout
         found = _find_header(rows, candidates, columns) if header_row is None else None
         top = _first_with_values(rows, candidates[0], columns) if found is None else found
         above = rows[top - 1] if top and header_row is None else []
-        if found is None and _has_several_names(above, columns) and not is_comment(above):
+        if found is None and has_several_names(above, columns) and not is_comment(above):
             found = top = top - 1  # a header with many blank names
         header_row = 0 if found is None else found + 1
 
     notes = []
-    first = header_row or top
-    if titles := sum(any(row) and not row[0].lower().startswith("sep=") for row in rows[:top]):
-        notes.append(Note("titles", f"Skipped {counted(titles, 'line')} above the table."))
+    skipped: list[tuple[RowTag, Row]] = [
+        ("comment" if is_comment(row) else "title", written)
+        for row, written in zip(rows[:top], raw, strict=False)
+        if any(row) and not row[0].lower().startswith("sep=")
+    ]
+    if skipped:
+        notes.append(Note("titles", f"Skipped {counted(len(skipped), 'line')} above the table."))
     if not header_row:
         notes.append(Note("no header", "There is no header row, so the columns are numbered."))
-    elif first < len(rows) - 1 and _is_subheading(rows[first], columns):
-        notes.append(Note("subheading", "Skipped the row below the header, as it is not data."))
-        first += 1
-    labels = _labels(raw[top] if header_row else [], raw[first:])
-    if header_row > 1 and _has_several_names(rows[top - 1], columns):
-        # A name in cells merged across two header rows is stored in the upper one.
-        upper = [*raw[top - 1], *[""] * len(labels)]
-        labels = [label if label.strip() else upper[at] for at, label in enumerate(labels)]
-    return Layout(labels, header_row, first, columns, comments, tuple(notes))
+        return Layout(_labels([], raw[top:]), 0, top, columns, comments, (*notes,), (*skipped,))
+    first = header_row + count_subheadings(rows, top, columns)
+    skipped += [("subheading", row) for row in raw[header_row:first]]
+    header = header_labels(raw, top, first, columns)
+    if header != list(raw[top]):
+        notes.append(Note("stacked header", "Joined the header's rows into one name a column."))
+    elif count := first - header_row:
+        which = (
+            "row below the header, as it is"
+            if count == 1
+            else f"{count} rows below the header, as they are"
+        )
+        notes.append(Note("subheading", f"Skipped the {which} not data."))
+    labels = _labels(header, raw[first:])
+    return Layout(labels, header_row, first, columns, comments, (*notes,), (*skipped,))
 
 
 def _value_columns(rows: Sequence[Row]) -> Positions:
@@ -138,7 +153,8 @@ def _find_header(rows: Sequence[Row], candidates: list[int], columns: Positions)
         return None if recurs(rows[start], rows[start + 1 :]) else start
     heads: list[int] = []
     for at in candidates[:4]:
-        if not has_names(rows[at], columns) or (heads and has_units(rows[at], columns)):
+        below_names = has_units(rows[at], columns) or is_metadata(rows[at])
+        if not has_names(rows[at], columns) or (heads and below_names):
             break
         heads.append(at)
     if not heads:
@@ -150,9 +166,10 @@ def _find_header(rows: Sequence[Row], candidates: list[int], columns: Positions)
     return max(heads, key=lambda at: _variety(rows[at], columns))
 
 
-def _variety(row: Row, columns: Positions) -> tuple[int, int]:
+def _variety(row: Row, columns: Positions) -> tuple[int, int, bool]:
     over_values = {cell for at, cell in enumerate(row) if at in columns}
-    return len(over_values - {""}), len(set(row) - {""})
+    lettered = 2 < filled(row) == len("".join(row)) and "".join(row) in ascii_uppercase  # A, B, C
+    return len(over_values - {""}), len(set(row) - {""}), not lettered
 
 
 def _first_with_values(rows: Sequence[Row], start: int, columns: Positions) -> int:
@@ -160,18 +177,6 @@ def _first_with_values(rows: Sequence[Row], start: int, columns: Positions) -> i
     while start and any(is_value(cell) for at, cell in enumerate(rows[start - 1]) if at in columns):
         start -= 1
     return start
-
-
-def _has_several_names(row: Row, columns: Positions) -> bool:
-    return filled(row) > 1 and has_names(row, columns)
-
-
-def _is_subheading(row: Row, columns: Positions) -> bool:
-    """Whether it is a rule, a row of units, or several different words above the values."""
-    words = {cell for at, cell in enumerate(row) if at in columns and kind_of(cell) == "word"}
-    valued = any(kind_of(cell) not in ("word", "gap") for cell in row)
-    rule = any(row) and all(re.fullmatch(r"[-=+: ]{3,}", cell) for cell in row if cell)
-    return rule or has_units(row, columns) or (len(words) > 1 and not valued)
 
 
 def _labels(header: Row, below: Sequence[Row]) -> list[str]:

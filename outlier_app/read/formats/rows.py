@@ -41,6 +41,11 @@ def is_comment(row: Row) -> bool:
     return filled(row) == 1 or (row[0][1:2] in " #" and not any(map(is_value, row)))
 
 
+def is_metadata(row: Row) -> bool:
+    """Whether every cell is a JSON object, as a survey tool's import ids are."""
+    return filled(row) > 1 and all(cell[0] + cell[-1] == "{}" for cell in row if cell)
+
+
 def has_names(row: Row, columns: Positions) -> bool:
     """Whether words stand where the data has values."""
     kinds = Counter(kind_of(cell) for at, cell in enumerate(row) if at in columns)

@@ -14,6 +14,8 @@ from outlier_app.table import AmbiguousFile
 from .unpacking import UnpackedFile, damaged
 
 _SAMPLE_BYTES = 1 << 20
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_CLOSE = 0.5  # of the likeliest encoding's confidence
 _WORD = re.compile(rb"[^\s!-?]+")
 _SIGN = re.compile(rb"[\x80\xa3\xa5]|\xb0[CF]?")  # €, £, ¥ or °, in Windows-1252
 
@@ -30,14 +32,38 @@ def detect_encoding(file: UnpackedFile) -> str:
         words = dict.fromkeys(_WORD.findall(sample))
         sample = b" ".join(word for word in words if not _SIGN.fullmatch(word)) or b"0"
     era = chardet.EncodingEra.MODERN_WEB
-    found = chardet.detect(sample, encoding_era=era, max_bytes=len(sample), prefer_superset=True)
-    if (encoding := found["encoding"]) is None:
+    best, *others = chardet.detect_all(
+        sample, ignore_threshold=True, encoding_era=era, max_bytes=len(sample), prefer_superset=True
+    )
+    if (encoding := best["encoding"]) is None:
         raise InputError(f"{file.name} is a binary file, not a table in a known format.")
-    return "utf-8" if is_utf8(encoding) else encoding
+    if is_utf8(encoding):
+        return "utf-8"
+    if codecs.lookup(encoding).name != "cp1252":  # by far the commonest, so it wins a close call
+        for other in others:
+            if other["encoding"] and other["confidence"] > _CLOSE * best["confidence"]:
+                _check_same_reading(file.name, sample, encoding, other["encoding"])
+    return encoding
+
+
+def _check_same_reading(name: str, sample: bytes, one: str, other: str) -> None:
+    readings = (sample.decode(encoding, "replace").split(" ") for encoding in (one, other))
+    for first, second in zip(*readings, strict=False):
+        if first != second:
+            raise AmbiguousFile(
+                f"{name} does not say how its text is encoded: it has {first[:30]!r} with "
+                f"--encoding {one.lower()}, and {second[:30]!r} with --encoding {other.lower()}.",
+                "encoding",
+            )
 
 
 def is_utf8(encoding: str) -> bool:
     return codecs.lookup(encoding).name.startswith("utf-8")
+
+
+def has_byte_order_mark(file: UnpackedFile) -> bool:
+    with file.path.open("rb") as stream:
+        return stream.read(4).startswith(_BYTE_ORDER_MARKS)
 
 
 @contextmanager

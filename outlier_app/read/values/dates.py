@@ -64,6 +64,7 @@ _PATTERNS = [
     )
 ]
 _CANDIDATE = r"^.{0,32}[09][09].{0,48}$"
+_FIRST_SHORT_YEAR = 69  # two digits stand for 1969 to 2068, as in POSIX
 _NO_DATE = np.datetime64("NaT", "us")
 _SPREADSHEET_EPOCH = np.datetime64("1899-12-30", "us")
 
@@ -106,7 +107,7 @@ def _read_shape(cells: pa.Array, form: re.Match[str]) -> tuple[Dates, Dates]:
 
     year, hour, minute, second = map(number, ("year", "hour", "minute", "second"))
     if len(parts["year"]) == 2:
-        year += np.where(year < 69, 2000, 1900)
+        year += np.where(year < _FIRST_SHORT_YEAR, 2000, 1900)
     monthly = "day" not in parts and "first" not in parts
     # 1234-05 and 12340506 are more likely codes than dates.
     valid = (year >= 1900) & (year <= 2100) if monthly or "compact" in parts else year >= 1
@@ -130,6 +131,28 @@ def _read_shape(cells: pa.Array, form: re.Match[str]) -> tuple[Dates, Dates]:
     month = _month_number(parts["name"]) if "name" in parts else number("month")
     unambiguous = dates(month, number("day") + monthly)
     return unambiguous, unambiguous
+
+
+def year_first(text: str, order: str) -> str:
+    """03/04/2025 9:30 as 2025-04-03 9:30, which has one reading. Other text stays as it is."""
+    form = date_form(text.strip())
+    if not form or "first" not in form.re.groupindex:
+        return text
+    day, month = form.group("first", "next") if order == "dmy" else form.group("next", "first")
+    year = int(form["year"])
+    if len(form["year"]) == 2:
+        year += 2000 if year < _FIRST_SHORT_YEAR else 1900
+    return f"{year:04}-{month:0>2}-{day:0>2}{form.string[form.end('year') :]}"
+
+
+def zone_offset(text: str) -> int:
+    """How many seconds the zone that a time is written in is ahead of UTC."""
+    parts = form.groupdict("") if (form := date_form(text)) else {}
+    if not (parts.get("zone") or parts.get("side")):
+        return 0
+    minutes = int(parts["zone_hour"] or 0) * 60 + int(parts["zone_minute"] or 0)
+    named = _ZONES[parts["zone"].lower() or "utc"]
+    return 3600 * named + 60 * (-minutes if parts["side"] == "-" else minutes)
 
 
 def from_serial(days: Floats) -> Dates:

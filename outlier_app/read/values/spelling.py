@@ -11,6 +11,7 @@ from typing import Literal
 from outlier_app.settings import ReadOptions
 from outlier_app.table import RESULT_PREFIX, AmbiguousFile, Kind
 
+from ..earlier import earlier_results
 from .numbers import NumberForm
 
 FEW_WORDS = 3  # up to this many distinct words among numbers are remarks, not categories
@@ -27,6 +28,7 @@ class CellCounts:
     numbers: Counter[NumberForm] = field(default_factory=Counter)
     dates: int = 0
     booleans: int = 0
+    faults: int = 0  # failed formulas, which do not count as filled
     orders: Counter[str] = field(default_factory=Counter)  # dates that only this order can read
     words: dict[str, None] = field(default_factory=dict)  # the first few of all other cells
     ambiguous_number: str = ""  # the first such cell
@@ -54,7 +56,7 @@ class Spelling:
     date_order: str = "dmy"
     only_mark: str | None = None  # the user's decimal mark: other spellings are no numbers
     assumed: str = ""  # a cell whose comma is assumed to separate thousands
-    unproven: bool = False  # the decimal mark is a comma, and nothing in the file shows it
+    unproven: bool = False  # only an option tells its decimal comma or its date order
     unit: str = ""
     symbols: tuple[str, ...] = ()
     complete: bool = False  # no cell becomes a gap
@@ -79,11 +81,13 @@ def decide(
         name: _spelling(counts, kinds.get(name), options) for name, counts in columns.items()
     }
     # An earlier export's own columns have decimal points, whatever the user's columns have.
-    own = {name: counts for name, counts in columns.items() if not name.startswith(RESULT_PREFIX)}
+    added = earlier_results(columns, {name for name in columns if spellings[name].kind != "number"})
+    own = {name: counts for name, counts in columns.items() if name not in added}
     numbers = {name: counts for name, counts in own.items() if spellings[name].kind == "number"}
     dates = {name: counts for name, counts in own.items() if spellings[name].kind == "date"}
 
-    file_marks = set().union(*map(_marks, numbers.values()))
+    witnesses = (counts for name, counts in numbers.items() if not name.startswith(RESULT_PREFIX))
+    file_marks = set().union(*map(_marks, witnesses))
     for name, counts in numbers.items():
         marks = _marks(counts)
         shown = _only(marks) or _only(file_marks)
@@ -98,18 +102,24 @@ def decide(
     file_orders = set().union(*map(_orders, dates.values()))
     for name, counts in dates.items():
         orders = _orders(counts)
-        order = options.date_order or _only(orders or file_orders)
+        shown = _only(orders or file_orders)
+        order = options.date_order or shown
         if not order and (len(orders) > 1 or (counts.ambiguous_date and not counts.dotted)):
             raise _ambiguous_order(name, counts)
         order = order or "dmy"
         exceptions = counts.orders.total() - counts.orders[order]
         lossless = spellings[name].lossless and not exceptions
-        spellings[name] = replace(spellings[name], date_order=order, lossless=lossless)
+        unproven = bool(counts.ambiguous_date) and order != (shown or ("dmy" * counts.dotted))
+        spellings[name] = replace(
+            spellings[name], date_order=order, lossless=lossless, unproven=unproven
+        )
 
     return spellings, options.completed(decimal=_only(file_marks), date_order=_only(file_orders))
 
 
 def _spelling(counts: CellCounts, pinned: Kind | None, options: ReadOptions) -> Spelling:
+    counts = _without_infinity(counts) if counts.dates else counts
+    whole = not counts.faults
     units = {form.unit for form in counts.numbers} - {""}
     with_unit = sum(count for form, count in counts.numbers.items() if form.unit)
     # Among bare numbers, or beside another unit, "5 k" is not simply 5.
@@ -135,7 +145,7 @@ def _spelling(counts: CellCounts, pinned: Kind | None, options: ReadOptions) -> 
     match kind:
         case "number":
             symbols = tuple(sorted({form.symbol for form in forms} - {""}))
-            exact = not any(form.long or form.padded for form in forms)
+            exact = whole and not any(form.long or form.padded for form in forms)
             integers = all(form.whole and not form.long for form in forms)
             return replace(
                 number,
@@ -145,11 +155,19 @@ def _spelling(counts: CellCounts, pinned: Kind | None, options: ReadOptions) -> 
                 lossless=exact and not symbols and not unit and forms.total() == counts.filled,
             )
         case "date":
-            lossless = counts.dates == counts.filled and not counts.zoned
+            lossless = whole and counts.dates == counts.filled and not counts.zoned
             return Spelling(kind, serial_days=counts.dates < forms.total(), lossless=lossless)
         case "boolean":
-            return Spelling(kind, complete=counts.filled == counts.rows, lossless=True)
+            return Spelling(kind, complete=counts.filled == counts.rows, lossless=whole)
     return Spelling(kind, from_booleans=booleans, codes=codes)
+
+
+def _without_infinity(counts: CellCounts) -> CellCounts:
+    """Among dates it is a database's open end, and no sign of a column of numbers."""
+    finite = Counter({form: n for form, n in counts.numbers.items() if not form.constant})
+    endless = counts.numbers.total() - finite.total()
+    filled, faults = counts.filled - endless, counts.faults + endless
+    return replace(counts, numbers=finite, filled=filled, faults=faults)
 
 
 def _are_codes(forms: Counter[NumberForm]) -> bool:

@@ -1,0 +1,48 @@
+"""The `outlier_*` columns that an export adds, and what becomes of columns with those names."""
+
+from collections.abc import Collection, Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+
+from outlier_app.notes import Note
+from outlier_app.read.earlier import MARKED, earlier_columns
+from outlier_app.read.names import unique_names
+from outlier_app.table import Table
+
+
+def text_column(texts: Mapping[int, str], rows: int) -> pd.Series:
+    column = np.full(rows, "", dtype=object)
+    column[list(texts)] = list(texts.values())
+    return pd.Series(column, dtype="str")
+
+
+def replaced_columns(table: Table, added: Collection[str]) -> set[str]:
+    """Those of an earlier export. Its marks are somebody's work, and stay unless merged."""
+    earlier = earlier_columns(table.frame.items())
+    marked = earlier and all(name in table.frame and name in added for name in MARKED)
+    return earlier.union(MARKED) if marked else earlier
+
+
+def with_earlier_marks(added: pd.DataFrame, table: Table) -> pd.DataFrame:
+    """A row without a new mark keeps the verdict and the note that an earlier export gave it."""
+    if MARKED[0] not in replaced_columns(table, added.columns):
+        return added
+    merged = added.copy(deep=False)
+    for name in MARKED:
+        earlier = [text or "" for text in table.written(name, np.arange(len(table)))]
+        merged[name] = added[name].mask(added[name] == "", pd.Series(earlier, added.index, "str"))
+    return merged
+
+
+def renamed_columns(table: Table, added: Collection[str]) -> dict[str, str]:
+    """The user's own columns give way to added ones of the same name, which programs read."""
+    names, replaced = list(table.frame.columns), replaced_columns(table, added)
+    clashing = [name for name in names if name in added and name not in replaced]
+    wanted = unique_names([*names, *(f"{name}_original" for name in clashing)])
+    return dict(zip(clashing, wanted[len(names) :], strict=True))
+
+
+def renaming_notes(table: Table, added: Collection[str]) -> Iterator[Note]:
+    for name, exported in renamed_columns(table, added).items():
+        yield Note("own column", f"An export keeps your own {name} as {exported}.", (name,))
