@@ -1,6 +1,6 @@
 // The address holds the settings. Everything that changes one goes through oa.set.
 (() => {
-  const oa = (window.oa ??= { actions: {}, callbacks: {} });
+  const { oa } = window;
   (window.dash_clientside ??= {}).oa = oa.callbacks;
 
   let outdates; // for a name, those that no longer make sense once it changes
@@ -9,7 +9,7 @@
   /** The lists come from the settings' declarations (NAMES in ui/address.py). */
   function learnNames({ shared, reading, columns }) {
     const newFile = ["new", ...reading.map((name) => `new_${name}`)];
-    const plot = ["view", "x", "y", "z", "colour", "ranking"];
+    const plot = ["tab", "view", "x", "y", "z", "colour", "ranking"];
     outdates = {
       dataset: ["sample", "drawing", ...reading, ...columns, ...plot, ...newFile],
       sample: ["drawing"],

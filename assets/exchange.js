@@ -103,7 +103,8 @@
     document.body.dataset.busy = reply.again;
     if (!oa.uploading) oa.showProgress(...(reply.progress ?? []));
     if (reply.download) {
-      Object.assign(document.createElement("a"), { href: reply.download, download: "" }).click();
+      const href = oa.withToken(reply.download);
+      Object.assign(document.createElement("a"), { href, download: "" }).click();
     }
     if (oa.view.export && (reply.download || !reply.again)) {
       oa.view.export = null;

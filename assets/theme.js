@@ -4,7 +4,14 @@
   const KEY = "outlier-app-theme";
   const system = matchMedia("(prefers-color-scheme: dark)");
 
-  oa.isDark = () => (localStorage.getItem(KEY) ?? (system.matches ? "dark" : "light")) === "dark";
+  let choices = {};
+  try {
+    choices = localStorage;
+  } catch {
+    // A notebook's frame may be denied storage. The choice then lasts as long as the page.
+  }
+
+  oa.isDark = () => (choices[KEY] ?? (system.matches ? "dark" : "light")) === "dark";
   const scheme = () => (oa.isDark() ? "dark" : "light");
 
   function apply() {
@@ -14,7 +21,7 @@
   }
 
   oa.actions.toggleTheme = () => {
-    localStorage.setItem(KEY, oa.isDark() ? "light" : "dark");
+    choices[KEY] = oa.isDark() ? "light" : "dark";
     apply();
   };
 

@@ -18,7 +18,7 @@
     oa.notify(null);
     const request = (oa.uploading = new XMLHttpRequest());
     const progress = (fraction) => oa.showProgress(`Copying ${file.name}`, fraction);
-    request.open("PUT", `/upload?${new URLSearchParams({ name: file.name })}`);
+    request.open("PUT", oa.withToken(`/upload?${new URLSearchParams({ name: file.name })}`));
     request.responseType = "json";
     request.upload.onprogress = (event) => progress(event.loaded / event.total);
     request.onerror = () => oa.notify(`${file.name} could not be sent to the app.`);

@@ -15,8 +15,8 @@ from sklearn.ensemble import IsolationForest
 from outlier_app import detectors
 from outlier_app.arrays import Floats
 from outlier_app.figures.surface import GRID_STEPS
+from outlier_app.ui.server.access import Access
 from outlier_app.ui.server.app import create_app
-from outlier_app.ui.server.guard import Access
 from outlier_app.ui.services import Services
 
 from .common import clusters, format_seconds, print_table, seconds

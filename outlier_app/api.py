@@ -51,7 +51,9 @@ def load_model(path: Path | str) -> Model:
     return Model.load(path)
 
 
-def show(data: Any, *, port: int | None = None, open_browser: bool = True) -> Dashboard:
+def show(
+    data: Any, *, port: int | None = None, open_browser: bool = True, public_host: str | None = None
+) -> Dashboard:
     """Open the dashboard, inline in a notebook or else in the browser, and return at once.
 
     A script that reaches its end keeps the dashboard up until Ctrl-C, or `close()`.
@@ -64,6 +66,8 @@ def show(data: Any, *, port: int | None = None, open_browser: bool = True) -> Da
         By default, the first free one from 8050.
     open_browser
         If False, the address is only printed.
+    public_host
+        The name under which a proxy offers the dashboard, such as `outliers.example.org`.
 
     Examples
     --------
@@ -71,4 +75,4 @@ def show(data: Any, *, port: int | None = None, open_browser: bool = True) -> Da
     Outlier App is running at http://127.0.0.1:...
     >>> dashboard.close()
     """
-    return show_table(load_table(data), port, open_browser)
+    return show_table(load_table(data), port, open_browser, public_host)

@@ -152,10 +152,11 @@ def list_(what: str) -> None:
     """Show the detectors, with their parameters, or the bundled datasets."""
     # Each key starts a line, so that the output can be searched.
     if what == "detectors":
-        from outlier_app.detectors import get, keys
+        from outlier_app.detectors import get, keys, pyod_keys
 
-        width = max(map(len, keys())) + 2
-        for key in keys():
+        listed = keys() + pyod_keys()
+        width = max(map(len, listed)) + 2
+        for key in listed:
             click.echo(f"{key:<{width}}{get(key).info.name}. {get(key).summary()}")
             for name, each in get(key).parameters().items():
                 about = f"{each.param.help} ({each.allowed})"
@@ -194,11 +195,18 @@ class _WithCommands(click.Command):
     "--host",
     default="127.0.0.1",
     metavar="HOST",
-    help="Beyond this machine, the address gets a token.  [default: 127.0.0.1]",
+    help="Beyond this machine, every page needs the address's token.  [default: 127.0.0.1]",
+)
+@click.option(
+    "--public-host",
+    metavar="NAME",
+    help="The name under which a TLS proxy offers the dashboard, such as outliers.example.org.",
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 @click.version_option(package_name="outlier-app", prog_name=PROGRAM)
-def dashboard(file: tuple[Path, ...], port: int | None, host: str, no_browser: bool) -> None:
+def dashboard(
+    file: tuple[Path, ...], port: int | None, host: str, public_host: str | None, no_browser: bool
+) -> None:
     """Open the dashboard, on FILE if one is given."""
     if file and not file[0].is_file():
         raise click.UsageError(
@@ -208,4 +216,4 @@ def dashboard(file: tuple[Path, ...], port: int | None, host: str, no_browser: b
         raise click.UsageError("The dashboard opens one file at a time")
     from outlier_app.ui.server import serve
 
-    serve(file[0] if file else None, host, port, not no_browser)
+    serve(file[0] if file else None, host, port, not no_browser, public_host=public_host)

@@ -7,7 +7,7 @@ change is one transaction that also records what it replaced, which is what `und
 import os
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -93,6 +93,7 @@ class MarkStore:
     def _transaction(self, owner: str, fingerprint: str) -> Iterator[_Execute]:
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _make_private(self.path)
             database = sqlite3.connect(self.path, timeout=LOCK_WAIT_SECONDS)
             with closing(database), database:
                 database.execute("BEGIN IMMEDIATE")
@@ -121,6 +122,15 @@ class MarkStore:
             f"{self.path} is damaged or is not a file of marks. It was left as it is: "
             "restore it from a backup, or move it away to start afresh."
         )
+
+
+def _make_private(path: Path) -> None:
+    """SQLite would let every account read a new file. Its journal gets the file's permissions."""
+    if not path.exists():  # closing a file would release this process's locks on it
+        path.touch(mode=0o600)
+    elif path.is_file() and (mode := path.stat().st_mode) & 0o077:
+        with suppress(OSError):  # another's file, or a file system without permissions
+            path.chmod(mode & 0o700)
 
 
 def _marks(execute: _Execute) -> dict[int, Mark]:

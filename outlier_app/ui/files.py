@@ -13,6 +13,8 @@ import psutil
 from outlier_app.errors import InputError
 from outlier_app.table import Table
 
+from .browser import Browser
+
 OPENED_KEY = "opened"
 UPLOAD_PREFIX = "upload-"
 FOLDER_PREFIX = "outlier-app-server-"
@@ -22,7 +24,6 @@ FOLDER_PREFIX = "outlier-app-server-"
 class HeldFile:
     name: str
     path: Path
-    browser: str | None = None  # None: every browser that may use the server
 
 
 class Files:
@@ -33,14 +34,11 @@ class Files:
             prefix=f"{FOLDER_PREFIX}{os.getpid()}-", ignore_cleanup_errors=True
         )
         self.folder = Path(self._folder.name)
-        self._sources: dict[str, HeldFile | Table] = {}
-        self._exports: dict[str, HeldFile] = {}
-        if isinstance(opened, Path):
-            self._sources[OPENED_KEY] = HeldFile(opened.name, opened)
-        elif opened is not None:
-            self._sources[OPENED_KEY] = opened
+        self._opened = HeldFile(opened.name, opened) if isinstance(opened, Path) else opened
+        self._uploads: dict[str, dict[str, HeldFile]] = {}  # by the browser's id, then by key
+        self._exports: dict[tuple[Browser, str], HeldFile] = {}
 
-    def receive(self, stream: IO[bytes], name: str, browser: str) -> str:
+    def receive(self, stream: IO[bytes], name: str, browser: Browser) -> str:
         key = UPLOAD_PREFIX + secrets.token_hex(8)
         path = self.folder / key
         try:
@@ -49,25 +47,28 @@ class Files:
         except OSError as error:
             path.unlink(missing_ok=True)
             raise InputError(f"{name} could not be stored: {error.strerror}.") from error
-        self._sources[key] = HeldFile(name, path, browser)
+        self._uploads.setdefault(browser.id, {})[key] = HeldFile(name, path)
         return key
 
-    def sources(self, browser: str) -> dict[str, HeldFile | Table]:
+    def sources(self, browser: Browser) -> dict[str, HeldFile | Table]:
         """What this browser may open, besides the bundled datasets."""
-        return {
-            key: source
-            for key, source in list(self._sources.items())
-            if isinstance(source, Table) or source.browser in (None, browser)
-        }
+        uploads = self._uploads.get(browser.id, {})
+        if self._opened is None or not browser.has_token:
+            return {**uploads}
+        return {OPENED_KEY: self._opened, **uploads}
 
-    def export(self, key: str, name: str, browser: str) -> Path:
+    def withheld_from(self, browser: Browser) -> bool:
+        """Whether the server was started on data that this browser may not see."""
+        return self._opened is not None and not browser.has_token
+
+    def export(self, key: str, name: str, browser: Browser) -> Path:
         """Where to write a download. `key` is the server's own, and ends in the file's suffix."""
         path = self.folder / key
-        return self._exports.setdefault(key, HeldFile(name, path, browser)).path
+        return self._exports.setdefault((browser, key), HeldFile(name, path)).path
 
-    def exported(self, key: str, browser: str) -> HeldFile | None:
-        held = self._exports.get(key)
-        return held if held and held.browser == browser and held.path.exists() else None
+    def exported(self, key: str, browser: Browser) -> HeldFile | None:
+        held = self._exports.get((browser, key))
+        return held if held and held.path.exists() else None
 
     def close(self) -> None:
         self._folder.cleanup()

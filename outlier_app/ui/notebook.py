@@ -11,12 +11,13 @@ import pickle
 import signal
 import sys
 import threading
-import webbrowser
 from contextlib import suppress
 
 from outlier_app.errors import InputError
 from outlier_app.jobs.worker import start_module
 from outlier_app.table import Table
+
+from .opening import RUNNING, open_in_browser
 
 FRAME_HEIGHT = 720
 
@@ -24,16 +25,18 @@ FRAME_HEIGHT = 720
 class Dashboard:
     """A running dashboard. `url` is its address."""
 
-    def __init__(self, table: Table, port: int | None, framed: bool) -> None:
+    def __init__(
+        self, table: Table, port: int | None, framed: bool, public_host: str | None
+    ) -> None:
         self._process = start_module(__name__)
         assert self._process.stdin and self._process.stdout
-        pickle.dump((table, port, framed), self._process.stdin, protocol=5)
+        pickle.dump((table, port, framed, public_host), self._process.stdin, protocol=5)
         self._process.stdin.flush()
         line = self._process.stdout.readline().decode().strip()
-        if "http://" not in line:
+        if not line.startswith(RUNNING):
             self.close()
             raise InputError(line or "The dashboard could not start.")
-        self.url = line.rpartition(" ")[2]
+        self.url = line.removeprefix(RUNNING)
 
     def __repr__(self) -> str:
         return f"<Dashboard at {self.url}>"
@@ -58,19 +61,21 @@ class Dashboard:
         self.close()
 
 
-def show_table(table: Table, port: int | None, open_browser: bool) -> Dashboard:
+def show_table(
+    table: Table, port: int | None, open_browser: bool, public_host: str | None
+) -> Dashboard:
     ipython = sys.modules.get("IPython")
     shell = ipython and ipython.get_ipython()
     in_notebook = hasattr(shell, "kernel")
-    dashboard = Dashboard(table, port, framed=in_notebook)
+    dashboard = Dashboard(table, port, in_notebook, public_host)
     if ipython and in_notebook:
         ipython.display.display(
             {"text/html": dashboard.frame_html(), "text/plain": repr(dashboard)}, raw=True
         )
     else:
-        print(f"Outlier App is running at {dashboard.url}", flush=True)
+        print(RUNNING + dashboard.url, flush=True)
         if open_browser:
-            webbrowser.open(dashboard.url)
+            open_in_browser(dashboard.url)
     # A script would otherwise end, and take the dashboard with it, before anyone had seen it.
     atexit.register(dashboard.close if shell or hasattr(sys, "ps1") else dashboard._wait_for_ctrl_c)
     return dashboard
@@ -84,10 +89,10 @@ def _stop_with_the_caller() -> None:
 def _serve() -> None:
     from .server import serve  # the caller's own process never needs Dash
 
-    table, port, framed = pickle.load(sys.stdin.buffer)
+    table, port, framed, public_host = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_stop_with_the_caller, daemon=True).start()
     try:
-        serve(table, port=port, open_browser=False, framed=framed)
+        serve(table, port=port, open_browser=False, framed=framed, public_host=public_host)
     except InputError as error:
         print(error, flush=True)
 

@@ -5,14 +5,14 @@ from collections.abc import Collection, Hashable
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
 from outlier_app.jobs.cache import Cache
 from outlier_app.jobs.runner import Pending, Runner, Task
 from outlier_app.jobs.warming import warm, warm_all
+from outlier_app.memory import total_memory
 from outlier_app.store.marks import MarkStore
 from outlier_app.table import Table
 
+from .browser import Browser
 from .files import Files
 
 CACHE_SHARE_OF_MEMORY = 0.25
@@ -24,7 +24,7 @@ class Services:
         self.shared = shared
         self.files = Files(opened)
         self.marks = MarkStore()
-        self.cache = Cache(int(psutil.virtual_memory().total * CACHE_SHARE_OF_MEMORY))
+        self.cache = Cache(int(total_memory() * CACHE_SHARE_OF_MEMORY))
         self.runner = Runner(self.cache, self.files.folder, warm)
         self._wanted: dict[Hashable, tuple[int, Collection[str]]] = {}
         self._lock = threading.Lock()
@@ -45,9 +45,11 @@ class Services:
         """The jobs that a tab's newest finished request asked for."""
         return self._wanted.get(tab, (0, ()))[1]
 
-    def owner(self, browser: str) -> str:
-        """Whose marks a browser sees. On one's own machine, every browser is the same person."""
-        return browser if self.shared else "local"
+    def owner(self, browser: Browser) -> str | None:
+        """Whose marks a browser sees. On one's own machine, the token is one person's."""
+        if not browser.has_token:
+            return None
+        return browser.id if self.shared else "local"
 
     def close(self) -> None:
         self.runner.close()

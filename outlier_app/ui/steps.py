@@ -27,6 +27,9 @@ DEFAULT_DATASET = "stars"
 SMALL_CELLS = 50_000
 MOST_ROWS_TO_DRAW_ON = 20_000
 NAMED_DETECTOR = "knn"  # any would do: all but `auto` have one preparation
+FILE_NEEDS_TOKEN = (
+    "To see the data that the app was started on, open the address that it printed, with its token."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +83,9 @@ def dataset_key(update: Update, address: Address) -> str:
 def table_of(update: Update, address: Address) -> Table:
     """A bundled dataset, an upload or the opened file, read as the address says."""
     name = dataset_key(update, address)
+    asks_for_opened = address.get("dataset", OPENED_KEY) == OPENED_KEY
+    if asks_for_opened and update.services.files.withheld_from(update.browser):
+        update.report(InputError(FILE_NEEDS_TOKEN))  # shown over the default dataset
     source = BLANK if name == BLANK_KEY else sources_of(update).get(name)
     if isinstance(source, Table):
         return update.register(key_of("table", name), source)
@@ -162,7 +168,8 @@ def analysis_of(update: Update, data: Data, settings: Settings, wait: bool = Tru
 
 
 def marks_of(update: Update, table: Table) -> Mapping[int, Mark]:
-    stored = update.services.marks.marks(update.services.owner(update.browser), table.fingerprint)
+    owner = update.services.owner(update.browser)
+    stored = {} if owner is None else update.services.marks.marks(owner, table.fingerprint)
     return {row: mark for row, mark in stored.items() if 0 <= row < len(table)}
 
 

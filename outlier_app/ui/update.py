@@ -27,6 +27,7 @@ from outlier_app.settings import ReadOptions
 from outlier_app.table import AmbiguousFile
 
 from .address import NEW_FILE_PREFIX, Address
+from .browser import Browser
 from .services import Services
 from .state import Message, PageRequest, Reply
 
@@ -61,7 +62,7 @@ def _content(value: Any) -> object:
 
 class Update:
     def __init__(
-        self, services: Services, browser: str, request: PageRequest, slots: Mapping[str, Any]
+        self, services: Services, browser: Browser, request: PageRequest, slots: Mapping[str, Any]
     ) -> None:
         """`slots` names the page's parts, each with the content that `clear_others` gives it."""
         self.services = services

@@ -47,7 +47,7 @@ def new_tab(browser, request):
     tabs = []
 
     def open_tab(url=None, **options):
-        tabs.append(Tab(browser, url or request.getfixturevalue("server").url, **options))
+        tabs.append(Tab(browser, url or request.getfixturevalue("server").address, **options))
         return tabs[-1]
 
     yield open_tab

@@ -30,8 +30,8 @@ class Server:
             text=True,
             env=os.environ | {"OUTLIER_APP_DATA": str(folder), "TMPDIR": str(self.temporary)},
         )
-        self.address = re.search(r"http://\S+", self.process.stdout.readline())[0]
-        self.url = re.match(r"http://[^/]+", self.address)[0]
+        self.address = re.search(r"https?://\S+", self.process.stdout.readline())[0]
+        self.url = self.address.partition("/?")[0]
 
     def workers(self):
         return psutil.Process(self.process.pid).children()
@@ -50,9 +50,12 @@ class Server:
 class Tab:
     """A page in a browser of its own. It notes console errors and requests to other hosts."""
 
-    def __init__(self, browser, url, **options):
-        self.url = url
+    def __init__(self, browser, address, **options):
+        """With a token in `address`, the browser is one that has opened that address before."""
+        self.url, _, query = address.partition("/?")
         self.context = browser.new_context(**{"viewport": {"width": 1280, "height": 720}} | options)
+        if query:
+            self.context.request.get(address)
         self.page = self.context.new_page()
         self.page.set_default_timeout(PATIENCE)
         self.faults = []

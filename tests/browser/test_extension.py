@@ -97,7 +97,7 @@ def test_in_the_terminal_and_a_saved_model(folder):
 def test_in_the_page(folder, new_tab, monkeypatch):
     monkeypatch.chdir(folder)
     with Server(folder, "parts.csv") as server:
-        tab = new_tab(server.url).go("/")
+        tab = new_tab(server.address).go("/")
         tab.says("#headline", "2 of 101").says("#why", "size is 30.0, 3 times 10")
         tab.says("#plot .ytick >> nth=0", "red ")
 

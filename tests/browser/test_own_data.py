@@ -87,7 +87,7 @@ def test_file_text_stays_text_in_the_page_and_in_the_report(browser, new_tab, tm
     frame.iloc[5, 1] = 9
     frame.to_csv(tmp_path / "marked up.csv", index=False)
     with Server(tmp_path, str(tmp_path / "marked up.csv")) as server:
-        tab = new_tab(server.url).go("/")
+        tab = new_tab(server.address).go("/")
         expect(tab.page.locator("#plot .xtitle")).to_have_text(names[0])
         expect(tab.page.locator("#plot .ytitle")).to_have_text(names[1])
         tab.says("#why", f"{names[0]} is 9")
@@ -118,7 +118,7 @@ def test_another_file_is_scored_with_the_stored_cut(tab, tmp_path):
 
 def test_marks_rerank_and_outlive_a_crash(new_tab, claims, tmp_path):
     with Server(tmp_path) as server:
-        tab = new_tab(server.url).go("/?view=pca").upload(claims).says("#why-title", "Row 12 ")
+        tab = new_tab(server.address).go("/?view=pca").upload(claims).says("#why-title", "Row 12 ")
         tab.settle().page.get_by_placeholder("Note").fill("Checked by phone")
         tab.page.get_by_placeholder("Note").blur()
         tab.page.keyboard.press("f")
@@ -133,7 +133,7 @@ def test_marks_rerank_and_outlive_a_crash(new_tab, claims, tmp_path):
         server.process.kill()
 
     with Server(tmp_path, str(claims)) as server:
-        tab = new_tab(server.url).go("/?view=pca").says("#marking", "2 marked")
+        tab = new_tab(server.address).go("/?view=pca").says("#marking", "2 marked")
         saved = pd.read_csv(tab.press("Export").download("CSV, all rows").path())
         assert saved.outlier_mark.dropna().to_dict() == {7: "outlier", 11: "fine"}
         assert saved.outlier_note[[7, 11]].tolist() == ["Seen twice", "Checked by phone"]

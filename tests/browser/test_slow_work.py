@@ -25,7 +25,7 @@ def start_slow_job(tab):
 
 
 def test_the_page_works_during_a_job_and_cancel_ends_its_worker(new_tab, large):
-    tab, sizes = new_tab(large.url), []
+    tab, sizes = new_tab(large.address), []
     tab.page.on(
         "response",
         lambda got: (
@@ -50,7 +50,7 @@ def test_the_page_works_during_a_job_and_cancel_ends_its_worker(new_tab, large):
 
 
 def test_a_killed_worker_gives_a_message_and_is_replaced(new_tab, large):
-    tab = new_tab(large.url)
+    tab = new_tab(large.address)
     start_slow_job(tab)
     for worker in large.workers():
         worker.kill()
@@ -64,7 +64,7 @@ def test_a_killed_worker_gives_a_message_and_is_replaced(new_tab, large):
 def test_no_worker_outlives_the_server(new_tab, tmp_path, ending):
     (tmp_path / "secret.csv").write_text("a,b\n1,2\n2,1\n3,9\n1,1\n")
     with Server(tmp_path) as server:
-        tab = new_tab(server.url).go("/").upload(tmp_path / "secret.csv")
+        tab = new_tab(server.address).go("/").upload(tmp_path / "secret.csv")
         tab.says("#headline", "of 4 rows").settle().page.close()
         workers = server.workers()
         assert workers

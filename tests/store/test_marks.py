@@ -119,3 +119,12 @@ def test_a_folder_that_cannot_be_made_is_named(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match="cannot be used"):
         MarkStore(tmp_path / "file" / "marks.sqlite").set(*KEY, 1, Mark(True))
+
+
+def test_only_its_owner_can_read_the_file(tmp_path):
+    store = MarkStore(tmp_path / "marks.sqlite")
+    store.set("me", "table", 0, Mark(True))
+    assert store.path.stat().st_mode & 0o777 == 0o600
+    store.path.chmod(0o644)  # as an earlier release left it
+    assert store.marks("me", "table") == {0: Mark(True)}
+    assert store.path.stat().st_mode & 0o777 == 0o600

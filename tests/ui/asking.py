@@ -2,13 +2,16 @@
 
 import io
 
+from outlier_app.ui.browser import Browser
 from outlier_app.ui.explore.page import EXPLORE
 from outlier_app.ui.state import PageRequest
 from outlier_app.ui.update import Update
 
+BROWSER = Browser("browser", has_token=True)
 
-def new_update(app, query="", page=EXPLORE, **request):
-    return Update(app, "browser", PageRequest(tab="", number=1, query=query, **request), page.slots)
+
+def new_update(app, query="", page=EXPLORE, browser=BROWSER, **request):
+    return Update(app, browser, PageRequest(tab="", number=1, query=query, **request), page.slots)
 
 
 def ask(app, query, page=EXPLORE, sent=(), **view):
@@ -23,8 +26,8 @@ def ask(app, query, page=EXPLORE, sent=(), **view):
 
 
 def upload(app, frame):
-    return app.files.receive(io.BytesIO(frame.to_csv(index=False).encode()), "a.csv", "browser")
+    return app.files.receive(io.BytesIO(frame.to_csv(index=False).encode()), "a.csv", BROWSER)
 
 
 def listed(app, reply):
-    return app.cache.get(("listing", "browser", reply["listing"])).order.tolist()
+    return app.cache.get(("listing", BROWSER, reply["listing"])).order.tolist()

@@ -16,7 +16,7 @@ from outlier_app.figures.report import report_html
 from outlier_app.figures.surface import Surface
 from outlier_app.ui.compare.page import COMPARE
 from outlier_app.ui.explore.page import EXPLORE
-from tests.ui.asking import ask, listed, new_update, upload
+from tests.ui.asking import BROWSER, ask, listed, new_update, upload
 
 SLIP, TYPO, ZEROS = 7, 20, list(range(100, 106))
 
@@ -41,7 +41,7 @@ def in_python(frame, tmp_path, **settings):
 
 
 def rows_of(app, reply):
-    listing = app.cache.get(("listing", "browser", reply["listing"]))
+    listing = app.cache.get(("listing", BROWSER, reply["listing"]))
     return {row["id"]: row for row in listing.block(listing.order)}
 
 

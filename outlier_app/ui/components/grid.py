@@ -11,6 +11,7 @@ from dash.development.base_component import Component
 from outlier_app.arrays import Ints
 from outlier_app.jobs.cache import Cache
 
+from ..browser import Browser
 from ..state import GridState, RowsRequest
 from ..update import Update, key_of
 from .listing import BLOCK_ROWS, Listing
@@ -56,7 +57,7 @@ def highlight_row(update: Update, listed: Ints, row: int) -> None:
     update.reply.selected = {"row": row, "index": int(found[0]) if len(found) else None}
 
 
-def block_of_rows(cache: Cache, browser: str, request: RowsRequest) -> dict[str, Any]:
+def block_of_rows(cache: Cache, browser: Browser, request: RowsRequest) -> dict[str, Any]:
     try:
         listing = cache.get(key := ("listing", browser, request.listing))
     except KeyError:

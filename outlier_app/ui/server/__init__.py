@@ -2,12 +2,9 @@
 
 import errno
 import logging
-import secrets
 import signal
 import socket
 import sys
-import threading
-import webbrowser
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,10 +16,11 @@ from outlier_app.settings import ReadOptions
 from outlier_app.table import AmbiguousFile, Table
 
 from ..files import HeldFile
+from ..opening import RUNNING, open_in_browser
 from ..services import Services
 from ..steps import reading_task
+from .access import Access, origin_of
 from .app import create_app
-from .guard import Access, is_loopback
 
 FIRST_PORT = 8050
 PORTS_TO_TRY = 100
@@ -35,23 +33,26 @@ def serve(
     port: int | None = None,
     open_browser: bool = True,
     framed: bool = False,
+    public_host: str | None = None,
 ) -> None:
     """Print the address, then serve until the process is told to stop."""
-    access = Access(host, None if is_loopback(host) else secrets.token_urlsafe(24), framed)
+    access = Access(host, None if public_host is None else origin_of(public_host), framed)
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), lambda *_: sys.exit())
     with _listen(host, port) as listener:
-        services = Services(file, shared=access.token is not None)
+        services = Services(file, shared=access.shared)
         try:
             if isinstance(file, Path):
                 _read_ahead(services, file)
             app = create_app(services, access)
             services.warm()
-            address = _address(access, listener.getsockname()[1])
-            print(f"Outlier App is running at {address}", flush=True)
+            port = listener.getsockname()[1]
+            print(RUNNING + access.address(port), flush=True)
+            if access.public_origin:
+                print(f"Let the proxy forward to {access.own_origin(port)}", file=sys.stderr)
             if open_browser:
-                threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+                open_in_browser(access.address(port))
             logging.getLogger("waitress.queue").setLevel(logging.ERROR)
             waitress.create_server(
                 app.server,
@@ -72,16 +73,13 @@ def _read_ahead(services: Services, file: Path) -> None:
 
 def _listen(host: str, port: int | None) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    for candidate in range(FIRST_PORT, FIRST_PORT + PORTS_TO_TRY) if port is None else [port]:
+    # Windows reserves ports by the hundred, so the system may have to choose: port 0.
+    usual = [*range(FIRST_PORT, FIRST_PORT + PORTS_TO_TRY), 0]
+    for candidate in usual if port is None else [port]:
         try:
             return socket.create_server((host, candidate), family=family)
         except OSError as error:
-            if error.errno != errno.EADDRINUSE:
+            if error.errno not in (errno.EADDRINUSE, errno.EACCES) or not candidate:
                 raise InputError(f"Cannot serve on {host}: {error.strerror}.") from error
-    raise InputError(f"Port {candidate} is in use. Choose another with --port.")
-
-
-def _address(access: Access, port: int) -> str:
-    host = socket.gethostname() if access.host in ("0.0.0.0", "::") else access.host
-    host = f"[{host}]" if ":" in host else host
-    return f"http://{host}:{port}/" + (f"?token={access.token}" if access.token else "")
+            state = "in use" if error.errno == errno.EADDRINUSE else "reserved"
+    raise InputError(f"Port {port} is {state}. Choose another with --port.")

@@ -1,5 +1,6 @@
 """Puts the pages, routes and guards together into one Dash app."""
 
+import mimetypes
 from typing import Any
 
 import dash
@@ -18,10 +19,14 @@ from ..learn import LEARN
 from ..services import Services
 from ..state import PageRequest
 from ..update import Update
-from .guard import Access, guard
+from .access import Access
+from .guard import guard
 from .routes import add_routes
 
 PAGES = (EXPLORE, COMPARE, LEARN)
+# Python takes these from the Windows registry, which other programs overwrite. A browser runs no
+# script that arrives as text/plain.
+MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 INDEX = """<!DOCTYPE html>
 <html lang="en">
@@ -31,6 +36,8 @@ INDEX = """<!DOCTYPE html>
 
 
 def create_app(services: Services, access: Access) -> Dash:
+    for suffix, media_type in MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     # Mantine needs React 19, and Dash has no public way to choose it.
     dash._dash_renderer._set_react_version("19.2.4")
     app = Dash(

@@ -14,6 +14,7 @@ from ..state import MarkChange, RowsRequest, Sender
 
 LONGEST_NAME = 200
 LONGEST_NOTE = 2000
+MARKS_NEED_TOKEN = "Marks need the address that the server printed, with its token."
 
 
 def add_routes(server: Flask, services: Services) -> None:
@@ -39,9 +40,11 @@ def add_routes(server: Flask, services: Services) -> None:
         return jsonify(block_of_rows(services.cache, g.browser, asked))
 
     @server.post("/marks")
-    def change_marks() -> Response:
+    def change_marks() -> Response | tuple[Response, int]:
+        if (owner := services.owner(g.browser)) is None:
+            return jsonify(error=MARKS_NEED_TOKEN), 403
         change = MarkChange.model_validate(request.json)
-        table = (services.owner(g.browser), change.table)
+        table = (owner, change.table)
         if change.do == "undo":
             services.marks.undo(*table)
         elif change.do == "clear":
