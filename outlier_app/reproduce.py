@@ -1,6 +1,5 @@
 """The command and the Python lines that give a result again."""
 
-import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,17 +12,19 @@ from .export.writing import safe_file_name
 from .options import Option
 from .result import Result
 from .settings import Settings
+from .shells import script
 from .table import Table
 
 _MODEL_FILE = "saved.model"
 
 # Comments hold no text of the user's: a line break in it would end the comment.
 _EXPORT_FIRST = "# This table is not in a file: export it as CSV, under the name below."
+_ONLY_PYTHON = "# This detector is a Python object, so only the Python lines can reproduce it."
 _NAME_THE_MODEL = f"# Put your model's file in place of {_MODEL_FILE}."
 
 
 def command_line(result: Result) -> str:
-    """For a POSIX shell."""
+    """For the user's shell."""
     table = result.table
     output = ["-o", f"{safe_file_name(Path(table.name).stem).lstrip('-')}_scored.csv"]
     comments = _comments(result)
@@ -32,10 +33,10 @@ def command_line(result: Result) -> str:
     elif _has_key(result.detector):
         words = ["score", *_table_arguments(table, _settings(result))]
     else:
-        return "# This detector is a Python object, so only the Python lines can reproduce it."
+        return script([], [_ONLY_PYTHON])
     if result.unrefined is not None:
         comments.append("# This gives the ranking before the marks; the Python lines apply them.")
-    return "\n".join([*comments, shlex.join(["outlier-app", *words, *output])])
+    return script(["outlier-app", *words, *output], comments)
 
 
 def python_lines(result: Result) -> str:
@@ -64,7 +65,7 @@ def comparison_lines(result: Result, entries: list[str]) -> tuple[str, str]:
     lines, data = _opening_lines(result)
     options = _arguments(result.table, shared)
     lines.append(f"table = {_call('oa.compare', f'{data}, {entries!r}', options)}")
-    return "\n".join([*_comments(result), shlex.join(words)]), "\n".join(lines)
+    return script(words, _comments(result)), "\n".join(lines)
 
 
 def _opening_lines(result: Result) -> tuple[list[str], str]:
@@ -94,7 +95,7 @@ def _is_dataset(table: Table) -> bool:
 
 def _has_key(detector: detectors.Detector) -> bool:
     key = detector.info.key
-    return key in detectors.keys() and detectors.get(key) is type(detector)  # noqa: SIM118
+    return key in detectors.keys() + detectors.pyod_keys() and detectors.get(key) is type(detector)
 
 
 def _data(table: Table) -> str:
