@@ -37,9 +37,10 @@ def point_traces(
     traces = []
     if len(at) > most_markers:
         at = in_view(plane, viewport)
-    if len(at) > most_markers:
-        if len(plane.axes) == 2:
-            traces.append(density_trace(plane, at, viewport, theme.ordinary, cells))
+    if len(plane.axes) == 3:  # no image can stand in for the ordinary rows, so a sample does
+        at = top_and_sample(result, plane, at, most_markers)
+    elif len(at) > most_markers:
+        traces.append(density_trace(plane, at, viewport, theme.ordinary, cells))
         at = _most_outlying(result, plane, at, most_markers)
     rows = at if plane.rows is None else plane.rows[at]
     count = len(plane.axes[0].values) if traces else len(at)
@@ -124,14 +125,18 @@ def fitted_to(plane: Plane, trace: Trace) -> Trace:
     return trace | {"type": "scatter3d", "marker": marker}
 
 
-def _most_outlying(result: Result, plane: Plane, at: Ints, most_markers: int) -> Ints:
+def top_and_sample(result: Result, plane: Plane, at: Ints, most: int = MOST_MARKERS) -> Ints:
+    """At most so many of these points: the most outlying, and a seeded sample of all."""
+    if len(at) <= most:
+        return at
+    top = _most_outlying(result, plane, at, most)
+    return np.union1d(top, np.random.default_rng(0).choice(at, most - len(top), replace=False))
+
+
+def _most_outlying(result: Result, plane: Plane, at: Ints, most: int) -> Ints:
     scores = result.scores[at if plane.rows is None else plane.rows[at]]
-    count = min(MARKERS_OVER_DENSITY, most_markers)
-    top = at[np.argpartition(-scores, count)[:count]]
-    if len(plane.axes) == 2:
-        return top
-    # No image can stand in for the ordinary rows in three dimensions, so a sample does.
-    return np.union1d(top, np.random.default_rng(0).choice(at, most_markers - count, replace=False))
+    count = min(MARKERS_OVER_DENSITY, most)
+    return at[np.argpartition(-scores, count)[:count]]
 
 
 def _markers(result: Result, rows: Ints, theme: Theme, groups: Ints | None) -> Trace:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,6 @@ from scipy.ndimage import gaussian_filter
 
 from outlier_app.arrays import Floats
 from outlier_app.checks import Check, apply_checks
-from outlier_app.checks.cells import Cells
 from outlier_app.checks.given_rules import GivenRules
 from outlier_app.checks.out_of_range import OutOfRange
 from outlier_app.prepare.preparation import Preparation, Prepared
@@ -19,12 +18,16 @@ from outlier_app.result import Result
 from outlier_app.rules import columns_in, parse_rule
 from outlier_app.table import Table
 
+from .contour import CUT, Grid, corrected, pinned
 from .plane import Plane, Viewport
-from .theme import Theme, Trace, tone
+from .points import in_view, top_and_sample
+from .theme import Theme, Trace, scatter, tone
 
 GRID_STEPS = 80
-CHECKED_STEPS = 48  # a point takes far longer through all the checks than through one detector
-BLUR_STEPS = 0.6
+CHECKED_STEPS = 36  # a point takes far longer through all the checks than through one detector
+BLUR, CHECKED_BLUR = 0.7, 1.6  # in steps; a jump in the score would draw a staircase
+MOST_FILLED_STEPS = 120  # the fill's many levels are slow to draw on a finer grid
+CUT_TOO_FINE = "Cut: zoom in to see it"
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,18 +54,9 @@ class Surface:
         frame = pd.DataFrame({name: grid.ravel() for name, grid in zip(ticks, grids, strict=True)})
         # Without `for_checks`, no point is taken for a subtotal of the others.
         points = replace(self.preparation, for_checks=False).apply(Table(frame))
-        values = {name: self._rounded(name, each) for name, each in points.values.items()}
-        rows = Prepared(points.table, self.preparation, values, points.matrix, is_grid=True)
+        rows = Prepared(points.table, self.preparation, points.values, points.matrix, is_grid=True)
         checked = apply_checks(tuple(_within(each, set(ticks)) for each in self.checks), rows)
         return row_scores(checked.evidence, rows, self.score_range)[0].reshape(grids[0].shape)
-
-    def _rounded(self, name: str, values: Floats) -> Floats:
-        """As the column writes them, or the grid's many decimals would count against it."""
-        for check in self.checks:
-            if isinstance(check, Cells) and check.model:
-                profile = check.model.layout.profiles[check.names.index(name)]
-                return profile.rounded(values) if profile else values
-        return values
 
 
 def _within(check: Check, columns: set[str]) -> Check:
@@ -90,31 +84,48 @@ def surface_ticks(result: Result, plane: Plane, viewport: Viewport) -> dict[str,
 
 
 def surface_traces(
-    result: Result, ticks: dict[str, Floats], scores: Floats, theme: Theme
+    result: Result, plane: Plane, viewport: Viewport, scores: Floats, lowest: float, theme: Theme
 ) -> list[Trace]:
-    x, y = ticks.values()
-    shades = tone(scores, float(result.scores.min()), result.cut.threshold)
-    if result.preparation.for_checks:  # its score jumps at the cut, which would draw a staircase
-        shades = gaussian_filter(shades, BLUR_STEPS, mode="nearest")
-    contour: Trace = {"type": "contour", "x": x, "y": y, "z": shades}
-    contour |= {"hoverinfo": "skip", "showscale": False, "autocontour": False}
-    fill = {
-        "contours": {"start": 0.05, "end": 0.95, "size": 0.05, "showlines": False},
-        "colorscale": [(0, theme.ordinary), (0.5, theme.paper), (1, theme.outlying)],
-        "opacity": 0.24,
-    }
-    cut = {
-        "contours": {"start": 0.5, "end": 0.5, "size": 1, "coloring": "none"},
-        "line": {"color": theme.ink, "width": 1.2, "dash": "4px,3px"},
-    }
-    return [
-        contour | fill | {"name": "Score", "showlegend": False},
-        contour | cut | {"name": "Cut", "showlegend": True},
-    ]
+    """`scores` are at `surface_ticks`, and `lowest` is the lowest score of a training row."""
+    at = top_and_sample(result, plane, in_view(plane, viewport))
+    rows, threshold = at if plane.rows is None else plane.rows[at], result.cut.threshold
+    shades, own = (tone(each, lowest, threshold) for each in (scores, result.scores[rows]))
+    if checked := result.preparation.for_checks:
+        # The score jumps at the cut. A blur leaves the line in place only if it is halfway up.
+        shades, own = (np.where(each > CUT, (1 + each) / 2, each) for each in (shades, own))
+    shades = gaussian_filter(shades, CHECKED_BLUR if checked else BLUR, mode="nearest")
+    ends, spans = (0, GRID_STEPS - 1), list(zip(plane.axes, viewport, strict=True))
+    places = np.array([np.interp(axis.values[at], span, ends) for axis, span in spans])
+    even = corrected(Grid.even(shades, GRID_STEPS), places, own, result.flags[rows])
+    exact = pinned(even, places, result.flags[rows])
+
+    def contour(name: str, grid: Grid, **style: Any) -> Trace:
+        x, y = (
+            axis.plotted(np.interp(ticks, ends, span))
+            for (axis, span), ticks in zip(spans, (grid.x, grid.y), strict=True)
+        )
+        trace = {"type": "contour", "name": name, "x": x, "y": y, "z": grid.shades.astype("f4")}
+        return trace | {"hoverinfo": "skip", "showscale": False, "autocontour": False} | style
+
+    fill = contour(
+        "Score",
+        exact if exact and len(exact.x) <= MOST_FILLED_STEPS else even,
+        contours={"start": 0.05, "end": 0.95, "size": 0.05, "showlines": False},
+        colorscale=[(0, theme.ordinary), (CUT, theme.paper), (1, theme.outlying)],
+        opacity=0.24,
+        showlegend=False,
+    )
+    dashed = {"color": theme.ink, "width": 1.2, "dash": "4px,3px"}
+    if exact is None:
+        return [fill, scatter(CUT_TOO_FINE, "lines", x=[None], y=[None], line=dashed)]
+    level = {"start": CUT, "end": CUT, "size": 1, "coloring": "none"}
+    line = dashed | {"smoothing": 0}  # which could carry it past a row
+    return [fill, contour("Cut", exact, contours=level, line=line, showlegend=True)]
 
 
 def contour_traces(result: Result, plane: Plane, theme: Theme) -> list[Trace]:
     """All three steps at once. Marks re-rank rows, not the plane, so they leave no contour."""
     if result.unrefined is not None or not (ticks := surface_ticks(result, plane, plane.viewport)):
         return []
-    return surface_traces(result, ticks, Surface.of(result).scores(ticks), theme)
+    scores, lowest = Surface.of(result).scores(ticks), float(result.scores.min())
+    return surface_traces(result, plane, plane.viewport, scores, lowest, theme)

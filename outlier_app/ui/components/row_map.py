@@ -8,6 +8,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from outlier_app.arrays import Ints
+from outlier_app.columns.cells import sample_of
 from outlier_app.figures import projections
 from outlier_app.figures.model import mechanism_traces
 from outlier_app.figures.plane import (
@@ -34,6 +35,7 @@ EMBEDDINGS = {"tsne": ("t-SNE", projections.tsne), "umap": ("UMAP", projections.
 PROJECTIONS = ("pca", *EMBEDDINGS)
 BLANK_PLANE = Plane(tuple(linear_axis(name, np.empty(0), (0.0, 10.0)) for name in BLANK.frame))
 MOST_COLUMNS_TO_CHOOSE_FROM = 2000
+SAMPLE_ROWS = 1000
 NO_THIRD_COLUMN = "(none)"
 
 
@@ -56,7 +58,8 @@ def views_of(result: Result) -> dict[str, str]:
 def chosen_view(update: Update, result: Result) -> str:
     views = views_of(result)
     wide = "tsne" if len(result) <= projections.TSNE_ROWS else "pca"
-    return update.shown.choice("view", views, wide if "pca" in views else "columns")
+    projected = "pca" in views and not any(map(update.shown.get, "xyz"))
+    return update.shown.choice("view", views, wide if projected else "columns")
 
 
 def chosen_columns(update: Update, result: Result, third: bool) -> list[str]:
@@ -64,12 +67,27 @@ def chosen_columns(update: Update, result: Result, third: bool) -> list[str]:
     if own_columns(result.preparation):
         return scored
     x, y, z = (update.shown.get(axis) for axis in "xyz")
-    # By role, as `auto` takes a column of zeros and ones for a category.
-    numbers = [each.name for each in result.preparation.columns if each.role == "number"]
-    defaults = list(dict.fromkeys([*filter(scored.__contains__, numbers), *scored]))
+    defaults = update.compute(_varied_columns, result)
     x = x if x in scored else next(name for name in defaults if name != y)
     y = y if y in scored else next(name for name in defaults if name != x)
     return [x, y, z] if third and z in scored else [x, y]
+
+
+def _varied_columns(result: Result) -> list[str]:
+    """The first two columns of numbers in which no value fills half of the rows, or the next best.
+
+    From the table itself, so that each detector gets the same two.
+    """
+    frame, scored = result.table.frame, set(result.preparation.scored)
+    rows, crowding = sample_of(np.arange(len(frame)), SAMPLE_ROWS), {}
+    # By role, as `auto` takes a column of zeros and ones for a category.
+    columns = sorted(result.preparation.columns, key=lambda each: each.role != "number")
+    for name in (each.name for each in columns if each.name in scored):
+        commonest = frame[name].iloc[rows].value_counts(dropna=False).max()
+        crowding[name] = commonest if commonest >= len(rows) / 2 else 0
+        if list(crowding.values()).count(0) == 2:
+            break
+    return sorted(crowding, key=crowding.__getitem__)[:2]
 
 
 def axis_selects(update: Update, result: Result, third: bool) -> list[Component]:
@@ -133,7 +151,8 @@ def detector_traces(
         key = update.key("contour", analysis.fit_key, ticks)
         work = partial(update.compute(Surface.of, fitted).scores, ticks)
         if (scores := update.want(Task(key, work, "Drawing the contour"))) is not None:
-            traces += surface_traces(fitted, ticks, scores, update.theme)
+            drawn = (plane, viewport, scores, float(fitted.scores.min()), update.theme)
+            traces += update.compute(surface_traces, result, *drawn)
     # Under `auto` a row's score comes from the checks, and not from the detector's neighbours.
     if row is not None and row < len(result) and plane.place and not result.preparation.for_checks:
         key = update.key("mechanism", analysis.key, row)
