@@ -1,4 +1,6 @@
 import pickle
+import sys
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -9,6 +11,12 @@ from outlier_app import progress
 from outlier_app.errors import InputError
 from outlier_app.figures import projections
 from outlier_app.figures.projections import pca, tsne
+
+
+def tsne_on_arm_linux(matrix):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(sys.modules, "openTSNE", None)
+        return tsne(matrix)
 
 
 def two_groups(rows=120, columns=6):
@@ -27,7 +35,7 @@ def test_pca_matches_scikit_learn_on_ordinary_data():
     np.testing.assert_allclose(picture.place(matrix[:5], matrix), picture.points[:5])
 
 
-@pytest.mark.parametrize("project", [pca, tsne])
+@pytest.mark.parametrize("project", [pca, tsne, tsne_on_arm_linux])
 @pytest.mark.parametrize("extreme", [1e6, 1e39, 1e300])
 def test_one_gross_extreme_leaves_the_rest_readable(project, extreme):
     matrix, group = two_groups()
@@ -45,7 +53,7 @@ def test_pca_says_that_it_drew_an_extreme_closer():
     assert "1 extreme row" in picture.notes[0]
 
 
-@pytest.mark.parametrize("project", [pca, tsne])
+@pytest.mark.parametrize("project", [pca, tsne, tsne_on_arm_linux])
 @pytest.mark.parametrize("change", [lambda x: x * 1e-9, lambda x: x + 1.7e9])
 def test_units_do_not_matter(project, change):
     matrix, group = two_groups()
@@ -53,7 +61,7 @@ def test_units_do_not_matter(project, change):
     assert silhouette_score(points / points.std(), group) > 0.6
 
 
-@pytest.mark.parametrize("project", [pca, tsne])
+@pytest.mark.parametrize("project", [pca, tsne, tsne_on_arm_linux])
 @pytest.mark.parametrize("shape", [(3, 5), (5, 3), (30, 1), (8, 300)])
 def test_small_tables_get_a_point_for_each_row(project, shape):
     points = project(np.random.default_rng(1).normal(size=shape)).points
@@ -61,7 +69,7 @@ def test_small_tables_get_a_point_for_each_row(project, shape):
     assert len(np.unique(points, axis=0)) == shape[0]
 
 
-@pytest.mark.parametrize("project", [pca, tsne])
+@pytest.mark.parametrize("project", [pca, tsne, tsne_on_arm_linux])
 @pytest.mark.parametrize("distinct", [1, 2, 12])
 def test_copies_share_a_point(project, distinct):
     matrix = np.tile(np.random.default_rng(2).normal(size=(distinct, 4)), (20, 1))
@@ -76,6 +84,7 @@ def test_tsne_lowers_the_perplexity_of_twenty_rows():
     assert "lowered from 30 to 6" in picture.notes[0]
 
 
+@pytest.mark.skipif(not find_spec("openTSNE"), reason="only openTSNE gives previews")
 def test_tsne_is_seeded_and_shows_itself_converging():
     matrix = two_groups(40)[0]
     reports = []

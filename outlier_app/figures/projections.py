@@ -8,6 +8,7 @@ from importlib.util import find_spec
 import numpy as np
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.utils.extmath import randomized_svd
+from threadpoolctl import threadpool_limits
 
 from outlier_app import progress
 from outlier_app.arrays import Floats, Ints
@@ -158,13 +159,15 @@ def _embed(
 def _run_tsne(
     rows: Floats, seed: int, notes: list[str], projection: Callable[[Floats], Projection]
 ) -> Floats:
-    from openTSNE import TSNE, initialization  # takes over a second
-
     perplexity = min(PERPLEXITY, (len(rows) - 1) // 3)
     if perplexity < PERPLEXITY:
         notes.append(
             f"t-SNE's perplexity was lowered from {PERPLEXITY} to {perplexity} to fit the table."
         )
+    if find_spec("openTSNE") is None:
+        return _sklearn_tsne(rows, seed, perplexity)
+    from openTSNE import TSNE, initialization  # takes over a second
+
     steps = 0
 
     def preview(_step: int, _error: float, points: Floats) -> None:
@@ -183,6 +186,20 @@ def _run_tsne(
         callbacks_every_iters=_STEPS_PER_PREVIEW,
         random_state=seed,
     ).fit(rows)
+
+
+def _sklearn_tsne(rows: Floats, seed: int, perplexity: int) -> Floats:
+    """For ARM Linux, where openTSNE has no wheels. It gives no previews."""
+    from sklearn.manifold import TSNE
+
+    progress.report("Running t-SNE")
+    # As openTSNE starts: from the principal axes, drawn close together, with a little jitter.
+    start = rows[:, :2] / rows[:, 0].std() + np.random.default_rng(seed).normal(
+        0, 0.01, (len(rows), 2)
+    )
+    steps = _EARLY_STEPS + _LATE_STEPS
+    with threadpool_limits(1):  # on a busy machine, its threads wait for each other at every step
+        return TSNE(perplexity=perplexity, init=start * 1e-4, max_iter=steps).fit_transform(rows)
 
 
 def _run_umap(
