@@ -4,12 +4,6 @@
   const graph = (id) => document.querySelector(`#${id} .js-plotly-plot`);
   const onExplore = () => document.body.dataset.page === "explore";
 
-  oa.on("address", (changed) => {
-    if (!onExplore()) return;
-    if (changed.some((name) => oa.ROWS_CHANGE_WITH.includes(name))) oa.view.selected = null;
-    if (changed.length) oa.view.subset = null;
-  });
-
   oa.on("reply", ({ zoomed, explaining }) => {
     Object.assign(document.body.dataset, { zoomed, explaining });
   });
@@ -17,6 +11,7 @@
   Object.assign(oa.callbacks, {
     pointClicked(click) {
       const row = click?.points[0]?.customdata?.[0];
+      if (row) document.body.dataset.rowOpen = true;
       if (row && onExplore()) oa.setView({ selected: row - 1 });
     },
     zoomed(change) {
@@ -24,6 +19,7 @@
       const { xaxis, yaxis, uirevision } = graph("plot")._fullLayout;
       oa.setView({ zoom: { key: uirevision, spans: [[...xaxis.range], [...yaxis.range]] } });
     },
+    columnsFiltered: (columnFilter) => void (columnFilter != null && oa.setView({ columnFilter })),
     drawerChanged(columnsOpen, columnSearch) {
       Object.assign(oa.view, { columnsOpen, columnSearch: columnSearch ?? "" });
       if (columnsOpen) oa.ask();
@@ -32,6 +28,15 @@
 
   Object.assign(oa.actions, {
     narrow: (subset) => oa.setView({ subset }),
+    listRows(subset) {
+      oa.set({ tab: "table" });
+      oa.actions.narrow(subset);
+    },
+    toggleNotes() {
+      const button = document.getElementById("all-notes");
+      button.ariaExpanded = button.ariaExpanded !== "true";
+    },
+    closeRow: () => (document.body.dataset.rowOpen = false),
     resetZoom: () => oa.setView({ zoom: null, zoomResets: (oa.view.zoomResets ?? 0) + 1 }),
     showColumns: () => oa.setProps("columns-drawer", { opened: true }),
     savePlot(format) {
@@ -44,6 +49,19 @@
       oa.actions.resetZoom();
     }
   });
+
+  // On a phone, the chosen row's reason lies over the foot of the screen until it is closed.
+  document.addEventListener("click", ({ target }) => {
+    if (target.closest("#ranking .ag-row") && !target.closest("button")) document.body.dataset.rowOpen = true;
+  });
+  for (const event of ["address", "leaving"]) oa.on(event, oa.actions.closeRow);
+
+  // Plotly would take a swipe for a zoom. A tap still reaches it, as a click.
+  document.addEventListener(
+    "touchstart",
+    (event) => onExplore() && event.target.closest?.(".draglayer") && event.stopPropagation(),
+    { capture: true, passive: true },
+  );
 
   // Pressing anywhere on the sorted scores starts to drag the cut.
   document.addEventListener(
@@ -58,18 +76,19 @@
         const rank = axis.p2d(event.clientX - chart.getBoundingClientRect().left - axis._offset);
         return Math.min(Math.max(Math.floor(rank), 0), rows);
       };
+      const flagged = chart.layout.shapes[0].x0 - 0.5;
+      const moveCut = (count) =>
+        window.Plotly.relayout(chart, {
+          "shapes[0].x0": count + 0.5,
+          "shapes[0].x1": count + 0.5,
+          "annotations[0].x": axis.d2l(count + 0.5),
+          "annotations[0].text": `${count ? count.toLocaleString("en") : "none"} flagged`,
+        });
       oa.follow(
         down,
-        (event) => {
-          const cut = countAt(event) + 0.5;
-          window.Plotly.relayout(chart, {
-            "shapes[0].x0": cut,
-            "shapes[0].x1": cut,
-            "annotations[0].x": axis.d2l(cut),
-            "annotations[0].text": `${countAt(event).toLocaleString("en")} flagged`,
-          });
-        },
+        (event) => moveCut(countAt(event)),
         (event) => oa.set({ top: countAt(event) }),
+        () => moveCut(flagged), // the finger went on to scroll the page
       );
     },
     true,

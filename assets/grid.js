@@ -15,8 +15,8 @@
   (window.dashAgGridFunctions ??= {}).number = ({ value }) => number(value);
 
   function markButton(data, verdict, sign, label) {
-    const pressed = data.mark === verdict;
-    const argument = { row: data.id, outlier: pressed ? null : verdict === "outlier" };
+    const argument = { row: data.id, outlier: verdict === "outlier" };
+    const pressed = oa.marks.verdict(data.id) === argument.outlier;
     return element(
       "button",
       {
@@ -61,14 +61,16 @@
   let api = null;
   let listing;
   let shown = {};
+  let restoring = null;
 
   function highlight() {
-    const row = oa.reply.selected?.row;
+    const row = oa.currentRow();
     api?.forEachNode((node) => node.data && node.setSelected(node.data.id === row));
   }
 
   function update(reply) {
     if (!api || api.isDestroyed()) return;
+    restore();
     if (reply.listing !== listing) {
       listing = reply.listing;
       // An empty grid has no block to refresh, so it is told that rows may exist again.
@@ -112,8 +114,10 @@
   function connect() {
     api = window.dash_ag_grid.getApi("ranking");
     listing = oa.reply.listing;
+    oa.emit("grid", api);
     api.setGridOption("datasource", { getRows });
     api.addEventListener("modelUpdated", highlight);
+    api.addEventListener("newColumnsLoaded", restore);
     // The arrow keys move between cells; Tab would otherwise visit every cell before leaving.
     api.setGridOption("tabToNextCell", () => false);
     api.addEventListener("sortChanged", sendGridState);
@@ -126,14 +130,28 @@
     api.addEventListener("cellClicked", ({ data }) => {
       if (data && data.id !== oa.view.selected) oa.setView({ selected: data.id });
     });
+    restoring = oa.view.grid;
     update(oa.reply);
   }
 
+  /** The sorting and the filters that the page had when it was left, once there are columns. */
+  function restore() {
+    if (!restoring || !api.getColumns()?.length) return;
+    const { sortModel, filterModel } = restoring;
+    restoring = null;
+    api.applyColumnState({ state: sortModel.map((each, sortIndex) => ({ ...each, sortIndex })) });
+    api.setFilterModel(filterModel);
+  }
+
+  oa.grid = () => api;
   oa.on("reply", update);
+  oa.on("view", highlight);
+  for (const name of ["marked", "marks"]) oa.on(name, () => api?.refreshCells({ columns: ["mark"], force: true }));
   oa.on("leaving", () => ([api, listing, shown] = [null, undefined, {}]));
   oa.on("address", (changed) => {
-    if (!api || !changed.some((name) => COLUMNS_CHANGE_WITH.includes(name))) return;
-    api.setFilterModel(null);
-    api.applyColumnState({ defaultState: { sort: null } });
+    if (!changed.some((name) => COLUMNS_CHANGE_WITH.includes(name))) return;
+    delete oa.view.grid;
+    api?.setFilterModel(null);
+    api?.applyColumnState({ defaultState: { sort: null } });
   });
 })();

@@ -1,6 +1,6 @@
 """What checks find: as arrays for a whole table, and as records for the rows that are read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,8 @@ class Evidence:
     beside: tuple[str, ...] = ()  # the other columns that the sentence quotes
     details: Any = None  # for the sentence: one for all rows, or an array
     always_flagged: bool = False  # even under a cut that left out stronger findings in training
+    rule: str = ""  # that the rows break, such as "end ≥ start"
+    twins: Ints | None = None  # the rows that they repeat
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -41,3 +43,22 @@ class Finding:
     sentence: str = ""
     oddities: tuple[str, ...] = ()  # what rows of one pattern share, by column: "high amount"
     columns: tuple[str, ...] = ()  # those that the sentence is about
+    evidence: Evidence | None = field(default=None, repr=False)  # unless it is the detector's
+    entry: int = 0  # its place in the evidence
+
+    @property
+    def expected_value(self) -> float:
+        """As a value of the column's kind; NaN if it is unknown, or text."""
+        expected = self.evidence.expected if self.evidence else None
+        if expected is None or expected.dtype.kind != "f":
+            return np.nan
+        return float(expected[self.entry])
+
+    @property
+    def rule(self) -> str:
+        return self.evidence.rule if self.evidence else ""
+
+    @property
+    def twin(self) -> int | None:
+        twins = self.evidence.twins if self.evidence else None
+        return None if twins is None else int(twins[self.entry])

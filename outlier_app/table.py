@@ -79,7 +79,7 @@ class Table:
     def hidden_columns(self) -> frozenset[str]:
         """Those that its sheet hides. They are kept in a note, as that outlasts `read_table`."""
         notes = (note for note in self.notes if note.kind == HIDDEN_COLUMNS)
-        return frozenset(name for note in notes for name in note.columns if name in self.frame)
+        return frozenset(name for note in notes for name in note.columns)
 
     @cached_property
     def hidden_rows(self) -> Bools:
@@ -99,6 +99,11 @@ class Table:
         source = self.frame if self.original is None else self.original
         cells = source.iloc[:, self.frame.columns.get_loc(column)].iloc[rows].array
         return [written_text(cell) for cell in cells]
+
+    def written_row(self, row: int) -> list[str | None]:
+        source = self.frame if self.original is None else self.original
+        columns = source.iloc[[row], : self.frame.shape[1]].items()
+        return [written_text(cells.array[0]) for _, cells in columns]
 
     @cached_property
     def fingerprint(self) -> str:

@@ -4,15 +4,13 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from outlier_app.detectors import Detector
 from outlier_app.findings import Evidence, Finding
 from outlier_app.kernels.threads import one_blas_thread
 from outlier_app.prepare.preparation import Prepared
 from outlier_app.settings import Settings
 
-from .check import Check
+from .check import Check, expected_by
 from .whole_row import WholeRow
 
 
@@ -76,10 +74,7 @@ def _completed(checks: tuple[Check, ...], found: list[list[Evidence]], rows: Pre
             or expected.dtype.kind != "f"
         ):
             return evidence
-        for check in checks:
-            if len(unknown := np.flatnonzero(np.isnan(expected))):
-                expected = expected.copy()
-                expected[unknown] = check.expect(rows, column, evidence.rows[unknown])
+        expected = expected_by(checks, rows, column, evidence.rows, expected)
         return replace(evidence, expected=expected)
 
     found = [[with_expected(each) for each in own if len(each.rows)] for own in found]

@@ -63,7 +63,9 @@ class GivenRules(Check):
                 raise InputError(f"The rule {text!r} mixes text with numbers.") from None
             found = np.flatnonzero(np.broadcast_to(holds, len(rows.matrix)) == 0)
             strengths = np.full(len(found), STRENGTH)
-            yield Evidence(f"breaks {text}", first, found, strengths, None, tuple(others), text)
+            yield Evidence(
+                f"breaks {text}", first, found, strengths, None, tuple(others), text, rule=text
+            )
 
     def sentence(self, cell: Cell, rows: Prepared) -> str:
         context = f", with {cell.context}" * bool(cell.beside)

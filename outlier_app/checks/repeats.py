@@ -65,10 +65,14 @@ class Repeats(Check):
             filled = np.flatnonzero(rows.cells(name).notna())
             later, first, _ = _repeats(pd.factorize(rows.cells(name))[0][filled])
             strengths = np.full(len(later), 1.6)
-            yield Evidence("repeated key", name, filled[later], strengths, details=filled[first])
+            twins = filled[first]
+            yield Evidence(
+                "repeated key", name, filled[later], strengths, details=twins, twins=twins
+            )
         if rules.flags_rows:
             later, first = self._repeated_rows(rows, MOST_COPIES)
-            yield Evidence("repeated row", None, later, np.full(len(later), 1.01), details=first)
+            strengths = np.full(len(later), 1.01)
+            yield Evidence("repeated row", None, later, strengths, details=first, twins=first)
 
     def remarks(self, rows: Prepared) -> Iterator[Finding]:
         if not self.flags_rows and (count := len(self._repeated_rows(rows, len(rows.matrix))[0])):

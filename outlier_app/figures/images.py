@@ -34,7 +34,8 @@ def histogram_image(histogram: Histogram, theme: Theme, marked: int | None = Non
         shapes.append(
             f'<path d="M{middle:.1f} 0V{HEIGHT}" stroke="{theme.outlying}" stroke-width="2"/>'
         )
-    return _svg(f'width="{WIDTH}" height="{HEIGHT}"', "".join(shapes))
+    size = f'width="{WIDTH}" height="{HEIGHT}" viewBox="0 0 {WIDTH} {HEIGHT}"'
+    return _svg(f'{size} preserveAspectRatio="none"', "".join(shapes))
 
 
 def pixel_image(strengths: Floats, colour: str = "#1c2430") -> str:

@@ -42,6 +42,7 @@ def sorted_scores_figure(result: Result, theme: Theme) -> Figure:
         "shapes": [line],
         "annotations": [label],
         "dragmode": False,
+        "minreducedheight": 30,  # or plotly would shrink the margin that holds the label
         "meta": {"rows": rows},
     }
     layout["font"]["size"] = 10

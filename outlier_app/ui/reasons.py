@@ -1,14 +1,18 @@
 """Every flagged row's reason. Wording many takes time, so a worker does it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
+from outlier_app.arrays import Ints
+from outlier_app.checks.check import expected_text
 from outlier_app.explain.patterns import Pattern
 from outlier_app.explain.reasons import Explanation
 from outlier_app.figures.patterns import patterns_of
+from outlier_app.findings import WHOLE_ROW, Finding
 from outlier_app.jobs.runner import Task
 from outlier_app.result import Result
 
@@ -21,10 +25,47 @@ class Reasons:
     sentences: pd.Series  # for each of the table's rows; missing where it is not flagged
     explanations: Mapping[int, Explanation]  # of the top rows whose reason is the detector's
     patterns: list[Pattern]
+    odd_cells: pd.DataFrame  # of the flagged rows, as `odd_cells_of` gives them
+
+    def odd_columns(self, rows: Ints | None = None) -> list[str]:
+        """Those with most odd cells in these rows first."""
+        cells = self.odd_cells if rows is None else self.odd_cells[self.odd_cells.index.isin(rows)]
+        return list(cells["column"].value_counts().index)
+
+    def by_column(self) -> list[Pattern]:
+        groups = self.odd_cells.groupby("column").groups.items()
+        return [Pattern(column_pattern(str(name)), np.array(rows)) for name, rows in groups]
+
+
+def column_pattern(name: str) -> str:
+    return f"odd in {name}"
+
+
+def odd_cells_of(result: Result, findings: Iterable[Finding]) -> pd.DataFrame:
+    """By row: the column, the kind of fault if a check named one, and the value expected."""
+    cells = [
+        (each.row, name, each.kind * (each.kind != WHOLE_ROW), expected_text(each, result.prepared))
+        for each in findings
+        for name in ([each.column] if each.column else each.columns)
+    ]
+    frame = pd.DataFrame(cells, columns=["row", "column", "kind", "expected"])
+    return frame.drop_duplicates(["row", "column"]).set_index("row").sort_index(kind="stable")
 
 
 def reasons_of(update: Update, analysis: Analysis, name: str = "result") -> Reasons | None:
-    """None until they are ready. `name` tells the results on one page apart."""
+    """None until they are ready. `name` tells the results on one page apart.
+
+    After a mark the earlier ones stand in, so that the list does not go blank as one works.
+    """
+    unmarked = analysis.key if analysis.applied else analysis.fitted
+    last = update.key("last reasons", unmarked, update.browser)
+    if (found := _current(update, analysis, name)) is None:
+        return update.register(*update.cached(last) or ("", None))
+    update.services.cache.put(last, (update.key("reasons", analysis.key), found))
+    return found
+
+
+def _current(update: Update, analysis: Analysis, name: str) -> Reasons | None:
     result, key = analysis.result, update.key("reasons", analysis.key)
     new = update.changed(name, analysis.key)
     if not result.flags.any():
@@ -42,8 +83,10 @@ def reasons_of(update: Update, analysis: Analysis, name: str = "result") -> Reas
 def _reasons(result: Result) -> Reasons:
     reasons = result.reasons if result.flags.any() else {}
     sentences = pd.Series({row: each.sentence for row, each in reasons.items()}, dtype="str")
+    own = (result.cell_findings.get(row, [each]) for row, each in reasons.items())
     return Reasons(
         sentences.reindex(range(len(result))),
         {row: each for row, each in reasons.items() if isinstance(each, Explanation)},
         patterns_of(result) if len(reasons) > 1 else [],
+        odd_cells_of(result, (each for findings in own for each in findings)),
     )

@@ -1,13 +1,16 @@
 """What the browser and the server tell each other. In the scripts, the names are in camelCase."""
 
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError, field_validator
 from pydantic.alias_generators import to_camel
 from pydantic_core import PydanticUseDefault
 
 from outlier_app.figures.plane import Viewport
+from outlier_app.store.drawings import MOST_ROWS_TO_DRAW_ON
+
+Remedies = list[tuple[str, dict[str, str]]]  # each a label, and a change of the address
 
 
 class Message(BaseModel):
@@ -42,12 +45,28 @@ class RowsRequest(GridState):
     start_row: NonNegativeInt
 
 
-class MarkChange(Message):
-    table: str
-    do: Literal["set", "undo", "clear"]
-    row: NonNegativeInt = 0
-    outlier: bool | None = None  # None removes the mark
-    note: str | None = None  # None keeps the note
+class Drawn(Message):
+    edits: str
+    rows: Annotated[int, Field(ge=0, le=MOST_ROWS_TO_DRAW_ON)]  # before the edits
+
+
+class MarkedTable(Message):
+    table: str  # the fingerprint that marks are stored under
+    drawn: Drawn | None = None
+
+
+class MarkChange(MarkedTable):
+    do: Literal["set", "note", "undo", "clear"]
+    row: Annotated[int, Field(ge=0, lt=2**62)] = 0
+    rows: str | None = None  # in place of `row`, the key of all that are listed
+    outlier: bool | None = None  # None removes the verdict
+    note: str = ""
+
+
+class Marks(Message):
+    outliers: list[int]
+    fine: list[int]
+    notes: dict[int, str]
 
 
 class ExportRequest(Message):
@@ -69,6 +88,7 @@ class View(Message):
     marked: bool = False  # whether the user has changed the marks
     columns_open: bool = False
     column_search: str = ""
+    column_filter: str = ""  # of the Columns view
     export_open: bool = False
     export: ExportRequest | None = None
     editing: NonNegativeInt | None = 0  # the panel whose settings are open
@@ -94,8 +114,15 @@ class PageRequest(Sender):
     view: View = View()
     good: str | None = None  # from the last reply, like `sent`
     sent: dict[str, str] = {}
-    cancelled: list[str] = []  # keys of tasks
+    cancelled: list[str] = []  # names of jobs
     retry: bool = False
+    trial: str | None = None  # a query to go to, if it gives a result
+
+
+class Trial(Message):
+    address: str  # with the file's stored choices
+    error: str | None = None
+    remedies: Remedies = []
 
 
 class Reply(Message):
@@ -106,15 +133,22 @@ class Reply(Message):
     good: str | None  # the last query that gave a result
     stale: bool = False  # whether the result on screen is an earlier one
     again: bool = False  # whether the page should ask again
-    running: list[str] = []  # keys of tasks
+    address: str | None = None  # what is shown, where that is to replace the query
+    trial: Trial | None = None  # once it has ended
+    running: list[str] = []  # names of jobs
+    cancelled: list[str] = []  # those of the request's that the page still asks for
     progress: tuple[str, float | None] | None = None  # stage and fraction
     error: str | None = None
     interrupted: bool = False  # whether trying again may help
-    remedies: list[tuple[str, dict[str, str]]] = []  # a label, and a change of the address
+    remedies: Remedies = []
     download: str | None = None
     listing: str | None = None  # the key of the grid's rows
     selected: dict[Literal["row", "index"], int | None] = {}  # in the table, and in the grid
-    table: str | None = None  # the fingerprint that marks are stored under
+    dataset: str | None = None  # its key, without any model's
+    model: bool = False  # whether a saved model scores it
+    table: str | None = None  # with `drawn`, the `MarkedTable`
+    drawn: Drawn | None = None
+    marks: Marks | None = None  # if they have changed
     zoom_key: str | None = None
     zoomed: bool = False
     selectable: bool = False

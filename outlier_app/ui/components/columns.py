@@ -10,6 +10,7 @@ from outlier_app.columns import default_kind
 from outlier_app.columns.kind import ColumnKind, Histogram
 from outlier_app.figures.images import histogram_image
 from outlier_app.jobs.runner import Task
+from outlier_app.phrases import counted
 from outlier_app.prepare.preparation import Column, Preparation
 from outlier_app.prepare.roles import all_roles
 from outlier_app.read.reading import preview
@@ -30,12 +31,14 @@ MOST_PREVIEW_COLUMNS = 12
 MOST_LABEL_VALUES = 50
 
 
-def columns_drawer() -> Component:
+def column_search(name: str) -> Component:
     hint = "Find a column"
-    search = dmc.TextInput(
-        id="column-search", placeholder=hint, size="xs", debounce=250, **aria(label=hint)
-    )
-    heading = html.Div([html.H3("What each column is"), search], className="heading")
+    return dmc.TextInput(id=name, placeholder=hint, size="xs", debounce=250, **aria(label=hint))
+
+
+def columns_drawer() -> Component:
+    title = html.H3("What each column is")
+    heading = html.Div([title, column_search("column-search")], className="heading")
     return dmc.Drawer(
         [
             slot("reading", keep=True),
@@ -119,23 +122,38 @@ def _roles(update: Update, table: Table, preparation: Preparation | None) -> lis
         name, gaps = column.name, f"{column.gaps:,} missing" if column.gaps else ""
         about = html.Span(", ".join(filter(None, (column.why, gaps))), className="about")
         image = histogram_image(histogram_of(update, table, name, kinds.get(name)), update.theme)
-        setting = bound("role", column.role or None, str(at), prefix=f"{name}=")
-        setting |= aria(label=f"Role of {name}") | {"size": "xs", "placeholder": "Detect"}
+        offers = offers_for(address, table, column, kinds.get(name), str(at))
         cells = [
             html.Th([html.Div(name[:LONGEST_CELL]), about], scope="row"),
             html.Td(html.Img(src=image, alt=f"Distribution of {name}")),
-            html.Td(dmc.Select(data=all_roles(), allowDeselect=False, **setting), className="role"),
-            html.Td(_offers(address, table, column, kinds.get(name)), className="offers"),
+            html.Td(role_select(column, str(at)), className="role"),
+            html.Td(offers, className="offers"),
         ]
         lines.append(html.Tr(cells))
-    children: list[Component] = [html.Table(html.Tbody(lines))]
-    if more := len(found) - len(lines):
-        children.append(caption(f"{more:,} more columns: search for them by name."))
-    return children
+    return [html.Table(html.Tbody(lines)), *more_columns(len(found) - len(lines))]
 
 
-def _offers(
-    address: Address, table: Table, column: Column, kind: ColumnKind | None
+def more_columns(count: int) -> list[Component]:
+    return [caption(f"{counted(count, 'more column')}: search by name.")] * (count > 0)
+
+
+def role_select(column: Column, widget: str) -> Component:
+    """`widget` tells it from the page's other controls for roles."""
+    setting = bound("role", column.role or None, widget, prefix=f"{column.name}=")
+    setting |= aria(label=f"Role of {column.name}") | {"size": "xs", "placeholder": "Detect"}
+    return dmc.Select(data=all_roles(), allowDeselect=False, **setting)
+
+
+def missing_box(address: Address, name: str, widget: str) -> Component:
+    entries = (entry.rpartition("=") for entry in address.all("missing"))
+    codes = [code for column, _, code in entries if column == name]
+    setting = bound("missing", codes, widget, prefix=f"{name}=")
+    setting |= aria(label=f"Missing-value code of {name}")
+    return dmc.TagsInput(size="xs", splitChars=[], placeholder="" if codes else "none", **setting)
+
+
+def offers_for(
+    address: Address, table: Table, column: Column, kind: ColumnKind | None, widget: str
 ) -> list[Component]:
     suggested = kind.suggestions(column.name) if kind else []
     offers = [suggestion_chip(address, table, each) for each in suggested if each.setting != "log"]
@@ -146,5 +164,6 @@ def _offers(
         values = table.frame[column.name].value_counts().index[-MOST_LABEL_VALUES:]
         labels = {f"{column.name}={value}": str(value) for value in values}
         chosen = address.get("label") or None
-        offers.append(select("Value of the outliers", "label", chosen, labels, clearable=True))
+        own = bound("label", chosen, widget) | {"clearable": True}
+        offers.append(select("Value of the outliers", "label", chosen, labels, **own))
     return offers

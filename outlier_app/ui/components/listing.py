@@ -112,13 +112,14 @@ def reason_column(sentences: pd.Series | None) -> GridColumn:
     return GridColumn("Reason", {} if sentences is None else sentences, options)
 
 
-def table_columns(table: Table) -> dict[str, GridColumn]:
+def table_columns(table: Table, first: Sequence[str] = ()) -> dict[str, GridColumn]:
     """The user's own columns, under field names that AG Grid cannot mistake for paths."""
+    names = [*dict.fromkeys([*first, *table.frame.columns])][:MOST_TABLE_COLUMNS]
     return {
-        f"c{at}": GridColumn(
+        f"c{table.frame.columns.get_loc(name)}": GridColumn(
             name, table.frame[name], {}, LONGEST_CELL, partial(table.written, name)
         )
-        for at, name in enumerate(table.frame.columns[:MOST_TABLE_COLUMNS])
+        for name in names
     }
 
 

@@ -1,4 +1,4 @@
-"""What was done to the data, in words, with a button for each suggestion."""
+"""What was done to the data, most important first, each with the buttons that act on it."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -7,35 +7,41 @@ from dash import html
 from dash.development.base_component import Component
 
 from outlier_app.notes import Note, Suggestion
+from outlier_app.phrases import listing
 from outlier_app.prepare.preparation import Preparation
 from outlier_app.settings import ReadOptions, Settings
 from outlier_app.table import Table
 
 from ..address import Address
 from ..steps import Analysis
-from .controls import action, button
+from .controls import action, button, entry_button
 
 MOST_CHIPS_PER_NOTE = 3
+# Kinds of note. Any other tells something of the user's own data, and goes between the two.
+URGENT = ("drift", "cut", "model")
+ROUTINE = ("findings", "scaling", "extremes", "categories", "groups", "dates", "log scale")
 
 
-def notes_list(texts: Iterable[str], chips: list[Component]) -> list[Component]:
-    items = [html.Li(text) for text in dict.fromkeys(texts)]
-    return [html.Div(chips, className="offers"), html.Ul(items)]
+def notes_list(address: Address, analysis: Analysis, notes: Iterable[Note]) -> list[Component]:
+    """An item for each note."""
+    notes = [*{note.text: note for note in notes}.values()]
+    notes += _codes_in_plots(analysis, notes)
+    offers = {note.text: _offers(address, analysis, note) for note in notes}
 
+    def importance(note: Note) -> int:
+        if note.kind in URGENT:
+            return URGENT.index(note.kind) - len(URGENT)
+        # Under `auto` the detector is one check of many, and its notes are small print.
+        small_print = note.kind == "detector" and analysis.result.preparation.for_checks
+        return 0 if offers[note.text] else 3 if small_print else 1 + (note.kind in ROUTINE)
 
-def suggestion_chips(address: Address, analysis: Analysis, notes: list[Note]) -> list[Component]:
-    table, preparation = analysis.data.table, analysis.plotted.preparation
-    # `auto` leaves a frequent code out by itself, but the plot shows it until it is given.
-    codes = [n for n in preparation.notes if n.suggestion and n.suggestion.setting == "missing"]
-    notes = [*notes, *codes]
-    offers = dict.fromkeys(offer for note in notes for offer in _suggestions(note, preparation))
-    # A drawing keeps its axes, and a log scale makes no sense for pixels.
-    linear = analysis.data.undrawn is not None or table.image_shape
-    return [
-        suggestion_chip(address, table, offer)
-        for offer in offers
-        if not (linear and offer.setting == "log")
-    ]
+    items = []
+    for note in sorted(notes, key=importance):
+        buttons, kind = offers[note.text], "urgent" if note.kind in URGENT else None
+        if importance(note) == 1 and (note.columns or note in analysis.data.table.notes):
+            buttons = [action("Change…", "showColumns", None, "link")]
+        items.append(html.Li([html.Span(note.text), *buttons], className=kind))
+    return items
 
 
 def suggestion_chip(address: Address, table: Table, offer: Suggestion) -> Component:
@@ -43,13 +49,36 @@ def suggestion_chip(address: Address, table: Table, offer: Suggestion) -> Compon
         return log_chip(offer.label, table, list(offer.values), True)
     option = (Settings.options() | ReadOptions.options()).get(offer.setting)
     key = option.key if option else offer.setting
-    kept = [] if option and option.shape is None else address.all(key)
-    return button(offer.label, {key: [*kept, *offer.values]}, "chip")
+    if option and option.shape is None:
+        return button(offer.label, {key: offer.values}, "chip")
+    return entry_button(offer.label, key, offer.values)
 
 
 def log_chip(label: str, table: Table, names: list[str], on: bool, **more: Any) -> Component:
-    """The page edits the list itself: it may hold thousands of names, too many for every chip."""
-    return action(label, "setLog", {"names": names, "on": on, "usual": table.log}, "chip", **more)
+    return entry_button(label, "log", names, on, table.log, **more)
+
+
+def _codes_in_plots(analysis: Analysis, notes: list[Note]) -> list[Note]:
+    """`auto` leaves a frequent code out by itself, but the plots show it until it is given."""
+    offered, added = [note.suggestion for note in notes], []
+    for note in () if analysis.applied else analysis.plotted.preparation.notes:
+        if (offer := note.suggestion) and offer.setting == "missing" and offer not in offered:
+            where = f"{listing(offer.values)} in {listing(note.columns)}"
+            text = f"{where} may be a missing-value code, but is plotted as a number."
+            added.append(Note(note.kind, text, note.columns, suggestion=offer))
+    return added
+
+
+def _offers(address: Address, analysis: Analysis, note: Note) -> list[Component]:
+    """A model that is applied to another file takes no suggestion."""
+    table = analysis.data.table
+    # A drawing keeps its axes, and a log scale makes no sense for pixels.
+    linear = analysis.data.undrawn is not None or table.image_shape
+    return [
+        suggestion_chip(address, table, offer)
+        for offer in _suggestions(note, analysis.plotted.preparation)
+        if not (analysis.applied or (linear and offer.setting == "log"))
+    ]
 
 
 def _suggestions(note: Note, preparation: Preparation) -> list[Suggestion]:

@@ -3,12 +3,13 @@
 from dash import dcc, html
 from dash.development.base_component import Component
 
-from ..components.columns import columns_drawer
+from ..components.columns import column_search, columns_drawer
 from ..components.controls import action, aria, caption, group
 from ..components.grid import ranking_grid
 from ..components.page import INTERACTIVE, changing, graph, slot
 from ..components.shell import status
 from ..components.sidebar import sidebar
+from .marking import key_hints, mark_controls, marking_bar
 
 LOOKING = {
     "look": ("Look", "Click a point to see why. Drag or scroll to zoom, shift-drag to move."),
@@ -28,7 +29,7 @@ def layout() -> Component:
         sidebar("detector-control", "scaling-control"),
         _summary(),
         _map(),
-        slot("column-view", html.Section, **aria(label="Columns")),
+        _columns(),
         _sorted_scores(),
         _ranking(),
         _selected_row(),
@@ -43,6 +44,7 @@ def _summary() -> Component:
     tabs = slot("tabs", keep=True, role="tablist", **aria(label="View of the result"))
     children = [
         html.Div([slot("headline", html.H2, className="result"), tabs], className="heading"),
+        slot("training", className="row"),
         slot("narrowing", className="chips result", role="group", **aria(label="Patterns")),
     ]
     return html.Section(children, className="summary", **aria(label="What was found"))
@@ -76,26 +78,39 @@ def _map() -> Component:
     return html.Section(children, className="stage", **aria(label="Plot"))
 
 
+def _columns() -> Component:
+    children = [column_search("column-filter"), slot("column-list", className="result")]
+    return html.Section(children, className="column-view", **aria(label="Columns"))
+
+
 def _sorted_scores() -> Component:
     children = [caption("Scores by rank; drag the cut"), graph("sorted", className="result")]
     return html.Section(children, className="cut", **aria(label="Scores by rank"))
 
 
 def _ranking() -> Component:
-    children = [slot("marking", className="row"), ranking_grid()]
+    turn = [action(text, "turnRows", by) for text, by in (("Previous rows", -1), ("Next rows", 1))]
+    children = [marking_bar(), ranking_grid(), key_hints(), html.Div(turn, id="turn-rows")]
     return html.Section(children, className="ranked result", **aria(label="Ranking"))
 
 
 def _selected_row() -> Component:
     close = action("✕", "closeRow", kind="link", id="close-row", **aria(label="Close the row"))
-    heading = [slot("why-title", html.H2), slot("why-marks", className="row"), close]
-    proof = graph("proof", staticPlot=True)
-    parts = [slot("why"), changing(html.Div(proof, id="picture"), "className"), slot("record")]
-    children = [html.Div(heading, className="heading"), html.Div(parts, className="why-parts")]
+    heading = [slot("why-title", html.H2), mark_controls(), close]
+    picture = changing(html.Div(graph("proof", staticPlot=True), id="picture"), "className")
+    record = html.Div(id="record", tabIndex=0, role="group", **aria(label="The whole record"))
+    parts = [slot("sentences"), slot("shares"), picture, record]
+    children = [
+        html.Div(heading, className="heading"),
+        html.Div(parts, id="why"),
+        changing(dcc.Store(id="record-cells"), "data"),
+    ]
     return html.Section(children, className="why result", **aria(label="The selected row"))
 
 
 def _notes() -> Component:
-    notes = slot("notes", className="notes", tabIndex=0, **aria(label="Notes"))
-    more = slot("notes-toggle", html.Button, className="link", **aria(expanded=False))
+    notes = slot("notes", html.Ul, className="notes", tabIndex=0, **aria(label="Notes"))
+    more = changing(
+        action(None, "toggleNotes", kind="link", id="all-notes", **aria(expanded=False)), "children"
+    )
     return html.Section(html.Div([notes, more]), className="notes-area")

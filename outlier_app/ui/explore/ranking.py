@@ -1,5 +1,6 @@
 """The ranked table, and the chips above it that filter it."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,39 +13,47 @@ from outlier_app.figures.images import pixel_image
 from outlier_app.figures.plane import Plane
 from outlier_app.result import Result
 
-from ..components.controls import action, aria, segments
-from ..components.grid import highlight_row, list_rows
-from ..components.listing import GridColumn, Listing, reason_column, table_columns
+from ..components.controls import action, aria, caption
+from ..components.grid import list_rows
+from ..components.listing import (
+    BLOCK_ROWS,
+    GridColumn,
+    Listing,
+    cell_value,
+    reason_column,
+    table_columns,
+)
 from ..reasons import Reasons
 from ..state import Subset
 from ..steps import Analysis
 from ..update import Update
+from .marking import show_marking
 
-RANKINGS = {"marks": "With marks", "original": "Original"}
+NONE_FLAGGED = "No row is flagged. The most unusual ones are listed first."
+CHARACTER, CELL_PADDING = 7.7, 16  # in pixels, for the widest of the page's fonts
+WIDEST_CELL, WIDEST_NAME = 14, 10  # in characters; longer ones take two lines
+TOP_ROWS = 10
+SURELY_IN_VIEW = 4  # of the user's columns, which may then keep the file's order
 
 
 def show_ranking(
     update: Update, analysis: Analysis, plane: Plane | None, reasons: Reasons | None
 ) -> int:
-    """Returns the selected row: the user's choice, or else the first listed one without a mark."""
-    result, subset, row = analysis.result, update.view.subset, update.view.selected
-    patterns = _patterns(update, analysis.key, reasons)
-    chosen, rows = _chosen_pattern(update, patterns), None
+    """Returns the current row."""
+    result, subset = analysis.result, update.view.subset
+    patterns = reasons.patterns if reasons else []
+    chosen, rows = _chosen_pattern(update, analysis.key, reasons), None
     if subset and subset.outline and plane:
         rows = update.compute(_rows_inside, result, plane, subset)
         text = f"{len(rows):,} selected in the plot ✕"
         update.show("narrowing", [action(text, "narrow", None, "chip", **aria(pressed=True))])
     else:
         rows = update.compute(_in_order, result, chosen.rows) if chosen else None
-        update.show("narrowing", _chips(patterns, chosen, analysis.key))
-    listed = list_rows(update, _listing, result, rows, reasons)
-    update.show("marking", _marking(update, len(result.marks)))
-    if row is None or row >= len(result):
-        enough = len(result.marks) + 1
-        top = [*listed[:enough].tolist(), *result.order[:enough].tolist()]
-        row = next((each for each in top if each not in result.marks), top[0])
-    highlight_row(update, listed, row)
-    return row
+        chips = _chips(patterns, chosen, analysis.key)
+        update.show("narrowing", chips if result.flags.any() else [caption(NONE_FLAGGED)])
+    first = _first_columns(update, analysis, chosen, reasons)
+    listed = list_rows(update, _listing, result, rows, reasons, first)
+    return show_marking(update, analysis, listed)
 
 
 def picture_of_row(result: Result, row: int) -> Floats:
@@ -54,36 +63,83 @@ def picture_of_row(result: Result, row: int) -> Floats:
     return pixels.to_numpy(np.float64).reshape(result.table.image_shape)
 
 
-def _listing(result: Result, rows: Ints | None, reasons: Reasons | None) -> Listing:
+def _first_columns(
+    update: Update, analysis: Analysis, chosen: Pattern | None, reasons: Reasons | None
+) -> list[str]:
+    """Those with the odd cells, so that they are in view. Marks do not move them."""
+    if reasons is None or analysis.result.table.image_shape:
+        return []
+    unmarked = analysis.key if analysis.applied else analysis.fitted
+    key = update.key("first columns", unmarked, update.browser, chosen.title if chosen else "")
+    first = update.remember(key, lambda: _odd_columns(analysis.result, chosen, reasons))
+    return list(first)
+
+
+def _odd_columns(result: Result, chosen: Pattern | None, reasons: Reasons) -> list[str]:
+    rows = _in_order(result, chosen.rows) if chosen else result.order
+    by_rank = (reasons.odd_columns(rows[:count]) for count in (1, TOP_ROWS, len(rows)))
+    names = list(dict.fromkeys(name for names in by_rank for name in names))
+    leading = [name for name in result.table.frame.columns if name in names[:SURELY_IN_VIEW]]
+    return leading + names[SURELY_IN_VIEW : 2 * SURELY_IN_VIEW]
+
+
+def _listing(
+    result: Result, rows: Ints | None, reasons: Reasons | None, first: list[str]
+) -> Listing:
     lowest, highest = float(result.scores.min()), float(result.scores.max())
     plain = {"sortable": False, "filter": False, "resizable": False}
     digits = 7 * len(f"{len(result):,}")
-    rank = {"width": max(56, 32 + digits), "filter": False, "pinned": "left"}
-    score = {"initialWidth": 78, "cellRenderer": "Score", "type": []}
+    rank = {"width": max(50, 20 + digits), "filter": False, "pinned": "left"}
+    score = {"width": 62, "cellRenderer": "Score", "type": []}
+    reason = reason_column(reasons.sentences if reasons else None)
     columns = {
         "rank": GridColumn("Rank", result.ranks, rank | {"cellRenderer": "Rank"}),
-        "row": GridColumn("Row", np.arange(1, len(result) + 1), {"width": max(62, 16 + digits)}),
+        "row": GridColumn("Row", np.arange(1, len(result) + 1), {"width": max(46, 14 + digits)}),
+        "reason": replace(reason, options={"cellRenderer": "Reason", "cellClass": "wrapped"}),
         "score": GridColumn("Score", result.scores, score),
     }
+    verdicts = {at: mark.verdict for at, mark in result.marks.items()}
+    options = {"width": 62, "cellRenderer": "Mark", "resizable": False}
+    columns["mark"] = GridColumn("Mark", verdicts, options)
     if result.table.image_shape:
         columns["image"] = GridColumn("Image", {}, plain | {"width": 58, "cellRenderer": "Image"})
-    if not result.applied_model:
-        verdicts = {at: mark.verdict for at, mark in result.marks.items()}
-        options = {"width": 66, "cellRenderer": "Mark", "resizable": False}
-        columns["mark"] = GridColumn("Mark", verdicts, options)
-    columns["reason"] = reason_column(reasons.sentences if reasons else None)
     if notes := {at: mark.note for at, mark in result.marks.items() if mark.note}:
         columns["note"] = GridColumn("Note", notes, {"tooltipField": "note"})
-    columns |= table_columns(result.table)
+    own = table_columns(result.table, first)
+    columns |= {name: _fitted(each, result.first.order[:BLOCK_ROWS]) for name, each in own.items()}
+    fields = {column.header: name for name, column in own.items()}
 
     def extras(row: int) -> dict[str, Any]:
         share = (result.scores[row] - lowest) / (highest - lowest or 1)
-        cells = {"flagged": bool(result.flags[row]), "bar": round(float(share), 3)}
+        cells: dict[str, Any] = {"flagged": bool(result.flags[row]), "bar": round(float(share), 3)}
+        if reasons and len(odd := reasons.odd_cells.loc[row:row]):
+            pairs = zip(odd["column"], odd["expected"], strict=True)
+            cells["odd"] = {fields[name]: text for name, text in pairs if name in fields}
         if result.table.image_shape:
             return cells | {"image": pixel_image(picture_of_row(result, row))}
         return cells
 
     return Listing(columns, result.order if rows is None else rows, extras)
+
+
+def _fitted(column: GridColumn, rows: Ints) -> GridColumn:
+    """No wider than its name and its cells in these rows need, so that more columns are in view."""
+    cells = column.at(rows).dropna()
+    if column.numeric:  # as assets/grid.js writes them
+        longest = max((len(f"{cell:,.12g}") for cell in cells), default=0)
+    else:
+        texts = [str(cell_value(cell)) for cell in cells]
+        longest = max(
+            (min(len(t), max(len(t) // 2 + 1, len(t.partition(" ")[0]))) for t in texts), default=0
+        )
+    characters = max(min(longest, WIDEST_CELL), min(len(column.header), WIDEST_NAME), 5.5)
+    options = {
+        "width": round(CELL_PADDING + CHARACTER * characters),
+        "cellRenderer": "OwnCell",
+        "headerComponentParams": {"innerHeaderComponent": "OwnName"},
+        "cellClass": "wrapped own" + " number" * column.numeric,
+    }
+    return replace(column, options=options)
 
 
 def _rows_inside(result: Result, plane: Plane, subset: Subset) -> Ints:
@@ -94,17 +150,15 @@ def _in_order(result: Result, rows: Ints) -> Ints:
     return result.order[np.isin(result.order, rows)]
 
 
-def _patterns(update: Update, key: str, reasons: Reasons | None) -> list[Pattern]:
-    """Kept on the server, as a pattern may have too many rows for its chip to carry."""
-    if reasons is None:
-        return []
-    return update.remember(update.key("patterns", update.browser, key), lambda: reasons.patterns)
-
-
-def _chosen_pattern(update: Update, current: list[Pattern]) -> Pattern | None:
+def _chosen_pattern(update: Update, key: str, reasons: Reasons | None) -> Pattern | None:
+    """Its rows are kept on the server, as it may have too many for its chip to carry."""
+    if reasons:
+        update.services.cache.put(update.key("patterns", update.browser, key), reasons)
     if not (subset := update.view.subset):
         return None
-    patterns = update.cached(update.key("patterns", update.browser, subset.of)) or current
+    if not (held := update.cached(update.key("patterns", update.browser, subset.of)) or reasons):
+        return None
+    patterns = [*held.patterns, *held.by_column()]
     return next((each for each in patterns if each.title == subset.pattern), None)
 
 
@@ -120,16 +174,3 @@ def _chips(patterns: list[Pattern], chosen: Pattern | None, key: str) -> list[Co
         following = None if on else {"pattern": title, "of": key}
         chips.append(action(label, "narrow", following, "chip", title=title, **aria(pressed=on)))
     return chips
-
-
-def _marking(update: Update, count: int) -> list[Component]:
-    """Once the user has changed the marks, Undo stays, so that Clear can be undone too."""
-    undo = action("Undo", "changeMarks", {"do": "undo"}, "link", **aria(label="Undo the last mark"))
-    if not count:
-        return [html.Span("No marks", className="label"), undo] if update.view.marked else []
-    return [
-        segments("Ranking", "ranking", RANKINGS, update.shown.choice("ranking", RANKINGS)),
-        html.Span(f"{count:,} marked", className="label"),
-        undo,
-        action("Clear", "changeMarks", {"do": "clear"}, "link", **aria(label="Clear all marks")),
-    ]

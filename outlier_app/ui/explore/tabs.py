@@ -20,15 +20,15 @@ def chosen_tab(address: Address, result: Result) -> str:
     return address.choice("tab", TABS, usual)
 
 
-def show_tab(update: Update, tab: str, narrow: bool) -> None:
-    """The map of a `narrow` table shows all that is scored, and so gets the most room."""
-    arrangement = "playground" if narrow and tab == "map" else "desk"
+def show_tab(update: Update, tab: str, playground: bool) -> None:
+    """In the `playground` the map shows all that is scored, and so gets the most room."""
+    arrangement = "playground" if playground else "desk"
     update.show("explore.className", f"explore {arrangement} showing-{tab}")
     update.show("tabs", _tabs(tab))
 
 
 def _tabs(chosen: str) -> list[Component]:
     return [
-        button(label, {"tab": key}, "tab", role="tab", **aria(selected=key == chosen))
+        button(label, {"tab": key}, "view-tab", role="tab", **aria(selected=key == chosen))
         for key, label in TABS.items()
     ]

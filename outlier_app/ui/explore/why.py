@@ -1,49 +1,81 @@
 """The selected row, and why it has its score."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 import pandas as pd
-from dash import dcc, html
+from dash import html
 from dash.development.base_component import Component
 
 from outlier_app.columns.kind import Histogram
 from outlier_app.explain.reasons import Explanation
 from outlier_app.figures.images import histogram_image, pixel_image
+from outlier_app.figures.proof import Sample, can_be_drawn, predicting, proof_figure
 from outlier_app.figures.theme import Theme
 from outlier_app.findings import Finding
 from outlier_app.jobs.runner import Task
-from outlier_app.phrases import number, shortened
+from outlier_app.phrases import counted, number
 from outlier_app.result import Result
 
 from ..components.columns import histogram_of
-from ..components.controls import action, aria, caption, group
-from ..components.listing import LONGEST_CELL, cell_value
+from ..components.controls import caption
+from ..components.listing import cell_value
 from ..reasons import Reasons
 from ..steps import Analysis
 from ..update import Update
 from .ranking import picture_of_row
+from .record import record_of
 
 MOST_COLUMNS = 6
 SIMILAR_ROWS = 3
 
 
-def show_why(update: Update, analysis: Analysis, row: int, reasons: Reasons | None) -> None:
+def show_why(
+    update: Update, analysis: Analysis, row: int, reasons: Reasons | None, with_proof: bool
+) -> None:
+    """Beside the plot of a table's only two columns, a proof would show nothing new."""
     result = analysis.result
     state = f" · rank {result.ranks[row]:,} · {'' if result.flags[row] else 'not '}flagged"
     update.show("why-title", [html.B(f"Row {row + 1:,}"), state])
-    update.show("why-marks", [] if analysis.applied else _marks(result, row))
-    if update.changed("why-table", analysis.data.start, update.shown.get("new")):
-        update.show("why", [])  # an earlier row's reason may stay a moment, but not another table's
+    findings, sentences, shares, proof = update.compute(_findings, result, row), [], [], False
     if row in result.prepared.subtotals:
-        update.show("why", [_sentence("This row adds up other rows, so it is not scored.")])
-    elif findings := update.compute(_findings, result, row):
-        histograms = _histograms(update, result, _cited(findings))
-        update.draw("why", _found, result, row, findings, update.theme, *histograms)
+        sentences = [_sentence("This row adds up other rows, so it is not scored.")]
+    elif findings:
+        sentences = _found(result, findings)
+        if result.table.image_shape:
+            shares = [_figures({"This row": pixel_image(picture_of_row(result, row))})]
+        elif with_proof and can_be_drawn(result, findings[0]):
+            proof = _show_proof(update, analysis, findings[0])
     elif explanation := _explanation(update, analysis, row, reasons):
-        listed = reasons.sentences.iloc[row] if reasons and result.flags[row] else ""
+        # Far down a long list of flags, the listed reason is briefer than the explanation.
+        listed = reasons.sentences.iloc[row] if reasons and result.flags[row] else None
+        texts = (text for text in (listed, explanation.sentence) if isinstance(text, str) and text)
+        sentences = list(map(_sentence, dict.fromkeys(texts)))
         histograms = _histograms(update, result, list(explanation.shares.index))
-        update.draw("why", _reason, result, listed, explanation, update.theme, *histograms)
+        shares = [update.compute(_shares, result, explanation, update.theme, *histograms)]
+        findings = [explanation] * bool(result.flags[row])
     else:
-        update.reply.explaining = True
+        sentences, update.reply.explaining = [caption("Finding the reason…")], True
+    update.show("sentences", sentences)
+    update.show("shares", shares)
+    update.show("picture.className", "drawn" * proof)
+    update.show("record-cells.data", record_of(result, row, findings))
+
+
+def _show_proof(update: Update, analysis: Analysis, finding: Finding) -> bool:
+    """Whether it is ready. Marks change neither the sample nor the picture."""
+    result = analysis.result if analysis.applied else analysis.fitted
+    of = analysis.key if analysis.applied else analysis.fit_key
+    sample = update.remember(update.key("sample", of), partial(Sample.of, result.prepared))
+    predicted = None
+    if work := predicting(result, finding, sample):
+        task = Task(update.key("predicted", of, finding.column), work, "Drawing the finding")
+        if (predicted := update.want(task)) is None:
+            return False
+    update.register(update.key("finding", of, finding.row), finding)
+    update.draw("proof.figure", proof_figure, result, finding, sample, predicted, update.theme)
+    return True
 
 
 def _findings(result: Result, row: int) -> list[Finding]:
@@ -66,68 +98,28 @@ def _histograms(update: Update, result: Result, names: list[str]) -> list[Histog
     return [histogram_of(update, result.table, at, kinds.get(at)) for at in names[:MOST_COLUMNS]]
 
 
-def _marks(result: Result, row: int) -> list[Component]:
-    mark = result.marks.get(row)
-    buttons = []
-    for label, outlier, shortcut in (("Outlier", True, "O"), ("Fine", False, "F")):
-        pressed = mark is not None and mark.outlier == outlier
-        change = {"row": row, "outlier": None if pressed else outlier}
-        hint = f"Mark this row as {'a real outlier' if outlier else 'fine'} (key {shortcut})"
-        state = aria(pressed=pressed)
-        buttons.append(action(label, "mark", change, "segment", title=hint, **state))
-    note = dcc.Textarea(
-        id={"note": row},  # a new row gets a new box, so a half-typed note cannot follow along
-        value=mark.note if mark else "",
-        placeholder="Note",
-        title="A note to keep with the mark",
-        className="note",
-        rows=1,
-        maxLength=2000,
-    )
-    return [note, group("Mark", buttons)]
-
-
 def _sentence(text: str) -> Component:
     return html.P(text, className="sentence")
 
 
-def _cited(findings: list[Finding]) -> list[str]:
-    """The columns at fault, and then those that the sentences quote."""
-    names = [*(each.column for each in findings), *(n for each in findings for n in each.columns)]
-    return list(dict.fromkeys(filter(None, names)))
-
-
-def _found(
-    result: Result, row: int, findings: list[Finding], theme: Theme, *histograms: Histogram
-) -> list[Component]:
+def _found(result: Result, findings: list[Finding]) -> list[Component]:
     """The checks gave the row its score, so the detector's shares and neighbours are left out."""
-    parts = [_sentence(each.sentence) for each in findings[:MOST_COLUMNS]]
-    if findings[0].strength < 1 and not result.flags[row]:
+    parts, first = [_sentence(each.sentence) for each in findings], findings[0]
+    if first.rule and first.evidence:
+        count = counted(len(first.evidence.rows), "row")
+        rule: list[Any] = ["Rule ", html.Code(first.rule), f" is broken like this in {count}."]
+        parts.append(html.P(rule, className="about rule"))
+    if first.strength < 1 and not result.flags[first.row]:
         parts.append(caption("This may well be chance, so the row is not flagged for it."))
-    if result.table.image_shape:
-        return [*parts, _figures({"This row": pixel_image(picture_of_row(result, row))})]
-    heads, at_fault = ["Column", "All rows", "This row"], {each.column for each in findings}
-    lines = []
-    for name, histogram in zip(_cited(findings), histograms, strict=False):
-        text = shortened(result.table.written(name, np.array([row]))[0] or "empty", LONGEST_CELL)
-        cells = [
-            html.Th(name, title=name, scope="row"),
-            _distribution(result.table.frame[name], row, histogram, theme),
-            html.Td(text, title=text, className="cell odd" if name in at_fault else "cell"),
-        ]
-        lines.append(html.Tr(cells))
-    table = html.Table([html.Thead(html.Tr(list(map(html.Th, heads)))), html.Tbody(lines)])
-    return [*parts, table] if lines else parts
+    return parts
 
 
-def _reason(
-    result: Result, listed: str, explanation: Explanation, theme: Theme, *histograms: Histogram
-) -> list[Component]:
-    """Far down a long list of flags, the `listed` reason is briefer than the explanation."""
-    row, texts = explanation.row, dict.fromkeys(filter(None, (listed, explanation.sentence)))
-    sentences, similar = map(_sentence, texts), explanation.similar_rows[:SIMILAR_ROWS].tolist()
+def _shares(
+    result: Result, explanation: Explanation, theme: Theme, *histograms: Histogram
+) -> Component:
+    row, similar = explanation.row, explanation.similar_rows[:SIMILAR_ROWS].tolist()
     if result.table.image_shape:
-        return [*sentences, _images(theme, result, explanation, similar)]
+        return _images(theme, result, explanation, similar)
     heads = [html.Th("Column"), html.Th("Share"), html.Th("All rows"), html.Th("This row")]
     if similar:
         heads.append(html.Th("Nearest ordinary rows", colSpan=len(similar)))
@@ -135,7 +127,7 @@ def _reason(
         _line(result.table.frame[name], share, histogram, [row, *similar], theme)
         for (name, share), histogram in zip(explanation.shares.items(), histograms, strict=False)
     ]
-    return [*sentences, html.Table([html.Thead(html.Tr(heads)), html.Tbody(lines)])]
+    return html.Table([html.Thead(html.Tr(heads)), html.Tbody(lines)])
 
 
 def _line(

@@ -1,0 +1,72 @@
+// The ranking's reasons and odd cells on Explore, and the sizes that let each reason show in full.
+(() => {
+  const { oa } = window;
+  const element = (...parts) => window.React.createElement(...parts);
+  const LEAST_HEIGHT = 36;
+  const PADDING = 6;
+  const NARROW = 700; // a grid that has no room for the user's columns beside the reason
+  let api = null;
+  let mayShrink = true;
+
+  // A grid that loads its rows in blocks has one height for all of them: that of the longest reason seen.
+  function fitHeight() {
+    const heights = [...document.querySelectorAll("#ranking .reason")].map((reason) => reason.offsetHeight);
+    if (!api || !heights.some(Boolean)) return;
+    const now = api.getGridOption("rowHeight");
+    const height = Math.max(LEAST_HEIGHT, mayShrink ? 0 : now, ...heights.map((each) => each + PADDING));
+    mayShrink = false;
+    if (height === now) return;
+    const top = Math.round(api.getVerticalPixelRange().top / now);
+    api.setGridOption("rowHeight", height);
+    if (top) api.ensureIndexVisible(top, "top");
+  }
+
+  function fitWidth() {
+    const room = document.querySelector("#ranking .ag-root")?.clientWidth;
+    if (!room || !api?.getColumn("reason")) return;
+    const others = api.getColumns().filter((column) => column.getColId() !== "reason");
+    const rest = (count) => others.slice(0, count).reduce((left, column) => left - column.getActualWidth(), room);
+    const beside = rest(4) >= 220 ? rest(4) : rest(2); // the rank and row, and if possible the score and mark
+    const newWidth = Math.max(rest(others.length), room < NARROW ? beside : 0.35 * room) - 2;
+    if (Math.abs(newWidth - api.getColumn("reason").getActualWidth()) < 1) return;
+    mayShrink = true;
+    api.setColumnWidths([{ key: "reason", newWidth }]);
+  }
+
+  const reasons = new ResizeObserver(() => requestAnimationFrame(fitHeight));
+  function watch(reason) {
+    reasons.observe(reason);
+    return () => reasons.unobserve(reason);
+  }
+
+  Object.assign((window.dashAgGridComponentFunctions ??= {}), {
+    Reason: ({ value }) => element("div", { className: "reason", ref: watch }, value),
+    OwnName: ({ displayName }) =>
+      element("span", null, ...displayName.split(/(?<=[_./])/).flatMap((part) => [part, element("wbr")])),
+    OwnCell({ data, value, valueFormatted, colDef }) {
+      const expected = data?.odd?.[colDef.field];
+      const text = element("div", { className: "written" }, valueFormatted ?? value);
+      if (expected === undefined) return text;
+      const hint = expected && element("div", { className: "expected" }, `→ ${expected}`);
+      return element("div", { className: "odd", title: expected ? `Expected: ${expected}` : null }, text, hint);
+    },
+  });
+
+  oa.on("grid", (ready) => {
+    api = document.getElementById("explore") && ready;
+    if (!api) return;
+    api.setGridOption("rowHeight", LEAST_HEIGHT);
+    for (const event of ["gridSizeChanged", "newColumnsLoaded"]) api.addEventListener(event, fitWidth);
+    fitWidth();
+  });
+  oa.on("leaving", () => (api = null));
+  oa.on("address", () => (mayShrink = true));
+
+  // On a phone a swipe belongs to the page, so buttons move the rows.
+  oa.actions.turnRows = (direction) => {
+    const { top, bottom } = api.getVerticalPixelRange();
+    const [first, shown] = [top, bottom - top].map((pixels) => pixels / api.getGridOption("rowHeight"));
+    const index = Math.round(first) + direction * Math.max(Math.floor(shown), 1);
+    api.ensureIndexVisible(Math.min(Math.max(index, 0), api.getDisplayedRowCount() - 1), "top");
+  };
+})();

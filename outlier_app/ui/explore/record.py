@@ -1,0 +1,24 @@
+"""The selected row's whole record, which assets/record.js lays out."""
+
+from typing import Any
+
+from outlier_app.findings import Finding
+from outlier_app.result import Result
+
+from ..reasons import odd_cells_of
+
+
+def record_of(result: Result, row: int, findings: list[Finding]) -> dict[str, Any]:
+    """A row that repeats another is set beside that twin."""
+    table = result.table
+    odd = odd_cells_of(result, findings)
+    places = map(table.frame.columns.get_loc, odd["column"])
+    record = {
+        "names": list(table.frame.columns),
+        "cells": table.written_row(row),
+        "odd": dict(zip(map(str, places), odd["expected"], strict=True)),
+    }
+    if (twin := next((each.twin for each in findings if each.twin is not None), None)) is None:
+        return record
+    rows = [f"Row {each + 1:,}" for each in (row, twin)]
+    return record | {"twin": table.written_row(twin), "rows": rows}
