@@ -28,14 +28,20 @@ from outlier_app.table import AmbiguousFile
 
 from .address import NEW_FILE_PREFIX, Address
 from .browser import Browser
+from .choices import choices_in, store_choices, with_stored_choices
+from .messages import for_page
 from .services import Services
-from .state import Message, PageRequest, Reply
+from .state import Message, PageRequest, Reply, Trial
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 PATIENCE_SECONDS = 0.3  # what finishes within this time arrives with no progress bar
 MOST_REMEDIES = 14
+
+
+class Cancelled(Interrupted):
+    """The user stopped the job, and it stays stopped until they ask for it again."""
 
 
 def key_of(*values: object, default: Callable[[Any], object] | None = None) -> str:
@@ -74,11 +80,12 @@ class Update:
         self.reply = Reply(number=request.number, sent=request.sent, good=request.query)
         self.parts: dict[str, Any] = {}
         self.running: dict[str, Progress] = {}
+        self._trying: dict[str, Progress] = {}  # the jobs of the request's trial
         self._request = request
         self._unfilled = dict(slots)
         self._keys: dict[int, tuple[str, object]] = {}  # by id, with the object so the id lasts
         self._tab = (browser, request.tab)
-        self._wanted: set[str] = set()
+        self._wanted: dict[str, str] = {}  # the name of each task's job, by its key
         self._deadline = time.monotonic() + PATIENCE_SECONDS
         if request.cancelled:  # now, as a large page takes a while to work out
             kept = set(services.wanted(self._tab)) - set(request.cancelled)
@@ -115,13 +122,17 @@ class Update:
         """`remember` a call under a key made from the function and its arguments."""
         return self.remember(self.key(function, *args, kwargs), partial(function, *args, **kwargs))
 
-    def need(self, task: Task[T], wait: bool = True) -> T:
-        """The task's result. Raises `Pending` while it runs and `InputError` if it failed."""
+    def need(self, task: Task[T], wait: bool = True, name: str = "") -> T:
+        """The task's result. Raises `Pending` while it runs and `InputError` if it failed.
+
+        Tasks of one `name` are one job to Cancel, so that a change of settings does not restart it.
+        """
         if (found := self.cached(task.key)) is not None:
             return found
-        if task.key in self._request.cancelled:
-            raise Interrupted("Cancelled.")
-        self._wanted.add(task.key)
+        if (name := name or task.key) in self._request.cancelled:
+            self.reply.cancelled.append(name)
+            raise Cancelled(f"Cancelled: {task.stage}.")
+        self._wanted[task.key] = name
         seconds = max(0.0, self._deadline - time.monotonic()) if wait else 0.0
         try:
             return self.register(task.key, self.services.runner.result(task, self._tab, seconds))
@@ -129,8 +140,13 @@ class Update:
             self.running[task.key] = pending.progress
             raise
 
-    def want(self, task: Task[T]) -> T | None:
-        return self.attempt(self.need, task)
+    def want(self, task: Task[T], name: str = "") -> T | None:
+        return self.attempt(self.need, task, name=name)
+
+    @property
+    def waiting(self) -> bool:
+        """Whether the result on screen is about to give way to another."""
+        return self.reply.stale and bool(self.running)
 
     def attempt(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | None:
         """None if the call waits for a job, or fails with an error, which the page then shows."""
@@ -146,19 +162,58 @@ class Update:
         """Call `function` on `shown`: the address or, while that is slow or wrong, the last good.
 
         A page that was opened on a wrong address falls back on its dataset with default settings,
-        and then on the default dataset.
+        and then on the default dataset. After Cancel, the address goes back to what is shown.
         """
+        if self._request.trial is not None:
+            self._try(function, Address(self._request.trial))
+        if self.changed("source", self.address.source):
+            self._take_address(self._with_choices(self.address))
         if (found := self.attempt(function, self)) is not None:
+            self._note_result()
             return found
         good = self.reply.good = self._request.good
+        cancelled, self.reply.cancelled = self.reply.cancelled, []
         self.reply.stale = True
-        defaults = [] if self.running else [self.address.only("dataset"), Address()]
+        defaults = [] if self.running or cancelled else [self.address.only("dataset"), Address()]
         for self.shown in defaults if good is None else [Address(good)]:
             if (found := self.attempt(function, self)) is not None:
                 self.reply.good = str(self.shown)
             if found is not None or self.running:
                 break
+        if cancelled and found is not None:
+            self._take_address(self.shown)
+            self.reply.stale = False
+        else:
+            self.reply.cancelled += cancelled
         return found
+
+    def _try(self, function: Callable[["Update"], object], address: Address) -> None:
+        """Work out another address beside this one, and tell the page only how that ends."""
+        request = PageRequest(tab=self._request.tab, number=self._request.number, query="")
+        trial = Update(self.services, self.browser, request, {})
+        trial.address = trial.shown = self._with_choices(address)
+        trial._wanted, trial._deadline = self._wanted, self._deadline
+        if trial.attempt(function, trial) is not None:
+            self.reply.trial = Trial(address=str(trial.shown))
+        elif trial.running:
+            self._trying = trial.running
+        else:
+            error, remedies = trial.reply.error, trial.reply.remedies
+            self.reply.trial = Trial(address=str(trial.shown), error=error, remedies=remedies)
+
+    def _with_choices(self, address: Address) -> Address:
+        return self.attempt(with_stored_choices, self.services, self.browser, address) or address
+
+    def _take_address(self, address: Address) -> None:
+        if address is not self.address:
+            self.address = self.shown = address
+            self.reply.address = self.reply.good = str(address)
+
+    def _note_result(self) -> None:
+        for name in ("dataset", "new"):
+            self.services.files.note_scored(self.address.get(name), self.browser)
+        if self.changed("choices", self.address.source, choices_in(self.address)):
+            self.attempt(store_choices, self.services, self.browser, self.address)
 
     def changed(self, name: str, *values: object) -> bool:
         """Whether the values differ from those that this tab last had under this name."""
@@ -191,7 +246,8 @@ class Update:
         """The page shows the first error only."""
         if self.reply.error is not None:
             return
-        self.reply.error, self.reply.interrupted = str(error), isinstance(error, Interrupted)
+        self.reply.error = for_page(str(error))
+        self.reply.interrupted = isinstance(error, Interrupted)
         if isinstance(error, AmbiguousFile):
             name = NEW_FILE_PREFIX * ("new" in self.address) + error.option
             declared = ReadOptions.options()[error.option].param.choices
@@ -199,8 +255,8 @@ class Update:
             self.reply.remedies = [(text, {name: value}) for value, text in choices[:MOST_REMEDIES]]
 
     def finish(self) -> Reply:
-        self.services.keep_jobs(self._tab, self._request.number, self._wanted)
-        self.reply.running = list(self.running)
-        if first := next(iter(self.running.values()), None):
+        self.services.keep_jobs(self._tab, self._request.number, set(self._wanted))
+        self.reply.running = [self._wanted[key] for key in self.running]
+        if first := next(iter((self._trying | self.running).values()), None):
             self.reply.again, self.reply.progress = True, (first.stage, first.fraction)
         return self.reply

@@ -6,14 +6,18 @@ from flask import Flask, Response, abort, g, jsonify, request, send_file
 from pydantic import ValidationError
 
 from outlier_app.errors import InputError
-from outlier_app.store.marks import Mark
+from outlier_app.model import Model
+from outlier_app.phrases import listing, quoted
+from outlier_app.store.archive import is_model
 
 from ..components.grid import block_of_rows
+from ..files import HeldFile
+from ..marks import change_marks
+from ..messages import for_page
 from ..services import Services
 from ..state import MarkChange, RowsRequest, Sender
 
 LONGEST_NAME = 200
-LONGEST_NOTE = 2000
 MARKS_NEED_TOKEN = "Marks need the address that the server printed, with its token."
 
 
@@ -21,13 +25,18 @@ def add_routes(server: Flask, services: Services) -> None:
     @server.errorhandler(InputError)
     @server.errorhandler(ValidationError)
     def refuse(error: Exception) -> tuple[Response, int]:
-        return jsonify(error=str(error)), 400
+        return jsonify(error=for_page(str(error))), 400
 
     @server.put("/upload")
     def upload() -> Response:
         # The name is only ever shown; the file is stored under a random key.
         name = request.args.get("name", "").replace("\\", "/").rpartition("/")[2][-LONGEST_NAME:]
-        return jsonify(key=services.files.receive(request.stream, name or "table", g.browser))
+        key = services.files.receive(request.stream, name or "table", g.browser)
+        file = services.files.sources(g.browser)[key]
+        try:
+            return jsonify(key=key, model=isinstance(file, HeldFile) and _about_model(file))
+        except InputError as error:
+            return jsonify(error=str(error))
 
     @server.get("/download/<key>")
     def download(key: str) -> Response:
@@ -40,27 +49,26 @@ def add_routes(server: Flask, services: Services) -> None:
         return jsonify(block_of_rows(services.cache, g.browser, asked))
 
     @server.post("/marks")
-    def change_marks() -> Response | tuple[Response, int]:
+    def marks() -> Response | tuple[Response, int]:
         if (owner := services.owner(g.browser)) is None:
             return jsonify(error=MARKS_NEED_TOKEN), 403
-        change = MarkChange.model_validate(request.json)
-        table = (owner, change.table)
-        if change.do == "undo":
-            services.marks.undo(*table)
-        elif change.do == "clear":
-            services.marks.clear(*table)
-        else:
-            row, outlier, note = change.row, change.outlier, change.note
-            if note is None:
-                earlier = services.marks.marks(*table).get(row)
-                note = earlier.note if earlier else ""
-            if len(note) > LONGEST_NOTE:
-                raise InputError(f"A note holds at most {LONGEST_NOTE:,} characters.")
-            services.marks.set(*table, row, None if outlier is None else Mark(outlier, note))
-        return jsonify()
+        undone = change_marks(services, g.browser, owner, MarkChange.model_validate(request.json))
+        return jsonify(row=undone[0] if len(undone) == 1 else None)
 
     @server.post("/leave")
     def leave() -> Response:
         sender = Sender.model_validate(request.json)
         services.keep_jobs((g.browser, sender.tab), sender.number, ())
         return jsonify()
+
+
+def _about_model(file: HeldFile) -> str | None:
+    """None for a file that is no model. A damaged one is refused, and not read as a table."""
+    if not (file.name.lower().endswith(".model") or is_model(file.path)):
+        return None
+    model = Model.load(file.path, file.name)
+    columns = listing([quoted(name) for name in model.preparation.kinds])
+    return (
+        f"{file.name} is a saved model ({model.detector.info.name}). "
+        f"Drop or choose a file with {columns} to score it."
+    )
