@@ -31,6 +31,7 @@ class Dataset:
     roles: Mapping[str, Role] = field(default_factory=dict)  # the other columns are numbers
     log: tuple[str, ...] = ()
     image_shape: tuple[int, int] | None = None
+    opening_top: int | None = None  # for the pages, if the automatic cut would hide its lesson
 
     @property
     def random(self) -> bool:
@@ -93,8 +94,9 @@ _CATALOGUE = [
     _classic(
         key="random",
         name="Random",
-        about="A wide, flat cloud with nothing planted: scaling decides which edge looks odd.",
+        about="A wide, flat cloud with nothing planted. Switch Scaling, and see the stars move.",
         draw=samples.cloud,
+        opening_top=3,
     ),
     _classic(
         key="corners",

@@ -5,14 +5,18 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from outlier_app import detectors
+from outlier_app.datasets.catalogue import DATASETS
 from outlier_app.errors import InputError
 from outlier_app.options import Option
 from outlier_app.settings import ReadOptions, Settings
 
 SHARED = {each.key: each for each in Settings.options().values() if not each.param.per_detector}
 NEW_FILE_PREFIX = "new_"  # of the reading options for the file that a model is applied to
-# For assets/address.js. `columns` are the settings that name a table's own columns or values.
+MODEL_SIGN = "@"  # `dataset=FILE@MODEL` is a file as a saved model scores it
+# For assets/address.js. `columns` are the settings that name a table's own columns or values;
+# `display` are the names that only change how a result is shown.
 NAMES = {
+    "display": ["tab", "view", "x", "y", "z", "colour", "ranking"],
     "shared": list(SHARED),
     "reading": [each.key for each in ReadOptions.options().values()],
     "columns": [
@@ -36,6 +40,16 @@ class Address:
 
     def __contains__(self, name: str) -> bool:
         return any(key == name for key, _ in self._pairs)
+
+    @property
+    def source(self) -> str:
+        """The key of the dataset or file; empty for the default."""
+        return self.get("dataset").partition(MODEL_SIGN)[0]
+
+    @property
+    def model(self) -> str:
+        """The key of the saved model that scores it, if any."""
+        return self.get("dataset").partition(MODEL_SIGN)[2]
 
     def get(self, name: str, default: str = "") -> str:
         return next(reversed(self.all(name)), default)
@@ -68,7 +82,11 @@ class Address:
 
     def shared_settings(self) -> Settings:
         """Everything but the detector and its parameters, unchecked."""
-        return Settings.from_texts({key: self.texts(each) for key, each in SHARED.items()})
+        texts = {key: self.texts(each) for key, each in SHARED.items()}
+        dataset = DATASETS.get(self.get("dataset"))
+        if dataset and dataset.opening_top and not self.get("top"):
+            texts["top"] = [str(dataset.opening_top)]
+        return Settings.from_texts(texts)
 
     def scale(self) -> Any:
         """As typed: `Settings.check` refuses a wrong one."""

@@ -10,7 +10,9 @@ from outlier_app.settings import Settings
 from outlier_app.store.drawings import BLANK_KEY
 from outlier_app.top import parse_top
 
-from ..address import SHARED
+from ..address import MODEL_SIGN, SHARED
+from ..choices import CHOICES, choices_in
+from ..files import OPENED_KEY
 from ..steps import dataset_key, sources_of
 from ..update import Update
 from . import controls
@@ -26,22 +28,46 @@ def sidebar(*own: str) -> Component:
 
 
 def show_shared_controls(update: Update, result: Result | None) -> None:
-    address, files = update.address, {key: held.name for key, held in sources_of(update).items()}
-    update.draw("dataset-control", _dataset_control, dataset_key(update, address), files)
+    address, key = update.address, dataset_key(update, update.address)
+    update.reply.dataset = key
+    stored = key in sources_of(update) and bool(choices_in(address))
+    chosen = MODEL_SIGN.join(filter(None, (key, address.model)))
+    update.draw("dataset-control", _dataset_control, chosen, _own_datasets(update, chosen), stored)
+    if result is not None and result.applied_model and address.model:  # it has its own settings
+        update.show("top-control", [])
+        update.show("setting-controls", [])
+        return
     counts = (0, 0) if result is None else (len(result), int(result.flags.sum()))
-    update.draw("top-control", _top_control, address.get("top", str(Settings.top)), *counts)
+    opening = Settings.top if result is None or update.shown.get("top") else result.settings.top
+    update.draw("top-control", _top_control, address.get("top", str(opening)), *counts)
     options = [option for option in SHARED.values() if option.param.control]
     declared = [controls.setting_control(each, address.all(each.key)) for each in options]
     update.show("setting-controls", declared)
 
 
-def _dataset_control(key: str, files: dict[str, str]) -> Component:
+def _own_datasets(update: Update, chosen: str) -> dict[str, str]:
+    """By key, the names of the files that gave a result, and of what saved models scored."""
+    files = {key: held.name for key, held in sources_of(update).items()}
+    names, own = {key: each.name for key, each in DATASETS.items()} | files, {}
+    for key in (OPENED_KEY, *update.services.files.scored(update.browser), chosen):
+        source, _, model = key.partition(MODEL_SIGN)
+        if source in names and model in files:
+            own[key] = f"{names[source]}, scored by {files[model]}"
+        elif key in files:
+            own[key] = files[key]
+    return own
+
+
+def _dataset_control(key: str, files: dict[str, str], stored: bool) -> Component:
     items = [("Your data", *each) for each in (files | {BLANK_KEY: "Blank canvas"}).items()]
     items += [(each.group, each.key, each.name) for each in DATASETS.values()]
     children = [controls.grouped_select("Dataset", "dataset", key, items)]
     if dataset := DATASETS.get(key):
         children += [caption(dataset.about), html.P(dataset.credit, className="credit")]
         children += [action("New sample", "newSample")] if dataset.random else []
+    if stored:
+        forget = controls.button("Forget them", dict.fromkeys(CHOICES), "link")
+        children.append(caption(["Your column choices are kept with this file. ", forget]))
     return html.Div(children, className="field")
 
 
