@@ -12,7 +12,9 @@ from outlier_app.arrays import Floats
 from outlier_app.settings import Scale
 from outlier_app.table import Kind
 
-from .cells import Conventions, as_numbers, filled_sample, parse_each, present
+from .cells import PLAIN, Conventions, as_numbers, filled_sample, parse_each, present
+from .kind import Histogram
+from .number import Number
 from .quantity import Quantity
 from .scaling import Summary
 
@@ -43,8 +45,10 @@ class LongInteger(Quantity):
         return "text"
 
     @classmethod
-    def parse(cls, series: pd.Series, conventions: Conventions) -> Floats:
-        return _differences(series, _origin(series, conventions), conventions)
+    def histogram(cls, series: pd.Series, log: bool = False) -> Histogram:
+        origin = _origin(series, PLAIN)
+        counts, bar_of = Number.histogram(pd.Series(_differences(series, origin, PLAIN)))
+        return Histogram(counts, lambda cell: bar_of(pd.Series(_differences(cell, origin, PLAIN))))
 
     @classmethod
     def fit(

@@ -16,7 +16,7 @@ WITHHELD = "(hidden in the workbook)"
 
 
 def shown_columns(table: Table) -> pd.Index:
-    return table.frame.columns.drop(list(table.hidden_columns))
+    return table.frame.columns.drop(list(table.hidden_columns), errors="ignore")
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,7 @@ class Hidden:
         if note.kind == HIDDEN_COLUMNS:
             return f"This report leaves out {counted(len(note.columns), 'hidden column')}."
         if note.kind == HIDDEN_ROWS:
-            return f"This report leaves out the cells of {counted(len(note.rows), 'hidden row')}."
+            rows = counted(len(note.rows), "hidden row")
+            return f"This report leaves out the cells of {rows}." if note.rows else ""
         cited = table.hidden_columns.intersection(note.columns) or self.is_named_in(note.text)
         return "" if cited or table.hidden_rows[list(note.rows)].any() else str(note)

@@ -92,6 +92,8 @@ def test_a_json_map_keyed_by_data_stays_one_column(tmp_path):
     assert (list(frame), frame["prices"][7]) == (["at.x", "prices"], '{"p7": 1.5}')
     by_key = {"ok": True, "products": {f"p{at}": {"price": at} for at in range(3000)}}
     assert read(tmp_path, json.dumps(by_key)).frame.iloc[7].to_dict() == {"key": "p7", "price": 7}
+    flat = {"shop": "A", "prices": {f"p{at}": at for at in range(3000)}}
+    assert read(tmp_path, json.dumps(flat)).frame.iloc[7].to_dict() == {"key": "p7", "value": 7}
     with pytest.raises(InputError, match="share too few keys"):
         read(tmp_path, json.dumps([record["prices"] for record in records]))
 
@@ -171,6 +173,8 @@ def test_integers_that_floats_would_merge_are_told_apart(tmp_path, detector):
     assert result.order[0] == 17
     assert str(2**60 + 101) in result.reasons[17].sentence
     assert not any("Constant" in note for note in result.notes)
+    bars = result.preparation.kinds["count"].histogram(cells := result.table.frame["count"])
+    assert bars.bar_of(cells[17:18]) == len(bars.counts) - 1
     result.save(tmp_path / "m.model")
     score(path, tmp_path / "out.csv")
     for again in (path, tmp_path / "out.csv"):
@@ -203,13 +207,20 @@ def test_parts_of_different_types_are_joined_without_loss(tmp_path, run, first, 
     assert not list(tmp_path.glob(".*"))
 
 
-@pytest.mark.parametrize(
-    "cells",
-    [["x" * 1000] * 1000, [["x" * 1000] * 10] * 100, [{"a": "x" * 1000}] * 1000, [0] * 125_000],
-    ids=["text", "lists", "structs", "numbers"],
-)
-def test_the_size_limit_holds_for_decoded_parquet(tmp_path, monkeypatch, cells):
-    pq.write_table(pa.table({"cells": cells}), path := tmp_path / "in.parquet")
+DELTA = {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}
+SWELLING = {
+    "text": (pa.array(["x" * 1000] * 1000, pa.large_string()), {}),
+    "delta-encoded text": (["x" * 1000] * 1000, DELTA),
+    "fixed width": (pa.array([b"x" * 1000] * 1000, pa.binary(1000)), {}),
+    "lists": ([["x" * 1000] * 10] * 100, {}),
+    "structs": ([{"a": "x" * 1000}] * 1000, {}),
+    "numbers": ([0] * 125_000, {}),
+}
+
+
+@pytest.mark.parametrize(("cells", "options"), SWELLING.values(), ids=SWELLING)
+def test_the_size_limit_holds_for_decoded_parquet(tmp_path, monkeypatch, cells, options):
+    pq.write_table(pa.table({"cells": cells}), path := tmp_path / "in.parquet", **options)
     assert path.stat().st_size < 10_000
     monkeypatch.setattr(limits, "MAX_BYTES", 1_100_000)
     assert len(read_file(path)) == len(cells)

@@ -69,10 +69,16 @@ def as_ods():
         f"<table:table-row {hidden * (at == 3)}>{row}</table:table-row>"
         for at, row in enumerate(rows)
     )
+    return ods_of(body)
+
+
+def ods_of(body):
     spaces = " ".join(
         f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
         for name in ("office", "table", "text")
     )
+    calc = "urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0"
+    spaces += f' xmlns:calcext="{calc}"'
     content = (
         f"<office:document-content {spaces}><office:body><office:spreadsheet>"
         f'<table:table table:name="Data">{body}</table:table>'
@@ -194,6 +200,19 @@ def test_merged_titles_and_footnotes_are_not_repeated(tmp_path):
 def test_durations_read_as_they_do_from_text(tmp_path):
     rows = [["n", "took"], [1, dt.timedelta(hours=36)], [2, dt.timedelta(seconds=61)]]
     assert values(read(tmp_path, workbook(S=rows)).frame)["took"] == ["36:00:00", "00:01:01"]
+
+
+def test_opendocument_errors_and_long_durations(tmp_path):
+    cells = {
+        "took": 'office:value-type="string"',
+        "20:00": 'office:value-type="time" office:time-value="PT20H00M00S"',
+        "49:30": 'office:value-type="time" office:time-value="PT49H30M00S"',
+        "#REF!": 'office:value-type="string" office:string-value="" calcext:value-type="error"',
+    }
+    cell = "<table:table-row><table:table-cell {1}><text:p>{0}</text:p></table:table-cell>"
+    body = "".join(cell.format(*pair) + "</table:table-row>" for pair in cells.items())
+    table = read(tmp_path, ods_of(body), header_row=1)
+    assert table.written("took", [0, 1, 2]) == ["20:00:00", "49:30:00", "#REF!"]
 
 
 def test_rows_that_a_filter_leaves_out_are_not_hidden(tmp_path):

@@ -63,7 +63,7 @@ def apply_markup(grid: Grid, markup: Markup) -> Iterator[Note]:
     # A program that cannot calculate stores no result, or else 0 for every formula.
     placeholders = markup.stale and all(each in (0, None) for each in results.values())
     missing = {at: markup.formulas[at] for at in results if placeholders or results[at] is None}
-    for (y, x), text in (missing | markup.errors).items():
+    for (y, x), text in (missing | markup.texts).items():
         if y < height and x < width and not is_empty(grid[y]):
             grid[y][x] = text
     signs = {(x, currency_of(each)) for _, x, each in markup.number_formats}

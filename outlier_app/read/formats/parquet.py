@@ -25,9 +25,10 @@ from .partitions import files_in, partition_values
 from .source import RawChunk, Source
 from .unpacking import UnpackedFile, damaged
 
-CHUNK_BYTES = 200_000_000
+CHUNK_BYTES = 64_000_000
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
-_VALUE_BYTES = {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4, "BYTE_ARRAY": 4}  # the rest take 8 or more
+_VALUE_BYTES = {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4, "BYTE_ARRAY": 4}
+_VALUE_BYTES |= {"INT64": 8, "INT96": 8, "DOUBLE": 8}
 
 
 def open_parquet(file: UnpackedFile, options: ReadOptions) -> Source:
@@ -68,19 +69,28 @@ def _opened(path: Path, name: str, **options: Any) -> Iterator[pq.ParquetFile]:
 
 def _decoded_bytes(path: Path, metadata: pq.FileMetaData, name: str) -> Iterator[int]:
     """The file's size in memory, piece by piece, without taking that memory."""
-    repeating = set()
+    repeating, delta = set(), set()
     for group in map(metadata.row_group, range(metadata.num_row_groups)):
-        for column in map(group.column, range(metadata.num_columns)):
-            yield column.num_values * _VALUE_BYTES.get(column.physical_type, 8)
-            if column.physical_type == "BYTE_ARRAY" and column.has_dictionary_page:
+        for at, column in enumerate(map(group.column, range(metadata.num_columns))):
+            width = _VALUE_BYTES.get(column.physical_type) or metadata.schema.column(at).length
+            yield column.num_values * width
+            if column.physical_type != "BYTE_ARRAY":
+                continue
+            if any(encoding.startswith("DELTA") for encoding in column.encodings):
+                delta.add(column.path_in_schema)
+            elif column.has_dictionary_page:
                 repeating.add(column.path_in_schema)
-            elif column.physical_type.endswith("BYTE_ARRAY"):
+            else:
                 yield column.total_uncompressed_size
-    # A dictionary stores each text once, and the metadata does not tell how often each is used.
-    for leaf in sorted(repeating):
-        with _opened(path, name, read_dictionary=[leaf], metadata=metadata) as parquet:
-            for batch in parquet.iter_batches(columns=[leaf]):
-                yield sum(map(_text_bytes, batch.columns))
+    # These encodings store a repeated text once, and the metadata does not tell how often it
+    # recurs. Arrow can read the first without repeating it, and the second a few rows at a time.
+    repeating -= delta
+    with _opened(path, name, read_dictionary=list(repeating), metadata=metadata) as parquet:
+        for leaves, cells in ((repeating, 1_000_000), (delta, 1000)):
+            batches = (
+                parquet.iter_batches(cells // len(leaves) + 1, None, [*leaves]) if leaves else ()
+            )
+            yield from (sum(map(_text_bytes, batch.columns)) for batch in batches)
 
 
 def _text_bytes(cells: pa.Array) -> int:

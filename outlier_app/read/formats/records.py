@@ -27,6 +27,7 @@ _START = re.compile(_BLANKS.pattern + r'(\{\s*["}]|\[\s*([\[{\]"]|(-?\d[\d.eE+-]
 _WHOLE_SECONDS = re.compile(r"0|-?[1-9][0-9]{0,9}000")
 _MEMORY_PER_BYTE = 4
 _MOST_FIELDS = 50  # an object with more keys may be a map
+_WIDEST_LONE_ROW = 1000
 _MOST_SPARSE_CELLS, _CELLS_PER_BYTE = 2_000_000, 5  # past both, nearly all cells are gaps
 
 Record = dict[str, Any]
@@ -90,7 +91,7 @@ def _records(document: Any) -> list[Record]:
             return _indexed(rows, keys)
         if len(values) > 1:
             return _indexed(values, list(document), blank="key")
-    maps = [each for each in values if isinstance(each, dict) and _all([*each.values()], dict)]
+    maps = [each for each in values if isinstance(each, dict) and _holds_rows(each)]
     if maps and len(largest := max(maps, key=len)) > _MOST_FIELDS:
         return _records(largest)  # rows under their keys, in an envelope
     if len(values) == 1 and isinstance(values[0], dict):
@@ -119,11 +120,15 @@ def _are_labels(keys: Collection[str]) -> bool:
     return bool(keys) and all(map(is_value, keys))
 
 
+def _holds_rows(document: Record) -> bool:
+    return _all([*document.values()], dict) or _is_series(document)
+
+
 def _is_series(document: Record) -> bool:
     """Whether it is one column under its rows' labels, and not one row."""
     kinds = {float if type(cell) is int else type(cell) for cell in document.values()}
     alike = len(kinds - {type(None)}) == 1
-    return alike and (_are_labels(document) or len(document) > limits.MAX_COLUMNS)
+    return alike and (_are_labels(document) or len(document) > _WIDEST_LONE_ROW)
 
 
 def _indexed(

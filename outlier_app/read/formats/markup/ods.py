@@ -13,6 +13,7 @@ from .sheet import Markup
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _CALC = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}"
+_TIME = re.compile(r"(-?)PT(\d+)H(\d\d)M([\d.]+)S")
 _PADDED = re.compile(r"0\d+(-\d+)*")
 
 
@@ -54,7 +55,10 @@ def _mark_row(markup: Markup, row: Element, rows: range) -> None:
         shown = "".join(text for line in cell.iterfind("{*}p") for text in line.itertext())
         value, formula = cell.get(f"{_OFFICE}value"), cell.get(f"{_TABLE}formula")
         if cell.get(f"{_CALC}value-type") == "error":
-            markup.errors |= dict.fromkeys(product(rows, columns), shown)
+            markup.texts |= dict.fromkeys(product(rows, columns), shown)
+        elif time := _TIME.fullmatch(cell.get(f"{_OFFICE}time-value", "")):
+            if time[1] or int(time[2]) >= 24:  # calamine knows only times of day
+                markup.texts |= dict.fromkeys(product(rows, columns), time.expand(r"\1\2:\3:\4"))
         elif formula and not len(cell) and not cell.get(f"{_OFFICE}value-type"):
             markup.formulas[rows[0], columns[0]] = formula.removeprefix("of:")
         elif value and shown != value and (found := _number_format(shown.strip(), float(value))):

@@ -19,7 +19,7 @@ class Markup:
     hidden_rows: list[range] = field(default_factory=list)  # not those that a filter leaves out
     number_formats: list[tuple[int, int, str]] = field(default_factory=list)  # by row and column
     merged: list[tuple[Place, Place]] = field(default_factory=list)  # first and last cell
-    errors: dict[Place, str] = field(default_factory=dict)  # where calamine gives none
+    texts: dict[Place, str] = field(default_factory=dict)  # of cells that calamine cannot read
     formulas: dict[Place, str] = field(default_factory=dict)  # those that may lack a result
     stale: bool = False  # the file asks to be calculated when it is opened
 
