@@ -9,9 +9,16 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from tests.browser.running import Server, Tab
+from tests.ui.faulty_orders import faulty_orders
 
 PICTURES = Path(__file__).parent.parent / "docs" / "pictures"
 ANIMATION_SIZE = (1024, 576)
+
+
+def photograph(tab: Tab, name: str) -> None:
+    tab.page.mouse.move(0, 0)
+    tab.settle().page.wait_for_timeout(1000)
+    tab.page.screenshot(path=PICTURES / name)
 
 
 def animate(tab: Tab) -> None:
@@ -65,9 +72,12 @@ def main() -> None:
         sync_playwright() as playwright,
     ):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tab = Tab(browser, server.url).go("/?dataset=shuttle")
-        tab.page.wait_for_timeout(1000)
-        tab.page.screenshot(path=PICTURES / "explore.png")
+        tab, orders = Tab(browser, server.address), Path(folder) / "orders.csv"
+        faulty_orders().drop(columns="comment").to_csv(orders, index=False)
+        tab.go("/").upload(orders).says("#narrowing", "zero in weight")
+        tab.page.locator("#ranking .reason", has_text="total is 1250").click()
+        photograph(tab.says("#proof", "expected 125"), "desk.png")
+        photograph(tab.go("/?dataset=shuttle&tab=map"), "explore.png")
         animate(tab)
 
 
