@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from outlier_app.arrays import Ints
@@ -32,9 +31,13 @@ class Reasons:
         cells = self.odd_cells if rows is None else self.odd_cells[self.odd_cells.index.isin(rows)]
         return list(cells["column"].value_counts().index)
 
-    def by_column(self) -> list[Pattern]:
-        groups = self.odd_cells.groupby("column").groups.items()
-        return [Pattern(column_pattern(str(name)), np.array(rows)) for name, rows in groups]
+    def pattern(self, title: str) -> Pattern | None:
+        """One of the `patterns`, or all the rows that are odd in one column."""
+        if listed := next((each for each in self.patterns if each.title == title), None):
+            return listed
+        columns = self.odd_cells["column"]
+        rows = columns.index[columns == title.removeprefix(column_pattern(""))]
+        return Pattern(title, rows.to_numpy()) if len(rows) else None
 
 
 def column_pattern(name: str) -> str:
@@ -60,9 +63,20 @@ def reasons_of(update: Update, analysis: Analysis, name: str = "result") -> Reas
     unmarked = analysis.key if analysis.applied else analysis.fitted
     last = update.key("last reasons", unmarked, update.browser)
     if (found := _current(update, analysis, name)) is None:
-        return update.register(*update.cached(last) or ("", None))
-    update.services.cache.put(last, (update.key("reasons", analysis.key), found))
+        return _kept(update, last)
+    for kept_as in (last, update.key("reasons shown", analysis.key, update.browser)):
+        update.services.cache.put(kept_as, update.key("reasons", analysis.key))
     return found
+
+
+def earlier_reasons(update: Update, key: str) -> Reasons | None:
+    """Those that this browser was shown for the analysis with that key."""
+    return _kept(update, update.key("reasons shown", key, update.browser))
+
+
+def _kept(update: Update, kept_as: str) -> Reasons | None:
+    key = update.cached(kept_as)
+    return update.cached(key) if key else None
 
 
 def _current(update: Update, analysis: Analysis, name: str) -> Reasons | None:

@@ -23,7 +23,7 @@ from ..components.listing import (
     reason_column,
     table_columns,
 )
-from ..reasons import Reasons
+from ..reasons import Reasons, earlier_reasons
 from ..state import Subset
 from ..steps import Analysis
 from ..update import Update
@@ -42,7 +42,7 @@ def show_ranking(
     """Returns the current row."""
     result, subset = analysis.result, update.view.subset
     patterns = reasons.patterns if reasons else []
-    chosen, rows = _chosen_pattern(update, analysis.key, reasons), None
+    chosen, rows = _chosen_pattern(update, reasons), None
     if subset and subset.outline and plane:
         rows = update.compute(_rows_inside, result, plane, subset)
         text = f"{len(rows):,} selected in the plot ✕"
@@ -150,16 +150,12 @@ def _in_order(result: Result, rows: Ints) -> Ints:
     return result.order[np.isin(result.order, rows)]
 
 
-def _chosen_pattern(update: Update, key: str, reasons: Reasons | None) -> Pattern | None:
+def _chosen_pattern(update: Update, reasons: Reasons | None) -> Pattern | None:
     """Its rows are kept on the server, as it may have too many for its chip to carry."""
-    if reasons:
-        update.services.cache.put(update.key("patterns", update.browser, key), reasons)
     if not (subset := update.view.subset):
         return None
-    if not (held := update.cached(update.key("patterns", update.browser, subset.of)) or reasons):
-        return None
-    patterns = [*held.patterns, *held.by_column()]
-    return next((each for each in patterns if each.title == subset.pattern), None)
+    held = earlier_reasons(update, subset.of) or reasons
+    return held.pattern(subset.pattern) if held else None
 
 
 def _chips(patterns: list[Pattern], chosen: Pattern | None, key: str) -> list[Component]:
