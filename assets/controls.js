@@ -6,6 +6,32 @@
   const moved = new Set();
   const LAST_VALUE_MILLISECONDS = 60; // a slider reports its value a frame or two late
   let dragged = null; // while a slider is held, the changes that wait for its release
+  let inUse = null; // the control that is held, or has text that is not in the address yet
+  const lastScaling = new Map(); // by name, the kind that the switch turned off
+
+  oa.controlInUse = () => inUse;
+  /** A dropdown keeps the focus after a choice, but has no text of the user's to undo. */
+  oa.takesText = (element) =>
+    element.matches("input, textarea") && (element === inUse || !element.matches(".mantine-Select-input"));
+
+  function endUse() {
+    inUse = null;
+    if (oa.heldBack) oa.ask();
+    oa.heldBack = false;
+  }
+
+  document.addEventListener("input", ({ target }) => target.id.startsWith('{"control"') && (inUse = target));
+  document.addEventListener("focusout", ({ target }) => {
+    if (target === inUse) setTimeout(() => target === inUse && endUse(), LAST_VALUE_MILLISECONDS);
+  });
+  oa.on("address", () => dragged || (inUse = null));
+
+  // Typing in a dropdown starts a search, in place of adding to the name of its choice.
+  function selectChoice({ type, key, target }) {
+    if (!target.matches(".mantine-Select-input:not([readonly])") || target === inUse) return;
+    if (type !== "keydown" || key?.length === 1) target.select();
+  }
+  for (const type of ["focusin", "click", "keydown"]) document.addEventListener(type, selectChoice, true);
 
   const rounded = (value, { whole }) => (whole ? Math.round(value) : Number(value.toPrecision(3)));
 
@@ -22,6 +48,7 @@
     if (spec.prefix) {
       const entries = oa.address().getAll(spec.name);
       const others = entries.filter((entry) => entry.replace(/[^=]*$/, "") !== spec.prefix);
+      if (Array.isArray(value)) return oa.set({ [spec.name]: [...others, ...value.map((each) => spec.prefix + each)] });
       // The value that marks the outliers lasts for as long as its column is the label.
       const label = oa.address().get("label");
       const outdated = value === "label" || `${label}=`.startsWith(spec.prefix);
@@ -33,11 +60,13 @@
     oa.set({ [spec.name]: `${plain}${spec.suffix ?? ""}` });
   }
 
-  function changed(text, value) {
+  function changed(id, text, value) {
     const spec = JSON.parse(text);
     const same = JSON.stringify(value) === JSON.stringify(spec.value);
     if (same && !moved.has(text)) return;
     moved[same ? "delete" : "add"](text);
+    // Whatever comes of the change, Back or Cancel too, the server is to draw the control anew.
+    oa.partsAround(document.getElementById(JSON.stringify(id))).forEach(oa.forget);
     write(spec, value);
   }
 
@@ -46,7 +75,7 @@
     const triggers = new Set(context.triggered.map((trigger) => trigger.prop_id));
     context.inputs_list[0].forEach(({ id }, index) => {
       if (!triggers.has(`${JSON.stringify(id)}.value`)) return;
-      const change = [specs[index], values[index] ?? null];
+      const change = [id, specs[index], values[index] ?? null];
       if (dragged) dragged.set(id.control, change);
       else changed(...change);
     });
@@ -56,23 +85,19 @@
   document.addEventListener("pointerdown", (down) => {
     if (!down.target.closest(".mantine-Slider-root")) return;
     const changes = (dragged = new Map());
+    inUse = down.target;
     function finish() {
-      if (dragged === changes) dragged = null;
       changes.forEach((change) => changed(...change));
+      if (dragged !== changes) return;
+      dragged = null;
+      endUse();
     }
     const released = () => setTimeout(finish, LAST_VALUE_MILLISECONDS);
     oa.follow(down, () => {}, released, released);
   });
 
-  oa.on("reply", () => moved.clear());
-
-  // After Back, the server takes a control to be right that was moved before its last answer.
-  oa.on("returning", () => {
-    for (const part of moved.size ? Object.keys(oa.reply.sent ?? {}) : []) {
-      if (part.includes("-control")) delete oa.reply.sent[part];
-    }
-    moved.clear();
-  });
+  oa.on("reply", () => inUse || moved.clear());
+  oa.on("returning", () => moved.clear());
 
   // Another detector has other parameters. "detector" owns "n_neighbors"; "2.detector", "2.p".
   oa.on("changing", ({ name, outdated }) => {
@@ -85,13 +110,24 @@
 
   oa.actions.newSample = () => oa.set({ sample: (Number(oa.address().get("sample")) || 0) + 1 });
 
-  oa.actions.setLog = ({ names, on, usual }) => {
-    const logged = new Set(oa.address().has("log") ? oa.address().getAll("log") : usual);
-    for (const name of names) logged[on ? "add" : "delete"](name);
-    logged.delete("");
-    // An empty entry says "no column", where no entry at all would mean the dataset's `usual` ones.
-    oa.set({ log: logged.size ? [...logged] : [""] });
-  };
+  // These edit the setting as it is now, which may be ahead of the button that the server drew.
+  Object.assign(oa.actions, {
+    setEntries({ name, values, on, usual, joined }) {
+      const given = oa.address().getAll(name);
+      const entries = new Set(!given.length ? usual : joined ? given.join(",").split(",") : given);
+      const adding = on ?? !values.every((value) => entries.has(value));
+      for (const value of values) entries[adding ? "add" : "delete"](value);
+      entries.delete("");
+      if (entries.size) oa.set({ [name]: joined ? [...entries].join(",") : [...entries] });
+      // An empty entry says "none", where no entry at all would mean the `usual` ones.
+      else if (!joined) oa.set({ [name]: usual.length ? [""] : null });
+    },
+    toggleScaling({ name, drawn }) {
+      const scale = oa.latest(name, drawn);
+      if (scale !== "none") lastScaling.set(name, scale);
+      oa.set({ [name]: scale === "none" ? (lastScaling.get(name) ?? "standard") : "none" });
+    },
+  });
 
   document.addEventListener("click", (event) => {
     const data = event.target.closest("[data-set], [data-action]")?.dataset;

@@ -5,10 +5,16 @@
   const MOST_EDITS = 5000;
   const LONGEST_LINK = 8000; // what mail and chat programs and proxies reliably carry
   let start = { x: [], y: [] };
-  let past = [];
+  let past = []; // addresses, so that a drawing that was left for other data can be brought back
   let future = [];
+  let stepping = false;
+  let marksSince = 0; // changes of the marks since the last edit, which Ctrl+Z takes back first
+  // The entries of the browser's history that differ only in their settings share one drawing.
+  const latest = new Map();
+  let visit = history.state?.visit;
 
-  const current = () => oa.address().get("drawing") ?? "";
+  const current = (address = oa.address()) => address.get("drawing") ?? "";
+  const tableOf = (address) => ["dataset", "sample", "sheet"].map((name) => address.get(name)).join();
 
   function read() {
     const edits = { added: [], moved: new Map(), removed: new Set() };
@@ -30,23 +36,49 @@
     if (parts.length > MOST_EDITS) {
       return oa.notify(`A drawing holds at most ${MOST_EDITS.toLocaleString("en")} edits.`);
     }
-    commit(parts.length ? `v1${parts.join("")}` : "");
+    show(parts.length ? `v1${parts.join("")}` : "");
   }
 
-  function commit(drawing) {
-    if (drawing === current()) return;
-    past.push(current());
-    future = [];
-    show(drawing);
-  }
-
-  const show = (drawing) => oa.set({ drawing: drawing || null }, { replace: true });
+  const show = (drawing) => drawing !== current() && oa.set({ drawing: drawing || null }, { replace: true });
 
   function step(from, to) {
     if (!from.length) return;
-    to.push(current());
-    show(from.pop());
+    const address = from.pop();
+    to.push(oa.address());
+    stepping = true;
+    if (tableOf(address) === tableOf(oa.address())) show(current(address));
+    else oa.go(location.pathname, address);
+    stepping = false;
+    showState();
   }
+
+  function noteVisit(before = oa.address()) {
+    const continued = visit && tableOf(before) === tableOf(oa.address()) && current(before) === current();
+    visit = history.state?.visit ?? (continued ? visit : crypto.getRandomValues(new Uint32Array(1))[0]);
+    if (!history.state) history.replaceState({ visit }, "");
+    latest.set(visit, current());
+  }
+
+  oa.on("started", () => noteVisit());
+
+  oa.on("returning", () => {
+    const [drawing, address] = [latest.get(history.state?.visit), oa.address()];
+    if (drawing === undefined || drawing === current()) return;
+    if (drawing) address.set("drawing", drawing);
+    else address.delete("drawing");
+    oa.writeAddress(location.pathname, address, true);
+  });
+
+  // Whatever changes the drawing can be undone: an edit, a link, Cancel or another dataset.
+  oa.on("arrived", (before) => {
+    noteVisit(before);
+    const sameTable = tableOf(before) === tableOf(oa.address());
+    if (stepping || (sameTable && current(before) === current())) return;
+    if (sameTable || current(before)) past.push(before);
+    [future, marksSince] = [[], 0];
+  });
+
+  oa.on("marked", (change) => (marksSince = Math.max(0, marksSince + (change.do === "undo" ? -1 : 1))));
 
   oa.drawing = {
     /** Every point, with `row` if it is of the table and `index` if it was added. */
@@ -85,7 +117,7 @@
   Object.assign(oa.actions, {
     undoEdit: () => step(past, future),
     redoEdit: () => step(future, past),
-    resetDrawing: () => commit(""),
+    resetDrawing: () => show(""),
   });
 
   function showState() {
@@ -96,18 +128,16 @@
     document.body.dataset.longLink = Boolean(current()) && location.href.length > LONGEST_LINK;
   }
 
-  oa.on("address", (changed) => {
-    if (changed.includes("dataset") || changed.includes("sample")) [past, future] = [[], []];
-    showState();
-  });
+  oa.on("address", showState);
   oa.on("reply", showState);
-  oa.on("leaving", () => ([past, future] = [[], []]));
 
   document.addEventListener("keydown", (event) => {
     const key = event.key?.toLowerCase();
-    if (!(event.ctrlKey || event.metaKey) || event.target.closest("input, textarea")) return;
-    if (key !== "z" && key !== "y") return;
+    if (!(event.ctrlKey || event.metaKey) || (key !== "z" && key !== "y")) return;
+    if (document.body.dataset.page !== "explore" || oa.takesText(event.target)) return;
     event.preventDefault();
-    oa.actions[key === "y" || event.shiftKey ? "redoEdit" : "undoEdit"]();
+    if (key === "y" || event.shiftKey) oa.actions.redoEdit();
+    else if (marksSince) oa.actions.changeMarks({ do: "undo" });
+    else oa.actions.undoEdit();
   });
 })();

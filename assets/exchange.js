@@ -1,4 +1,6 @@
 // Asks the server for the page (ui/update.py and ui/state.py), and shows its progress and messages.
+// Input wins over replies: only the answer to the newest request is shown, and never over a control
+// that is in use.
 (() => {
   const { oa } = window;
   const POLL_MILLISECONDS = 30; // the server itself waits for a running job before it answers
@@ -9,7 +11,7 @@
   let store = null;
   let number = 0;
   let timer;
-  let cancelled = [];
+  const cancelled = {}; // by page, the names of jobs that must not start again
   let cancelling = false;
   let notice = null;
 
@@ -24,7 +26,9 @@
     const { good = null, sent = {} } = oa.reply;
     const view = { ...oa.view, webgl, dark: oa.isDark() };
     const query = location.search.slice(1);
-    oa.setProps(store, { data: { tab, number: ++number, query, good, sent, view, cancelled, ...more } });
+    const request = { tab, number: ++number, query, good, sent: { ...sent }, view, cancelled: cancelled[store], ...more };
+    oa.emit("asking", request);
+    oa.setProps(store, { data: request });
     timer = setTimeout(checkOnServer, SILENCE_MILLISECONDS);
   };
 
@@ -43,12 +47,32 @@
 
   oa.setView = (change) => {
     Object.assign(oa.view, change);
+    oa.emit("view", change);
     oa.ask();
+  };
+
+  /** The page no longer shows what the server last sent under this name, so it is to be sent again. */
+  oa.forget = (name) => {
+    for (const key of [name, `${name}:call`]) delete oa.reply.sent?.[key];
+  };
+
+  /** The names of the parts that an element lies in. */
+  oa.partsAround = (element, parts = Object.keys(oa.reply.sent ?? {})) =>
+    parts.filter((part) => document.getElementById(part)?.contains(element));
+
+  /** A part is named "id.property", or "id" for the children. They are on the page on return. */
+  oa.showParts = (parts) => {
+    window.ReactDOM.flushSync(() => {
+      for (const [part, content] of Object.entries(parts)) {
+        const [id, property = "children"] = part.split(".");
+        oa.setProps(id, { [property]: content });
+      }
+    });
   };
 
   /** A message that stays until the address changes. `buttons` are {label, action, argument}. */
   oa.notify = (text, buttons = []) => {
-    notice = text ? { text, buttons } : null;
+    notice = text ? { text, buttons: [...buttons, { label: "Dismiss", action: "dismiss" }] } : null;
     showMessage();
   };
 
@@ -87,20 +111,27 @@
   oa.callbacks.mounted = (mounted) => {
     if (!mounted) return;
     const { page, ask } = mounted;
-    store = ask;
+    if ((store = ask)) cancelled[store] ??= [];
     document.body.dataset.page = page;
     document.body.dataset.busy = Boolean(ask);
     oa.emit("mounted", page);
     oa.ask();
   };
 
-  oa.callbacks.replied = (reply) => {
-    if (!reply || !store) return;
+  oa.callbacks.replied = (answer) => {
+    if (!store || answer?.number !== number) return; // a newer request is on its way
+    const { parts: all, ...reply } = answer;
+    const parts = { ...all };
     oa.reply = reply;
-    if (reply.number !== number) return; // a newer request is on its way
     clearTimeout(timer);
+    for (const part of oa.partsAround(oa.controlInUse(), Object.keys(parts))) {
+      delete parts[part];
+      oa.forget(part);
+      oa.heldBack = true;
+    }
+    oa.showParts(parts);
     document.body.dataset.stale = reply.stale && Boolean(reply.progress);
-    document.body.dataset.busy = reply.again;
+    Object.assign(document.body.dataset, { busy: reply.again, model: reply.model });
     if (!oa.uploading) oa.showProgress(...(reply.progress ?? []));
     if (reply.download) {
       const href = oa.withToken(reply.download);
@@ -108,15 +139,25 @@
     }
     if (oa.view.export && (reply.download || !reply.again)) {
       oa.view.export = null;
-      if (reply.error) notice = { text: reply.error, buttons: [] };
+      if (reply.error && !reply.download) oa.notify(reply.error);
     }
     // A step may have given way to the next one just as Cancel was pressed.
     cancelling &&= reply.running.length > 0;
-    if (cancelling) cancelled = [...cancelled, ...reply.running];
+    if (cancelling) cancelled[store] = [...cancelled[store], ...reply.running];
+    // What the page no longer asks for may be asked for anew.
+    else if (!reply.again) cancelled[store] = reply.cancelled;
     showMessage();
     if (reply.again) timer = setTimeout(oa.ask, POLL_MILLISECONDS);
     oa.emit("reply", reply);
+    if (reply.address !== null) takeAddress(reply);
   };
+
+  /** The server has shown another address than it was asked for. */
+  function takeAddress({ address, interrupted, error }) {
+    const asked = location.search;
+    oa.go(location.pathname, new URLSearchParams(address), true);
+    if (interrupted) oa.notify(error, [{ label: "Try again", action: "resume", argument: asked }]);
+  }
 
   oa.callbacks.exportToggled = (exportOpen) => {
     oa.view.exportOpen = exportOpen;
@@ -124,15 +165,14 @@
   };
 
   oa.on("address", () => {
-    [cancelled, cancelling, notice] = [[], false, null];
+    [cancelling, notice] = [false, null];
     queueMicrotask(oa.ask); // after the other listeners have updated the view
   });
 
   oa.on("leaving", () => {
     withdraw();
     clearTimeout(timer);
-    oa.setProps("reply", { data: null }); // or the next page's grid would fetch this page's rows
-    [store, cancelled, cancelling, notice, oa.view, oa.reply] = [null, [], false, null, {}, {}];
+    [store, cancelling, notice, oa.view, oa.reply] = [null, false, null, {}, {}];
     Object.assign(document.body.dataset, { busy: true, stale: false, progress: false });
   });
 
@@ -142,13 +182,19 @@
     set: (change) => oa.set(change),
     cancel() {
       if (oa.uploading) return oa.uploading.abort();
-      [cancelled, cancelling] = [[...cancelled, ...(oa.reply.running ?? [])], true];
+      [cancelled[store], cancelling] = [[...cancelled[store], ...(oa.reply.running ?? [])], true];
+      oa.emit("cancelling");
       oa.ask();
     },
     retry() {
-      [cancelled, cancelling, notice] = [[], false, null];
+      [cancelled[store], cancelling, notice] = [[], false, null];
       oa.ask({ retry: true });
     },
+    resume(query) {
+      cancelled[store] = [];
+      oa.go(location.pathname, new URLSearchParams(query));
+    },
+    dismiss: () => oa.notify(null),
     showExport: () => oa.setProps("export-dialog", { opened: true }),
     export(request) {
       oa.setProps("export-dialog", { opened: false });

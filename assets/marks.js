@@ -1,70 +1,122 @@
-// Marks on rows, by button and by key. They are sent one after another, so that none is lost.
+// Verdicts and notes (ui/explore/marking.py). A change shows at once in the browser's own copy of
+// the marks, and is sent in its turn. The server's copy is taken only when none is waiting.
 (() => {
   const { oa } = window;
-  const VERDICT_KEYS = { o: true, f: false, u: null };
-  let queue = Promise.resolve();
+  const TYPING_PAUSE_MILLISECONDS = 1500;
+  const waiting = []; // the first is being sent
+  let verdicts = new Map();
+  let notes = new Map();
+  let draft = null; // the note that is being typed, with its table and row
+  let timer;
 
   const noteBox = () => document.querySelector("#why-marks textarea");
-  const rowOf = (box) => JSON.parse(box.id).note;
+  const table = () => ({ table: oa.reply.table, drawn: oa.reply.drawn });
 
   function send(change) {
-    const request = { table: oa.reply.table, ...change };
+    if (change.do !== "note") saveDraft();
+    if (waiting.push({ ...table(), ...change }) === 1) sendWaiting();
     document.body.dataset.busy = true;
-    queue = queue.then(async () => {
-      try {
-        const response = await oa.post("/marks", request, { keepalive: true });
-        if (!response.ok) throw new Error((await response.json()).error);
-      } catch (error) {
-        oa.notify(`The mark was not saved. ${error.message}`);
-      }
-      oa.setView({ marked: true });
-    });
+    oa.emit("marked", change);
   }
 
-  function mark({ row, outlier }) {
-    const box = noteBox();
-    const note = box && row === rowOf(box) ? box.value : null;
-    if (oa.reply.table) send({ do: "set", row, outlier, note });
+  async function sendWaiting() {
+    const view = {};
+    while (waiting.length) {
+      const [change] = waiting;
+      try {
+        const { error, row } = await (await oa.post("/marks", change, { keepalive: true })).json();
+        if (error) throw new Error(error);
+        // The row that an undo changed comes back into view.
+        if (row != null && change.table === oa.reply.table) view.selected = row;
+      } catch (error) {
+        oa.notify(`The ${change.do === "note" ? "note" : "mark"} was not saved. ${error.message}`);
+        if (change.do === "note" && change.row === oa.currentRow()) draft ??= change;
+      }
+      waiting.shift();
+    }
+    oa.forget("marks");
+    oa.setView({ ...view, marked: true });
   }
+
+  function saveDraft() {
+    clearTimeout(timer);
+    if (!draft) return;
+    const change = draft;
+    draft = null;
+    notes.set(change.row, change.note);
+    send(change);
+  }
+
+  function show() {
+    const [row, box] = [oa.currentRow(), noteBox()];
+    if (draft && draft.row !== row) saveDraft();
+    if (!box) return;
+    box.parentElement.hidden = !oa.reply.table;
+    const note = notes.get(row) ?? "";
+    if (!draft && box.value !== note) box.value = note;
+    for (const button of box.parentElement.querySelectorAll("button")) {
+      button.setAttribute("aria-pressed", verdicts.get(row) === JSON.parse(button.dataset.argument));
+    }
+  }
+
+  oa.marks = {
+    /** True for a real outlier, false for a fine row, or null. */
+    verdict: (row) => verdicts.get(row) ?? null,
+    saving: () => waiting.length > 0,
+    judge(row, outlier) {
+      verdicts.set(row, outlier);
+      send({ do: "set", row, outlier });
+      show();
+    },
+    writeNote() {
+      noteBox().focus();
+      noteBox().setSelectionRange(noteBox().value.length, noteBox().value.length);
+    },
+  };
 
   Object.assign(oa.actions, {
-    mark(change) {
-      oa.view.selected = change.row;
-      mark(change);
+    mark({ row, outlier }) {
+      oa.setView({ selected: row });
+      oa.marks.judge(row, oa.marks.verdict(row) === outlier ? null : outlier);
     },
+    judgeRow: (outlier) => oa.withCurrentRow((row) => oa.actions.mark({ row, outlier })),
     changeMarks: send,
   });
 
-  document.addEventListener("keydown", (event) => {
-    const key = event.key?.toLowerCase();
-    if (key === "enter" && event.target === noteBox()) {
-      event.preventDefault();
-      return event.target.blur();
+  oa.on("view", show);
+  oa.on("mounted", show);
+  oa.on("rewriting", saveDraft);
+  oa.on("leaving", saveDraft);
+  oa.on("reply", ({ marks }) => {
+    if (waiting.length) document.body.dataset.busy = true;
+    else if (marks) {
+      verdicts = new Map([...marks.outliers.map((row) => [row, true]), ...marks.fine.map((row) => [row, false])]);
+      notes = new Map(Object.entries(marks.notes).map(([row, note]) => [Number(row), note]));
+      oa.emit("marks");
     }
-    const typing = event.target.closest("input, textarea, [role=dialog]");
-    if (typing || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
-    // A row that was chosen a moment ago counts, though the server has not answered yet.
-    const row = oa.view.selected ?? oa.reply.selected?.row;
-    // Leaving nothing selected moves on to the top row that has no mark yet.
-    if (!(key in VERDICT_KEYS) || row == null || !oa.reply.table) return;
-    oa.view.selected = null;
-    mark({ row, outlier: VERDICT_KEYS[key] });
+    show();
   });
 
-  // Starting on a note chooses its row, or a new ranking could take the box away.
-  document.addEventListener("focusin", (event) => {
-    if (event.target === noteBox()) oa.setView({ selected: rowOf(event.target) });
+  // Starting on a note chooses its row, or a new ranking could put another in its place.
+  document.addEventListener("focusin", ({ target }) => {
+    if (target === noteBox() && oa.view.selected == null) oa.setView({ selected: oa.currentRow() });
+  });
+  document.addEventListener("input", ({ target }) => {
+    if (target !== noteBox()) return;
+    draft = { ...table(), do: "note", row: oa.currentRow(), note: target.value };
+    clearTimeout(timer);
+    timer = setTimeout(saveDraft, TYPING_PAUSE_MILLISECONDS);
+  });
+  document.addEventListener("focusout", ({ target }) => target === noteBox() && saveDraft());
+  document.addEventListener("keydown", (event) => {
+    if (event.target !== noteBox() || event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
+    event.preventDefault();
+    event.target.blur();
   });
 
-  // A note on a row that is marked already is saved on leaving the box.
-  document.addEventListener("change", (event) => {
-    if (event.target !== noteBox()) return;
-    const pressed = document.querySelector("#why-marks [aria-pressed=true]");
-    if (pressed) mark({ row: rowOf(event.target), outlier: !pressed.previousSibling });
+  // A tab that is closing cannot wait for each answer.
+  addEventListener("pagehide", () => {
+    saveDraft();
+    for (const change of waiting.splice(1)) oa.post("/marks", change, { keepalive: true }).catch(() => {});
   });
-
-  // Neither a press on a plot nor closing the tab leaves the box by itself.
-  for (const type of ["pointerdown", "pagehide"]) {
-    addEventListener(type, (event) => event.target === noteBox() || noteBox()?.blur(), true);
-  }
 })();

@@ -137,6 +137,7 @@
     down.preventDefault();
     down.stopPropagation();
     if (down.type !== "pointerdown") return;
+    document.activeElement.blur(); // as the press would have done
     if (EDITING.includes(tool) && oa.reply.stale && tableOf(oa.reply.good) !== tableOf(location.search)) return;
     const overlay = overlayOn(graph, area);
     const gesture = gestures[tool](overlay, overlay.pixel(down));

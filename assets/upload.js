@@ -1,10 +1,12 @@
-// Streams a chosen or dropped file to the server, and opens it.
+// Streams a chosen or dropped file to the server, and opens it. The server first tries it beside
+// what is on screen, so a file that is of no use changes nothing.
 (() => {
   const { oa } = window;
   const chooser = Object.assign(document.createElement("input"), { type: "file", hidden: true });
   chooser.setAttribute("aria-label", "File to open");
   let setting = "dataset";
-  let opening = null; // the address to go back to if the file turns out to be of no use
+  let trial = null; // the `change` of the address that is being tried, and what to do `otherwise`
+  let waitingModel = null; // one that fits no data yet, and so is for the next file
 
   function upload(file) {
     const target = setting;
@@ -23,11 +25,11 @@
     request.upload.onprogress = (event) => progress(event.loaded / event.total);
     request.onerror = () => oa.notify(`${file.name} could not be sent to the app.`);
     request.onload = () => {
-      const { key, error = `${file.name} was refused.` } = request.response ?? {};
-      if (!key) return oa.notify(error);
-      const before = oa.address();
-      oa.set({ [target]: key });
-      opening = { before, target, key };
+      const { key, model, error = `${file.name} was refused.` } = request.response ?? {};
+      if (!key) oa.notify(error);
+      else if (model) openModel(key, model);
+      else if (target === "new") tryChange({ new: key });
+      else openData(key);
     };
     request.onloadend = () => {
       oa.uploading = null;
@@ -37,17 +39,53 @@
     request.send(file);
   }
 
-  oa.on("address", () => (opening = null));
+  function tryChange(change, otherwise = refuse) {
+    trial = { change, otherwise };
+    oa.notify(null);
+    oa.ask();
+  }
 
-  oa.on("reply", (reply) => {
-    if (!opening || (reply.stale && !reply.error)) return;
-    const { before, target, key } = opening;
-    opening = null;
-    if (!reply.stale || reply.remedies.length || reply.interrupted) return;
-    oa.go(location.pathname, before, true);
-    const adjust = { label: "Adjust how it is read", action: "adjustReading", argument: key };
-    const adjustable = target === "dataset" && document.body.dataset.page === "explore";
-    oa.notify(reply.error, adjustable ? [adjust] : []);
+  /** A model scores the data on screen, if that has its columns. */
+  function openModel(key, about) {
+    const data = oa.reply.dataset ?? "";
+    if (document.body.dataset.page !== "explore") oa.go("/", oa.address());
+    tryChange({ dataset: `${data}@${key}` }, () => {
+      waitingModel = key;
+      oa.notify(about, [{ label: "Choose a file to score", action: "openFile", argument: {} }]);
+    });
+  }
+
+  function openData(key) {
+    const shownModel = document.body.dataset.page === "explore" && oa.address().get("dataset")?.split("@")[1];
+    const alone = { label: "Open it without the model", action: "tryChange", argument: { dataset: key } };
+    if (waitingModel) tryChange({ dataset: `${key}@${waitingModel}` }, (...why) => refuse(...why, alone));
+    else if (!shownModel) tryChange({ dataset: key });
+    else {
+      const otherwise = (change, why) => (why.remedies.length ? refuse(change, why) : tryChange({ dataset: key }));
+      tryChange({ dataset: `${key}@${shownModel}` }, otherwise);
+    }
+  }
+
+  function refuse(change, { error, remedies }, ...more) {
+    const buttons = remedies.map(([label, set]) => ({ label, action: "tryChange", argument: { ...change, ...set } }));
+    const adjust = { label: "Adjust how it is read", action: "adjustReading", argument: change };
+    const adjustable = change.dataset && !more.length && document.body.dataset.page === "explore";
+    oa.notify(error, [...buttons, ...more, ...(adjustable ? [adjust] : [])]);
+  }
+
+  oa.on("asking", (request) => (request.trial = trial && String(oa.addressAfter(trial.change))));
+  oa.on("cancelling", () => (trial = null));
+  oa.on("address", (changed) => changed.includes("dataset") && (trial = waitingModel = null));
+
+  oa.on("reply", ({ trial: outcome }) => {
+    if (!trial || !outcome) return;
+    const { change, otherwise } = trial;
+    trial = null;
+    // After the other listeners, which have yet to see this reply.
+    queueMicrotask(() => {
+      if (outcome.error) otherwise(change, outcome);
+      else oa.go(location.pathname, new URLSearchParams(outcome.address));
+    });
   });
 
   Object.assign(oa.actions, {
@@ -56,8 +94,9 @@
       if (request.setting) oa.setProps("export-dialog", { opened: false });
       chooser.click();
     },
-    adjustReading(key) {
-      oa.set({ dataset: key });
+    tryChange: (change) => tryChange(change),
+    adjustReading(change) {
+      oa.set(change);
       oa.actions.showColumns();
     },
   });

@@ -37,22 +37,22 @@ class Browser:
 
     def ask(self, query: str) -> dict[str, Any]:
         ask = {"tab": "", "query": query, "number": self.reply["number"] + 1}
-        outputs = (part.split(".") for part in self.callback["output"].strip(".").split("..."))
+        name, _, what = self.callback["output"].partition(".")
         request = {
             "output": self.callback["output"],
-            "outputs": [{"id": name, "property": what} for name, what in outputs],
+            "outputs": {"id": name, "property": what},
             "inputs": [self.callback["inputs"][0] | {"value": ask | {"sent": self.reply["sent"]}}],
             "changedPropIds": ["ask-explore.data"],
         }
-        parts = self.client.post("/_dash-update-component", json=request).get_json()["response"]
-        self.reply = parts["reply"]["data"]
+        answer = self.client.post("/_dash-update-component", json=request).get_json()["response"]
+        self.reply = answer["reply"]["data"]
         if self.reply["error"]:
             raise RuntimeError(self.reply["error"])
-        return parts
+        return self.reply["parts"]
 
     def wait_for_contour(self, query: str) -> None:
         while True:
-            traces = self.ask(query).get("plot", {}).get("figure", {}).get("data", [])
+            traces = self.ask(query).get("plot.figure", {}).get("data", [])
             if any(trace["type"] == "contour" for trace in traces):
                 return
 

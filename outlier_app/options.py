@@ -27,6 +27,7 @@ class Setting(Param):
     validate: Callable[[Any], object] | None = None  # raises InputError
     choices: Mapping[str, str] = field(default_factory=dict, hash=False)  # labels, by value
     title: str = ""  # of its control
+    example: str = ""  # shown in its control while that is empty
     control: bool = True  # False where the pages draw a control of their own, or none
     per_detector: bool = False  # a comparison does not share it
 

@@ -52,8 +52,7 @@ def python_lines(result: Result) -> str:
             data += ", detector"
         lines.append(f"result = {_call('oa.analyze', data, arguments)}")
     if result.unrefined is not None:
-        verdicts = {int(row): bool(mark.outlier) for row, mark in result.marks.items()}
-        lines.append(f"result = result.refine({verdicts})")
+        lines.append(f"result = result.refine({result.verdicts})")
     return "\n".join(lines)
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from numbers import Integral
@@ -18,7 +19,7 @@ from .detectors import Detector
 from .errors import InputError
 from .explain.background import Background
 from .explain.reasons import REASON_LIMIT, Explanation, brief_reasons, explain
-from .export.added import renaming_notes, text_column
+from .export.added import renaming_notes, result_columns
 from .export.writing import export_frame
 from .findings import Finding
 from .notes import Note
@@ -30,7 +31,7 @@ from .ranking.scores import cut_scores, row_scores
 from .read.earlier import MARKED, SCORED
 from .read.sources import load_table
 from .settings import Settings
-from .store.marks import Mark
+from .store.marks import Mark, verdicts_of
 from .table import Table
 from .top import parse_top
 
@@ -142,6 +143,11 @@ class Result:
         return self if self.unrefined is None else self.unrefined
 
     @cached_property
+    def verdicts(self) -> dict[int, bool]:
+        """The marks that are more than a note: True for a real outlier."""
+        return verdicts_of(self.marks)
+
+    @cached_property
     def flags(self) -> Bools:
         return self.scores > self.cut.threshold
 
@@ -172,7 +178,7 @@ class Result:
         notes = self.fitting_notes
         if self.unrefined is not None:
             notes.append(
-                Note("marks", f"Re-ranked after marks on {len(self.marks):,} of the rows.")
+                Note("marks", f"Re-ranked after marks on {len(self.verdicts):,} of the rows.")
             )
         return notes + self.cut_notes
 
@@ -223,10 +229,16 @@ class Result:
         )
 
     def explain_rows(self, rows: Ints) -> list[Explanation]:
-        return self.explainer(rows)() if len(rows) else []
+        with self._refusing_damage():
+            return self.explainer(rows)() if len(rows) else []
 
     def findings_in(self, wanted: Bools) -> dict[int, list[Finding]]:
-        return findings_by_row(self.checked, self.prepared, wanted)
+        with self._refusing_damage():
+            return findings_by_row(self.checked, self.prepared, wanted)
+
+    def _refusing_damage(self) -> AbstractContextManager[None]:
+        """Reasons read parts of a saved model that scoring does not."""
+        return self.applied_model.refusing_damage() if self.applied_model else nullcontext()
 
     @cached_property
     def cell_findings(self) -> dict[int, list[Finding]]:
@@ -238,9 +250,9 @@ class Result:
         if explanations is not None:
             leading |= {each.row: each for each in explanations if each.row not in leading}
             rest = np.setdiff1d(np.flatnonzero(self.flags), list(leading))
-            leading |= brief_reasons(
-                self.background, self.prepared.take(rest), rest, self.scores[rest]
-            )
+            with self._refusing_damage():
+                taken = self.prepared.take(rest)
+                leading |= brief_reasons(self.background, taken, rest, self.scores[rest])
         return leading
 
     @cached_property
@@ -296,10 +308,7 @@ class Result:
         <Result: 2 of 47 rows flagged by Automatic>
         """
         if self.unrefined is not None and parse_top(top).automatic:
-            # Refined scores are on the first scale, with the rows marked as outliers above it all.
-            first = self.unrefined.with_top(top)
-            cut = Cut(min(first.cut.threshold, float(first.scores.max())))
-            cut = cut if (self.scores > cut.threshold).any() else first.cut
+            cut = self.unrefined.with_top(top)._cut_for(self.scores)
         else:
             cut = cut_scores(self.checked.evidence, self.scores, top, self.detector, self.prepared)
         return replace(self, settings=replace(self.settings, top=top), cut=cut)
@@ -318,30 +327,28 @@ class Result:
         1
         """
         merged = {**self.marks, **{self._position(row): Mark.of(marks[row]) for row in marks}}
-        if not merged:
-            return self
-        verdicts = {row: mark.outlier for row, mark in merged.items()}
+        if not (verdicts := verdicts_of(merged)):
+            return replace(self.first, marks=merged) if merged else self
         scores = refined_scores(self.matrix, self.first.scores, verdicts, self.settings.seed)
         return self.reranked(scores, merged)
 
     def reranked(self, scores: Floats, marks: Mapping[int, Mark]) -> Self:
         """This result under the scores that `refined_scores` gave for these marks."""
         refined = replace(self, scores=scores, marks=marks, unrefined=self.first)
+        if self.applied_model:  # its cut stays: a share of these rows would be another
+            return replace(refined, cut=self.first._cut_for(scores))
         return refined.with_top(self.settings.top)
+
+    def _cut_for(self, refined: Floats) -> Cut:
+        """Refined scores are on this scale, with the rows marked as outliers above it all."""
+        cut = Cut(min(self.cut.threshold, float(self.scores.max())))
+        return cut if (refined > cut.threshold).any() else self.cut
 
     def added_columns(self) -> pd.DataFrame:
         """The `outlier_*` columns of an export, for every row."""
-        findings, marks = self.reasons, self.marks.items()
-        texts = {"outlier_reason": {row: each.sentence for row, each in findings.items()}}
-        if marks:
-            texts["outlier_mark"] = {row: mark.verdict for row, mark in marks}
-            texts["outlier_note"] = {row: mark.note for row, mark in marks}
-        columns = {
-            "outlier_score": self.scores,
-            "outlier_rank": self.ranks,
-            "outlier_flag": self.flags.astype(np.int64),
-        }
-        return pd.DataFrame(columns | {name: text_column(texts[name], len(self)) for name in texts})
+        reasons = {row: each.sentence for row, each in self.reasons.items()}
+        marks = {row: (mark.verdict, mark.note) for row, mark in self.marks.items()}
+        return result_columns(self.scores, self.ranks, self.flags, reasons, marks)
 
     def to_frame(self) -> pd.DataFrame:
         """The input's rows, in their order, with the `outlier_*` columns beside their own.

@@ -25,9 +25,9 @@ _ENCODINGS = (
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
-def _of_columns(help: str, metavar: str = "", key: str = "") -> Setting:
+def _of_columns(help: str, metavar: str = "", key: str = "", example: str = "") -> Setting:
     """A setting that the pages offer beside the columns."""
-    return Setting(help, metavar=metavar, key=key, step="columns", control=False)
+    return Setting(help, metavar=metavar, key=key, step="columns", control=False, example=example)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +76,9 @@ class Settings(Options):
     missing: Annotated[
         tuple[Any, ...],
         _of_columns(
-            "Values that stand for a gap: -999, or age=99 for one column.", "[COLUMN=]VALUE"
+            "Values that stand for a gap: -999, or age=99 for one column.",
+            "[COLUMN=]VALUE",
+            example="-999 or age=99",
         ),
     ] = ()
     roles: Annotated[
@@ -95,6 +97,7 @@ class Settings(Options):
             key="rule",
             validate=lambda rules: list(map(parse_rule, rules)),
             title="Rules",
+            example="distance > 0",
         ),
     ] = ()
 

@@ -4,7 +4,9 @@ Format 1 is "v1" and then any of `aX_Y` (add a point), `mROW_X_Y` (move a row) a
 one). Rows count from 0 in the table as it was before any edit. assets/drawing.js writes it.
 """
 
+import hashlib
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -20,6 +22,7 @@ BLANK = Table(
     roles={"x": "number", "y": "number"},
 )
 MOST_EDITS = 5000
+MOST_ROWS_TO_DRAW_ON = 20_000
 
 _NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?"
 _EDIT = re.compile(rf"a({_NUMBER})_({_NUMBER})|m(\d{{1,9}})_({_NUMBER})_({_NUMBER})|r(\d{{1,9}})")
@@ -29,16 +32,7 @@ def apply_drawing(
     table: Table, columns: Sequence[str], roles: Mapping[str, Role], drawing: str
 ) -> Table:
     """`roles` pins each column's role, so that no edit can change what is scored."""
-    edits = drawing.removeprefix("v1")
-    if (drawing and edits == drawing) or _EDIT.sub("", edits):
-        raise InputError("The drawing in this address is incomplete, or from a newer release.")
-    if len(found := _EDIT.findall(edits)) > MOST_EDITS:
-        raise InputError(f"A drawing holds at most {MOST_EDITS:,} edits.")
-    added = [[float(x), float(y)] for x, y, *_ in found if x]
-    moved = {int(row): [float(x), float(y)] for _, _, row, x, y, _ in found if row}
-    removed = [int(row) for *_, row in found if row]
-    if any(row >= len(table) for row in (*moved, *removed)):
-        raise InputError("This drawing was made on another table.")
+    added, moved, removed = _edits(drawing, len(table))
     frame = table.frame.astype(dict.fromkeys(columns, np.float64))
     if moved:
         frame.loc[list(moved), list(columns)] = list(moved.values())
@@ -56,3 +50,36 @@ def apply_drawing(
         # A new or moved point has no label.
         known_outliers=None if known is None or added or moved else known[kept],
     )
+
+
+def point_ids(drawing: str, rows: int) -> list[int]:
+    """For each row of the drawn table, a number that no edit of another point changes.
+
+    An untouched row keeps its own. A new or moved point is known by its place, since a verdict
+    on it says nothing about any row of the table. Stored marks depend on these numbers.
+    """
+    added, moved, removed = _edits(drawing, rows)
+    seen: Counter[str] = Counter()
+
+    def of_place(place: list[float]) -> int:
+        seen[text := repr(place)] += 1
+        digest = hashlib.blake2b(f"{text}{seen[text]}".encode(), digest_size=7).digest()
+        return 2**56 + int.from_bytes(digest)
+
+    kept = np.delete(np.arange(rows), removed).tolist()
+    return [of_place(moved[row]) if row in moved else row for row in kept] + [*map(of_place, added)]
+
+
+def _edits(drawing: str, rows: int) -> tuple[list[list[float]], dict[int, list[float]], list[int]]:
+    """The places of added points, those of moved rows, and the removed rows."""
+    edits = drawing.removeprefix("v1")
+    if (drawing and edits == drawing) or _EDIT.sub("", edits):
+        raise InputError("The drawing in this address is incomplete, or from a newer release.")
+    if len(found := _EDIT.findall(edits)) > MOST_EDITS:
+        raise InputError(f"A drawing holds at most {MOST_EDITS:,} edits.")
+    added = [[float(x), float(y)] for x, y, *_ in found if x]
+    moved = {int(row): [float(x), float(y)] for _, _, row, x, y, _ in found if row}
+    removed = [int(row) for *_, row in found if row]
+    if any(row >= rows for row in (*moved, *removed)):
+        raise InputError("This drawing was made on another table.")
+    return added, moved, removed

@@ -1,5 +1,6 @@
 """The files that a server holds. Requests know them by random keys, never by path."""
 
+import hashlib
 import os
 import secrets
 import shutil
@@ -18,12 +19,22 @@ from .browser import Browser
 OPENED_KEY = "opened"
 UPLOAD_PREFIX = "upload-"
 FOLDER_PREFIX = "outlier-app-server-"
+FINGERPRINT_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
 class HeldFile:
     name: str
     path: Path
+
+    def fingerprint(self) -> str | None:
+        """Of its size and its beginning, which holds the columns' names. Quick for any file."""
+        try:
+            with self.path.open("rb") as file:
+                start = file.read(FINGERPRINT_BYTES)
+            return f"{self.path.stat().st_size}-{hashlib.sha256(start).hexdigest()[:32]}"
+        except OSError:
+            return None
 
 
 class Files:
@@ -36,6 +47,7 @@ class Files:
         self.folder = Path(self._folder.name)
         self._opened = HeldFile(opened.name, opened) if isinstance(opened, Path) else opened
         self._uploads: dict[str, dict[str, HeldFile]] = {}  # by the browser's id, then by key
+        self._scored: dict[str, dict[str, None]] = {}  # by the browser's id
         self._exports: dict[tuple[Browser, str], HeldFile] = {}
 
     def receive(self, stream: IO[bytes], name: str, browser: Browser) -> str:
@@ -56,6 +68,13 @@ class Files:
         if self._opened is None or not browser.has_token:
             return {**uploads}
         return {OPENED_KEY: self._opened, **uploads}
+
+    def note_scored(self, key: str, browser: Browser) -> None:
+        self._scored.setdefault(browser.id, {})[key] = None
+
+    def scored(self, browser: Browser) -> list[str]:
+        """The datasets' keys that have given this browser a result, which no refused file has."""
+        return list(self._scored.get(browser.id, ()))
 
     def withheld_from(self, browser: Browser) -> bool:
         """Whether the server was started on data that this browser may not see."""

@@ -9,6 +9,7 @@ from outlier_app.jobs.cache import Cache
 from outlier_app.jobs.runner import Pending, Runner, Task
 from outlier_app.jobs.warming import warm, warm_all
 from outlier_app.memory import total_memory
+from outlier_app.store.choices import ChoiceStore
 from outlier_app.store.marks import MarkStore
 from outlier_app.table import Table
 
@@ -24,6 +25,7 @@ class Services:
         self.shared = shared
         self.files = Files(opened)
         self.marks = MarkStore()
+        self.choices = ChoiceStore()
         self.cache = Cache(int(total_memory() * CACHE_SHARE_OF_MEMORY))
         self.runner = Runner(self.cache, self.files.folder, warm)
         self._wanted: dict[Hashable, tuple[int, Collection[str]]] = {}

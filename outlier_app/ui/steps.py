@@ -1,7 +1,6 @@
 """The steps from an address to a result: each cached, and in a worker when it may be slow."""
 
 import time
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,13 +9,13 @@ from outlier_app.checks import Checked, fit_checks
 from outlier_app.datasets.catalogue import load_dataset
 from outlier_app.errors import InputError
 from outlier_app.jobs.runner import Pending, Task
+from outlier_app.model import Model
 from outlier_app.prepare.fitting import FEWEST_ROWS, prepare
 from outlier_app.prepare.preparation import Preparation, Prepared
 from outlier_app.read.reading import read_file
 from outlier_app.result import Result
 from outlier_app.settings import ReadOptions, Settings
-from outlier_app.store.drawings import BLANK, BLANK_KEY, apply_drawing
-from outlier_app.store.marks import Mark
+from outlier_app.store.drawings import BLANK, BLANK_KEY, MOST_ROWS_TO_DRAW_ON, apply_drawing
 from outlier_app.table import Table
 
 from .address import Address
@@ -25,7 +24,6 @@ from .update import Update, key_of
 
 DEFAULT_DATASET = "stars"
 SMALL_CELLS = 50_000
-MOST_ROWS_TO_DRAW_ON = 20_000
 NAMED_DETECTOR = "knn"  # any would do: all but `auto` have one preparation
 FILE_NEEDS_TOKEN = (
     "To see the data that the app was started on, open the address that it printed, with its token."
@@ -36,6 +34,7 @@ FILE_NEEDS_TOKEN = (
 class Data:
     table: Table
     undrawn: Table | None = None  # the table that a drawing started from
+    drawing: str = ""
 
     @property
     def start(self) -> Table:
@@ -54,13 +53,18 @@ class Analysis:
     plotted: Prepared  # see `plotted_of`
     fit_key: str
     seconds: float  # that the fit took
-    fitted: Result  # the detector's own result
+    fitted: Result  # the detector's own result, or a saved model's
     result: Result  # what is listed: `fitted`, or that with marks, or another file's rows
     key: str  # of the scores and flags in `result`
 
     @property
     def applied(self) -> bool:
-        return self.result.applied_model is not None
+        """Whether another file's rows are listed, over those of `data`."""
+        return self.result.prepared is not self.fitted.prepared
+
+    @property
+    def listed(self) -> Data:
+        return Data(self.result.table) if self.applied else self.data
 
     @property
     def large(self) -> bool:
@@ -77,20 +81,29 @@ def sources_of(update: Update) -> dict[str, HeldFile | Table]:
 
 def dataset_key(update: Update, address: Address) -> str:
     default = OPENED_KEY if OPENED_KEY in sources_of(update) else DEFAULT_DATASET
-    return address.get("dataset", default)
+    return address.source or default
+
+
+def model_of(update: Update, address: Address) -> Model | None:
+    if not address.model:
+        return None
+    if not isinstance(file := sources_of(update).get(address.model), HeldFile):
+        raise InputError("That model is not open in this browser. Open it again to go on.")
+    return update.compute(Model.load, file.path, file.name)
 
 
 def table_of(update: Update, address: Address) -> Table:
     """A bundled dataset, an upload or the opened file, read as the address says."""
     name = dataset_key(update, address)
-    asks_for_opened = address.get("dataset", OPENED_KEY) == OPENED_KEY
+    asks_for_opened = address.source in ("", OPENED_KEY)
     if asks_for_opened and update.services.files.withheld_from(update.browser):
         update.report(InputError(FILE_NEEDS_TOKEN))  # shown over the default dataset
     source = BLANK if name == BLANK_KEY else sources_of(update).get(name)
     if isinstance(source, Table):
         return update.register(key_of("table", name), source)
     if source is not None:
-        return update.need(reading_task(source, address.read_options()))
+        model = model_of(update, address)
+        return update.need(reading_task(source, address.read_options(), model))
     if name.startswith(UPLOAD_PREFIX) or name == OPENED_KEY:
         raise InputError("That file is not open in this browser. Open it again to go on.")
     return update.compute(load_dataset, name, address.whole_number("sample"))
@@ -110,17 +123,19 @@ def data_of(update: Update, address: Address) -> Data:
             )
         columns = preparation.scored
         roles = {column.name: column.role for column in preparation.columns}
-    return Data(update.compute(apply_drawing, table, columns, roles, drawing), table)
+    return Data(update.compute(apply_drawing, table, columns, roles, drawing), table, drawing)
 
 
-def reading_task(file: HeldFile, options: ReadOptions) -> Task[Table]:
+def reading_task(file: HeldFile, options: ReadOptions, model: Model | None = None) -> Task[Table]:
+    """For a `model`, the file is read as its training file was."""
     try:
         status = file.path.stat()
     except OSError as error:
         raise InputError(f"{file.name} cannot be read: {error.strerror}.") from error
-    key = key_of("file", file, status.st_mtime_ns, status.st_size, options)
+    like = model and (dict(model.spelling), dict(model.preparation.cell_types))
+    key = key_of("file", file, status.st_mtime_ns, status.st_size, options, like)
     large = status.st_size > 10 * SMALL_CELLS
-    return Task(key, partial(_read, file, options), f"Reading {file.name}", heavy=large)
+    return Task(key, partial(_read, file, options, model), f"Reading {file.name}", heavy=large)
 
 
 def can_draw_on(table: Table, preparation: Preparation) -> bool:
@@ -167,20 +182,18 @@ def analysis_of(update: Update, data: Data, settings: Settings, wait: bool = Tru
     return Analysis(data, plotted, key, seconds, result, result, update.key(result))
 
 
-def marks_of(update: Update, table: Table) -> Mapping[int, Mark]:
-    owner = update.services.owner(update.browser)
-    stored = {} if owner is None else update.services.marks.marks(owner, table.fingerprint)
-    return {row: mark for row, mark in stored.items() if 0 <= row < len(table)}
-
-
 def ranked(result: Result) -> Result:
     """With its ranks computed now, so that the cache counts their memory."""
     _ = result.ranks, result.flags, result.table.fingerprint
     return result
 
 
-def _read(file: HeldFile, options: ReadOptions) -> Table:
-    table = read_file(file.path, options, name=file.name)
+def _read(file: HeldFile, options: ReadOptions, model: Model | None) -> Table:
+    reader = partial(read_file, file.path, name=file.name)
+    if model:
+        table = model.read(partial(reader, kinds=model.preparation.cell_types), options)
+    else:
+        table = reader(options)
     _ = table.written_fingerprint  # slow on a large table, so it too belongs in the worker
     return table
 

@@ -13,7 +13,7 @@ PATIENCE = 120_000  # milliseconds; a first run compiles the kernels
 SETTLED = """() => {
     const {busy, page} = document.body.dataset;
     if (busy !== "false" || document.querySelector(".dash-graph--pending")) return false;
-    if (page !== "explore") return true;
+    if (page !== "explore" || !document.getElementById("plot").checkVisibility()) return true;
     const drawn = document.querySelector("#plot .js-plotly-plot")?.data;
     return drawn && drawn[0] === dash_component_api.getLayout("plot").props.figure.data?.[0];
 }"""
@@ -70,6 +70,13 @@ class Tab:
     def go(self, address):
         self.page.goto(self.url + address)
         return self.settle()
+
+    def open(self, path, query=""):
+        """Go straight to a file, for a test that is not about the upload."""
+        sent = self.context.request.put(
+            f"{self.url}/upload?name={path.name}", data=path.read_bytes()
+        )
+        return self.go(f"/?dataset={sent.json()['key']}&{query}")
 
     def settle(self):
         """Wait until the server has nothing more to send, and the page has drawn it."""

@@ -98,7 +98,7 @@ def test_a_version_1_file_opens(store):
 @pytest.mark.parametrize(
     ("script", "spoil", "message"),
     [
-        (VERSION_1 + "PRAGMA user_version = 2;", bytes, "newer"),
+        (VERSION_1 + "PRAGMA user_version = 3;", bytes, "newer"),
         ("CREATE TABLE recipes (name);", bytes, "not a file of marks"),
         (VERSION_1, lambda content: content[:5000], "damaged"),
         (VERSION_1, lambda content: b"some notes\n" * 50, "damaged"),

@@ -21,7 +21,6 @@ SCALING_NAMES = {"standard": "Standard", "robust": "Robust", "minmax": "Min-max"
 SEARCHABLE: dict[str, Any] = {
     "searchable": True,
     "filter": {"function": "byNameOrKey"},
-    "clearSearchOnFocus": True,
     "selectFirstOptionOnChange": True,
     "nothingFoundMessage": "Nothing matches",
 }
@@ -58,6 +57,25 @@ def action(
     """A button that calls one of `oa.actions` in the page's scripts."""
     more |= {"data-action": name, "data-argument": json.dumps(argument)}
     return html.Button(label, className=kind, **more)
+
+
+def entry_button(
+    label: Any,
+    name: str,
+    values: Sequence[str],
+    on: bool | None = True,
+    usual: Sequence[str] = (),
+    joined: bool = False,
+    kind: str = "chip",
+    **more: Any,
+) -> Component:
+    """Adds values to a list in the address, or removes them, or with `on=None` toggles them.
+
+    The browser edits the list, so that quick presses add up. `usual` is the list while the address
+    has none. A `joined` one is written with commas, and keeps its last entry.
+    """
+    edit = {"name": name, "values": values, "on": on, "usual": usual, "joined": joined}
+    return action(label, "setEntries", edit, kind, **more)
 
 
 def segments(title: str, name: str, options: Mapping[str, str], chosen: str) -> Component:
@@ -124,16 +142,18 @@ def setting_control(option: Option, texts: list[str], title: str = "") -> Compon
         inputs = _inputs(option, title, option.key, typed, option.param.choices)
         return html.Div(inputs, className="field")
     # Enter ends an entry, as a column's name may hold a comma.
-    more: dict[str, Any] = {"size": "xs", "splitChars": [], "placeholder": option.metavar}
+    example = option.param.example and f"e.g. {option.param.example}"
+    more: dict[str, Any] = {"size": "xs", "splitChars": [], "placeholder": example}
     label = _label(title, option.param.help)
     return dmc.TagsInput(label=label, **more, **bound(option.key, texts), **aria(label=title))
 
 
 def scaling_control(scale: str, name: str = "scale") -> Component:
     on = scale != "none"
-    switch = button(
+    switch = action(
         [html.Span(className="knob"), "Scaling"],
-        {name: "none" if on else "standard"},
+        "toggleScaling",
+        {"name": name, "drawn": scale},
         "switch",
         role="switch",
         title="Put the columns on a common scale, so that none outweighs the others by its unit.",

@@ -24,7 +24,7 @@ def show_exports(update: Update, analysis: Analysis, plane: Plane | None) -> Non
     result, name = analysis.result, analysis.result.table.name
     if update.view.export_open:
         update.draw("exports", _dialog, result, plane is not None)
-    if not (request := update.view.export) or update.reply.stale:
+    if not (request := update.view.export) or update.waiting:
         return
     if request.what == "report":
         report = partial(report_html, result, None if analysis.applied else plane)

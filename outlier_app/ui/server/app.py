@@ -4,7 +4,7 @@ import mimetypes
 from typing import Any
 
 import dash
-from dash import ALL, ClientsideFunction, Dash, Input, Output, State, no_update
+from dash import ALL, ClientsideFunction, Dash, Input, Output, State
 from dash.development.base_component import Component
 from flask import g
 
@@ -84,22 +84,20 @@ def create_app(services: Services, access: Access) -> Dash:
 
 
 def _connect(app: Dash, services: Services, page: Page) -> None:
-    """Add the page's one callback, with an output for each slot in its layout."""
+    """Add the page's one callback. assets/exchange.js decides whether its answer is shown."""
     if (render := page.render) is None:
         return
-    places = (part.partition(".") for part in ("reply.data", *page.slots))
 
     @app.callback(
-        [Output(name, prop or "children", allow_duplicate=True) for name, _, prop in places],
+        Output("reply", "data", allow_duplicate=True),
         Input(page.request_store, "data"),
         prevent_initial_call=True,
     )
-    def answer(request: object) -> list[Any]:
+    def answer(request: object) -> dict[str, Any]:
         update = Update(services, g.browser, PageRequest.model_validate(request), page.slots)
         try:
             update.attempt(render, update)
         except Exception as error:  # without an answer, the page would wait for ever
             app.logger.exception("The page could not be drawn.")
             update.report(unexpected(error))
-        reply = update.finish().model_dump(by_alias=True)
-        return [reply, *(update.parts.get(part, no_update) for part in page.slots)]
+        return update.finish().model_dump(by_alias=True) | {"parts": update.parts}
