@@ -3,12 +3,16 @@
 import io
 import math
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, Self, TypeVar
 
+import numpy as np
+
 from . import detectors
+from .array_specs import require
 from .checks import Check, apply_checks, detector_of
 from .errors import InputError
 from .explain.background import Background
@@ -45,6 +49,7 @@ class Model:
     spelling: Mapping[str, str]  # the training file's decimal mark and date order, if it had any
     before_marks: bool = False
     source: Path | None = None  # the training file, which `save` must not replace
+    file: str | None = None  # what messages call the file that it was loaded from
 
     @classmethod
     def of(cls, result: Result) -> Self:
@@ -70,6 +75,13 @@ class Model:
     def detector(self) -> detectors.Detector:
         return detector_of(self.checks)
 
+    @property
+    def holds_rows(self) -> bool:
+        """Whether the training rows can be read from it."""
+        info = self.detector.info
+        in_format_1 = info.runs_checks and not self.preparation.for_checks  # as `auto` was then
+        return info.keeps_rows or in_format_1
+
     def __repr__(self) -> str:
         return f"<Model: {self.detector.info.name}, fitted on {self.training.rows:,} rows>"
 
@@ -90,16 +102,23 @@ class Model:
         reader = partial(load_table, data, kinds=self.preparation.cell_types)
         if not len(table := self.read(reader, ReadOptions())):
             raise InputError(f"{table.name} has no rows to score.")
-        prepared = self.preparation.apply(table)
-        checked = apply_checks(self.checks, prepared)
+        with self.refusing_damage():
+            prepared = self.preparation.apply(table)
+            checked = apply_checks(self.checks, prepared)
+            scores = row_scores(checked.evidence, prepared, self.score_range, self.threshold)[0]
+            require(~np.isnan(scores), "the scores")
         return Result(
             prepared=prepared,
             settings=self.settings,
             checked=checked,
-            scores=row_scores(checked.evidence, prepared, self.score_range, self.threshold)[0],
+            scores=scores,
             cut=Cut(self.threshold),
             applied_model=self,
         )
+
+    def refusing_damage(self) -> AbstractContextManager[None]:
+        """For work with a model from a file: some contradictions show only on certain rows."""
+        return nullcontext() if self.file is None else archive.refusing_damage(self.file)
 
     def read(self, reader: Callable[[ReadOptions], Read], options: ReadOptions) -> Read:
         """Where a file leaves its spelling open, read it again as the training file was spelled.
@@ -136,8 +155,9 @@ class Model:
         return notes
 
     def save(self, path: Path | str) -> None:
+        """A model that holds training rows can be read by its owner only."""
         content = self.to_bytes()
-        with atomic_path(path, [self.source]) as temporary:
+        with atomic_path(path, [self.source], private=self.holds_rows) as temporary:
             temporary.write_bytes(content)
 
     def to_bytes(self) -> bytes:
@@ -157,14 +177,21 @@ class Model:
         return cls._read(io.BytesIO(content), name)
 
     @classmethod
-    def load(cls, path: Path | str) -> Self:
+    def load(cls, path: Path | str, name: str | None = None) -> Self:
+        """Messages use `name`, if given, in place of the path."""
+        name = name or str(path)
         try:
             with Path(path).expanduser().open("rb") as file:
-                return cls._read(file, str(path))
+                return cls._read(file, name)
         except OSError as error:
-            raise InputError(f"Cannot open the model {path}: {error.strerror}.") from error
+            raise InputError(f"Cannot open the model {name}: {error.strerror}.") from error
 
     @classmethod
     def _read(cls, file: IO[bytes], name: str) -> Self:
         with archive.refusing_damage(name):
-            return schema.load(cls, archive.unpack(file, name))
+            model = schema.load(cls, archive.unpack(file, name))
+            require(np.isfinite([model.threshold, *model.score_range]), "the cut")
+            require(0 <= model.training.flagged <= model.training.rows, "the counts")
+            require(len({check.key for check in model.checks}) == len(model.checks), "the checks")
+            require(model.detector.n_features_in_, "the detector")
+            return replace(model, file=name)

@@ -1,8 +1,10 @@
 import json
+import os
 import subprocess
 import sys
 import zipfile
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -181,3 +183,25 @@ def test_a_model_never_replaces_its_training_file(tmp_path):
 
 def test_the_same_fit_gives_the_same_file():
     assert Model.of(small_result("lof")).to_bytes() == reloaded(fitted("lof")).to_bytes()
+
+
+@pytest.mark.parametrize(
+    ("saved", "mode"),
+    [("format-1/knn", 0o600), ("format-1/auto", 0o600), ("format-2/auto", 0o644)],
+)
+def test_a_model_that_holds_rows_is_private_from_its_first_byte(saved, mode, tmp_path, monkeypatch):
+    model, path, modes = Model.load(FOLDER / f"{saved}.model"), tmp_path / "model", []
+
+    def write_bytes(file, content, real=Path.write_bytes):
+        modes.append(file.stat().st_mode & 0o777)
+        real(file, content)
+
+    monkeypatch.setattr(Path, "write_bytes", write_bytes)
+    umask = os.umask(0o022)
+    try:
+        model.save(path)
+        path.chmod(0o644)
+        model.save(path)  # over a file that all could read
+    finally:
+        os.umask(umask)
+    assert [*modes, path.stat().st_mode & 0o777] == [mode] * 3

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from outlier_app import progress
+from outlier_app.array_specs import check_spec
 from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.errors import InputError
 from outlier_app.kernels.hashing import hash_rows
@@ -24,9 +25,11 @@ __all__ = ["Bools", "Detector", "Floats", "Info", "Ints", "Mechanism", "Paper", 
 REGISTRY: dict[str, type["Detector"]] = {}
 
 SCORING_CHUNK = 1 << 17
-_ALWAYS_STORED = (
-    "n_features_in_ notes_ unit_ varying_ constants_ known_hashes_ known_scores_ threshold_ offset_"
-)
+_ALWAYS_STORED = """
+    n_features_in_:count notes_:[note?] unit_:positive varying_:flag[n_features_in_]
+    constants_:float[n_features_in_] known_hashes_:bits[known?] known_scores_:float[known?]
+    threshold_:float offset_:float
+"""
 
 _PYOD_ENSEMBLE_PACKAGES = "pyod", "suod", "combo"
 
@@ -51,12 +54,13 @@ class Detector(OutlierMixin, BaseEstimator):
 
     A subclass declares `info` and its parameters, and writes `_fit` and `_score`. Both get finite,
     C-ordered float64 rows without constant columns; `_fit` gets at least three. Fitted attributes
-    end in `_` and hold arrays, numbers or strings; each class names its own in `_stored`.
+    end in `_` and hold arrays, numbers or strings; each class lists its own in `_stored`, as
+    `name:spec` (see `array_specs`). There `column` and the parameters are known sizes.
     """
 
     info: ClassVar[Info]
     _declared: ClassVar[dict[str, Parameter]] = {}
-    _stored: ClassVar[str] = "sampled_"
+    _stored: ClassVar[str] = "sampled_:flag"
 
     contamination: Annotated[float, Param("Share that `predict` flags.", gt=0, le=0.5)] = 0.1
     random_state: int | np.random.RandomState | None = 0
@@ -75,6 +79,9 @@ class Detector(OutlierMixin, BaseEstimator):
     def _score(self, X: Floats) -> Floats:
         """Score new rows, each on its own."""
         raise NotImplementedError
+
+    def _check_state(self) -> None:
+        """After loading, `require` what scoring relies on and `_stored` cannot state."""
 
     def _rebuild(self) -> None:
         """After loading, remake what is derived from the stored arrays, such as an index."""
@@ -251,26 +258,35 @@ class Detector(OutlierMixin, BaseEstimator):
     def state(self) -> dict[str, Any]:
         """What scoring new rows needs, as plain arrays and numbers."""
         check_is_fitted(self)
-        return {name: getattr(self, name) for name in self._state_names(vars(self))}
+        return {name: getattr(self, name) for name in self._specs(vars(self))}
 
     def restore(self, state: dict[str, Any]) -> Self:
-        """The reverse of `state`. Raises ValueError for a missing or unknown name."""
-        if wrong := state.keys() ^ self._state_names(state):
+        """The reverse of `state`. Raises ValueError for a state that does not fit `_stored`."""
+        specs = self._specs(state)
+        if wrong := state.keys() ^ specs.keys():
             raise ValueError(f"Missing or unknown for {self.info.key}: {', '.join(sorted(wrong))}")
+        sizes = {name: getattr(self, name) for name in self.parameters()}
+        sizes["column"] = np.count_nonzero(state["varying_"])
+        for name, spec in specs.items():
+            if spec:
+                check_spec(name, state[name], spec, sizes)
         self.__dict__.update(state)
         if self.varying_.any():
+            self._check_state()
             self._rebuild()
         return self
 
     @classmethod
-    def _state_names(cls, values: Mapping[str, Any]) -> list[str]:
+    def _specs(cls, values: Mapping[str, Any]) -> dict[str, str]:
         """The schema of a stored detector that has these values."""
         if not is_built_in(cls):  # never saved in a model, so it needs no schema
             unneeded = "decision_scores_", "labels_"
-            return [name for name in values if name.endswith("_") and name not in unneeded]
+            return {name: "" for name in values if name.endswith("_") and name not in unneeded}
         fitted = np.any(values.get("varying_", True))  # `_fit` is skipped if no column varies
         declared = [vars(base).get("_stored", "") for base in reversed(cls.__mro__) if fitted]
-        return " ".join([_ALWAYS_STORED, *declared]).split()
+        return dict(
+            each.partition(":")[::2] for each in " ".join([_ALWAYS_STORED, *declared]).split()
+        )
 
     def _generator(self) -> np.random.Generator:
         return np.random.default_rng(self.random_state)

@@ -39,7 +39,7 @@ class NoiseClustering(CentreDetector):
     `n_iter_` counts the rounds of all starts together; a round is one pass over the rows.
     """
 
-    _stored = "delta_ n_iter_"
+    _stored = "delta_:positive n_iter_:index"
     _medoids = False
     delta: Annotated[
         float | Literal["auto"],

@@ -34,7 +34,7 @@ class Normal(NamedTuple):
 class OneEllipse(Detector):
     """Scores by the distance under an ellipse: by default, that of the sample covariance."""
 
-    _stored = "mean_ whitening_"
+    _stored = "mean_:float[column] whitening_:float[column,axis?]"
 
     def _fit(self, X: Floats) -> Floats | None:
         self.mean_, self.whitening_, _ = whiten(X)

@@ -63,7 +63,7 @@ class Partition:
 class CentreDetector(Detector):
     """Starts from k-means without its tiny clusters, so that a far row gets no centre."""
 
-    _stored = "centres_"
+    _stored = "centres_:float[cluster,column]"
     n_clusters: Annotated[int, Param("Clusters to look for.", ge=1, le=200, slider=(1, 12))] = 3
     n_init: Annotated[
         int, Param("Random starts; the best fit is kept.", ge=1, le=1000, slider=(1, 50))

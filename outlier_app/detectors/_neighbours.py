@@ -5,6 +5,7 @@ from typing import Annotated
 import numpy as np
 from sklearn.utils import gen_batches
 
+from outlier_app.array_specs import require
 from outlier_app.kernels.neighbours import MOST_NEIGHBOURS, build_index, nearest
 
 from ._base import Detector, Floats, Ints, Mechanism, Param
@@ -17,7 +18,7 @@ SAMPLE_ROWS = 50_000
 class NeighbourDetector(Detector):
     """Keeps the training rows. A subclass writes `_score_batch`."""
 
-    _stored = "rows_ n_neighbors_"
+    _stored = "rows_:point[row,column] n_neighbors_:count<row"
     n_neighbors: Annotated[
         int, Param("How many nearby rows a row is compared with.", ge=1, slider=(2, 100))
     ] = 10
@@ -29,6 +30,9 @@ class NeighbourDetector(Detector):
     def _keep(self, X: Floats) -> None:
         self.rows_ = X
         self.n_neighbors_ = self._cap("n_neighbors", min(len(X) - 1, MOST_NEIGHBOURS // len(X)))
+
+    def _check_state(self) -> None:
+        require(self.n_neighbors_ * len(self.rows_) <= MOST_NEIGHBOURS, "n_neighbors_")
 
     def _score(self, X: Floats) -> Floats:
         batches = gen_batches(len(X), MOST_NEIGHBOURS // self.n_neighbors_)

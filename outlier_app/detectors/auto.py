@@ -5,6 +5,7 @@ import math
 import numpy as np
 from sklearn.utils import gen_batches
 
+from outlier_app.array_specs import require
 from outlier_app.kernels.hashing import hash_rows
 from outlier_app.kernels.linear import project
 from outlier_app.kernels.references import Distances, measure, nearest_references
@@ -66,10 +67,13 @@ class Auto(Detector):
         standardised=True,
         runs_checks=True,
     )
-    _stored = (
-        "median_ deviation_ stretch_ references_ samples_ core_distances_ centre_ whitening_ "
-        "scales_ spacings_ slack_ neighbours_ neighbour_weight_"
-    )
+    _stored = """
+        median_:float[column] deviation_:float[column] stretch_:float[column]
+        references_:float[reference,column] samples_:index[member,sample]<reference
+        core_distances_:float[reference] centre_:float[column] whitening_:float[column,axis?]
+        scales_:float[3,2] spacings_:float[reference] slack_:float neighbours_:count
+        neighbour_weight_:float
+    """
 
     def _fit(self, X: Floats) -> None:
         generator = self._generator()
@@ -101,6 +105,9 @@ class Auto(Detector):
             "how far it breaks the relations between columns and how much lonelier it is than its "
             "neighbours, and kept the strongest evidence."
         )
+
+    def _check_state(self) -> None:
+        require(len(self.references_) > 1, "references_")
 
     def _rebuild(self) -> None:
         self._stretched_references = self._stretched(self.references_)

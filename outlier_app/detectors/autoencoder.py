@@ -38,7 +38,10 @@ class Autoencoder(Detector):
         exact_rows=10_000,
         sample_rows=5_000,
     )
-    _stored = "mean_ scale_ encoder_ hidden_bias_ decoder_ output_bias_"
+    _stored = """
+        mean_:float[column] scale_:positive encoder_:float[column,n_hidden]
+        hidden_bias_:float[n_hidden] decoder_:float[n_hidden,column] output_bias_:float[column]
+    """
     n_hidden: Annotated[int, Param("Hidden units.", ge=1, le=256, slider=(1, 32))] = 8
     weight_decay: Annotated[
         float, Param("Penalty on large weights.", ge=0, le=100, slider=(1e-6, 0.1), log=True)

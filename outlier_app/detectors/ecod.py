@@ -31,7 +31,10 @@ class ECOD(Detector):
         sample_rows=100_000,
         keeps_rows=True,
     )
-    _stored = "ascending_ lower_fences_ upper_fences_ deviations_"
+    _stored = """
+        ascending_:float[column,row] lower_fences_:float[column] upper_fences_:float[column]
+        deviations_:float[column]
+    """
 
     def _fit(self, X: Floats) -> None:
         self.ascending_ = np.sort(X.T.copy())

@@ -37,7 +37,7 @@ class EM(RobustEllipse):
         score_range=(-math.inf, math.inf),
         exact_rows=20_000,
     )
-    _stored = "weight_ inflation_"
+    _stored = "weight_:positive inflation_:positive"
     weight: Annotated[
         float, Param("First guess at the share of errors.", gt=0, lt=1, slider=(0.01, 0.5))
     ] = 0.05

@@ -6,6 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from outlier_app import progress
+from outlier_app.array_specs import require
 from outlier_app.kernels.neighbours import build_index
 from outlier_app.kernels.neighbours_density import fit_densities, outlier_factors
 from outlier_app.kernels.threads import in_blocks
@@ -36,7 +37,9 @@ class FeatureBagging(NeighbourDetector):
         sample_rows=3_000,
         keeps_rows=True,
     )
-    _stored = "subspaces_ weights_ densities_"
+    _stored = """
+        subspaces_:flag[subspace,column] weights_:float[subspace] densities_:float[subspace,3,row]
+    """
     n_subspaces: Annotated[
         int, Param("How many subsets of the columns to average.", ge=1, le=500, slider=(1, 100))
     ] = 30
@@ -55,6 +58,10 @@ class FeatureBagging(NeighbourDetector):
             self.densities_[number] = fitted[:, index.point_of_row]
             scores += self.weights_[number] * self.densities_[number, -1]
         return scores
+
+    def _check_state(self) -> None:
+        super()._check_state()
+        require(self.subspaces_.any(axis=1), "subspaces_")
 
     def _score_batch(self, X: Floats) -> Floats:
         def score_in(number: int, _: int) -> Floats:

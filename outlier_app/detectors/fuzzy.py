@@ -112,7 +112,7 @@ class FuzzyGustafsonKessel(FuzzyCMeans):
         sample="subspace",
         exact_rows=10_000,
     )
-    _stored = "shaped_ whitenings_"
+    _stored = "shaped_:flag whitenings_:float[cluster,column,column]"
     max_condition: Annotated[
         float,
         Param(
@@ -125,9 +125,11 @@ class FuzzyGustafsonKessel(FuzzyCMeans):
     ] = 1e4
 
     @classmethod
-    def _state_names(cls, values: Mapping[str, Any]) -> list[str]:
-        names = super()._state_names(values)
-        return [name for name in names if name != "whitenings_" or values.get("shaped_")]
+    def _specs(cls, values: Mapping[str, Any]) -> dict[str, str]:
+        specs = super()._specs(values)
+        if not values.get("shaped_"):
+            specs.pop("whitenings_", None)
+        return specs
 
     def _plan_starts(self, X: Floats) -> int:
         self.shaped_ = X.shape[1] <= MOST_SHAPED_COLUMNS

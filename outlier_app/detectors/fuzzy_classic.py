@@ -32,7 +32,7 @@ class FuzzyClassic(CentreDetector):
         sample="between",
         exact_rows=20_000,
     )
-    _stored = "n_iter_ radii_"
+    _stored = "n_iter_:index radii_:float[cluster]"
     m: Fuzziness = 2.0
 
     def _fit(self, X: Floats) -> None:

@@ -34,7 +34,9 @@ class GMM(CentreDetector):
         score_range=(-math.inf, math.inf),
         exact_rows=20_000,
     )
-    _stored = "whitenings_ log_peaks_"
+    _stored = """
+        whitenings_:float[cluster,column,column]|float[cluster,column] log_peaks_:float[cluster]
+    """
 
     def _fit(self, X: Floats) -> None:
         partition = self._partition(X, self._generator())

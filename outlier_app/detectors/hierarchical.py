@@ -2,6 +2,7 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist
 
+from outlier_app.array_specs import require
 from outlier_app.far_rows import fit_reach, remoteness
 from outlier_app.kernels.neighbours import build_index, nearest
 
@@ -26,7 +27,9 @@ class Hierarchical(Detector):
         sample_rows=5_000,
         keeps_rows=True,
     )
-    _stored = "median_ reach_ linkage_ rows_"
+    _stored = """
+        median_:float[column] reach_:positive rows_:point[row,column] linkage_:float[row-1,4]
+    """
 
     def _fit(self, X: Floats) -> Floats:
         self.median_, self.reach_ = fit_reach(X)
@@ -38,6 +41,12 @@ class Hierarchical(Detector):
         self._rebuild()
         scores = self._node_scores[: len(X)]
         return np.maximum(scores, self._far_scores(X)) if self.sampled_ else scores
+
+    def _check_state(self) -> None:
+        """Each node merges once, after it was formed, or a walk up the tree might never end."""
+        n, pairs = len(self.rows_), self.linkage_[:, :2]
+        require(np.sort(pairs, axis=None) == np.arange(2 * n - 2), "linkage_")
+        require(np.arange(n, 2 * n - 1) > pairs.T, "linkage_")
 
     def _rebuild(self) -> None:
         """Nodes are the rows, then the groups. A node scores the highest of its later merges."""

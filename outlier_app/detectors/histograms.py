@@ -19,7 +19,10 @@ _EDGE_TOLERANCE = 1e-9
 class _Histograms(Detector):
     """Equal bins between each feature's fences, so that a typo cannot stretch them."""
 
-    _stored = "lower_fences_ upper_fences_ deviations_ starts_ widths_ surprises_"
+    _stored = """
+        lower_fences_:float[feature] upper_fences_:float[feature] deviations_:float[feature]
+        starts_:float[feature] widths_:positive[feature] surprises_:float[feature,n_bins+2]
+    """
     n_bins: Annotated[int, Param("Bins in each histogram.", ge=2, le=1000, slider=(2, 50))] = 10
 
     def _features(self, X: Floats) -> Floats:
@@ -104,7 +107,7 @@ class LODA(_Histograms):
         "with large values dominate the directions unless the table is scaled.",
         exact_rows=100_000,
     )
-    _stored = "directions_ median_"
+    _stored = "directions_:float[column,feature] median_:float[column]"
     n_projections: Annotated[
         int, Param("Random directions.", ge=1, le=500, slider=(1, 300), log=True)
     ] = 100

@@ -29,7 +29,10 @@ class IsolationForest(Detector):
         sample="doughnut",
         score_range=(0, 1),
     )
-    _stored = "columns_ cuts_ lengths_ expected_length_ middles_ widths_"
+    _stored = """
+        columns_:index[tree,2^depth]<column cuts_:float[tree,2^depth] lengths_:float[tree,2^depth]
+        expected_length_:positive middles_:float[column] widths_:float[column]
+    """
     n_trees: Annotated[
         int, Param("More trees give steadier scores.", ge=1, le=20_000, slider=(10, 500))
     ] = 200

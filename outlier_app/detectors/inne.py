@@ -33,7 +33,11 @@ class INNE(Detector):
         sample="two_densities",
         keeps_rows=True,
     )
-    _stored = "median_ reach_ points_ centres_ squared_radii_ isolation_"
+    _stored = """
+        median_:float[column] reach_:positive points_:point[point,column]
+        centres_:index[set,sphere]<point squared_radii_:float[set,sphere]
+        isolation_:float[set,sphere]
+    """
     n_estimators: Annotated[
         int, Param("Random draws.", ge=1, le=1000, slider=(10, 500), log=True)
     ] = 200

@@ -32,7 +32,9 @@ class KDE(Detector):
         sample_rows=3_000,
         keeps_rows=True,
     )
-    _stored = "median_ reach_ bandwidth_ points_"
+    _stored = """
+        median_:float[column] reach_:positive bandwidth_:positive points_:point[point,column]
+    """
     bandwidth: Annotated[
         float | Literal["auto"],
         Param(

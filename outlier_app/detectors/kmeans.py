@@ -21,7 +21,7 @@ _FAMILY = Info(
 
 
 class _KMeans(CentreDetector):
-    _stored = "radii_"
+    _stored = "radii_:float[cluster]"
 
     def _fit(self, X: Floats) -> None:
         self.radii_ = self._partition(X, self._generator()).radii()
@@ -61,7 +61,10 @@ class KMeansMahalanobis(CentreDetector):
         "in two. Outliers that join a cluster widen its ellipse and hide one another.",
         sample="subspace",
     )
-    _stored = "scales_ axis_counts_ axes_ variances_"
+    _stored = """
+        scales_:float[column] axes_:float[cluster,column,axis] variances_:float[cluster,axis]
+        axis_counts_:index[cluster]<=axis
+    """
     shrinkage: Annotated[
         float,
         Param(

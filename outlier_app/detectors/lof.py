@@ -1,5 +1,6 @@
 import numpy as np
 
+from outlier_app.array_specs import require
 from outlier_app.kernels.neighbours_density import TIE_TOLERANCE, fit_densities, outlier_factors
 
 from ._base import Floats, Info, Mechanism, Paper
@@ -30,12 +31,16 @@ class LOF(IndexedDetector):
         keeps_rows=True,
         ordinary_up_to=1.1,  # within a tenth of its neighbours' spacing
     )
-    _stored = "densities_"
+    _stored = "densities_:float[3,point]"
 
     def _fit(self, X: Floats) -> Floats:
         self._keep(X)
         self.densities_ = fit_densities(self._index, self.n_neighbors_)
         return self.densities_[-1, self._index.point_of_row]
+
+    def _rebuild(self) -> None:
+        super()._rebuild()
+        require(self.densities_.shape[1] == len(self._index.points), "densities_")
 
     def _score_batch(self, X: Floats) -> Floats:
         return outlier_factors(self._index, self.n_neighbors_, self.densities_, X)

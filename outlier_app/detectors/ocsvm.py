@@ -33,7 +33,10 @@ class OCSVM(Detector):
         sample_rows=5_000,
         keeps_rows=True,
     )
-    _stored = "median_ reach_ width_ support_vectors_ weights_ rho_"
+    _stored = """
+        median_:float[column] reach_:positive width_:positive support_vectors_:point[point,column]
+        weights_:float[point] rho_:float
+    """
     nu: Annotated[
         float,
         Param("Share of the rows left outside the boundary.", gt=0, lt=1, slider=(0.01, 0.9)),

@@ -32,7 +32,7 @@ class PCA(Detector):
         "the Mahalanobis distance.",
         sample="animals",
     )
-    _stored = "mean_ axes_ variances_ rest_"
+    _stored = "mean_:float[column] axes_:float[column,axis?] variances_:float[axis?] rest_:float"
     n_components: Annotated[
         int | Literal["auto"],
         Param(

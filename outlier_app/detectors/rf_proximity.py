@@ -4,6 +4,7 @@ from typing import Annotated
 import numpy as np
 from scipy.stats import median_abs_deviation
 
+from outlier_app.array_specs import require
 from outlier_app.far_rows import fit_reach, remoteness
 from outlier_app.kernels import proximity
 from outlier_app.kernels.proximity import Forest, Nodes, count_hits, find_leaves
@@ -32,10 +33,12 @@ class RFProximity(Detector):
         exact_rows=5_000,
         sample_rows=1_500,
     )
-    _stored = (
-        "median_ reach_ raw_median_ raw_deviation_ roots_ columns_ cuts_ children_ starts_ "
-        "members_ trials_"
-    )
+    _stored = """
+        median_:float[column] reach_:positive raw_median_:float raw_deviation_:positive
+        cuts_:float[node] columns_:index[node]<column children_:index[node]<node
+        roots_:index[tree]<node trials_:positive[row] members_:index[member?]<row
+        starts_:index[node+1]<=member
+    """
     n_trees: Annotated[
         int, Param("Trees in the forest.", ge=1, le=5000, slider=(50, 2000), log=True)
     ] = 500
@@ -63,6 +66,12 @@ class RFProximity(Detector):
         self.members_ = members[: starts[n_nodes]].copy()
         self.trials_ = left_out[:, :n_trees].sum(axis=1, dtype=np.float64).clip(min=1)
         return self._standardised(raw + self._far_penalty(X) if self.sampled_ else raw)
+
+    def _check_state(self) -> None:
+        """Every walk ends at a leaf."""
+        nodes, children = np.arange(len(self.cuts_)), self.children_
+        is_leaf = (children == nodes) & (self.cuts_ == np.inf)
+        require(is_leaf | ((nodes < children) & (children < nodes[-1])), "children_")
 
     def _score(self, X: Floats) -> Floats:
         forest = Forest(self.roots_, self.columns_, self.cuts_, self.children_)

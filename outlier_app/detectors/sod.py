@@ -36,7 +36,7 @@ class SOD(IndexedDetector):
         sample_rows=20_000,
         keeps_rows=True,
     )
-    _stored = "n_reference_"
+    _stored = "n_reference_:count<=n_neighbors_"
     n_neighbors: Annotated[
         int, Param("Neighbours that two rows can have in common.", ge=1, slider=(2, 100))
     ] = 20

@@ -6,6 +6,7 @@ sought in small samples, some of which hold no wrong cell, and are then tried on
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 
@@ -29,7 +30,7 @@ class Term:
 
     stored = ("column", "offset", "slope", "weight")
 
-    column: int
+    column: Annotated[int, "index<column"]
     offset: float = 0.0
     slope: float = 1.0
     weight: int = 1
@@ -41,7 +42,7 @@ class Equation:
 
     stored = ("result", "terms", "is_product", "constant", "steps")
 
-    result: int
+    result: Annotated[int, "index<column"]
     terms: tuple[Term, ...]
     is_product: bool
     constant: float

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class Features(NamedTuple):
 class Layout:
     stored = ("profiles",)
 
-    profiles: list[Profile | None]  # None for a column of categories
+    profiles: Annotated[list[Profile | None], "[column]"]  # None for a column of categories
 
     @classmethod
     def of(cls, values: Floats, discrete: Bools) -> Self:

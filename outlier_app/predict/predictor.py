@@ -5,7 +5,7 @@ More trees predict the size of the error, so that a miss is judged by the local 
 """
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -28,9 +28,9 @@ LEAST_SPREAD = 0.2  # of the local spread, as a share of the column's own
 class Trees:
     stored = ("splits", "masks", "leaves")
 
-    splits: Ints
-    masks: boosting.Masks
-    leaves: Floats
+    splits: Annotated[Ints, f"index[tree?,{boosting.FOLDS},2^depth]<column"]
+    masks: Annotated[boosting.Masks, f"bits[tree?,{boosting.FOLDS},2^depth]"]
+    leaves: Annotated[Floats, f"float[tree?,{boosting.FOLDS},2^depth]"]
 
     def predict(self, bins: boosting.Bins, folds: Ints) -> Floats:
         return boosting.predict(bins, folds, self.splits, self.masks, self.leaves)
@@ -62,16 +62,18 @@ class Predictor:
         *("spread_trees", "tails", "importance"),
     )
 
-    column: int
+    column: Annotated[int, "index<column"]
     scale: Scale
     regression: Regression
     effects: list[Effects]
     trees: Trees
-    gap_variances: Floats  # what a gap in each column adds to the trees' error
+    gap_variances: Annotated[
+        Floats, "float[column]"
+    ]  # what a gap in each column adds to the trees' error
     spread: float
     spread_trees: Trees
     tails: Tails  # of the misses, in local spreads
-    importance: Floats  # of each column, as a share of the variance
+    importance: Annotated[Floats, "float[column]"]  # of each column, as a share of the variance
 
     def forecast(self, rows: Features, profile: Profile) -> Forecast:
         centres, doubt = _additive(self.regression, self.effects, rows)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
@@ -43,7 +43,9 @@ class RowModel:
     layout: Layout
     predictors: list[Predictor]
     equations: list[Equation]
-    is_index: Bools  # of each column, whether the training rows are sorted by it
+    is_index: Annotated[
+        Bools, "flag[column]"
+    ]  # of each column, whether the training rows are sorted by it
 
     @classmethod
     def fit(cls, values: Floats, discrete: Bools, numeric: Bools) -> Self:

@@ -6,6 +6,7 @@ takes its expected value under the one that fits the row best.
 """
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
@@ -34,13 +35,15 @@ def sample_size(columns: int) -> int:
 class GapFiller:
     stored = ("centres", "spreads", "landmarks", "weights", "means", "loadings", "noises")
 
-    centres: Floats
-    spreads: Floats
-    landmarks: Floats  # each column's quantiles; this and the rest are in standard deviations
-    weights: Floats
-    means: Floats
-    loadings: Floats
-    noises: Floats
+    centres: Annotated[Floats, "float[column]"]
+    spreads: Annotated[Floats, "float[column]"]
+    landmarks: Annotated[
+        Floats, "float[column,landmark]"
+    ]  # each column's quantiles; this and the rest are in standard deviations
+    weights: Annotated[Floats, "float[part]"]
+    means: Annotated[Floats, "float[part,column]"]
+    loadings: Annotated[Floats, "float[part,column,factor]"]
+    noises: Annotated[Floats, "float[part,column]"]
 
     @classmethod
     def fit(cls, sample: Floats) -> "GapFiller":

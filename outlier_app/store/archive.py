@@ -14,6 +14,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import reduce
 from operator import getitem
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -51,13 +52,22 @@ def pack(content: Mapping[str, Any]) -> bytes:
     return file.getvalue()
 
 
+def is_model(path: Path) -> bool:
+    """Whether the file is laid out as a model, sound or not."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return {_MANIFEST, _CHECKSUM} <= set(archive.namelist())
+    except (zipfile.BadZipFile, OSError, NotImplementedError, ValueError):
+        return False
+
+
 def unpack(file: IO[bytes], name: str) -> dict[str, Any]:
     """The reverse of `pack`, in today's format. `name` is what messages call the file."""
-    with refusing_damage(name), zipfile.ZipFile(file) as archive:
+    with refusing_damage(name, MemoryError, OSError), zipfile.ZipFile(file) as archive:
         _check_sizes({entry.filename: entry.file_size for entry in archive.infolist()}, name)
         members = {_MANIFEST: _read(archive, _MANIFEST)}
         manifest = json.loads(members[_MANIFEST])
-        if manifest["format"] != FORMAT:
+        if manifest["format"] != FORMAT or manifest["version"] < 1:
             raise ValueError("another program's file")
         if manifest["version"] > FORMAT_VERSION:
             raise InputError(
@@ -65,7 +75,7 @@ def unpack(file: IO[bytes], name: str) -> dict[str, Any]:
                 f"reads up to {FORMAT_VERSION}). Upgrade to open it."
             )
         members |= {member: _read(archive, member) for member in manifest["arrays"]}
-        # The kernels trust the arrays to fit one another, which the zip's own checks cannot tell.
+        # The zip's own checks would pass a member that was exchanged for another model's.
         if _read(archive, _CHECKSUM) != _checksum(members):
             raise ValueError("the checksum differs")
         content: dict[str, Any] = manifest["content"]
@@ -78,7 +88,7 @@ def unpack(file: IO[bytes], name: str) -> dict[str, Any]:
 
 
 @contextmanager
-def refusing_damage(name: str) -> Iterator[None]:
+def refusing_damage(name: str, *also: type[Exception]) -> Iterator[None]:
     """Turns any error that a damaged file can cause into one message."""
     try:
         yield
@@ -87,14 +97,15 @@ def refusing_damage(name: str) -> Iterator[None]:
     except (
         zipfile.BadZipFile,
         zlib.error,
+        ArithmeticError,
+        AssertionError,
         AttributeError,
         EOFError,
         LookupError,
-        MemoryError,
-        OSError,
         RuntimeError,
         TypeError,
         ValueError,
+        *also,
     ) as error:
         raise InputError(f"{name} is damaged, or is not a model saved by Outlier App.") from error
 
