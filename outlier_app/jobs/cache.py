@@ -3,38 +3,44 @@
 import threading
 import time
 from collections import Counter, OrderedDict
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-import numpy as np
-import pandas as pd
+from .sizes import sizes_in
 
 T = TypeVar("T")
 
 MOST_ENTRIES = 2000
+# A table's page needs a few entries of about the table's size. Keeping many more would only make
+# the server grow with every file that was ever opened.
+LARGEST_ENTRIES_KEPT = 5
+LEAST_BUDGET = 128 * 2**20
 
 
 @dataclass
 class _Entry:
     value: Any
-    sizes: dict[int, int]
+    parts: list[int]  # the ids of the arrays and texts in it
+    total: int
     used: float
 
 
 class Cache:
     """Drops the least recently used first. An array that entries share is counted once.
 
+    It holds a few times its largest entry or `LEAST_BUDGET`, and no more than `limit` bytes.
     What was used in the last `grace` seconds stays even past the budget: without the inputs of
     what is on screen, the page would compute them again and again.
     """
 
-    def __init__(self, budget: int, grace: float = 5.0) -> None:
+    def __init__(self, limit: int, grace: float = 5.0) -> None:
         self.size = 0
-        self._budget = budget
+        self._limit = limit
         self._grace = grace
         self._entries: OrderedDict[Hashable, _Entry] = OrderedDict()
         self._holders: Counter[int] = Counter()
+        self._sizes: dict[int, int] = {}
         self._lock = threading.Lock()
 
     def get(self, key: Hashable) -> Any:
@@ -46,14 +52,16 @@ class Cache:
             return entry.value
 
     def put(self, key: Hashable, value: Any) -> None:
-        entry = _Entry(value, array_sizes(value), time.monotonic())
+        sizes = sizes_in(value, known=self._sizes)
+        entry = _Entry(value, list(sizes), sum(sizes.values()), time.monotonic())
         with self._lock:
             if key in self._entries:
                 self._drop(key)
             self._entries[key] = entry
-            self.size += sum(size for at, size in entry.sizes.items() if at not in self._holders)
-            self._holders.update(entry.sizes.keys())
-            while self.size > self._budget or len(self._entries) > MOST_ENTRIES:
+            self.size += sum(size for at, size in sizes.items() if at not in self._sizes)
+            self._sizes |= sizes
+            self._holders.update(entry.parts)
+            while self.size > self._budget() or len(self._entries) > MOST_ENTRIES:
                 oldest = next(iter(self._entries))
                 if oldest == key or self._entries[oldest].used > entry.used - self._grace:
                     break
@@ -68,32 +76,13 @@ class Cache:
         self.put(key, value)
         return value
 
+    def _budget(self) -> int:
+        largest = max(entry.total for entry in self._entries.values())
+        return min(self._limit, max(LEAST_BUDGET, LARGEST_ENTRIES_KEPT * largest))
+
     def _drop(self, key: Hashable) -> None:
-        for at, size in self._entries.pop(key).sizes.items():
+        for at in self._entries.pop(key).parts:
             self._holders[at] -= 1
             if not self._holders[at]:
                 del self._holders[at]
-                self.size -= size
-
-
-def array_sizes(value: Any) -> dict[int, int]:
-    """The size of every array and frame reachable from `value`, by identity."""
-    sizes: dict[int, int] = {}
-    seen = set()
-    waiting = [value]
-    while waiting:
-        item = waiting.pop()
-        if id(item) in seen or isinstance(item, (str, int, float, type)) or callable(item):
-            continue
-        seen.add(id(item))
-        if isinstance(item, (np.ndarray, pd.Series)):
-            sizes[id(item)] = item.nbytes
-        elif isinstance(item, pd.DataFrame):
-            sizes[id(item)] = sum(column.nbytes for _, column in item.items())
-        elif isinstance(item, Mapping):
-            waiting.extend(item.values())
-        elif isinstance(item, (list, tuple)):
-            waiting.extend(item)
-        else:
-            waiting.extend(getattr(item, "__dict__", {}).values())
-    return sizes
+                self.size -= self._sizes.pop(at)

@@ -21,7 +21,7 @@ import pandas as pd
 
 from outlier_app.prepare.preparation import Prepared
 
-from .cache import array_sizes
+from .sizes import sizes_in
 
 SHARED_TYPES = (np.ndarray, pd.DataFrame, Prepared)
 SMALLEST_SHARED = 2**18  # bytes
@@ -58,7 +58,7 @@ class SharedFiles:
         """The name of the value's file; None for a value that goes in the message itself."""
         if not isinstance(value, SHARED_TYPES):
             return None
-        if id(value) not in self._names and sum(array_sizes(value).values()) < SMALLEST_SHARED:
+        if id(value) not in self._names and _size(value) < SMALLEST_SHARED:
             return None
         with self._lock:
             if id(value) not in self._names:
@@ -99,6 +99,11 @@ class _Pickler(pickle.Pickler): ...
 
 
 class _Unpickler(pickle.Unpickler): ...
+
+
+def _size(value: object) -> int:
+    """Of a view, only its own part is sent."""
+    return value.nbytes if isinstance(value, np.ndarray) else sum(sizes_in(value).values())
 
 
 def _pickled(
