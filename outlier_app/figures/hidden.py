@@ -57,5 +57,7 @@ class Hidden:
         if note.kind == HIDDEN_ROWS:
             rows = counted(len(note.rows), "hidden row")
             return f"This report leaves out the cells of {rows}." if note.rows else ""
+        if note.kind == "footer" and (table.hidden_columns or table.hidden_rows.any()):
+            return "Skipped the end of the table, as it is not data."  # the note quotes a cell
         cited = table.hidden_columns.intersection(note.columns) or self.is_named_in(note.text)
         return "" if cited or table.hidden_rows[list(note.rows)].any() else str(note)

@@ -107,6 +107,7 @@ def staff(tmp_path):
     rows = [[f"N{at}", 77700 + at % 9, *generator.normal(size=2).round(2)] for at in range(60)]
     rows[3][1], rows[4][1], rows[8][2] = 7779999, "777 secret", 55.5
     rows[20][0], rows[20][3] = "Private", -6543.25
+    rows.append([None, "Source: secret payroll"])
     book = openpyxl.load_workbook(io.BytesIO(workbook(S=[["name", "bonus", "a", "b"], *rows])))
     book.active.column_dimensions["B"].hidden = book.active.row_dimensions[22].hidden = True
     return saved(tmp_path, written(book.save), "staff.xlsx")
@@ -132,7 +133,7 @@ def test_what_is_hidden_stays_hidden(tmp_path, staff, way):
     elif way == "sample":
         score_from_sample(*given, Settings(), 100, Outputs(str(out), report=report), None)
     else:  # the model was fitted where nothing was hidden
-        oa.analyze(pd.read_excel(staff, engine="openpyxl").drop(3)).save(
+        oa.analyze(pd.read_excel(staff, engine="openpyxl").drop([3, 60])).save(
             model := tmp_path / "m.model"
         )
         apply_model(model, *given, Outputs(str(out)), None)
