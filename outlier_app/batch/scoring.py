@@ -11,10 +11,11 @@ from outlier_app import progress
 from outlier_app.arrays import Floats, Ints
 from outlier_app.errors import InputError
 from outlier_app.explain.reasons import REASON_LIMIT
-from outlier_app.export.added import renaming_notes, text_column
+from outlier_app.export.added import renaming_notes, result_columns
 from outlier_app.export.writing import export_frame
 from outlier_app.findings import Finding
 from outlier_app.model import Model
+from outlier_app.read.earlier import SCORED
 from outlier_app.result import Counts, Result
 from outlier_app.settings import ReadOptions
 from outlier_app.table import Table
@@ -22,7 +23,7 @@ from outlier_app.table import Table
 from .parts import Part
 
 MOST_NOTES = 20  # on reading; a large input could bring new ones with every chunk
-ADDED = ("outlier_score", "outlier_flag", "outlier_reason")  # a rank would take every chunk
+_ADDED = {*SCORED} - {"outlier_rank"}  # a rank would take every chunk
 
 
 @dataclass(frozen=True)
@@ -92,8 +93,7 @@ class Scores:
         if len(chunk) != len(self.scores):
             raise InputError(f"{chunk.name} changed while it was being scored.")
         flags = self.scores > self.threshold
-        columns = (self.scores, flags.astype(np.int64), text_column(self.reasons, len(chunk)))
-        added = pd.DataFrame(dict(zip(ADDED, columns, strict=True)))
+        added = result_columns(self.scores, None, flags, self.reasons)
         frame = export_frame(chunk, added, format).reset_index(drop=True)
         return frame[flags] if flagged_only else frame
 
@@ -124,7 +124,7 @@ def score_part(
                 reasons, findings = result.leading_findings(result.explain_rows(rows)), None
         sentences = {row: reason.sentence for row, reason in reasons.items()}
         remarks = tuple(Remark.of(remark, chunk, part) for remark in result.checked.remarks)
-        notes = (*chunk.notes, *renaming_notes(chunk, ADDED))
+        notes = (*chunk.notes, *renaming_notes(chunk, _ADDED))
         outcome = Outcome(result.counts, tuple(map(str, notes)), remarks)
         yield chunk, Scores(result.scores, model.threshold, sentences, outcome, findings)
 

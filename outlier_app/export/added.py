@@ -5,13 +5,30 @@ from collections.abc import Collection, Iterator, Mapping
 import numpy as np
 import pandas as pd
 
+from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.notes import Note
-from outlier_app.read.earlier import MARKED, earlier_columns
+from outlier_app.read.earlier import MARKED, SCORED, earlier_columns
 from outlier_app.read.names import unique_names
 from outlier_app.table import Table
 
 
-def text_column(texts: Mapping[int, str], rows: int) -> pd.Series:
+def result_columns(
+    scores: Floats,
+    ranks: Ints | None,
+    flags: Bools,
+    reasons: Mapping[int, str],
+    marks: Mapping[int, tuple[str, str]] | None = None,
+) -> pd.DataFrame:
+    """`reasons` and `marks`, each a verdict and a note, are by row position."""
+    values = (scores, ranks, flags.astype(np.int64), _text_column(reasons, len(scores)))
+    columns = {name: own for name, own in zip(SCORED, values, strict=True) if own is not None}
+    if marks:
+        for at, name in enumerate(MARKED):
+            columns[name] = _text_column({row: marks[row][at] for row in marks}, len(scores))
+    return pd.DataFrame(columns)
+
+
+def _text_column(texts: Mapping[int, str], rows: int) -> pd.Series:
     column = np.full(rows, "", dtype=object)
     column[list(texts)] = list(texts.values())
     return pd.Series(column, dtype="str")

@@ -146,7 +146,9 @@ def write_pipe(frames: Iterable[pd.DataFrame], stream: IO[Any]) -> None:
     stream.flush()
     target = getattr(stream, "buffer", stream)
     for block in csv_blocks(frames, guarded=False):
-        target.write(block.decode() if isinstance(target, io.TextIOBase) else block)
+        rest = block.decode() if isinstance(target, io.TextIOBase) else memoryview(block)
+        while rest:  # an unbuffered stream takes what fits on the disk, and raises only next time
+            rest = rest[target.write(rest) :]
         target.flush()
 
 

@@ -97,7 +97,8 @@ def test_a_second_hangup_does_not_cut_the_clearing_up_short_and_nohup_holds():
         signal.signal(signal.SIGHUP, earlier)
 
 
-def test_a_full_disk_gives_one_line_and_leaves_no_file(claims):
+@pytest.mark.parametrize("flags", [["-E"], ["-u"]], ids=["buffered", "unbuffered"])
+def test_a_full_disk_gives_one_line_and_leaves_no_file(claims, flags):
     """One process for all formats: what a writer prints as it is collected shows only there."""
     pd.concat([claims] * 50).assign(days=range(5000)).to_csv("claims.csv", index=False)
     outputs = ["out.csv", "out.csv.gz", "out.parquet", "out.xlsx", "-"]
@@ -111,7 +112,9 @@ print("Full", file=sys.stderr)
 sys.exit(min([run([*score, output]) for output in {outputs}]))
 """
     with Path("piped").open("wb") as piped:
-        done = subprocess.run([sys.executable, "-c", code], stdout=piped, stderr=PIPE, text=True)
+        done = subprocess.run(
+            [sys.executable, *flags, "-c", code], stdout=piped, stderr=PIPE, text=True
+        )
     before, after = (part.splitlines() for part in done.stderr.split("Full\n"))
     assert [line for line in after if line not in before] == [
         f"Error: Cannot write {name}: file too large." for name in [*outputs[:-1], "the output"]

@@ -3,6 +3,7 @@
 import csv
 import io
 
+import pandas as pd
 import pytest
 import xlsxwriter
 
@@ -91,6 +92,12 @@ def test_a_surveys_answers_below_its_questions(table_of):
     table = table_of("Respondent,Age?,Well?,Fruit?,\n,Response,Response,Apple,Pear\n" + rows)
     names = ["Respondent", "Age? Response", "Well? Response", "Fruit? Apple", "Fruit? Pear"]
     assert (list(table.frame), len(table)) == (names, 8)
+
+
+@pytest.mark.parametrize("header", ["Calls,Costs\nlength,cost\n", "length,cost\n-,-\n"])
+def test_rows_around_a_header_of_two_names(tmp_path, header):
+    table = read(tmp_path, header + "00:05:05,1.5\n00:07:10,2.5\n00:01:00,0.5\n")
+    assert (list(table.frame), len(table)) == (["length", "cost"], 3)
 
 
 def test_a_first_row_of_remarks_is_data(table_of):
@@ -203,6 +210,26 @@ def test_aligned_cells_may_hold_blanks_or_nothing(tmp_path, content):
         "Unit price": [4.5, 1210, 7.25, None, 3.75, 3.5],
     }
     assert read_file(table.path, table.options).frame.equals(table.frame)
+
+
+def test_a_table_as_pandas_prints_it(tmp_path):
+    times = pd.date_range("2024-01-31 10:00", periods=6, freq="7h", unit="us")
+    frame = pd.DataFrame(
+        {"from": times, "to": times[::-1], "town": ["San Remo", "Castelnuovo"] * 3}
+    )
+    assert values(read(tmp_path, frame.to_string(index=False)).frame) == values(frame)
+
+
+@pytest.mark.parametrize("names", ["alpha  b  c", "alpha  beta  gamma"])
+def test_wide_blanks_that_line_nothing_up_are_separators(tmp_path, names):
+    frame = read(tmp_path, f"{names}\n" + "1  2.5  3\n" * 9).frame
+    assert values(frame[:1]) == dict(zip(names.split(), ([1], [2.5], [3]), strict=True))
+
+
+def test_padded_values_are_one_column(tmp_path):
+    assert values(read(tmp_path, "price\n" + "$   1.50\n$  12.50\n" * 4).frame[:1]) == {
+        "price": [1.5]
+    }
 
 
 def test_aligned_cells_may_grow_wider_after_the_first_rows(tmp_path):

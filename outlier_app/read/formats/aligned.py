@@ -2,12 +2,13 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
 from ..values.cells import is_value
+from ..values.dates import date_form
 
 Span = tuple[int, int]  # of characters in a line
 
@@ -71,7 +72,11 @@ def find_alignment(lines: Sequence[str]) -> Alignment | None:
         sum(map(is_value, one[:20])) > len(one[:20]) / 2 for one in columns
     ):
         return None
-    return Alignment(tuple(spans), any(" " in cell for one in columns for cell in one))
+    phrases = [cell for one in columns for cell in one if " " in cell]
+    even = len({len(line.split()) for line in rows}) == 1
+    if phrases and (even or any("  " in cell and not is_value(cell) for cell in phrases)):
+        return None  # blanks separate these cells without lining them up
+    return Alignment(tuple(spans), bool(phrases))
 
 
 def _words(line: str) -> list[Span]:
@@ -90,7 +95,8 @@ def _stretches(lines: Iterable[str]) -> list[Span]:
 
 def _is_row(line: str, spans: Sequence[Span]) -> bool:
     """A title leaves most columns empty, or runs through the gaps between them."""
-    if 2 * sum(bool(line[start:end].strip()) for start, end in spans) <= len(spans):
+    touched = sum(bool(line[start:end].strip()) for start, end in spans)
+    if touched <= len(spans) / (3 if "  " in line.lstrip() else 2):
         return False
     gaps = [(left[1], right[0]) for left, right in pairwise(spans) if right[0] - left[1] > 1]
     return "  " in line or not any(
@@ -104,11 +110,22 @@ def _under_names(spans: Sequence[Span], header: str, data: Sequence[str]) -> lis
     def is_column(span: Span) -> bool:
         return bool(header[slice(*span)].strip()) and any(x[slice(*span)].strip() for x in data)
 
+    def is_one_date(left: Span, right: Span) -> bool:
+        """A name may stand over either the day or the time."""
+        dated = date_form(data[0][left[0] : right[1]].strip())
+        return bool(dated) and not (is_column(left) and is_column(right))
+
+    def is_one_cell(left: Span, right: Span) -> bool:
+        row_names = left[0] == spans[0][0] and not header[slice(*left)].strip()
+        return not (is_column(right) and (row_names or is_column(left)))
+
+    return _merged(_merged(spans, is_one_date), is_one_cell)
+
+
+def _merged(spans: Sequence[Span], together: Callable[[Span, Span], bool]) -> list[Span]:
     merged = list(spans[:1])
     for span in spans[1:]:
-        row_names = len(merged) == 1 and not header[slice(*merged[0])].strip()
-        whole = is_column(span) and (row_names or is_column(merged[-1]))
-        if span[0] - merged[-1][1] == 1 and not whole:
+        if span[0] - merged[-1][1] == 1 and together(merged[-1], span):
             merged[-1] = merged[-1][0], span[1]
         else:
             merged.append(span)

@@ -125,7 +125,9 @@ def detect_dialect(lines: Sequence[str], separator: str | None) -> Dialect:
     separator = separator or (declared[1] if declared else None)
     kept = [line for line in lines if line.strip() and not line.startswith(("# ", "```"))]
     text = re.sub("\r\n?", "\n", "".join(kept or lines)).replace("\0", "")
-    if separator in (None, " ") and (alignment := find_alignment(text.split("\n"))):
+    lines_seen = text.removesuffix("\n").split("\n")
+    blanks = separator == " " or not (separator or _is_one_column(lines_seen))
+    if blanks and (alignment := find_alignment(lines_seen)):
         return Dialect(" ", alignment=alignment)
     candidates = [separator] if separator else _candidates(_QUOTED.sub("q", text).split("\n"))
     found = clevercsv.Detector().detect(text[:_SAMPLE_CHARACTERS], delimiters=candidates)

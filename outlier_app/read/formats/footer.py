@@ -59,7 +59,7 @@ def is_footer(row: Row, above: Sequence[Row], layout: Layout) -> bool:
 
 
 def _is_total(row: Row) -> bool:
-    words = [cell for cell in row if not is_gap(cell) and not is_value(cell)]
+    words = [cell for cell in row if kind_of(cell) == "word"]
     return words == [_first_cell(row)[1]] and bool(TOTAL_LABEL.fullmatch(words[0]))
 
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from .rows import Positions, Row, filled, has_names, has_units, is_comment, is_metadata, kind_of
 
 _MOST_ROWS = 3  # on either side of the header
-_RULE = re.compile(r"[-=+: ]{2,}")
+_RULE = re.compile(r"-+|[-=+: ]{3,}")
 
 
 def count_subheadings(rows: Sequence[Row], top: int, columns: Positions) -> int:
@@ -16,7 +16,7 @@ def count_subheadings(rows: Sequence[Row], top: int, columns: Positions) -> int:
     # A survey tool puts each question's text below its name, and then an id for importing it.
     count = max((at + 1 for at, row in enumerate(below) if is_metadata(row)), default=0)
     data = [row for row in rows[top + 1 + len(below) :] if any(row)]
-    while count < len(below) and _is_subheading(below[count], rows[top], data, columns):
+    while count < len(below) and _is_subheading(below[count], rows[top], data, columns, count > 0):
         count += 1
     return count
 
@@ -30,7 +30,11 @@ def header_labels(raw: Sequence[Row], top: int, first: int, columns: Positions) 
     stack = [header]
     for row in below:
         # Units tell two temperatures apart, but are no names for a column that has none.
-        if _is_rule(row) or is_metadata(row) or (has_units(row, columns) and not _repeats(stack)):
+        if (
+            _is_rule(row, columns)
+            or is_metadata(row)
+            or (has_units(row, columns) and not _repeats(stack))
+        ):
             continue
         if _count_names([*stack, row]) > _count_names(stack):
             stack.append(row)
@@ -50,8 +54,10 @@ def has_several_names(row: Row, columns: Positions) -> bool:
     return filled(row) > 1 and has_names(row, columns)
 
 
-def _is_subheading(row: Row, header: Row, data: Sequence[Row], columns: Positions) -> bool:
-    if _is_rule(row) or has_units(row, columns):
+def _is_subheading(
+    row: Row, header: Row, data: Sequence[Row], columns: Positions, stacked: bool
+) -> bool:
+    if _is_rule(row, columns) or has_units(row, columns):
         return True
     if any(kind_of(cell) not in ("word", "gap") for cell in row) or is_comment(row):
         return False
@@ -63,14 +69,16 @@ def _is_subheading(row: Row, header: Row, data: Sequence[Row], columns: Position
         return True
     if words and not any(name for at, name in enumerate(header) if at in words):
         # The names of the columns that label the rows, in a row of their own.
-        return bool(over_values) or _repeats([header])
+        return bool(over_values) or stacked or _repeats([header])
     # Below a name that is merged over two rows, the first cell is blank.
     blank = bool(over_values) and not row[0] and any(header[:1])
     return blank and bool(data) and all(other[0] for other in data)
 
 
-def _is_rule(row: Row) -> bool:
-    return any(row) and all(_RULE.fullmatch(cell) for cell in row if cell)
+def _is_rule(row: Row, columns: Positions) -> bool:
+    """Short dashes over several values stand for "no unit"; among words they are answers."""
+    plain = max(map(len, row), default=0) >= 3 or (filled(row) > 1 and bool(columns))
+    return plain and all(_RULE.fullmatch(cell) for cell in row if cell)
 
 
 def _may_name_groups(row: Row) -> bool:

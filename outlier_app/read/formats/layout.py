@@ -162,6 +162,8 @@ def _find_header(rows: Sequence[Row], candidates: list[int], columns: Positions)
         return start if has_values_as_names(rows[start], below, columns) else None
     if all(filled(rows[at]) == 1 for at in heads):
         return heads[-1]  # a title looks like a single name, but the name is nearer the data
+    if columns == {0, 1} and all(filled(rows[at]) == _extent(rows[at]) == 2 for at in heads):
+        return heads[-1]  # and "Report,Prices" looks like two names
     # Group names may stand above the column names, which are the more varied row.
     return max(heads, key=lambda at: _variety(rows[at], columns))
 

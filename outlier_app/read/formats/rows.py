@@ -8,6 +8,7 @@ from typing import Literal
 
 from ..values.cells import BOOLEANS, is_gap, is_value
 from ..values.numbers import number_form
+from ..values.times import TIME
 
 Row = Sequence[str]
 Positions = frozenset[int]  # of the columns that hold numbers or dates
@@ -29,7 +30,7 @@ def kind_of(cell: str) -> Literal["gap", "boolean", "number", "quantity", "date"
     if cell.lower() in BOOLEANS:
         return "boolean"
     if not is_value(cell):
-        return "word"
+        return "date" if TIME.fullmatch(cell) else "word"
     if form := number_form(cell):
         return "quantity" if form.unit or form.symbol == "%" else "number"
     return "date"
