@@ -18,6 +18,11 @@
       if (setting === "detector" && oa.address().get("sweep")?.startsWith(number)) change.sweep = null;
     }
     if ("dataset" in change) change.lesson = null;
+    if ("order" in change) {
+      const grid = window.dash_ag_grid.getApi("ranking");
+      grid.applyColumnState({ defaultState: { sort: null } }); // which would overrule the order
+      if (grid.getDisplayedRowCount()) grid.ensureIndexVisible(0);
+    }
   });
 
   /** The address is ahead of the last reply when changes come quickly, but may name too few. */
@@ -74,7 +79,21 @@
       ? window.React.createElement("b", { className: "star", title: "Flagged" }, `★ ${value}`)
       : (value ?? null);
 
-  oa.callbacks.sweepClicked = (click) => void (click && oa.set({ [oa.address().get("sweep")]: click.points[0].x }));
+  // The chart names its own setting, as the address may ask for another sweep by now.
+  oa.callbacks.sweepClicked = (click) => {
+    const setting = document.querySelector("#sweep .js-plotly-plot")?.layout?.meta;
+    if (click && setting && setting === oa.address().get("sweep")) oa.set({ [setting]: click.points[0].x });
+  };
+
+  // A place on the page is no setting, so it stays out of the address and of the history.
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest(".compare a[href^='#']");
+    if (!link) return;
+    event.preventDefault();
+    const card = document.querySelector(link.hash);
+    card.scrollIntoView();
+    card.focus({ preventScroll: true });
+  });
 
   document.addEventListener("dblclick", ({ target }) => {
     if (target.closest(".panel-body") && oa.reply.zoomed) oa.actions.resetZoom();

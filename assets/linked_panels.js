@@ -3,6 +3,7 @@
 (() => {
   const PLOTS = ".panel .js-plotly-plot";
   const linked = new WeakSet();
+  const following = new WeakSet(); // plots that are taking on another's zoom
   const emit = (name, detail) => document.dispatchEvent(new CustomEvent(`panel:${name}`, { detail }));
   const others = (graph) =>
     [...document.querySelectorAll(PLOTS)].filter((each) => each !== graph && each.data?.length && each.offsetParent);
@@ -30,10 +31,12 @@
     graph.on("plotly_unhover", ({ event }) => event && others(graph).forEach((other) => Plotly.Fx.unhover(other)));
 
     graph.on("plotly_relayout", (change) => {
-      // A gesture gives an axis's ends one by one; the copies below give them as a pair.
-      if (!Object.keys(change).some((name) => /^[xy]axis\.(range\[|autorange)/.test(name))) return;
+      if (following.has(graph) || !Object.keys(change).some((name) => /^[xy]axis\.(auto)?range/.test(name))) return;
       const [x, y] = [graph._fullLayout.xaxis.range, graph._fullLayout.yaxis.range];
-      for (const other of others(graph)) Plotly.relayout(other, { "xaxis.range": [...x], "yaxis.range": [...y] });
+      for (const other of others(graph)) {
+        following.add(other);
+        Plotly.relayout(other, { "xaxis.range": [...x], "yaxis.range": [...y] }).finally(() => following.delete(other));
+      }
       emit("zoom", [[...x], [...y]]);
     });
 

@@ -12,9 +12,9 @@ from outlier_app.result import Result
 
 
 def overlap(first: Bools, second: Bools) -> float:
-    """Rows that both flag, over rows that either flags; 1 if neither flags any."""
+    """Rows that both flag, over rows that either flags; NaN if neither flags any."""
     either = np.count_nonzero(first | second)
-    return np.count_nonzero(first & second) / either if either else 1.0
+    return np.count_nonzero(first & second) / either if either else np.nan
 
 
 @dataclass(frozen=True, eq=False)

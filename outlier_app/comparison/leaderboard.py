@@ -1,14 +1,37 @@
 """Detectors over the labelled datasets, and their mean ranks."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+
 import pandas as pd
 
 from outlier_app import progress
 from outlier_app.datasets.catalogue import load_dataset
 from outlier_app.errors import InputError
+from outlier_app.phrases import listing
 from outlier_app.result import run
 from outlier_app.settings import Settings
 
+from .contenders import Label
 from .evaluation import evaluate
+
+
+@dataclass(frozen=True, eq=False)
+class Leaderboard:
+    values: pd.DataFrame  # detectors by the datasets that all of them have finished
+    labels: Mapping[str, Label]  # by the names in the index
+    measure: str
+    unfinished: tuple[str, ...] = ()
+
+    @property
+    def caveat(self) -> str:
+        if not self.unfinished:
+            return ""
+        done = len(self.values.columns)
+        return (
+            f"This leaderboard is partial: it has {done} of {done + len(self.unfinished)} "
+            f"datasets, and lacks {listing(self.unfinished)}."
+        )
 
 
 def quality_on(dataset: str, settings: Settings) -> dict[str, float]:

@@ -24,7 +24,7 @@ from outlier_app.settings import Settings
 from outlier_app.table import Table
 
 from .agreement import Agreement
-from .contenders import name_contenders, read_contender
+from .contenders import Label, label_contenders, name_contenders, read_contender
 from .evaluation import MEASURES, Evaluation, can_evaluate, evaluate, outcomes
 
 DEFAULT_DETECTORS = ("auto", "iforest", "lof", "knn", "kmeans_euclidean", "mcd")
@@ -59,6 +59,11 @@ class Comparison:
     def labels(self) -> Bools | None:
         labels = next((result.labels for result in self.results.values()), None)
         return labels if can_evaluate(labels) else None
+
+    @cached_property
+    def captions(self) -> list[Label]:
+        """What charts and tables call each run."""
+        return label_contenders([run.settings for run in self.runs])
 
     @cached_property
     def agreement(self) -> Agreement:

@@ -1,6 +1,6 @@
 """One parameter across its slider's range: does the choice matter, and where is it best?"""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,16 @@ from .evaluation import evaluate
 
 STEPS, STEPS_WHEN_LARGE = 20, 8
 LARGE_ROWS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Swept:
+    """A finished sweep of the contender at `place`."""
+
+    place: int
+    found: pd.DataFrame  # from `sweep`
+    current: Any  # the contender's own value
+    log: bool  # whether the slider is logarithmic
 
 
 def sweepable(detector: Detector | type[Detector]) -> dict[str, Parameter]:

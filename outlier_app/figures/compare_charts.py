@@ -1,14 +1,15 @@
 """The charts under a comparison's panels: agreement, curves, a sweep and the leaderboard."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from outlier_app.arrays import Floats
 from outlier_app.comparison.evaluation import MEASURES
+from outlier_app.comparison.leaderboard import Leaderboard, standings
 from outlier_app.comparison.runs import Comparison
+from outlier_app.comparison.sweep import Swept
 
 from .theme import CATEGORIES, Figure, Theme, axis_style, base_layout, escape, scatter, translucent
 
@@ -30,7 +31,11 @@ def colour(place: int) -> str:
 def agreement_figure(comparison: Comparison, measure: str, theme: Theme) -> Figure:
     """`measure` is "rank_correlation" or "flag_overlap"."""
     places = _places(comparison)
-    names = [f"{escape(name, 22)}  <b>{letter(place)}</b>" for name, place in places.items()]
+    names = {}
+    for name, place in places.items():
+        label = comparison.captions[place]
+        names[name] = f"{escape(label.key, 22)}  <b>{letter(place)}</b>"
+        names[name] += f"<br>{_whole(', '.join(label.differing))}" * bool(label.differing)
     letters = [f"<b>{letter(place)}</b>" for place in places.values()]
     values = getattr(comparison.agreement, measure)
     return _heatmap(values, values.clip(0), letters, names, theme, "and", ".2f")
@@ -48,20 +53,23 @@ def curves_figure(comparison: Comparison, kind: str, theme: Theme) -> Figure:
         chance = [float(comparison.labels.mean())] * 2
     faint = {"color": theme.muted, "width": 1, "dash": "dot"}
     traces = [scatter("Chance", "lines", x=[0, 1], y=chance, line=faint)]
-    for order, (name, place) in enumerate(_places(comparison).items()):
+    for order, place in enumerate(_places(comparison).values()):
+        label = comparison.captions[place]
         x, y = (getattr(comparison.runs[place].evaluation, field) for field in fields)
         line = {"color": colour(place), "width": 2, "dash": _DASHES[order % len(_DASHES)]}
         line["shape"] = "linear" if kind == "roc" else "vh"  # the area under each is its measure
-        hover = f"<b>{escape(name)}</b><br>%{{x:.0%}}, %{{y:.0%}}<extra></extra>"
-        traces.append(scatter(letter(place), "lines", x=x, y=y, line=line, hovertemplate=hover))
+        hover = f"<b>{_whole(label)}</b><br>%{{x:.0%}}, %{{y:.0%}}<extra></extra>"
+        name = _whole(" ".join([letter(place), label.key, *label.differing]))
+        traces.append(scatter(name, "lines", x=x, y=y, line=line, hovertemplate=hover))
     layout = _line_layout(theme, *titles)
     layout["xaxis"] |= {"range": _UNIT_RANGE, "tickformat": ".0%"}
     layout["yaxis"] |= {"tickformat": ".0%"}
     return {"data": traces, "layout": layout}
 
 
-def sweep_figure(sweep: pd.DataFrame, current: Any, log: bool, theme: Theme) -> Figure:
+def sweep_figure(swept: Swept, theme: Theme) -> Figure:
     """Quality where there are labels, else the stability of the flagged rows."""
+    sweep, current = swept.found, swept.current
     shown = {name: title for name, title in MEASURES.items() if name in sweep}
     quantity = "Quality" if shown else "Overlap with the next values' flags"
     traces = []
@@ -76,18 +84,31 @@ def sweep_figure(sweep: pd.DataFrame, current: Any, log: bool, theme: Theme) -> 
         dashed = {"color": theme.ink, "width": 1, "dash": "dash"}
         traces.append(scatter("Now", "lines", x=[current] * 2, y=_UNIT_RANGE, line=dashed))
     layout = _line_layout(theme, str(sweep.index.name), quantity)
-    layout["xaxis"]["type"] = "log" if log else "linear"
+    layout["xaxis"]["type"] = "log" if swept.log else "linear"
+    layout["meta"] = f"{swept.place + 1}.{sweep.index.name}"  # the setting that a click changes
     return {"data": traces, "layout": layout}
 
 
-def leaderboard_figure(standings: pd.DataFrame, theme: Theme) -> Figure:
+def leaderboard_figure(board: Leaderboard, theme: Theme) -> Figure:
     """Shades run from a dataset's worst value to its best, as datasets differ in difficulty."""
-    values = standings.drop(columns="mean_rank")
-    names = [escape(name, 28) for name in standings.index]
+    ranked = standings(board.values)
+    values = ranked.drop(columns="mean_rank")
+    names = {name: _whole(board.labels[name]) for name in ranked.index}
     shades = ((values - values.min()) / (values.max() - values.min())).fillna(1).mask(values.isna())
     shades = shades.assign(mean_rank=0).to_numpy()
-    columns = [*values.columns, "<b>mean rank</b>"]
-    return _heatmap(standings.to_numpy(), shades, columns, names, theme, "on", ".3f")
+    columns = [*values.columns, f"<b>mean rank{' so far' * bool(board.unfinished)}</b>"]
+    return _heatmap(ranked.to_numpy(), shades, columns, names, theme, "on", ".3f")
+
+
+def leaderboard_size(board: Leaderboard) -> tuple[int, int]:
+    """The least width, and the height, in pixels."""
+    longest = max(len(str(label)) for label in board.labels.values())
+    return 100 + 7 * longest + 78 * len(board.values.columns), 50 + 28 * len(board.values)
+
+
+def _whole(text: object) -> str:
+    """Not shortened: two detectors' names may differ in the last letter only."""
+    return escape(text, len(str(text)))
 
 
 def _places(comparison: Comparison) -> dict[str, int]:
@@ -98,16 +119,20 @@ def _heatmap(
     values: Floats,
     shades: Floats,
     columns: Sequence[str],
-    rows: Sequence[str],
+    rows: Mapping[str, str],
     theme: Theme,
     link: str,
     form: str,
 ) -> Figure:
-    """`link` is the word between a cell's row and its column; `form` formats a value."""
+    """`rows` has a label for each unique name, as plotly would merge rows of the same name.
+
+    `link` is the word between a cell's row and its column; `form` formats a value.
+    """
+    names = list(map(_whole, rows))
     trace = {
         "type": "heatmap",
         "x": columns,
-        "y": rows,
+        "y": names,
         "z": np.nan_to_num(shades).tolist(),
         "text": [["–" if np.isnan(each) else format(each, form) for each in row] for row in values],
         "texttemplate": "%{text}",
@@ -122,7 +147,8 @@ def _heatmap(
         "ygap": 2,
     }
     axis = _fixed_axis(theme) | {"type": "category", "showgrid": False, "dtick": 1}
-    axes = {"xaxis": axis | {"side": "top"}, "yaxis": axis | {"autorange": "reversed"}}
+    down = {"autorange": "reversed", "tickvals": names, "ticktext": list(rows.values())}
+    axes = {"xaxis": axis | {"side": "top"}, "yaxis": axis | down | {"tickmode": "array"}}
     return {"data": [trace], "layout": base_layout(theme) | axes}
 
 

@@ -7,14 +7,24 @@ import numpy as np
 import pandas as pd
 
 from outlier_app.arrays import Ints
+from outlier_app.comparison.evaluation import MEASURES
+from outlier_app.comparison.leaderboard import Leaderboard
 from outlier_app.comparison.runs import Comparison, Run
+from outlier_app.comparison.sweep import Swept
 from outlier_app.reproduce import comparison_lines
 from outlier_app.resources import ASSETS
 from outlier_app.result import Result
 from outlier_app.store.marks import Mark
 
 from . import report
-from .compare_charts import agreement_figure, curves_figure, letter
+from .compare_charts import (
+    agreement_figure,
+    curves_figure,
+    leaderboard_figure,
+    leaderboard_size,
+    letter,
+    sweep_figure,
+)
 from .compare_panel import panel_figure, panel_traces
 from .compare_tables import best_flagging, entries, summary_table, verdict
 from .hidden import Hidden, shown_columns
@@ -29,7 +39,11 @@ MOST_MARKED_ROWS = 100
 
 
 def compare_report_html(
-    comparison: Comparison, plane: Plane | None = None, marks: Mapping[int, Mark] | None = None
+    comparison: Comparison,
+    plane: Plane | None = None,
+    marks: Mapping[int, Mark] | None = None,
+    swept: Swept | None = None,
+    board: Leaderboard | None = None,
 ) -> str:
     """`plane` is the picture of a wide table, PCA by default. At least one run has a result."""
     first = next(iter(comparison.results.values()))
@@ -54,6 +68,8 @@ def compare_report_html(
         heading("How each did"),
         table_html(summary_table(comparison)),
         _side_by_side([_titled(*chart) for chart in _charts(comparison).items()]),
+        *([_sweep_section(comparison, swept)] if swept else []),
+        *([_leaderboard_section(board)] if board else []),
         *_row_sections(comparison, marks or {}),
         heading("What was done"),
         bullets(notes or ["The data was used as it is."]),
@@ -67,7 +83,7 @@ def compare_report_html(
 
 def _panel(comparison: Comparison, place: int, plane: Plane) -> str:
     run = comparison.runs[place]
-    title = heading(f"{letter(place)}  {run.name}") + paragraph(verdict(run))
+    title = heading(f"{letter(place)}  {comparison.captions[place]}") + paragraph(verdict(run))
     if (result := run.result) is None:
         return f"<section>{title}</section>"
     if not own_columns(result.preparation):
@@ -90,6 +106,18 @@ def _charts(comparison: Comparison) -> dict[str, Figure]:
         charts["ROC curves"] = curves_figure(comparison, "roc", LIGHT)
         charts["Precision and recall"] = curves_figure(comparison, "precision", LIGHT)
     return charts
+
+
+def _sweep_section(comparison: Comparison, swept: Swept) -> str:
+    panel = f"{letter(swept.place)}, {comparison.captions[swept.place].key}"
+    title = heading(f"Sweep of {swept.found.index.name} in {panel}")
+    return title + report.figure_html(sweep_figure(swept, LIGHT), 280)
+
+
+def _leaderboard_section(board: Leaderboard) -> str:
+    about = f"{MEASURES[board.measure]} on the datasets whose outliers are known. {board.caveat}"
+    figure = report.figure_html(leaderboard_figure(board, LIGHT), leaderboard_size(board)[1])
+    return heading("Leaderboard") + paragraph(about) + figure
 
 
 def _titled(title: str, figure: Figure) -> str:

@@ -43,7 +43,7 @@ SUMMARY_COLUMNS = {
 def summary_table(comparison: Comparison) -> pd.DataFrame:
     """The summary as text, under its headings. A detector that failed is left out."""
     summary = comparison.summary
-    names = [f"{letter(place)}  {name}" for place, name in enumerate(summary.index)]
+    names = [f"{letter(place)}  {label}" for place, label in enumerate(comparison.captions)]
     cells = {
         title: ["–" if pd.isna(value) else format(value, form) for value in summary[column]]
         for column, (title, form, _) in SUMMARY_COLUMNS.items()

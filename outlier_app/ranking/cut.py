@@ -13,7 +13,7 @@ from outlier_app.top import Top, parse_top
 
 from .standing_out import count_far_rows, count_high_scores
 
-NOTHING_STANDS_OUT = "Nothing stands out: the highest scores are no higher than chance would give."
+NOTHING_STANDS_OUT = "Nothing stands out: no clear gap parts the highest scores from the rest."
 
 
 @dataclass(frozen=True)

@@ -11,25 +11,11 @@ from playwright.sync_api import expect
 import outlier_app as oa
 from outlier_app.comparison.lessons import LESSONS
 from outlier_app.figures.compare_tables import SUMMARY_COLUMNS
+from tests.browser.plots import flagged, plot
 
 STARS = "/compare?dataset=stars&detector=lof,iforest&top=4"
 ROW_7 = (3.84, 4.65)
 AROUND_THE_GIANTS = [(3.42, 5.6), (3.6, 5.6), (3.6, 6.4), (3.42, 6.4), (3.42, 5.65)]
-
-
-def plot(tab, name, expression):
-    """An expression of `graph`, the plot with this id, once it has been drawn."""
-    return tab.page.wait_for_function(
-        f"""() => {{
-            const graph = document.querySelector("#{name} .js-plotly-plot");
-            const trace = (name) => graph._fullData.find((each) => each.name === name);
-            return graph?._fullData?.length && ({expression});
-        }}"""
-    ).json_value()
-
-
-def flagged(tab, place):
-    return sorted(plot(tab, f"panel-{place}", "trace('Flagged').customdata.map(([row]) => row)"))
 
 
 def rows_of(flags):

@@ -10,7 +10,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 import outlier_app as oa
 from outlier_app.comparison.agreement import Agreement
-from outlier_app.comparison.contenders import read_contender, write_contender
+from outlier_app.comparison.contenders import label_contenders, read_contender, write_contender
 from outlier_app.comparison.runs import DEFAULT_DETECTORS
 from outlier_app.settings import Settings
 
@@ -161,3 +161,26 @@ def test_each_contender_gets_the_preparation_that_it_gets_alone(detectors):
     expected = [oa.analyze(X, detector).flags.sum() for detector in detectors]
     assert oa.compare(X, detectors)["flagged"].tolist() == expected
     assert min(expected) < 8 <= max(expected)
+
+
+def test_flagging_nothing_earns_no_overlap():
+    table = oa.compare("ionosphere", ["lof", "knn"])
+    assert table["flagged"].tolist() == [0, 0]
+    assert table["flag_overlap"].isna().all()
+    assert not any("chance" in note for note in table.attrs["notes"])
+    table = oa.compare("random", ["lof", "knn", "lof:scale=none"])
+    assert table["flagged"].tolist() == [0, 0, 1]
+    assert table["flag_overlap"].tolist() == [0, 0, 0]
+
+
+def test_a_label_starts_with_what_differs_and_gives_a_default_that_does():
+    entries = ["iforest:n_trees=50", "iforest:n_trees=50:max_samples=9", "lof", "lof:scale=none"]
+    contenders = [read_contender(entry, Settings()) for entry in [*entries, "knn", "lofty:k=1"]]
+    assert list(map(str, label_contenders(contenders))) == [
+        "iforest (max_samples=256, n_trees=50)",
+        "iforest (max_samples=9, n_trees=50)",
+        "lof (scale=standard)",
+        "lof (scale=none)",
+        "knn",
+        "lofty (k=1)",
+    ]

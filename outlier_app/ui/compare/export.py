@@ -7,7 +7,9 @@ from pathlib import Path
 import pandas as pd
 from dash.development.base_component import Component
 
+from outlier_app.comparison.leaderboard import Leaderboard
 from outlier_app.comparison.runs import Comparison
+from outlier_app.comparison.sweep import Swept
 from outlier_app.export.writing import export_frame, format_of, write_table
 from outlier_app.figures.compare_report import compare_report_html
 from outlier_app.figures.compare_tables import entries
@@ -16,21 +18,36 @@ from outlier_app.figures.report import write_report
 from outlier_app.reproduce import comparison_lines
 
 from ..components.exports import code_lines, deliver, report_line, table_line
-from ..steps import marks_of
+from ..marks import marks_of
 from ..update import Update
 from .runs import Compared
 
 
-def show_exports(update: Update, compared: Compared, plane: Plane) -> None:
-    """A download waits for the panels that are still running."""
-    comparison, table = compared.comparison, compared.finished[0].data.table
+def show_exports(
+    update: Update,
+    compared: Compared,
+    plane: Plane,
+    swept: Swept | None,
+    board: Leaderboard | None,
+    awaited: bool,
+) -> None:
+    """A download waits for running panels, and a report for an `awaited` sweep or leaderboard."""
+    comparison, table = compared.comparison, compared.table
     if update.view.export_open:
         update.draw("exports", _dialog, comparison)
     request = update.view.export
     if not request or update.reply.stale or any(panel.progress for panel in compared.panels):
         return
     if request.what == "report":
-        inputs = (comparison, replace(plane, place=None), marks_of(update, table))
+        if awaited:
+            return
+        inputs = (
+            comparison,
+            replace(plane, place=None),
+            marks_of(update, compared.finished[0].data),
+            swept,
+            board,
+        )
         write = partial(write_report, partial(compare_report_html, *inputs))
         deliver(update, table.name, "_comparison.html", write)
     else:
@@ -39,7 +56,7 @@ def show_exports(update: Update, compared: Compared, plane: Plane) -> None:
 
 def _dialog(comparison: Comparison) -> list[Component]:
     return [
-        report_line("the panels, the measures"),
+        report_line("the panels, the measures, any sweep or leaderboard"),
         table_line("Ranks", "ranks", "Every row, with each detector's rank and flag."),
         *code_lines(*comparison_lines(comparison.agreement.results[0], entries(comparison))),
     ]

@@ -36,12 +36,14 @@ def layout() -> Component:
             "Sweep",
             "Choose a slider to run over its whole range. Click a point to take its value.",
             slot("sweep-choice", className="choices"),
+            slot("sweep-state", className="row", role="status"),
             changing(_chart("sweep", "hidden"), "className"),
         ),
         _card(
             "Leaderboard",
             "Race detectors over the datasets whose outliers are known.",
             slot("board-choice", className="choices"),
+            slot("board-state", className="row", role="status"),
             html.Div(
                 changing(_chart("board", "hidden"), "className", "style"), className="scrolling"
             ),
@@ -76,7 +78,7 @@ def _panel(name: str) -> Component:
 def _card(title: str, about: str, *children: Component) -> Component:
     heading = html.Div([html.H2(title), html.Span(about, className="about")], className="card-head")
     return html.Section(
-        [heading, *children], id=_anchor(title), className="card", **aria(label=title)
+        [heading, *children], id=_anchor(title), tabIndex=-1, className="card", **aria(label=title)
     )
 
 

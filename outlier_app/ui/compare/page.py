@@ -35,13 +35,14 @@ def render(update: Update) -> None:
         show_panels(update, compared, selection)
         update.show("plot-notes", " ".join(plane.notes))
         show_results(update, compared, selection)
-        show_exports(update, compared, plane)
     elif compared:
         show_panels(update, compared, Selection())
     if compared:
-        show_sweep(update, compared)
-        show_leaderboard(update, compared)
-        if not first:
+        running = len(update.running)
+        swept, board = show_sweep(update, compared), show_leaderboard(update, compared)
+        if first:
+            show_exports(update, compared, plane, swept, board, len(update.running) > running)
+        else:
             update.clear_others()
     show_columns(update)
 

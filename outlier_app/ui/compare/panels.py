@@ -8,6 +8,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from outlier_app.arrays import Bools, Floats
+from outlier_app.comparison.contenders import Label
 from outlier_app.comparison.runs import Run
 from outlier_app.figures.compare_charts import letter
 from outlier_app.figures.compare_panel import OUTCOMES, panel_figure, panel_traces, with_lasso
@@ -20,6 +21,7 @@ from ..address import Address
 from ..components import row_map as maps
 from ..components.controls import action, aria, group, known_detectors, row, segments
 from ..components.page import EMPTY_FIGURE
+from ..messages import for_page
 from ..steps import Analysis
 from ..update import Update
 from .runs import FEWEST_PANELS, MOST_PANELS, Compared, Panel
@@ -30,6 +32,11 @@ TOP_ROWS_IN_SAMPLE = 200  # of each detector, when t-SNE or UMAP shows a sample
 DRAGS = {"scroll": "Scroll", "zoom": "Zoom", "pan": "Move", "lasso": "Select"}
 COLOURS = {"label": "Hits and misses", "score": "Score"}
 _COMPARE_ONLY = ("lesson", "order", "agreement", "sweep", "board", "racers", "tracks", "measure")
+_SCALINGS = {
+    "scale=none": "unscaled",
+    "scale=standard": "standard scaling",
+    "scale=robust": "robust scaling",
+}
 _SIGNS = {"hits": "○", "misses": "□", "false_alarms": "◇"}
 
 
@@ -68,7 +75,8 @@ def show_panels(update: Update, compared: Compared, selection: Selection) -> Non
             update.show(f"{slot}.figure", EMPTY_FIGURE)
         if panel is None:
             continue
-        update.draw(f"{slot}-head", _head, panel.run, place, count, update.shown, selection.row)
+        own = (panel.run, compared.comparison.captions[place], place)
+        update.draw(f"{slot}-head", _head, *own, count, update.shown, selection.row)
         update.show(f"{slot}-state", _state(panel))
         if panel.analysis:
             _show_plot(update, f"{slot}.figure", compared, panel.analysis, selection, judged)
@@ -110,27 +118,30 @@ def _figure(
     return panel_figure([*under, *points, *ring], plane, theme, viewport)
 
 
-def _head(run: Run, place: int, count: int, address: Address, at: int | None) -> list[Component]:
+def _head(
+    run: Run, label: Label, place: int, count: int, address: Address, at: int | None
+) -> list[Component]:
     settings, name = run.settings, f"panel {letter(place)}"
     detector = known_detectors().get(settings.detector)
     title = detector.info.name if detector else settings.detector
     line = [action([badge(place), html.B(title)], "editPanel", place, "panel-name", title=title)]
     if run.result is not None:
         own = {"detector": settings.detector, **settings.params, "scale": settings.scale}
+        own["top"] = settings.top
         link = f"/?{urlencode([*address.without(*own, *_COMPARE_ONLY), *own.items()])}"
         about = {"title": "Open in Explore", **aria(label=f"Open {name} in Explore")}
         line.append(html.A("↗", href=link, className="icon", **about))
     if count > FEWEST_PANELS:
         about = {"title": "Remove", **aria(label=f"Remove {name}")}
         line.append(action("✕", "removePanel", place, "icon", **about))
-    return [row(*line), html.Div(_facts(run, at), className="heading facts")]
+    return [row(*line), html.Div(_facts(run, label, at), className="heading facts")]
 
 
-def _facts(run: Run, at: int | None) -> list[Component]:
+def _facts(run: Run, label: Label, at: int | None) -> list[Component]:
     """The panel's own settings, and its result: for the selected row, or else for the table."""
-    own = [f"{name} {value}" for name, value in run.settings.params.items()]
-    if (scale := run.settings.scale) != "standard":
-        own.append("unscaled" if scale == "none" else f"{scale} scaling")
+    scaling = [f"scale={run.settings.scale}"] * (run.settings.scale != "standard")
+    pairs = dict.fromkeys([*label.differing, *label.others, *scaling])
+    own = [_SCALINGS.get(pair, pair.replace("=", " ", 1)) for pair in pairs]
     facts: list[Component] = [html.Span(", ".join(own) or "default settings", title=", ".join(own))]
     if run.result is None:
         return facts
@@ -147,7 +158,7 @@ def _state(panel: Panel) -> list[Component]:
         return [html.Span(f"{progress.stage}…"), bar]
     if not panel.run.error:
         return []
-    message = html.P(panel.run.error, className="failure", role="alert")
+    message = html.P(for_page(panel.run.error), className="failure", role="alert")
     return [message, action("Try again", "retry")] if panel.interrupted else [message]
 
 

@@ -1,5 +1,6 @@
 """Under the panels: every row's ranks, the agreement heatmap, and how each detector did."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from outlier_app.figures.compare_tables import SUMMARY_COLUMNS, best_flagging, s
 from ..components.controls import action, aria, caption, segments
 from ..components.grid import highlight_row, list_rows
 from ..components.listing import GridColumn, Listing, reason_column, table_columns
-from ..components.notes import notes_list, suggestion_chips
+from ..components.notes import notes_list
 from ..reasons import Reasons, reasons_of
 from ..update import Update
 from .panels import Selection
@@ -33,7 +34,8 @@ def show_results(update: Update, compared: Compared, selection: Selection) -> No
     listed = list_rows(update, _listing, comparison, order, selection.inside, reasons)
     if selection.row is not None:
         highlight_row(update, listed, selection.row)
-    tools = [segments("Order of the rows", "order", ORDERS, order)]
+    chosen = "" if update.view.grid.sort_model else order  # a sorted column overrules it
+    tools = [segments("Order of the rows", "order", ORDERS, chosen)]
     if selection.inside is not None:
         label = f"{selection.inside.sum():,} selected in the panels ✕"
         tools.append(action(label, "narrow", None, "chip", **aria(pressed=True)))
@@ -51,9 +53,10 @@ def show_results(update: Update, compared: Compared, selection: Selection) -> No
 
 
 def _notes(update: Update, compared: Compared) -> list[Component]:
-    notes = [note for each in compared.finished for note in each.result.fitting_notes]
-    texts = compared.comparison.worded_notes(lambda note: note.text)
-    return notes_list(texts, suggestion_chips(update.shown, compared.finished[0], notes))
+    notes = [note for each in compared.finished for note in each.result.note_records]
+    texts = compared.comparison.worded_notes(lambda note: note.text)  # with who noted each
+    worded = [replace(n, text=text) for text in texts for n in notes if text.endswith(n.text)]
+    return [html.Ul(notes_list(update.shown, compared.finished[0], worded), className="notes")]
 
 
 def _reasons(update: Update, compared: Compared) -> pd.Series | None:
@@ -99,8 +102,14 @@ def _listing(
     flags = {}
     for place, run in enumerate(comparison.runs):
         if run.result is not None:
-            field, title = f"p{place}", f"{letter(place)} {run.name.partition(' ')[0]}"
-            columns[field] = column(title, run.result.ranks, run.name, cellRenderer="PanelRank")
+            field, label = f"p{place}", comparison.captions[place]
+            lines = [f"{letter(place)} {label.key}", ", ".join(label.differing)]
+            style: dict[str, Any] = {"cellRenderer": "PanelRank"}
+            if label.differing:
+                widest = 22 + 6.5 * max(map(len, lines))
+                style |= {"headerClass": "two-lines", "initialWidth": widest}
+            title = "\n".join(filter(None, lines))
+            columns[field] = column(title, run.result.ranks, str(label), **style)
             flags[field] = run.result.flags
     columns["votes"] = column("Flags", agreement.votes, "How many detectors flag the row")
     columns["spread"] = column("Spread", agreement.spread, "From its best rank to its worst")
@@ -122,7 +131,7 @@ def _summary(comparison: Comparison) -> list[Component]:
     head = [html.Th(html.Abbr(title, title=meanings[title])) for title in table.columns]
     body = []
     for place, *cells in table.itertuples(name=None):
-        name = html.Th([badge(place), comparison.runs[place].name], scope="row")
+        name = html.Th([badge(place), str(comparison.captions[place])], scope="row")
         body.append(html.Tr([name, *map(html.Td, cells)]))
     shown = html.Table([html.Thead(html.Tr([html.Th("Detector"), *head])), html.Tbody(body)])
     if comparison.labels is not None:

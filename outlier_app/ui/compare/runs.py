@@ -3,13 +3,16 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from outlier_app.arrays import Bools
 from outlier_app.comparison.contenders import name_contenders, read_contender, split_contender
+from outlier_app.comparison.evaluation import can_evaluate
 from outlier_app.comparison.runs import Comparison, Run
 from outlier_app.errors import InputError
 from outlier_app.jobs.runner import Interrupted, Pending
 from outlier_app.prepare.preparation import Prepared
 from outlier_app.progress import Progress
 from outlier_app.settings import Settings
+from outlier_app.table import Table
 
 from ..address import Address
 from ..components.controls import known_detectors
@@ -18,6 +21,7 @@ from ..update import Update
 
 FEWEST_PANELS, MOST_PANELS = 2, 9
 FIRST_PANELS = 4
+OPENING_SHARE, FEWEST_FLAGS, MOST_FLAGS = 0.05, 3, 100
 # Detectors of different families, in the order in which new panels get them.
 SUGGESTED = ("lof", "iforest", "kmeans_euclidean", "mcd", "auto", "knn", "ocsvm", "kde", "ecod")
 
@@ -34,6 +38,7 @@ class Panel:
 
 @dataclass(frozen=True, eq=False)
 class Compared:
+    table: Table
     prepared: Prepared  # under the shared scaling, which the projection uses
     panels: list[Panel]
     comparison: Comparison
@@ -67,6 +72,13 @@ def contenders_of(address: Address, shared: Settings) -> list[Settings]:
     return contenders
 
 
+def equal_cut(rows: int, labels: Bools | None) -> int:
+    """How many rows each panel flags at first. Automatic cuts differ, and may flag nothing."""
+    if labels is not None and can_evaluate(labels):
+        return int(labels.sum())
+    return min(max(round(OPENING_SHARE * rows), FEWEST_FLAGS), MOST_FLAGS, rows // 2)
+
+
 def load_comparison(update: Update) -> Compared:
     address = update.shown
     shared = address.shared_settings()
@@ -77,13 +89,17 @@ def load_comparison(update: Update) -> Compared:
     if (data := data_of(update, address)).too_few_points:
         raise InputError("Draw three points or more in Explore, and then compare them here.")
     prepared = plotted_of(update, data.table, shared)
+    if not address.get("top") and shared.top == Settings.top:
+        shared = replace(shared, top=equal_cut(len(data.table), prepared.labels))
     contenders = contenders_of(address, shared)
     for settings in contenders:  # start them all before waiting for any
         with suppress(Pending, InputError):
             analysis_of(update, data, settings, wait=False)
     named = zip(name_contenders(contenders), contenders, strict=True)
     panels = [_panel(update, data, name, settings) for name, settings in named]
-    return Compared(prepared, panels, update.compute(_measured, [each.run for each in panels]))
+    return Compared(
+        data.table, prepared, panels, update.compute(_measured, [each.run for each in panels])
+    )
 
 
 def _panel(update: Update, data: Data, name: str, settings: Settings) -> Panel:
