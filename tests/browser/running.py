@@ -13,7 +13,7 @@ PATIENCE = 120_000  # milliseconds; a first run compiles the kernels
 SETTLED = """() => {
     const {busy, page} = document.body.dataset;
     if (busy !== "false" || document.querySelector(".dash-graph--pending")) return false;
-    if (page !== "explore") return true;
+    if (page !== "explore" || !document.getElementById("plot").checkVisibility()) return true;
     const drawn = document.querySelector("#plot .js-plotly-plot")?.data;
     return drawn && drawn[0] === dash_component_api.getLayout("plot").props.figure.data?.[0];
 }"""
@@ -30,8 +30,8 @@ class Server:
             text=True,
             env=os.environ | {"OUTLIER_APP_DATA": str(folder), "TMPDIR": str(self.temporary)},
         )
-        self.address = re.search(r"http://\S+", self.process.stdout.readline())[0]
-        self.url = re.match(r"http://[^/]+", self.address)[0]
+        self.address = re.search(r"https?://\S+", self.process.stdout.readline())[0]
+        self.url = self.address.partition("/?")[0]
 
     def workers(self):
         return psutil.Process(self.process.pid).children()
@@ -50,9 +50,12 @@ class Server:
 class Tab:
     """A page in a browser of its own. It notes console errors and requests to other hosts."""
 
-    def __init__(self, browser, url, **options):
-        self.url = url
+    def __init__(self, browser, address, **options):
+        """With a token in `address`, the browser is one that has opened that address before."""
+        self.url, _, query = address.partition("/?")
         self.context = browser.new_context(**{"viewport": {"width": 1280, "height": 720}} | options)
+        if query:
+            self.context.request.get(address)
         self.page = self.context.new_page()
         self.page.set_default_timeout(PATIENCE)
         self.faults = []
@@ -67,6 +70,13 @@ class Tab:
     def go(self, address):
         self.page.goto(self.url + address)
         return self.settle()
+
+    def open(self, path, query=""):
+        """Go straight to a file, for a test that is not about the upload."""
+        sent = self.context.request.put(
+            f"{self.url}/upload?name={path.name}", data=path.read_bytes()
+        )
+        return self.go(f"/?dataset={sent.json()['key']}&{query}")
 
     def settle(self):
         """Wait until the server has nothing more to send, and the page has drawn it."""

@@ -8,6 +8,7 @@ from typing import Literal
 
 from ..values.cells import BOOLEANS, is_gap, is_value
 from ..values.numbers import number_form
+from ..values.times import TIME
 
 Row = Sequence[str]
 Positions = frozenset[int]  # of the columns that hold numbers or dates
@@ -29,7 +30,7 @@ def kind_of(cell: str) -> Literal["gap", "boolean", "number", "quantity", "date"
     if cell.lower() in BOOLEANS:
         return "boolean"
     if not is_value(cell):
-        return "word"
+        return "date" if TIME.fullmatch(cell) else "word"
     if form := number_form(cell):
         return "quantity" if form.unit or form.symbol == "%" else "number"
     return "date"
@@ -39,6 +40,11 @@ def is_comment(row: Row) -> bool:
     if not row or not row[0].startswith("#") or is_gap(row[0]):
         return False
     return filled(row) == 1 or (row[0][1:2] in " #" and not any(map(is_value, row)))
+
+
+def is_metadata(row: Row) -> bool:
+    """Whether every cell is a JSON object, as a survey tool's import ids are."""
+    return filled(row) > 1 and all(cell[0] + cell[-1] == "{}" for cell in row if cell)
 
 
 def has_names(row: Row, columns: Positions) -> bool:

@@ -1,9 +1,10 @@
 """Puts the pages, routes and guards together into one Dash app."""
 
+import mimetypes
 from typing import Any
 
 import dash
-from dash import ALL, ClientsideFunction, Dash, Input, Output, State, no_update
+from dash import ALL, ClientsideFunction, Dash, Input, Output, State
 from dash.development.base_component import Component
 from flask import g
 
@@ -18,10 +19,14 @@ from ..learn import LEARN
 from ..services import Services
 from ..state import PageRequest
 from ..update import Update
-from .guard import Access, guard
+from .access import Access
+from .guard import guard
 from .routes import add_routes
 
 PAGES = (EXPLORE, COMPARE, LEARN)
+# Python takes these from the Windows registry, which other programs overwrite. A browser runs no
+# script that arrives as text/plain.
+MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 INDEX = """<!DOCTYPE html>
 <html lang="en">
@@ -31,6 +36,8 @@ INDEX = """<!DOCTYPE html>
 
 
 def create_app(services: Services, access: Access) -> Dash:
+    for suffix, media_type in MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     # Mantine needs React 19, and Dash has no public way to choose it.
     dash._dash_renderer._set_react_version("19.2.4")
     app = Dash(
@@ -77,22 +84,20 @@ def create_app(services: Services, access: Access) -> Dash:
 
 
 def _connect(app: Dash, services: Services, page: Page) -> None:
-    """Add the page's one callback, with an output for each slot in its layout."""
+    """Add the page's one callback. assets/exchange.js decides whether its answer is shown."""
     if (render := page.render) is None:
         return
-    places = (part.partition(".") for part in ("reply.data", *page.slots))
 
     @app.callback(
-        [Output(name, prop or "children", allow_duplicate=True) for name, _, prop in places],
+        Output("reply", "data", allow_duplicate=True),
         Input(page.request_store, "data"),
         prevent_initial_call=True,
     )
-    def answer(request: object) -> list[Any]:
+    def answer(request: object) -> dict[str, Any]:
         update = Update(services, g.browser, PageRequest.model_validate(request), page.slots)
         try:
             update.attempt(render, update)
         except Exception as error:  # without an answer, the page would wait for ever
             app.logger.exception("The page could not be drawn.")
             update.report(unexpected(error))
-        reply = update.finish().model_dump(by_alias=True)
-        return [reply, *(update.parts.get(part, no_update) for part in page.slots)]
+        return update.finish().model_dump(by_alias=True) | {"parts": update.parts}
