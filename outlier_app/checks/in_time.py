@@ -20,7 +20,14 @@ from outlier_app.series.habits import without_habits
 from outlier_app.series.panel import Panel, is_stray, local_times, series_of
 from outlier_app.series.rhythm import Cycle, calendar_cycles
 from outlier_app.series.sizes import FLAGGED, Sizes
-from outlier_app.series.wording import evidence_of, group_name, incident_of, period, summary
+from outlier_app.series.wording import (
+    evidence_of,
+    group_name,
+    incident_of,
+    period,
+    summary,
+    zone_offsets,
+)
 from outlier_app.settings import Settings
 
 from .check import Cell, Check, roughly
@@ -123,7 +130,7 @@ class InTime(Check):
         if incident and incident.kind in (kinds.SHIFT, kinds.VARIABILITY):
             return incident.sentence
         whose = f"for {shape.group} {group_name(cell.row, rows)} " if shape.group else ""
-        time = float(local_times(rows.take(np.array([cell.row])))[0])
+        time = rows.values[shape.time or ""][cell.row] + zone_offsets(np.array([cell.row]), rows)[0]
         text = f"{cell.stated}; {whose}{period(time, time, rows)}, expect about "
         if incident and cell.kind != incident.kind:
             return f"{text}{rows.preparation.kinds[cell.column].format(cell.expected)}: a {cell.kind}, perhaps"

@@ -50,7 +50,8 @@ class Repeats(Check):
             for name, role in roles.items()
             if role not in ("label", "ignored") and name not in keys
         ]
-        if len(compared) < 3:
+        # In a series, a row that repeats another also repeats its time, which `stamps` reports.
+        if len(compared) < 3 or rows.preparation.shape.measures:
             return cls(keys, [], False, size)
         hashes = _hashes(rows, compared)
         copies = _repeats(hashes.sum(axis=0))[2]

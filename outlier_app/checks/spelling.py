@@ -100,16 +100,10 @@ def _vocabulary(kind: Category, codes: Ints, rare: list[str], of_groups: bool) -
     common, counts = kind.names[:MOST_NAMES], np.array(kind.counts[: len(kind.names)])
     near, variants = _nearest(rare, common) >= 0, {}
     adjacent = _distances(common, common) == 1
-    for at, other in zip(*np.nonzero(adjacent), strict=True):
-        rivals = adjacent[other].sum() > 1 + np.sum(
-            adjacent[other] & (counts[:MOST_NAMES] * TIMES_AS_COMMON <= counts[other])
-        )
-        if (
-            counts[at] * TIMES_AS_COMMON <= counts[other]
-            and len(common[at]) >= LENGTHS[0]
-            and not rivals
-            and _differ_in_letters(common[at], common[other])
-        ):
+    lesser = adjacent & (counts[:MOST_NAMES, None] * TIMES_AS_COMMON <= counts[:MOST_NAMES])
+    has_rivals = adjacent.sum(axis=0) > 1 + lesser.sum(axis=0)
+    for at, other in zip(*np.nonzero(lesser & ~has_rivals), strict=True):
+        if len(common[at]) >= LENGTHS[0] and _differ_in_letters(common[at], common[other]):
             variants[common[at]] = common[other]
     small = np.sum(counts < SMALL_ROWS)
     classes, own = _length_classes(rare), _length_classes(common)

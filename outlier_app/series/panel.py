@@ -5,12 +5,14 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.columns.category import Category
-from outlier_app.columns.cells import present
+from outlier_app.columns.cells import present, sample_of
 from outlier_app.kernels.running import differences, running_median, spreads
 from outlier_app.prepare.preparation import Prepared
+from outlier_app.read.values.dates import zone_offset
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,4 +113,18 @@ def series_of(rows: Prepared) -> tuple[Ints, int]:
 
 def local_times(rows: Prepared) -> Floats:
     """People keep to the clock on the wall, so rhythms do too."""
-    return rows.values[rows.preparation.shape.time or ""]
+    shape, table = rows.preparation.shape, rows.table
+    times = rows.values[shape.time or ""]
+    if table.original is None or not shape.dated:
+        return times
+    cells = table.original.iloc[:, table.frame.columns.get_loc(shape.time)]
+    if isinstance(cells.dtype, pd.DatetimeTZDtype):
+        offsets = cells.dt.tz_localize(None) - cells.dt.tz_convert(None)
+        return times + offsets.dt.total_seconds().to_numpy()
+    sample = table.written(shape.time or "", sample_of(np.arange(len(times)), 12))
+    if not any(zone_offset(text or "") for text in sample):
+        return times
+    # Cells that end alike are in one zone, and few end differently.
+    codes = pd.factorize(cells.astype("str").str[-6:], use_na_sentinel=False)[0]
+    first = table.written(shape.time or "", np.unique(codes, return_index=True)[1])
+    return times + np.array([zone_offset(text or "") for text in first])[codes]

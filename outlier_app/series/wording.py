@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from outlier_app.arrays import Floats
+from outlier_app.arrays import Floats, Ints
 from outlier_app.columns.kind import ColumnKind
 from outlier_app.findings import Evidence
 from outlier_app.incidents import Incident
 from outlier_app.phrases import counted, duration, number, span
 from outlier_app.prepare.preparation import Prepared
+from outlier_app.read.values.dates import zone_offset
 
 from . import episodes as kinds
 from .episodes import MANY, Episode
@@ -24,6 +25,7 @@ def incident_of(episode: Episode, column: str, rows: Prepared) -> Incident:
     if shape.group and episode.series != MANY:
         group = rows.table.frame[shape.group].iloc[episode.rows[:1]].tolist()[0]
         whose = f" for {shape.group} {group_name(episode.rows[0], rows)}"
+    offsets = zone_offsets(episode.rows, rows)
     value, expected, swings = np.nan, np.nan, False
     if column != shape.time:
         values = rows.values[column][episode.rows]
@@ -32,13 +34,14 @@ def incident_of(episode: Episode, column: str, rows: Prepared) -> Incident:
             # Where it goes both ways, the means would hide it.
             if abs(off.mean()) < np.abs(off).mean() / 2:
                 at = np.abs(off).argmax()
-                value, expected, swings = values[at], episode.expected[at], True
+                offsets = zone_offsets(episode.rows, rows)
+    value, expected, swings = values[at], episode.expected[at], True
             episode = replace(episode, kind=kinds.SPIKE if value > expected else kinds.DIP)
     return Incident(
         group=group,
         column=column,
-        start=clock.cell(episode.start),
-        end=clock.cell(episode.end),
+        start=clock.cell(episode.start - offsets[0]),
+        end=clock.cell(episode.end - offsets[1]),
         kind=episode.kind,
         value=float(value),
         expected=float(expected),
@@ -46,6 +49,15 @@ def incident_of(episode: Episode, column: str, rows: Prepared) -> Incident:
         sentence=_sentence(episode, column, whose, value, expected, swings, rows),
         rows=episode.rows,
     )
+
+
+def zone_offsets(positions: Ints, rows: Prepared) -> list[int]:
+    """At the first and the last of these rows. An incident's times are given as the table's are."""
+    if not (shape := rows.preparation.shape).dated:
+        return [0, 0]
+    times = rows.values[shape.time or ""][positions]
+    cells = rows.table.written(shape.time or "", positions[[times.argmin(), times.argmax()]])
+    return [zone_offset(each or "") for each in cells]
 
 
 def group_name(row: int, rows: Prepared) -> str:
