@@ -34,8 +34,7 @@ def incident_of(episode: Episode, column: str, rows: Prepared) -> Incident:
             # Where it goes both ways, the means would hide it.
             if abs(off.mean()) < np.abs(off).mean() / 2:
                 at = np.abs(off).argmax()
-                offsets = zone_offsets(episode.rows, rows)
-    value, expected, swings = values[at], episode.expected[at], True
+                value, expected, swings = values[at], episode.expected[at], True
             episode = replace(episode, kind=kinds.SPIKE if value > expected else kinds.DIP)
     return Incident(
         group=group,
