@@ -6,11 +6,12 @@ is a batch, where the group or many others have such batches again and again.
 This check is about other rows by nature: it counts the rows that are scored together.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.findings import Evidence
@@ -19,11 +20,12 @@ from outlier_app.phrases import DAY, duration, moment, number
 from outlier_app.prepare.preparation import Prepared
 from outlier_app.settings import Settings
 
-from .events import EventCheck, Events, linked
+from .events import SECONDS_A_DAY, EventCheck, Events, linked
 
 WINDOWS = (600, 3_600, 86_400, 3 * 86_400)  # in seconds
 FEWEST_WINDOWS = 10  # in the time that the table covers
 FEWEST_EVENTS, FEWEST_IN_BURST = 50, 5
+REFIT_EVENTS = 1_000
 TIMES_EXPECTED = 2.5
 BEYOND_CHANCE = 5.0  # in log likelihood, above the logarithm of the number of events
 HABIT = 3  # what a group has done this often is its habit
@@ -47,18 +49,20 @@ class Bursts(EventCheck):
     """Arrays have an entry for each group, and a last one for rare and new groups."""
 
     key = "bursts"
-    stored = ("windows", "batched", "rates", "odds", "limits")
+    stored = ("windows", "daily", "batched", "dispersion", "rates", "odds", "limits")
     finds = "a burst of rows in one group"
 
     windows: tuple[int, ...] = ()
+    daily: float = 0.0  # the rows of a typical day
     batched: Bools = field(default_factory=lambda: np.zeros(0, bool))
+    dispersion: float = 1.0  # the rows that come together, and count as one
     rates: Floats = field(default_factory=lambda: np.zeros(0))  # events in a second
     odds: Floats = field(default_factory=lambda: np.zeros(0))  # its events for each of the others'
     limits: Floats = field(default_factory=lambda: np.zeros(0))  # of the surprise, for each window
     in_training: list[Evidence] | None = None
 
     @classmethod
-    def fit(cls, rows: Prepared, settings: Settings) -> Self:
+    def fit(cls, rows: Prepared, settings: Settings | None = None) -> Self:
         events = Events.of(rows) if len(rows.preparation.groups) > 1 else None
         if events is None or (size := len(events.times)) < FEWEST_EVENTS:
             return cls()
@@ -67,18 +71,20 @@ class Bursts(EventCheck):
         windows = tuple(each for each in WINDOWS if shortest <= each <= covered / FEWEST_WINDOWS)
         if not windows:
             return cls()
-        batched = _batched(events) & (not shortest)
+        daily, batched = float(np.median(_daily(events))), _batched(events) & (not shortest)
         events = _postings(events, batched)
         size = len(events.times)
         edges = np.searchsorted(events.codes, np.arange(events.known + 1))
-        counts = np.diff(edges)
+        if not (counts := np.diff(edges)).any():
+            return cls()
         # A group that joined late, or left early, is measured by its own time.
         active = events.times[edges[1:] - 1] - events.times[edges[:-1].clip(max=size - 1)]
         active = active.clip(covered / FEWEST_WINDOWS, covered)
         odds = counts * covered / active / np.maximum(size - counts, 1)
         # A new group may be as busy as the busiest.
         rates, odds = (np.append(each, each.max()) for each in (counts / active, odds))
-        check = cls(windows, batched, rates, odds)
+        rates[:-1][counts == 0], odds[:-1][counts == 0] = rates[-1], odds[-1]
+        check = cls(windows, daily, batched, _dispersion(events), rates, odds)
         counted = list(check._counted(events))
         least = np.log(size) + BEYOND_CHANCE
         limits = [
@@ -88,10 +94,14 @@ class Bursts(EventCheck):
         check = replace(check, limits=np.array(limits))
         return replace(check, in_training=list(check._evidence(events, counted)))
 
-    def find(self, rows: Prepared) -> Iterator[Evidence]:
-        if self.windows and (events := Events.of(rows)):
-            events = _postings(events, self.batched)
-            yield from self._evidence(events, list(self._counted(events)))
+    def find(self, rows: Prepared) -> Iterable[Evidence]:
+        if not self.windows or (events := Events.of(rows)) is None:
+            return ()
+        # A random sample, as of a file that is too large to fit on, hides the groups' batches.
+        if len(events.times) >= REFIT_EVENTS and np.median(_daily(events)) > 2 * self.daily:
+            return self.fit(rows).find_in_training(rows)
+        events = _postings(events, self.batched)
+        return self._evidence(events, list(self._counted(events)))
 
     def find_in_training(self, rows: Prepared) -> list[Evidence]:
         return self.in_training or []
@@ -109,8 +119,9 @@ class Bursts(EventCheck):
             expected = np.maximum(
                 self.rates[places] * window, self.odds[places] * (in_table - counts + 1)
             ).clip(1e-9)
-            more = np.maximum(counts - 1, expected)  # the event that ends the window is given
-            surprise = more * np.log(more / expected) - more + expected
+            # The event that ends the window is given.
+            more = np.maximum(counts - self.dispersion, expected)
+            surprise = (more * np.log(more / expected) - more + expected) / self.dispersion
             yield _Counted(firsts, lasts, expected, surprise * (events.codes < len(events.names)))
 
     def _evidence(self, events: Events, counted: list[_Counted]) -> Iterator[Evidence]:
@@ -154,6 +165,25 @@ def _habits(events: Events, surprise: Floats, apart: float, covered: float) -> F
     habits = np.zeros(len(events.names) + 1)
     habits[events.codes[starts]] = np.maximum(peaks[-1], shared * ~steady)
     return np.append(habits[: events.known], habits.max())
+
+
+def _daily(events: Events) -> Ints:
+    """The number of events on each day that has any."""
+    return np.bincount(pd.factorize(events.times // SECONDS_A_DAY)[0])
+
+
+def _dispersion(events: Events) -> float:
+    """By how much a typical group's daily counts vary more than Poisson counts do."""
+    occasions = events.occasions()
+    sizes, owners = np.bincount(occasions), events.codes[np.diff(occasions, prepend=-1) > 0]
+    largest = np.zeros(owners[-1] + 1)  # which is left out, as it may be a burst
+    np.maximum.at(largest, owners, sizes)
+    counts = np.bincount(owners, sizes) - largest
+    pairs = np.bincount(owners, sizes * (sizes - 1)) - largest * (largest - 1)
+    days = _daily(events)
+    by_chance = (counts / days.sum()) ** 2 * np.sum(days * (days - 1))
+    excess = ((pairs - by_chance) / counts.clip(1))[counts >= FEWEST_EVENTS / 5]
+    return 1 + max(float(np.median(excess)), 0.0) if len(excess) else 1.0
 
 
 def _repeats_a_time(events: Events) -> Bools:

@@ -70,9 +70,11 @@ class Cells(Check):
         model = RowModel.fit(values, discrete, numeric)
         if not model.sources:
             return cls(names)
-        if (group := rows.preparation.shape.group) in names:
-            sample = sample_by_group(rows.group_codes, GROUPED_CELLS // len(names))
-            model = model.within(names.index(group), rows.stacked(names, sample), numeric)
+        if shape.group in names and not shape.measures:
+            sample = rows.stacked(
+                names, sample_by_group(rows.group_codes, GROUPED_CELLS // len(names))
+            )
+            model = model.within(names.index(shape.group), sample, numeric, len(rows.matrix))
         # The more cells there are, the more evidence it takes for one not to be chance.
         usual = 3 + 0.38 * np.log(len(rows.matrix) * len(model.sources))
         repairs, odds = found = cls(names, model)._repairs(rows)
@@ -183,6 +185,10 @@ class Cells(Check):
 
     def _grouped(self, repairs: Repairs, odds: Floats, rows: Prepared) -> Iterator[Evidence]:
         assert self.model is not None and self.least_odds is not None
+        if any(each.fences for each in self.model.predictors):
+            values = rows.stacked(self.names, repairs.rows)
+            excess = self.model.beyond_fences(values, repairs.columns)
+            odds = np.where(excess > 1, np.maximum(odds, excess * self.least_odds.max()), odds)
         ratios = odds / self.least_odds[repairs.columns]
         strengths = np.where(ratios > 1, 1 + np.log((odds / self.least_odds.max()).clip(1)), ratios)
         groups, shape = defaultdict(list), rows.preparation.shape

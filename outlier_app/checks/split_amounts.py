@@ -156,7 +156,7 @@ def _least_chance(bunches: _Bunch, days: int) -> float:
     """Far lower where bunches under limits that are not round show that amounts come in sets."""
     control = _TAKES[bunches.limits] == 0
     chances = pd.Series(bunches.chances[control]).groupby(bunches.occasions[control]).min()
-    rank = 2 + days // 250  # which chance alone leaves above a thousandth
+    rank = 1 + days // 250  # which chance alone leaves above a thousandth
     common = np.sort(chances)[rank] if len(chances) > rank else 1.0
     return float(min(BY_CHANCE / np.clip(days, *DAYS), (100 * common) ** 3))
 

@@ -67,5 +67,7 @@ def _moved(background: Background, preparation: Preparation, code: int) -> Backg
 
 
 def _whose(preparation: Preparation, code: int) -> str:
-    name, groups = preparation.shape.group, preparation.groups
-    return f" of {name} {quoted(groups[code])}" if code < len(groups) else f" of any {name}"
+    assert preparation.within is not None
+    name, groups, spreads = preparation.shape.group, preparation.groups, preparation.within.spreads
+    has_its_own = (spreads[code] != spreads[-1]).any()
+    return f" of {name} {quoted(groups[code])}" if has_its_own else f" of any {name}"

@@ -14,11 +14,13 @@ from outlier_app.kernels import boosting
 
 from .effects import Effects, fit_effects, within_groups
 from .features import Features, Layout
+from .fences import Fences
 from .linear import Regression, select_features
 from .profile import Profile, Scale, typical_size
 from .tails import Tails, within_reach
 
 FEWEST_FOR_TREES = 120
+LARGEST_RESIDUAL = 100.0  # in standard deviations: one far larger would set the size of every step
 ROUNDING = 0.5  # the least spread, in steps of the column's precision
 FINEST = 0.01  # in the column's standard deviations: a closer miss is not worth anyone's time
 LEAST_SPREAD = 0.2  # of the local spread, as a share of the column's own
@@ -50,6 +52,11 @@ class Forecast(NamedTuple):
     def expected(self, spreads: float = 0.0) -> Floats:
         return self.scale.invert(self.centres + spreads * self.spreads)
 
+    def in_units(self) -> tuple[Floats, Floats]:
+        """The expected values and the spreads, in the column's units."""
+        expected = self.expected()
+        return expected, self.spreads / self.scale.slope(expected)
+
     def log_density(self, values: Floats) -> Floats:
         misses = (self.scale.apply(values) - self.centres) / self.spreads
         return self.tails.log_density(misses) + np.log(self.scale.slope(values) / self.spreads)
@@ -59,7 +66,7 @@ class Forecast(NamedTuple):
 class Predictor:
     stored = (
         *("column", "scale", "regression", "effects", "trees", "gap_variances", "spread"),
-        *("spread_trees", "tails", "importance"),
+        *("spread_trees", "tails", "importance", "fences"),
     )
 
     column: Annotated[int, "index<column"]
@@ -74,27 +81,40 @@ class Predictor:
     spread_trees: Trees
     tails: Tails  # of the misses, in local spreads
     importance: Annotated[Floats, "float[column]"]  # of each column, as a share of the variance
+    fences: Fences | None = None  # if each group has a spread of its own
 
     def forecast(self, rows: Features, profile: Profile) -> Forecast:
         centres, expected, logs, doubt = self._predicted(rows, profile)
         spreads = self._spreads(rows, profile, expected, logs, doubt)
         return Forecast(self.scale, self.tails, centres, spreads)
 
-    def within(self, group: int, rows: Features, profile: Profile) -> "Predictor":
-        """With a level and a spread of its own for each category of that column."""
+    def within(self, group: int, rows: Features, profile: Profile, size: int) -> "Predictor":
+        """With a level and a spread for each category of that column, in a table of that size."""
         values = rows.values[:, self.column]
         rows = rows.take(~np.isnan(values) & (values != profile.spike))
         target = self.scale.apply(rows.values[:, self.column])
         centres, _, logs, _ = self._predicted(rows, profile)
-        local = np.exp(logs).clip(LEAST_SPREAD)
-        if not (found := within_groups(self.effects, group, rows.values, target - centres, local)):
+        # Where the groups' spreads are all that the trees have learnt, the trees only add noise.
+        options = [(Trees(*(each[:0] for each in vars(self.trees).values())), 0 * logs)]
+        options += [(self.spread_trees, logs)] * bool(logs.any())
+        fits = []
+        for trees, own in options:
+            local = np.exp(own).clip(LEAST_SPREAD)
+            if found := within_groups(self.effects, group, rows.values, target - centres, local):
+                effects, widenings = found
+                refitted = replace(self, effects=effects, spread=1.0, spread_trees=trees)
+                forecast = refitted.forecast(rows, profile)
+                forecast = forecast._replace(spreads=forecast.spreads / widenings)
+                misses = (target - forecast.centres) / forecast.spreads
+                cost = np.mean(np.log(forecast.spreads) + np.abs(misses).clip(max=3))
+                fits.append((cost, refitted, forecast, misses))
+        if not fits:
             return self
-        effects, widenings = found
-        refitted = replace(self, effects=effects, spread=np.sqrt(2 / np.pi))  # a normal's mean size
-        forecast = refitted.forecast(rows, profile)
-        misses = widenings * (target - forecast.centres) / forecast.spreads
-        misses = misses[effects[0].known[effects[0].places(rows.values)]]
-        return replace(refitted, tails=Tails.fit(within_reach(misses), 0.6))
+        _, refitted, forecast, misses = min(fits, key=lambda fit: fit[0])
+        known = refitted.effects[0].known[refitted.effects[0].places(rows.values)]
+        values, forecast = rows.values[known, self.column], forecast.take(np.flatnonzero(known))
+        fences = Fences.fit(profile.scales, values, *forecast.in_units(), size)
+        return replace(refitted, tails=Tails.fit(within_reach(misses[known]), 0.6), fences=fences)
 
     def _predicted(self, rows: Features, profile: Profile) -> tuple[Floats, Floats, Floats, Floats]:
         """Centres, expected values, the logs of the local spreads, and the centres' variances."""
@@ -122,7 +142,7 @@ class Predictor:
         if self.effects and (own := self.effects[0].spreads) is not None:
             # The column's deviation is mostly that between the groups, which says nothing here.
             spreads = own[self.effects[0].places(rows.values)]
-            local, finest = local * spreads, FINEST * np.clip(spreads, 0.05, 1)
+            local, finest = local * spreads, FINEST * np.clip(spreads, 0.02, 1)
         rounding = ROUNDING * profile.step * self.scale.slope(expected)
         return np.sqrt(local**2 + doubt + np.minimum(rounding, 1e6) ** 2 + finest**2)
 
@@ -162,7 +182,8 @@ def fit_predictor(
     known = np.ones(len(target), bool)
     for each in effects[:1]:
         known = each.known[each.places(rows.values)] | (not each.known.any())
-    trees, predicted, gains = boosted(rows.bins, allowed, (target - centres) * known, False)
+    left = (target - centres).clip(-LARGEST_RESIDUAL, LARGEST_RESIDUAL) * known
+    trees, predicted, gains = boosted(rows.bins, allowed, left, False)
     centres += predicted
     by_trees = gains / (gains.sum() or 1) * predicted.var()
     sizes = np.abs(target - centres)

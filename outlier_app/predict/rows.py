@@ -19,6 +19,7 @@ from .tails import Tails
 MOST_PREDICTING_COLUMNS = 24
 # How cells go wrong: for a value that would suit another row, or for any value at all.
 LOG_BORROWED, LOG_WILD = np.log(0.3), np.log(0.1)
+PRICE_POINT = 2.0  # the log of how much commoner than its neighbours such a value is
 ROUNDING_TAILS = Tails(np.full(2, 0.5), np.full(2, 30.0))
 
 
@@ -71,11 +72,13 @@ class RowModel:
         is_index = (np.minimum(falls, rises) == 0) & (falls + rises >= 10)
         return cls(layout, list(filter(None, fitted)), equations, is_index)
 
-    def within(self, group: int, values: Floats, numeric: Bools) -> Self:
+    def within(self, group: int, values: Floats, numeric: Bools, size: int) -> Self:
         """With each group's own level and spread, from rows among which every group has some."""
         rows = self.layout.features(values, folds_of(values))
         predictors = [
-            each.within(group, rows, self.profile(each.column)) if numeric[each.column] else each
+            each.within(group, rows, self.profile(each.column), size)
+            if numeric[each.column]
+            else each
             for each in self.predictors
         ]
         return replace(self, predictors=predictors)
@@ -112,6 +115,17 @@ class RowModel:
         scale = Scale(0.0, 0.0, profile.plain.spread)
         spreads = np.maximum(slack, profile.step / 2) / scale.spread
         return Forecast(scale, ROUNDING_TAILS, scale.apply(solved), spreads)
+
+    def beyond_fences(self, values: Floats, columns: Ints) -> Floats:
+        """For one cell of each row, its excess over its group's fences; 0 if it has none."""
+        excess = np.zeros(len(values))
+        for each in self.predictors:
+            if each.fences and (chosen := columns == each.column).any():
+                rows = self.layout.features(own := values[chosen], folds_of(own))
+                cells, profile = own[:, each.column], self.profile(each.column)
+                beyond = each.fences.excess(cells, *each.forecast(rows, profile).in_units())
+                excess[chosen] = beyond * (profile.log_preference(cells) < PRICE_POINT)
+        return excess
 
     def usual_in_group(self, row: Floats, column: int) -> tuple[float, float] | None:
         """The range of about nine in ten cells like this one, if its group has a spread."""

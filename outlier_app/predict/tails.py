@@ -52,12 +52,17 @@ class Tails:
         return peaks, self.scales * np.sqrt(self.degrees), (self.degrees + 1) / 2
 
 
+def exponential_ends(misses: Floats, share: float) -> Floats:
+    """Where this share would lie beyond, on each side, if the tails went on exponentially."""
+    inner, outer = np.quantile(misses, [[0.15, 0.85], [0.03, 0.97]])
+    return outer + (outer - inner) * np.log(0.03 / share) / np.log(5)
+
+
 def within_reach(misses: Floats) -> Floats:
-    """Without those beyond where an exponential tail would end, which would lengthen a fit."""
+    """Without the few gross ones, which would lengthen the tails that are fitted."""
     if len(misses) < 4 * FEWEST_FOR_A_SIDE:
         return misses
-    inner, outer = np.quantile(misses, [[0.1, 0.9], [0.02, 0.98]])
-    low, high = outer + (outer - inner) * np.log(0.2 * len(misses)) / np.log(5)
+    low, high = exponential_ends(misses, 0.1 / len(misses))
     return misses[(misses >= low) & (misses <= high)]
 
 

@@ -15,6 +15,7 @@ from outlier_app.arrays import Floats, Ints
 FEWEST_ROWS = 3  # a group with fewer counts as new: either of two rows may be the odd one
 ROWS_PER_GROUP = 400  # more add little to a level and a spread
 MOST_ERRORS = 1.5  # the standard errors by which pooling may move an estimate
+MOST_WIDENING = 3.0  # the same for a narrow spread, which a few rows often show by chance
 CLIP = 4.0  # in median deviations: the most that a row adds to its group's spread
 WIDENING = 4.0  # of a spread, by the variance of its logarithm, as Student's t widens a tail
 TREND_GROUPS = (5, 300)  # the fewest and the most that show how spread grows with level
@@ -66,7 +67,7 @@ class Pooled(NamedTuple):
         trend = spread_trend(own, zero)
         logs = np.log(np.where(varied, own.spreads, np.nan)) - trend
         logs[seen & ~varied] = logs[varied].min()
-        logs, doubts = _shrunk(logs, own.log_spread_variances)
+        logs, doubts = _shrunk(logs, own.log_spread_variances, MOST_WIDENING)
         spreads = np.exp(logs + trend)
         levels, variances = _shrunk(own.levels, own.level_variances(spreads))
         # A new group may be like any of the others, however lopsided their levels are.
@@ -118,13 +119,15 @@ def explained_share(codes: Floats | Ints, residuals: Floats) -> float:
     return 1 - (1 - share) * (len(codes) - 1) / max(len(codes) - np.count_nonzero(counts), 1)
 
 
-def _shrunk(estimates: Floats, noise: Floats) -> tuple[Floats, Floats]:
+def _shrunk(
+    estimates: Floats, noise: Floats, upwards: float = MOST_ERRORS
+) -> tuple[Floats, Floats]:
     """The estimates after pooling, and their variances."""
     offsets = estimates - np.nanmedian(estimates)
     groups = np.count_nonzero(~np.isnan(offsets))
     # A few groups say little of how much groups differ, so they are not taken to be alike.
     between = max(np.nanmean(offsets**2 - noise), 0) + np.nanmedian(noise) / groups**0.5
-    trust, limit = between / (between + noise), MOST_ERRORS * np.sqrt(noise)
-    wanted = (1 - trust) * offsets
-    held = np.abs(wanted) > limit
-    return estimates - wanted.clip(-limit, limit), np.where(held, 1, trust) * noise
+    trust, errors = between / (between + noise), np.sqrt(noise)
+    wanted = (trust - 1) * offsets
+    moves = wanted.clip(-MOST_ERRORS * errors, upwards * errors)
+    return estimates + moves, np.where(moves == wanted, trust, 1) * noise

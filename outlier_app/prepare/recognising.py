@@ -19,6 +19,7 @@ SAMPLE_ROWS = 20_000
 MOST_COLUMNS = 30
 GROUP_ROWS = 5  # in the group of a typical row
 FEWEST_NAMED_GROUPS, FEWEST_GROUPS = 3, 8  # for a column named like a group, and for any other
+MOST_NUMBERS = 5
 EXPLAINED = 0.5  # of the variance of a number's ranks
 
 _GROUP = re.compile(
@@ -26,6 +27,7 @@ _GROUP = re.compile(
     r"|account|card|user|employee|meter|sensor|device|machine|station|host|server|group)"
     r"( ?(id|no|nr|number|code|key|name))?"
 )
+_READINGS = ("meter", "sensor", "account", "card")  # as a name of numbers
 _AMOUNT = re.compile(r"amount|amt|total|gross|net|debit|credit|payment|paid|spend|cost|sum")
 _NO_EVENT = re.compile(r"birth\w*|born|dob|due|expir\w*|hired?|joined|since|end|until")
 
@@ -37,21 +39,24 @@ def is_amount(name: str) -> bool:
 def recognise_group(
     columns: Mapping[str, pd.Series], roles: Mapping[str, Role], conventions: Conventions
 ) -> str | None:
-    """A column named like a shop or a vendor, or one of many names that sets a number's level."""
+    """A column named like a shop or a vendor, or the only one of many names, if it sets a level."""
     candidates = dict(_candidates(columns, roles))
     numbers = [name for name, role in roles.items() if role == "number" and name not in candidates]
+    named = {name: codes for name, codes in candidates.items() if _is_named_group(name)}
+    # In a richer table the other columns say more about a cell than its group does.
+    if not named and (len(candidates) != 1 or len(numbers) > MOST_NUMBERS):
+        return None
     ranks = [
         pd.Series(as_numbers(_sample(columns[name]), conventions.of(name))).rank().to_numpy()
-        for name in (numbers[:MOST_COLUMNS] if candidates else ())
+        for name in numbers[:MOST_COLUMNS]
     ]
     shares = {
         name: max((_explained(codes, each) for each in ranks), default=0.0)
-        for name, codes in candidates.items()
+        for name, codes in (named or candidates).items()
     }
-    named = [name for name in shares if _is_named_group(name)]
-    telling = [name for name in shares if shares[name] >= EXPLAINED]
     # Shares that differ by chance leave the choice to the order of the columns.
-    return max(named or telling, key=lambda name: round(shares[name], 1), default=None)
+    best = max(shares, key=lambda name: round(shares[name], 1))
+    return best if named or shares[best] >= EXPLAINED else None
 
 
 def recognise_event_time(
@@ -83,6 +88,7 @@ def _candidates(
         name
         for name, role in roles.items()
         if role == "category" or (role in ("identifier", "number") and _is_named_group(name))
+        if role != "number" or name.casefold() not in _READINGS
     ]
     for name in names[:MOST_COLUMNS]:
         cells = _sample(columns[name])

@@ -26,7 +26,7 @@ PERSISTENT = 0.3  # the autocorrelation from which a column follows time
 SAMPLE_ROWS = 20_000
 MOST_CANDIDATES = 30
 MOST_MEASURES = 50
-_CALENDAR = ("year", "quarter", "month", "day", "dayofweek", "dayofyear", "hour", "minute")
+_CALENDAR = ("year", "quarter", "month", "day", "day_of_week", "day_of_year", "hour", "minute")
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,8 @@ def find_shape(
             if measures := _measures(shape, order, times, columns, roles, conventions, bool(time)):
                 return replace(shape, measures=measures)
     if settings.group == AUTOMATIC:
-        free = {name: role for name, role in roles.items() if name != time}
+        settled = {time, *(name for name, role in settings.roles.items() if role != "category")}
+        free = {name: role for name, role in roles.items() if name not in settled}
         group = recognise_group(columns, free, conventions)
     if settings.time == AUTOMATIC:
         time = recognise_event_time(columns, roles, conventions, group)
@@ -151,6 +152,8 @@ def _measures(
             continue
         if plain or _autocorrelation(values, groups, lags) > max(PERSISTENT, 4 / len(order) ** 0.5):
             measures.append(name)
+        elif is_amount(name) and not shape.regular:  # a ledger, whose balance follows time too
+            return ()
     return tuple(measures)
 
 
@@ -158,5 +161,6 @@ def _autocorrelation(values: Floats, groups: Ints, lags: set[int]) -> float:
     """The highest at these lags, of the ranks within each group."""
     ranks = pd.Series(values).groupby(groups).rank(pct=True)
     centred = (ranks - ranks.groupby(groups).transform("mean")).fillna(0).to_numpy()
+    centred = centred.round(9)  # a column that its group fixes leaves only rounding errors
     products = [np.mean(centred[lag:] * centred[:-lag]) for lag in lags if lag < len(values) / 2]
     return max(products, default=0) / (centred.var() or 1)

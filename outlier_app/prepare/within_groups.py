@@ -17,6 +17,7 @@ MOST_RELATED_COLUMNS = 30
 FEWEST_RELATED_ROWS = 10  # and two for each column: a smaller group takes the common relations
 DIFFERENT = 0.5  # between two correlations, after Fisher's transformation and beyond chance
 LEAST_VARIANCE = 1e-3  # along any direction, where a column's is 1
+NORMAL_REACH, FAR = 3.3, 3.0  # of all but a thousandth of the rows, in spreads; and a multiple
 BLOCK_CELLS = 1_000_000
 
 
@@ -24,12 +25,13 @@ BLOCK_CELLS = 1_000_000
 class WithinGroups:
     """Arrays have an entry for each group, the largest first, and a last one for all others."""
 
-    stored = ("columns", "levels", "spreads", "whitening")
+    stored = ("columns", "levels", "spreads", "whitening", "reaches")
 
     columns: Ints  # of the matrix
     levels: Floats
     spreads: Floats
     whitening: Floats  # a matrix for each large group; none if the columns relate alike in all
+    reaches: Floats  # how far from their levels each column's training rows lay, in spreads
 
     @classmethod
     def fit(cls, matrix: Floats, zeros: Mapping[int, float], codes: Ints, groups: int) -> Self:
@@ -45,10 +47,12 @@ class WithinGroups:
         for at, each in enumerate(fits.values()):
             levels[:, at] = each.levels
             spreads[:, at] = np.sqrt((each.spreads * each.widenings) ** 2 + each.variances)
-        within = cls(np.array(list(fits), np.int64), levels, spreads, np.zeros((0, 0, 0)))
+        columns = np.array(list(fits), np.int64)
+        standard = _standardised(matrix[:, columns], levels[codes], spreads[codes])
+        reaches = np.nanquantile(np.abs(standard), 0.999, axis=0) if fits else np.zeros(0)
+        within = cls(columns, levels, spreads, np.zeros((0, 0, 0)), reaches)
         if not 2 <= len(fits) <= MOST_RELATED_COLUMNS:
             return within
-        standard = within.apply(matrix, codes)[:, within.columns]
         whole = ~np.isnan(standard).any(axis=1) & (codes < groups)
         return replace(within, whitening=_whitening(standard[whole], codes[whole]))
 
@@ -56,15 +60,21 @@ class WithinGroups:
         """In place. A row with gaps is standardised, but not whitened."""
         for rows in self._blocks(len(matrix)):
             own = codes[rows]
-            with np.errstate(over="ignore"):
-                standard = (matrix[rows, self.columns] - self.levels[own]) / self.spreads[own]
-            standard = standard.clip(-LARGEST, LARGEST)
+            standard = _standardised(
+                matrix[rows, self.columns], self.levels[own], self.spreads[own]
+            )
             if len(self.whitening):
                 # Sums, unlike BLAS products, do not depend on the rows beside them.
                 white = (self._matrices(own) * standard[:, None]).sum(axis=2)
                 standard = np.where(np.isnan(white), standard, white)
             matrix[rows, self.columns] = standard
         return matrix
+
+    def excess(self, encoded: Floats, codes: Ints) -> Floats:
+        """For rows from before `apply`: 0, or more than 1 for cells far outside their group."""
+        standard = _standardised(encoded[:, self.columns], self.levels[codes], self.spreads[codes])
+        ratios = np.abs(np.nan_to_num(standard)) / (FAR * self.reaches.clip(NORMAL_REACH))
+        return np.where(ratios > 1, 1 + np.log(ratios.clip(1)), 0)
 
     def restore(self, matrix: Floats, code: int) -> Floats:
         """The reverse of `apply`: these rows as they would be in one group."""
@@ -87,6 +97,11 @@ class WithinGroups:
     def _blocks(self, rows: int) -> list[slice]:
         size = BLOCK_CELLS // max(len(self.columns), self.whitening[:1].size, 1) + 1
         return [slice(start, start + size) for start in range(0, rows, size)]
+
+
+def _standardised(values: Floats, levels: Floats, spreads: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        return ((values - levels) / spreads).clip(-LARGEST, LARGEST)
 
 
 def _whitening(standard: Floats, codes: Ints) -> Floats:
