@@ -34,10 +34,10 @@ class Events:
         shape = rows.preparation.shape
         if shape.measures or not shape.dated or (shape.time or "") not in rows.values:
             return None
-        times = rows.values[shape.time or ""]
-        positions = np.flatnonzero(np.abs(times) < 1e12)
+        moments = rows.values[shape.time or ""]
+        positions = np.flatnonzero(np.abs(moments) < 1e12)
         codes, names = named_groups(rows)
-        times, codes = np.floor(times[positions]).astype(np.int64), codes[positions]
+        times, codes = np.floor(moments[positions]).astype(np.int64), codes[positions]
         if not len(times):
             return None
         order = np.argsort(codes * (np.ptp(times) + 1) + times, kind="stable")

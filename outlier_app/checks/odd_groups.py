@@ -21,6 +21,7 @@ FEWEST_GROUPS, FEWEST_ROWS = 5, 5
 FEWEST_FOR_SPREAD = 12  # rows
 MOST_COLUMNS, MOST_FINDINGS = 20, 10
 BY_CHANCE = 0.01  # that a column has an odd group, even if its groups have an exponential tail
+CLEAR = 1.5  # times as far out as the farthest ordinary group
 LEAST_RATIO = 2.0  # between an odd spread and the usual one
 TAIL, NORMAL_TAIL = 0.1, 1.2816  # a share of the groups, and its standard normal quantile
 
@@ -80,6 +81,8 @@ def _odd(
     if times is not None:
         own = own._replace(spreads=_noise(codes, values, times, own))
     spreads = np.where((own.counts >= FEWEST_FOR_SPREAD) & (by_level <= 1), own.spreads, np.nan)
+    if times is None:  # a vendor with one price is no oddity, as a stuck meter is
+        spreads[spreads == 0] = np.nan
     if np.count_nonzero(spreads > step) < max(FEWEST_GROUPS, np.count_nonzero(spreads >= 0) / 2):
         return
     logs = np.log(spreads.clip(step / 2)) - spread_trend(own._replace(spreads=spreads), 0.0)
@@ -101,7 +104,11 @@ def _excess(figures: Floats, errors: Floats) -> Floats:
     limit = np.log(len(known) / BY_CHANCE / 2) * NORMAL_TAIL / np.log(0.5 / TAIL)
     limit *= 1 + (8 / len(known)) ** 2  # few groups show their own spread poorly
     with np.errstate(invalid="ignore"):
-        return np.nan_to_num(np.abs(figures - centre) / np.hypot(limit * spreads, 5 * errors))
+        excess = np.nan_to_num(np.abs(figures - centre) / np.hypot(limit * spreads, 5 * errors))
+    # Where groups lie on both sides of the limit, it only cuts through a long tail.
+    for side in (figures < centre, figures > centre):
+        excess[side] *= excess[side] > CLEAR * excess[side & (excess <= 1)].max(initial=0)
+    return excess
 
 
 def _noise(codes: Ints, values: Floats, times: Floats, own: Estimates) -> Floats:

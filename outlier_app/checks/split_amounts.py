@@ -83,7 +83,8 @@ class SplitAmounts(EventCheck):
         if (events := Events.of(rows)) is None:
             return cls()
         numeric, occasions = rows.preparation.numeric, events.occasions()
-        amounts, found = {}, []
+        days = int(np.sum(np.bincount(occasions) >= FEWEST))
+        amounts, found = {}, list[Evidence]()
         for name in ([each for each in numeric if is_amount(each)] or numeric)[:MOST_COLUMNS]:
             if not (bins := _bins(events, name)).any():
                 continue
@@ -91,7 +92,7 @@ class SplitAmounts(EventCheck):
             cells, counts = np.unique(np.r_[own, events.known * _BINS + bins], return_counts=True)
             learnt = Amounts(cells, np.r_[0, counts.cumsum()])
             bunches = _bunches(events, occasions, bins, learnt, in_training=True)
-            least = _least_chance(bunches, np.count_nonzero(np.bincount(occasions) >= FEWEST))
+            least = _least_chance(bunches, days)
             amounts[name] = replace(learnt, least_chance=least)
             found += _evidence(events, occasions, bins, name, bunches, least)
         return cls(amounts, found)

@@ -126,7 +126,7 @@ def _shrunk(
     offsets = estimates - np.nanmedian(estimates)
     groups = np.count_nonzero(~np.isnan(offsets))
     # A few groups say little of how much groups differ, so they are not taken to be alike.
-    between = max(np.nanmean(offsets**2 - noise), 0) + np.nanmedian(noise) / groups**0.5
+    between = max(float(np.nanmean(offsets**2 - noise)), 0) + np.nanmedian(noise) / groups**0.5
     trust, errors = between / (between + noise), np.sqrt(noise)
     wanted = (trust - 1) * offsets
     moves = wanted.clip(-MOST_ERRORS * errors, upwards * errors)

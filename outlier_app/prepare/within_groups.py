@@ -80,7 +80,7 @@ class WithinGroups:
         """The reverse of `apply`: these rows as they would be in one group."""
         standard, restored = matrix[:, self.columns], matrix.copy()
         if len(self.whitening):
-            standard = np.linalg.solve(self._matrices(code), standard.T).T
+            standard[:] = np.linalg.solve(self._matrices(code), standard.T).T
         restored[:, self.columns] = standard * self.spreads[code] + self.levels[code]
         return restored
 

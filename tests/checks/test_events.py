@@ -164,3 +164,12 @@ def test_a_model_of_a_random_sample_takes_no_batch_for_a_burst():
 def test_new_rows_with_an_empty_column(model, gaps):
     table = vendors(seed=1, start="2025-01-06").head(60)
     assert model.apply(table.assign(**{gaps: table[gaps].shift(60)})).flags.sum() == 0
+
+
+def test_a_vendors_rarer_list_prices_are_no_findings():
+    table, random = vendors(4000, 50, seed=1), np.random.default_rng(1)
+    codes = table["vendor"].str.removeprefix("vendor-").astype(int)
+    prices = np.array([4.99, 9.99, 14.99, 19.99, 49.99, 99.99, 199, 499, 999])
+    listed = prices[(codes + random.choice(3, len(table), p=[0.9, 0.08, 0.02])) % len(prices)]
+    table["amount"] = table["amount"].mask(codes % 3 == 0, listed)
+    assert oa.analyze(table).findings.empty

@@ -177,3 +177,13 @@ def test_a_series_may_leave_its_training_range_and_gain_a_group():
     later = pd.DataFrame({"day": days[0] + pd.Timedelta(days=900), "meter": ["A", "C"]})
     findings = saved(oa.analyze(table)).apply(later.assign(reading=4600.0)).findings
     assert not findings["kind"].isin(["out of range", "rare category", "misspelt"]).any()
+
+
+def test_one_gross_cell_does_not_spoil_the_predictions_of_other_rows():
+    random = np.random.default_rng(0)
+    x, hours = random.uniform(0, 10, (2, 2000))
+    y = 2 * hours + 5 * np.sin(x) + random.normal(0, 0.2, 2000)
+    hours[7], y[9] = 1e9, y[9] + 6
+    result = oa.analyze(pd.DataFrame({"x": x, "hours": hours, "y": y}).round(2))
+    assert sorted(result.order[:2]) == [7, 9]
+    assert result.flags[9] and result.flags.sum() <= 3

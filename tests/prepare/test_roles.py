@@ -29,7 +29,7 @@ def roles_of(frame, **settings):
         ("ticket", 5000 + 7 * np.arange(ROWS), "identifier"),
         ("n", RANDOM.permutation(ROWS) + 1, "identifier"),
         ("line", np.delete(np.arange(1, ROWS + 4), [5, 6, 50]), "identifier"),
-        ("customerID", RANDOM.integers(1000, 1020, ROWS), "identifier"),
+        ("customerID", RANDOM.integers(1000, 1000 + ROWS // 2, ROWS), "identifier"),
         ("invoice_no", RANDOM.choice(10**6, ROWS, replace=False), "identifier"),
         ("card", RANDOM.integers(10**13, 10**14, ROWS), "identifier"),
         ("email", [f"user{row}@example.org" for row in range(ROWS)], "identifier"),
