@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import tzinfo
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from .arrays import Bools, Ints
 from .findings import Evidence
 
+RELATION = "broken relation"
 INCIDENT_COLUMNS = (
     *("group", "column", "start", "end", "kind"),
     *("value", "expected", "strength", "sentence"),
@@ -22,7 +24,7 @@ class Incident:
 
     group: Any  # None if the table has no groups, or if it hit many of them
     column: str
-    start: Any  # a timestamp, or a number if that is what the time column holds
+    start: Any  # a timestamp, in UTC if it had a zone; or a number, as the time column holds
     end: Any
     kind: str
     value: float  # the mean over its rows
@@ -39,16 +41,38 @@ def incidents_in(evidence: Iterable[Evidence], scores: np.ndarray, flags: Bools)
         each for own in details if own.dtype == object for each in own if isinstance(each, Incident)
     )
     flagged = (each for each in found if flags[each.rows].any())
-    told, kept = np.zeros(len(flags), bool), []
-    for each in sorted(flagged, key=lambda each: (-len(each.rows), -each.strength)):
-        if told[each.rows].mean() <= 0.5 or np.isnan(each.value):
-            told[each.rows] |= not np.isnan(each.value)
+    kept: list[Incident] = []
+    told_by = np.full(len(flags), -1)
+    for each in sorted(flagged, key=lambda each: (-_extent(each), -each.strength)):
+        if np.isnan(each.value):  # about the times, and not about its rows' values
+            kept.append(each)
+        elif not _is_told(each, told_by[each.rows], kept):
+            told_by[each.rows] = len(kept)
             kept.append(each)
     return sorted(kept, key=lambda each: -scores[each.rows].max())
 
 
-def incidents_frame(incidents: list[Incident], scores: np.ndarray) -> pd.DataFrame:
+def _extent(incident: Incident) -> float:
+    """A dip that also breaks a relation is told as the dip."""
+    return len(incident.rows) * (0.7 if incident.kind == RELATION else 1)
+
+
+def _is_told(incident: Incident, told_by: Ints, kept: list[Incident]) -> bool:
+    """A long incident in one column does not account for a brief one in another."""
+    if np.mean(told_by >= 0) <= 0.5:
+        return False
+    other = kept[told_by.max()]
+    related = other.column == incident.column or RELATION in (other.kind, incident.kind)
+    return related or len(other.rows) <= 3 * len(incident.rows)
+
+
+def incidents_frame(
+    incidents: list[Incident], scores: np.ndarray, zone: tzinfo | None
+) -> pd.DataFrame:
+    """`zone` is that of the table's times, if they have one."""
     records = [vars(each) | {"strength": scores[each.rows].max()} for each in incidents]
     frame = pd.DataFrame(records, columns=INCIDENT_COLUMNS)
     frame["group"] = pd.Series([each.group for each in incidents], dtype=object)
+    for name in ("start", "end") if zone else ():
+        frame[name] = pd.to_datetime(frame[name], utc=True).dt.tz_convert(zone)
     return frame.astype(dict.fromkeys(("value", "expected", "strength"), float))

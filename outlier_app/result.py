@@ -31,6 +31,7 @@ from .ranking.refining import refined_scores
 from .ranking.scores import cut_scores, row_scores
 from .read.earlier import MARKED, SCORED
 from .read.sources import load_table
+from .series.panel import zone_of
 from .settings import Settings
 from .store.marks import Mark, verdicts_of
 from .table import Table
@@ -288,7 +289,7 @@ class Result:
 
     @cached_property
     def incidents(self) -> pd.DataFrame:
-        return incidents_frame(self.incident_records, self.scores)
+        return incidents_frame(self.incident_records, self.scores, zone_of(self.prepared))
 
     def explain(self, row: int) -> pd.Series:
         """Each input column's share in the detector's score of one row, largest first.

@@ -86,6 +86,7 @@ class Scores:
     threshold: float
     reasons: dict[int, str]
     outcome: Outcome
+    incidents: list[tuple[float, str]]  # the strength and the sentence of each
     findings: pd.DataFrame | None = None  # on rows, if they were asked for
 
     def beside(self, chunk: Table, format: str, flagged_only: bool) -> pd.DataFrame:
@@ -126,7 +127,8 @@ def score_part(
         remarks = tuple(Remark.of(remark, chunk, part) for remark in result.checked.remarks)
         notes = (*chunk.notes, *renaming_notes(chunk, _ADDED))
         outcome = Outcome(result.counts, tuple(map(str, notes)), remarks)
-        yield chunk, Scores(result.scores, model.threshold, sentences, outcome, findings)
+        incidents = [(result.scores[at.rows].max(), at.sentence) for at in result.incident_records]
+        yield chunk, Scores(result.scores, model.threshold, sentences, outcome, incidents, findings)
 
 
 def _apply(model: Model, chunk: Table, part: Part) -> Result:

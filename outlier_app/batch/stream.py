@@ -32,6 +32,7 @@ class Stream:
     with_findings: bool = False
     outcome: Outcome = field(default_factory=Outcome)
     _found: list[pd.DataFrame] = field(default_factory=list)
+    _incidents: list[tuple[float, str]] = field(default_factory=list)
 
     def frames(self, format: str) -> Iterator[pd.DataFrame]:
         """Chunks for export in `format`, indexed by position in the whole input."""
@@ -45,6 +46,7 @@ class Stream:
                 if scores.findings is not None:
                     self._found.append(findings_frame(scores.findings, self.outcome.counts.rows))
                 self.outcome += scores.outcome
+                self._incidents += scores.incidents
                 fraction = done / len(self.parts) if len(self.parts) > 1 else None
                 progress.report(f"Scored {self.outcome.counts.rows:,} rows", fraction)
                 if format == "xlsx":
@@ -55,6 +57,10 @@ class Stream:
 
     def write(self, path: Path) -> None:
         write_table(self.frames(format_of(path)), path, [part.path for part in self.parts])
+
+    def incidents(self) -> list[str]:
+        """Their sentences, strongest first. One that spans two chunks comes as two."""
+        return [sentence for _, sentence in sorted(self._incidents, reverse=True)]
 
     def findings(self) -> pd.DataFrame:
         """Strongest first, with rows counted from 1 through the whole input."""

@@ -9,14 +9,15 @@ import numpy as np
 
 from outlier_app.arrays import Floats
 from outlier_app.findings import Evidence
+from outlier_app.incidents import RELATION
 from outlier_app.predict.features import folds_of
 from outlier_app.predict.rows import RowModel
 from outlier_app.prepare.preparation import Prepared
-from outlier_app.series.episodes import RELATION, Episode, join_neighbours
+from outlier_app.series.episodes import Episode, join_neighbours
 from outlier_app.series.panel import Panel
-from outlier_app.series.scan import over_limits, standard_means, stretches
+from outlier_app.series.scan import lasting_means, over_limits, stretches
 from outlier_app.series.sizes import FLAGGED
-from outlier_app.series.wording import evidence_of, incident_of
+from outlier_app.series.wording import evidence_of, incident_of, summary
 
 from .check import Cell, Check, roughly
 
@@ -56,14 +57,15 @@ class BrokenRelations(Check):
         )
 
     def sentence(self, cell: Cell, rows: Prepared) -> str:
-        return f"{cell.stated}; expect about {roughly(cell, rows)}: {cell.detail.sentence}"
+        text = f"{cell.stated}; from the other columns, expect about {roughly(cell, rows)}"
+        return f"{text}: {summary(cell.detail, rows)}"
 
 
 def _episodes(panel: Panel, values: Floats, misses: Floats, expected: Floats) -> Iterator[Episode]:
     sizes = np.nan_to_num(np.abs(misses) / (panel.each(panel.spreads(misses)) + 1e-9), nan=0.8)
     standard = (sizes.clip(max=3.5) - 0.8) / 0.6  # the mean and spread of normal sizes
     by_width = (
-        (width, over_limits(standard_means(panel, standard, width, by_changes=True), LIMITS))
+        (width, over_limits(lasting_means(panel, standard, width), LIMITS))
         for width in WIDTHS
         if 8 * width <= panel.usual_length
     )

@@ -1,7 +1,7 @@
 """Tables for a terminal."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 from rich import table
@@ -9,11 +9,12 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from tqdm import tqdm
 
+from outlier_app.phrases import counted
 from outlier_app.read.earlier import SCORED
 
 from .console import printable
 
-MOST_ROWS = 20
+MOST_ROWS = MOST_INCIDENTS = 20
 FEWEST_ROWS = 10  # shown even when they are not flagged
 
 _GAP = 2
@@ -45,6 +46,13 @@ def show_top(frames: Iterable[pd.DataFrame]) -> None:
         if name not in SCORED and _width([*own, column]) <= room:
             own.append(column)
     _print([*leading, *own, reasons], max(width - _width([*leading, *own]), _NARROWEST_REASON))
+
+
+def incident_lines(sentences: Sequence[str]) -> list[str]:
+    """For standard error. The sentences come strongest first."""
+    shown = [f"{rank}. {text}" for rank, text in enumerate(sentences[:MOST_INCIDENTS], 1)]
+    which = f", of which the strongest {len(shown)}" * (len(sentences) > len(shown))
+    return [f"{counted(len(sentences), 'incident')}{which}:", *shown] if shown else []
 
 
 def show_frame(frame: pd.DataFrame) -> None:

@@ -47,7 +47,8 @@ def score_whole(
     if outputs.findings:
         write_table(findings_frame(result.findings), outputs.findings)
     _write_rows(result, outputs)
-    say(f"{result.headline}.")
+    incidents = [each.sentence for each in result.incident_records]
+    say(*display.incident_lines(incidents), f"{result.headline}.")
 
 
 def score_from_sample(
@@ -163,6 +164,7 @@ def _score_parts(model: Model, parts: Sequence[Part], outputs: Outputs, executor
         if outputs.findings:
             write_table(stream.findings(), outputs.findings)
         outcome = stream.outcome
+        say(*display.incident_lines(stream.incidents()))
     say(
         *outcome.notes(model),
         f"{outcome.counts.flagged:,} of {outcome.counts.rows:,} rows flagged.",

@@ -7,6 +7,8 @@ from outlier_app.arrays import Floats, Ints
 from .threads import kernel
 
 MOST_BLOCKS = 65  # a longer window takes the median of the means of blocks
+SLACK, MOST_STEP = 1.5, 3.5  # of a cumulative sum, in standard deviations
+SETTLING, UNKNOWN = 5, 3.0  # the points that give a level which is that many spreads in doubt
 CLIP = 2.5  # in mean sizes
 NORMAL_SIZE = 0.78  # the mean of the clipped sizes of standard normal values
 
@@ -129,3 +131,31 @@ def best_stretch(values: Floats, start: int, stop: int, low: int, high: int) -> 
                     break
         start, stop = ends[0], ends[1] + 1
     return start, stop
+
+
+@kernel()
+def follow(misses: Floats, spreads: Floats, doubts: Floats, starts: Ints) -> Floats:
+    """A Kalman filter for a forecast's error, and a cumulative sum of what departs from it.
+
+    `doubts` is that error's variance without the filter, which grows along a series. Each point
+    depends on earlier ones alone. The rows are the error, the point's standardised departure, and
+    the sum with its sign, which is 0 between runs.
+    """
+    found = np.zeros((3, len(misses)))
+    for series in range(len(starts) - 1):
+        error = variance = doubt = total = 0.0
+        for at in range(starts[series], starts[series + 1]):
+            variance, doubt = variance + max(doubts[at] - doubt, 0.0), doubts[at]
+            seen = at - starts[series] + 1
+            if seen <= SETTLING and doubts[starts[series]] > (UNKNOWN * spreads[at]) ** 2:
+                error, variance = np.median(misses[starts[series] : at + 1]), spreads[at] ** 2 / 2
+                continue
+            both = max(variance + spreads[at] ** 2, 1e-300)
+            standard = (misses[at] - error) / np.sqrt(both)
+            before = abs(total) if total * standard > abs(total) / 2 else 0.0
+            total = np.sign(standard) * max(before + min(abs(standard), MOST_STEP) - SLACK, 0.0)
+            found[0, at], found[1, at], found[2, at] = error, standard, total
+            if abs(total) < SLACK:  # or the filter would follow the run
+                error += variance / both * (misses[at] - error)
+                variance *= 1 - variance / both
+    return found

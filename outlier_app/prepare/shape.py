@@ -21,8 +21,10 @@ from .roles import check_names
 
 FEWEST_STEPS = 12  # in the group of a typical row
 UNIQUE = 0.95  # the share of the rows that have a moment of their own in their group
+UNIQUE_IF_REGULAR = 0.75
 REGULAR = 0.6  # the share of the steps that have the usual length
 PERSISTENT = 0.3  # the autocorrelation from which a column follows time
+MONTH = 365.25 / 12 * DAY
 SAMPLE_ROWS = 20_000
 MOST_CANDIDATES = 30
 MOST_MEASURES = 50
@@ -110,19 +112,33 @@ def _series_by(
     last = min(SAMPLE_ROWS, len(known) - 1)
     early = known[times[known] <= np.partition(times[known], last)[last]]
     moments = pd.factorize(times[early])[0]
-    for name, cells in groups.items():
-        sample = 0 if cells is None else pd.factorize(cells.iloc[early])[0] + 1
-        if len(pd.unique(moments * (len(early) + 1) + sample)) < UNIQUE * len(early):
+    samples = (0 if at is None else pd.factorize(at.iloc[early])[0] + 1 for at in groups.values())
+    shares = [len(pd.unique(moments * (len(early) + 1) + each)) / len(early) for each in samples]
+    # A period that was loaded twice leaves a series, but a column that explains it comes first.
+    for name, share in sorted(zip(groups, shares, strict=True), key=lambda each: each[1] < UNIQUE):
+        if share < UNIQUE_IF_REGULAR:
             continue
+        cells = groups[name]
         codes = np.zeros(len(times), np.int64) if cells is None else pd.factorize(cells)[0] + 1
         if np.median(np.bincount(codes)[codes]) < FEWEST_STEPS:
             continue
         order = known[np.lexsort((times[known], codes[known]))]
         steps = np.diff(times[order])[np.diff(codes[order]) == 0]
-        if np.mean(steps > 0) >= UNIQUE:
-            step = float(np.quantile(steps[steps > 0], 0.5, method="lower"))
-            regular = bool(np.mean(np.abs(steps / step - 1) < 0.12) >= REGULAR)
-            yield Shape(group=name, step=step, regular=regular), (order, codes[order])
+        if (unique := np.mean(steps > 0)) >= UNIQUE_IF_REGULAR:
+            step, usual = _usual_step(steps[steps > 0])
+            if unique >= UNIQUE or usual >= UNIQUE:
+                shape = Shape(group=name, step=step, regular=usual * unique >= REGULAR)
+                yield shape, (order, codes[order])
+
+
+def _usual_step(steps: Floats) -> tuple[float, float]:
+    """With the share that have it. Rows that were sampled from a series still show its step."""
+    short, step = np.quantile(steps, [0.02, 0.5], method="lower")
+    if np.mean(steps == step) < REGULAR and np.mean(steps % short == 0) >= UNIQUE:
+        step = short
+    if abs(step - (months := round(step / MONTH)) * MONTH) < 1.5 * DAY and months:
+        step = months * MONTH
+    return float(step), float(np.mean(np.abs(steps / step - 1) < 0.12))
 
 
 def _measures(

@@ -27,7 +27,7 @@ def subtotal_rows(frame: pd.DataFrame) -> Ints:
         chain = np.count_nonzero(terms) >= 2 and terms.sum() >= COVERED * (terms == 0).sum()
         # One value again and again adds up by chance, as 1, 1, 2 does.
         varied = len(np.unique(values[:1000])) > min(5, len(values) // 2)
-        found |= (terms > 0) & (labelled | (chain and varied))
+        found |= (terms > 0) & (labelled | (chain and varied and not _cancels(values, terms > 0)))
     return np.flatnonzero(found)
 
 
@@ -36,6 +36,14 @@ def without_rows(frame: pd.DataFrame, rows: Ints) -> pd.DataFrame:
     if not len(rows):
         return frame
     return frame.iloc[np.delete(np.arange(len(frame)), rows)].reindex(frame.index)
+
+
+def _cancels(values: Floats, sums: Bools) -> bool:
+    """Values that swing about zero keep a small running sum, which one of them meets by chance."""
+    swings = min(np.mean(values < 0), np.mean(values > 0)) > 0.25
+    return bool(
+        swings and np.median(np.abs(values[sums])) < np.quantile(np.abs(values[~sums]), 0.9)
+    )
 
 
 def _rounding(values: Floats) -> float:

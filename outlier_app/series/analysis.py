@@ -1,6 +1,6 @@
 """One column of a panel: what to expect at each point, and the episodes that depart from it.
 
-The rhythms, the drift, what all series do together and the level shifts are taken out in turn. What
+The rhythms, the drift, the level shifts and what all series do together are taken out in turn. What
 is left is compared with running medians, from the longest to the shortest.
 """
 
@@ -8,18 +8,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.phrases import DAY
 
 from .common import find_common
 from .departures import MOST_FOR_A_STRETCH, find_departures
-from .episodes import OUTAGE, SHIFT, STUCK, VARIABILITY, Episode
+from .episodes import SHIFT, STUCK, VARIABILITY, Episode
 from .panel import Panel
 from .power import Power
 from .remainder import USUAL_WINDOW, Found, Remainder
-from .rhythm import WEEK, Cycle, Noise, Rhythm, fit_rhythms
+from .rhythm import WEEK, Cycle, Noise, Rhythm, closing_times, fit_rhythms
 from .shifts import find_shifts
 from .stuck import stuck_runs
 from .variability import find_variability
@@ -37,6 +36,7 @@ class Analysis:
     power: Power
     rhythms: list[Rhythm]
     noise: Noise
+    closing: Rhythm | None
     floors: Floats  # by series: its lowest value if that is common, or NaN
     left: Floats  # the values without the rhythms
     centres: Floats
@@ -64,7 +64,9 @@ def analyse(
     lowest = np.minimum.reduceat(np.r_[bent, np.inf], panel.starts[:-1])
     floor_shares = panel.means(bent == panel.each(lowest))
     floors = np.where(floor_shares >= FLOOR_SHARE, lowest, np.nan)
-    at_floor, idle = bent == panel.each(floors), is_idle(bent, panel.each(floors), rough, added)
+    at_floor = bent == panel.each(floors)
+    closing = closing_times(panel, at_floor, cycles)
+    idle = at_floor & is_idle(closing, panel.series, panel.times, rough - bent, added)
     resting = idle | (at_floor & panel.each(floor_shares > RESTING_SHARE))
     stuck = [at for at in stuck_runs(panel, values) if not resting[at.start : at.stop].all()]
     kept = ~idle
@@ -86,24 +88,29 @@ def analyse(
         points = np.arange(each.start, each.stop)
         off = np.median(np.abs(bent[points] - centres[points]) / spreads[points])
         strength = max(each.ratio**0.25, off / MOST_FOR_A_STRETCH)
-        kind = STUCK if values[each.start] else OUTAGE
-        found.append(Found(kind, points, strength, int(panel.series[each.start])))
+        found.append(Found(STUCK, points, strength, int(panel.series[each.start])))
     episodes = [_episode(each, panel, power, centres) for each in found]
     ordinary = kept & ~rest.odd[nearest]
     fits = (left, centres, spreads, ratios * kept, ordinary)
-    return Analysis(panel, power, rhythms, noise, floors, *fits, episodes)
+    return Analysis(panel, power, rhythms, noise, closing, floors, *fits, episodes)
 
 
-def is_idle(values: Floats, floors: Floats, centres: Floats, added: Floats) -> Bools:
-    """At the floor because of the rhythm, as a shop on Sunday. That shows nothing of the level."""
-    return (values == floors) & (centres - values < -added / 3)
+def is_idle(
+    closing: Rhythm | None, series: Ints, times: Floats, short: Floats, added: Floats
+) -> Bools:
+    """Whether the rhythm explains a point at the floor, as on a shop's Sunday.
+
+    Such a point shows nothing of the level. It falls `short` of its centre, of which the rhythms
+    have `added` a part.
+    """
+    return (short < -added / 3) | (closing is not None and closing.at(series, times, {}) > 0)
 
 
 def _search(rest: Remainder) -> tuple[list[Found], Floats, Floats]:
     """What is odd, and each point's centre and spread."""
     panel = rest.panel
     rest.take_out(_drift(panel, rest.values))
-    found = [*find_common(rest), *find_shifts(rest), *find_variability(rest)]
+    found = [*find_shifts(rest), *find_common(rest), *find_variability(rest)]
     best, longer = np.inf, None
     for window in rest.windows[::-1]:
         level = panel.level(rest.values, window, rest.starts)
@@ -126,9 +133,7 @@ def _drift(panel: Panel, values: Floats) -> Floats:
     """On a steady slope a running median would be the values themselves."""
     lag = max(panel.usual_length // 8, 1)
     slopes = panel.differences(values, lag) / panel.differences(panel.times, lag).clip(panel.step)
-    every = slice(None, None, lag // 16 + 1)
-    medians = pd.Series(slopes[every]).groupby(panel.series[every]).median()
-    slope = medians.reindex(range(panel.count)).fillna(0).to_numpy()
+    slope = panel.medians(slopes, lag // 16 + 1)
     return panel.each(slope) * (panel.times - panel.each(panel.means(panel.times)))
 
 

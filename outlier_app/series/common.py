@@ -23,7 +23,7 @@ def find_common(rest: Remainder) -> Iterator[Found]:
     counts = np.bincount(slots)
     if len(moments) < FEWEST_MOMENTS or np.median(counts) < FEWEST_SERIES:
         return
-    level = panel.level(rest.values, USUAL_WINDOW)
+    level = panel.level(rest.values, USUAL_WINDOW, rest.starts)
     spread = rest.spread(rest.values - level)
     standard = (rest.values - level) / spread
     common = pd.Series(standard).groupby(slots).median().to_numpy() * (counts >= FEWEST_SERIES)

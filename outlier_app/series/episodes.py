@@ -11,7 +11,6 @@ from outlier_app.arrays import Floats, Ints
 SPIKE, DIP, OUTAGE, STUCK = "spike", "dip", "outage", "stuck"
 SHIFT, VARIABILITY = "level shift", "changed variability"
 MISSING, REPEATED, STRAY = "missing period", "repeated time", "stray time"
-RELATION = "broken relation"
 MANY = -1  # in place of a series
 
 
@@ -64,7 +63,7 @@ def join_across_groups(episodes: Iterable[Episode], step: float, groups: int) ->
     many = min(max(3, min(groups / 4, 10 + groups / 100)), max(groups, 2))
     by_kind, found = defaultdict(list), []
     for each in sorted(episodes, key=lambda each: each.start):
-        by_kind[DIP if each.kind == OUTAGE else each.kind].append(each)
+        by_kind[each.kind].append(each)
     for own in by_kind.values():
         starts, ends = np.array([(each.start, each.end) for each in own]).T
         free = np.ones(len(own), bool)
@@ -77,9 +76,7 @@ def join_across_groups(episodes: Iterable[Episode], step: float, groups: int) ->
             parts = [own[other] for other in near]
             hit = len({part.series for part in parts}) + max(part.groups for part in parts) - 1
             if hit >= many and len(parts) > 1:
-                each, free[near] = (
-                    replace(joined(parts), series=MANY, groups=min(hit, groups)),
-                    False,
-                )
+                each = replace(joined(parts), series=MANY, groups=min(hit, groups))
+                free[near] = False
             found.append(each)
     return found

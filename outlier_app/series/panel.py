@@ -1,6 +1,7 @@
 """A table's rows as series: in the order of their groups, and then of time."""
 
 from dataclasses import dataclass, replace
+from datetime import UTC, tzinfo
 from functools import cached_property
 from typing import Self
 
@@ -26,11 +27,15 @@ class Panel:
     step: float
 
     @classmethod
-    def of(cls, rows: Prepared) -> Self:
-        """Without the rows whose time is missing or stray, or whose group has no name of its own."""
+    def of(cls, rows: Prepared, in_training: bool = True) -> Self:
+        """Without the rows whose time is missing or stray, or whose group has no name of its own.
+
+        Which times are stray depends on later rows, so new rows keep theirs.
+        """
         shape, (series, count) = rows.preparation.shape, series_of(rows)
         moments = rows.values[shape.time or ""]
-        known = np.flatnonzero(~np.isnan(moments) & ~is_stray(moments) & (series < count))
+        stray = is_stray(moments) if in_training else False
+        known = np.flatnonzero(~(np.isnan(moments) | stray) & (series < count))
         order = known[np.lexsort((moments[known], series[known]))]
         return cls(order, series[order], local_times(rows)[order], count, shape.step)
 
@@ -77,6 +82,11 @@ class Panel:
     def means(self, values: np.ndarray) -> Floats:
         return self.sums(values) / self.lengths.clip(1)
 
+    def medians(self, values: Floats, every: int = 1) -> Floats:
+        """Of the points at this distance, without NaN; 0 for a series that has none."""
+        medians = pd.Series(values[::every]).groupby(self.series[::every]).median()
+        return medians.reindex(range(self.count)).fillna(0).to_numpy()
+
     def spreads(self, values: Floats) -> Floats:
         return spreads(values, self.starts)
 
@@ -111,20 +121,33 @@ def series_of(rows: Prepared) -> tuple[Ints, int]:
     return np.fmin(rows.values[group], len(kind.names)).astype(np.int64), len(kind.names)
 
 
+def zone_of(rows: Prepared) -> tzinfo | None:
+    """That of the time column: UTC if its cells state their own offsets, None if they have none."""
+    shape, table = rows.preparation.shape, rows.table
+    if table.original is None or not shape.time or not shape.dated:
+        return None
+    if isinstance(dtype := _time_cells(rows).dtype, pd.DatetimeTZDtype):
+        return dtype.tz
+    sample = table.written(shape.time, sample_of(np.arange(len(table)), 12))
+    return UTC if any(zone_offset(text or "") for text in sample) else None
+
+
 def local_times(rows: Prepared) -> Floats:
     """People keep to the clock on the wall, so rhythms do too."""
-    shape, table = rows.preparation.shape, rows.table
-    times = rows.values[shape.time or ""]
-    if table.original is None or not shape.dated:
+    times = rows.values[time := rows.preparation.shape.time or ""]
+    if not zone_of(rows):
         return times
-    cells = table.original.iloc[:, table.frame.columns.get_loc(shape.time)]
-    if isinstance(cells.dtype, pd.DatetimeTZDtype):
+    if isinstance((cells := _time_cells(rows)).dtype, pd.DatetimeTZDtype):
         offsets = cells.dt.tz_localize(None) - cells.dt.tz_convert(None)
         return times + offsets.dt.total_seconds().to_numpy()
-    sample = table.written(shape.time or "", sample_of(np.arange(len(times)), 12))
-    if not any(zone_offset(text or "") for text in sample):
-        return times
     # Cells that end alike are in one zone, and few end differently.
     codes = pd.factorize(cells.astype("str").str[-6:], use_na_sentinel=False)[0]
-    first = table.written(shape.time or "", np.unique(codes, return_index=True)[1])
+    first = rows.table.written(time, np.unique(codes, return_index=True)[1])
     return times + np.array([zone_offset(text or "") for text in first])[codes]
+
+
+def _time_cells(rows: Prepared) -> pd.Series:
+    assert rows.table.original is not None
+    return rows.table.original.iloc[
+        :, rows.table.frame.columns.get_loc(rows.preparation.shape.time)
+    ]

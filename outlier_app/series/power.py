@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from outlier_app.array_specs import require
 from outlier_app.arrays import Floats
 
 from .panel import Panel
@@ -12,6 +13,7 @@ from .panel import Panel
 SAMPLE_POINTS = 60_000
 LARGEST = 1e100
 PLAINNESS = 0.02  # in log likelihood for each point: where it hardly matters, the plain scale wins
+LIKENESS = 0.3  # the cost of the variance of the series' log spreads
 
 
 @dataclass(frozen=True)
@@ -23,13 +25,16 @@ class Power:
     exponent: float = 1.0
     shift: float = 0.0
 
+    def __post_init__(self) -> None:
+        require(self.exponent == 1 or (self.exponent in (0, 0.5) and self.shift > 0), "the scale")
+
     @classmethod
     def fit(cls, panel: Panel, values: Floats, step: float, lags: list[int]) -> Self:
         """The one under which the changes are likeliest, with a spread for each series."""
         every = max(1, min(len(panel) // SAMPLE_POINTS, panel.count))
         kept = panel.series % every == panel.series[0] % every
         kept &= np.cumsum(kept) <= 2 * SAMPLE_POINTS
-        panel, values = panel.take(kept), values[kept]
+        panel, values = panel.take(kept), values[kept].clip(-LARGEST, LARGEST)
         if np.mean(values < 0) > 0.01 or np.sum(values > 0) < 12:
             return cls()
         small = float(np.quantile(values[values > 0], 0.1))
@@ -39,17 +44,17 @@ class Power:
         # Zeros would favour whichever scale stretches them most.
         values = np.where(values > 0, values, np.nan)
         ends = np.nanquantile(values, [0.02, 0.98])
-        counts = panel.sums(values > 0)
+        moving = _spreads(panel, panel.differences(values)) > 1e-9 * small
+        weights = panel.sums(values > 0)[moving]
+        weights /= weights.sum() or 1
 
         def cost(power: Self) -> float:
             bent = power.apply(values)
             changes = (_spreads(panel, panel.differences(bent, lag)) for lag in lags)
-            spread = min(np.average(np.log(each + 1e-300), weights=counts) for each in changes)
-            return (
-                spread
-                - np.nanmean(np.log(power.slope(values.clip(*ends))))
-                - PLAINNESS * power.exponent
-            )
+            logs = min((np.log(each[moving] + 1e-300) for each in changes), key=weights.dot)
+            unlike = weights @ (logs - weights @ logs).clip(-1, 1) ** 2
+            stretch = np.nanmean(np.log(power.slope(values.clip(*ends))))
+            return weights @ logs - stretch + LIKENESS * unlike - PLAINNESS * power.exponent
 
         return min(candidates, key=cost)
 

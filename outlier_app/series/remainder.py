@@ -33,7 +33,10 @@ class Remainder:
         """`least` is the spread of rounding, and `factors` that of each point over its series'."""
         self.panel, self.values, self.at_floor = panel, values.copy(), at_floor
         self.least, self.factors = least, factors
-        self.windows = [each for each in WINDOWS if each <= panel.usual_length / 2] or [WINDOWS[0]]
+        longest = max(
+            panel.usual_length / 2, USUAL_WINDOW if panel.usual_length >= 30 else WINDOWS[0]
+        )
+        self.windows = [each for each in WINDOWS if each <= longest]
         self.starts = panel.starts  # and the level shifts, once they are known
         self.taken_out = np.zeros(len(values))
         self.odd = np.zeros(len(values), bool)

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
 from scipy.fft import irfft, rfft
 
-from outlier_app.arrays import Floats, Ints
+from outlier_app.array_specs import require
+from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.phrases import DAY, duration
+from outlier_app.prepare.shape import MONTH
 
 from .panel import Panel
 from .remainder import USUAL_WINDOW
 
-HOUR, WEEK, YEAR = 3600.0, 7 * DAY, 365.25 * DAY
-MONTH = YEAR / 12
+HOUR, WEEK, YEAR = 3600.0, 7 * DAY, 12 * MONTH
 FEWEST_CYCLES = 2.8
 MOST_PHASES = 2016
 HUBER = 2.5
@@ -31,7 +32,7 @@ class Cycle:
     stored = ("length", "phases", "origin", "column")
 
     length: float
-    phases: int
+    phases: Annotated[int, "count"]
     origin: float = 0.0
     column: str | None = None
 
@@ -59,7 +60,7 @@ class Cycle:
         by_phases = {
             31: np.where(dates.is_month_end, 31, dates.day) - 1,
             12: dates.month - 1,
-            52: np.minimum((dates.dayofyear - 1) // 7, 51),
+            52: np.minimum((dates.day_of_year - 1) // 7, 51),
             372: (dates.month - 1) * 31 + dates.day - 1,
         }
         return np.asarray(by_phases[self.phases], np.int64)[codes]
@@ -70,7 +71,11 @@ class Rhythm:
     stored = ("cycle", "profiles")
 
     cycle: Cycle
-    profiles: Floats  # series x phase; the last row, which they all share, serves for new series
+    # The last row, which all series share, serves for new ones.
+    profiles: Annotated[Floats, "float[series,phase]"]
+
+    def __post_init__(self) -> None:
+        require(self.profiles.shape[1] == self.cycle.phases, "a rhythm")
 
     def at(self, series: Ints, times: Floats, categories: Mapping[str, Floats]) -> Floats:
         return self.profiles[series, self.cycle.phase_of(times, categories)]
@@ -83,7 +88,7 @@ class Noise:
     stored = ("cycle", "factors")
 
     cycle: Cycle | None
-    factors: Floats  # for up to 24 parts of the cycle
+    factors: Annotated[Floats, "positive[part]"]  # for up to 24 parts of the cycle
 
     @classmethod
     def fit(cls, panel: Panel, residuals: Floats, cycles: list[Cycle]) -> Self:
@@ -103,6 +108,19 @@ class Noise:
         if self.cycle is None:
             return np.ones(len(times))
         return self.factors[self.cycle.phase_of(times, {}) * len(self.factors) // self.cycle.phases]
+
+
+def closing_times(panel: Panel, at_floor: Bools, cycles: list[Cycle]) -> Rhythm | None:
+    """1 at the times of the week, or else of the day, at which a series is nearly always shut."""
+    cycle = max(
+        (at for at in cycles if at.length in (DAY, WEEK)), key=lambda at: at.length, default=None
+    )
+    if cycle is None or not at_floor.any() or panel.count * cycle.phases > 4 * len(panel):
+        return None
+    keys = panel.series * cycle.phases + cycle.phase_of(panel.times, {})
+    shut, seen = (np.bincount(keys, each, panel.count * cycle.phases) for each in (at_floor, None))
+    closed = ((shut > 0.85 * seen) & (seen >= 3)).reshape(panel.count, -1)
+    return Rhythm(cycle, np.vstack([closed, closed.any(axis=0)]) * 1.0)
 
 
 def calendar_cycles(panel: Panel) -> Iterator[Cycle]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from outlier_app.arrays import Floats, Ints
+from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.columns.cells import present, sample_of
 from outlier_app.kernels.running import best_stretch, window_means
 from outlier_app.predict.tails import Tails
@@ -73,14 +73,30 @@ def stretches(
     return kept
 
 
-def standard_means(panel: Panel, values: Floats, width: int, by_changes: bool = False) -> Floats:
+def standard_means(
+    panel: Panel, values: Floats, width: int, suspect: Bools
+) -> tuple[Floats, Floats]:
     """The windows' means over their spread, which neighbours that move together make wider.
 
-    `by_changes` takes the spread from adjacent windows, which a lasting change does not widen.
+    The second array has NaN for the windows with a suspect point, which the spread is free of too.
     """
     means = window_means(values, panel.starts, width)
-    spread = panel.spreads(panel.differences(means, width) / np.sqrt(2) if by_changes else means)
-    # Few windows say little of a spread, so a series is given no less than the others have.
-    pooled = np.median(spread[panel.lengths >= panel.usual_length])
-    spread = np.maximum(spread, max(pooled, 1 / np.sqrt(width)))
-    return means / panel.each(spread * (1 + 2 * width / panel.lengths.clip(1)))
+    clean = means
+    if suspect.any():
+        clean = np.where(window_means(suspect * 1.0, panel.starts, width) > 0, np.nan, means)
+    spread = panel.each(_cautious(panel, panel.spreads(clean), width))
+    return means / spread, clean / spread
+
+
+def lasting_means(panel: Panel, values: Floats, width: int) -> Floats:
+    """Over a spread from changes between shorter windows, which a lasting change hardly widens."""
+    short = max(width // 3, min(width, 8))
+    changes = panel.differences(window_means(values, panel.starts, short), short)
+    spread = panel.spreads(changes) * np.sqrt(short / width / 2)
+    return window_means(values, panel.starts, width) / panel.each(_cautious(panel, spread, width))
+
+
+def _cautious(panel: Panel, spreads: Floats, width: int) -> Floats:
+    """Few windows say little of a spread, so a series is given no less than the others have."""
+    least = max(np.median(spreads[panel.lengths >= panel.usual_length]), 1 / np.sqrt(width))
+    return np.maximum(spreads, least) * (1 + 2 * width / panel.lengths.clip(1))

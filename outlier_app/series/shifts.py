@@ -18,7 +18,8 @@ from .scan import peaks
 SHIFT_LIMIT = 5.5  # in standard deviations of the difference between adjacent windows
 LEAST_SHIFT = 1.0  # in standard deviations of the noise
 LASTING = 10  # most of a shift must hold for this part of its series, on either side
-FEWEST_WINDOWS = 6
+FEWEST_WINDOWS, PRIOR_WINDOWS = 4, 20
+MIDDLE_WINDOW = 27  # long enough to calm the noise, and short beside a season
 USUAL_SHIFTS = 5  # a series with more moves in steps, and only its largest count
 
 
@@ -61,11 +62,17 @@ def _excursion(rest: Remainder, first: Shift, last: Shift) -> Found:
 def _shifts(panel: Panel, values: Floats, noise: Floats, windows: list[int]) -> list[Shift]:
     """In the order of their points. `noise` is each series' spread from one point to the next."""
     found: dict[int, list[Shift]] = defaultdict(list)
-    fitting = [each for each in windows if FEWEST_WINDOWS * each <= panel.usual_length]
+    fitting = [
+        each
+        for each in sorted([*windows, MIDDLE_WINDOW])
+        if FEWEST_WINDOWS * each <= panel.usual_length
+    ]
     for window in fitting or [max(panel.usual_length // FEWEST_WINDOWS, 5) | 1]:
         contrasts = _contrasts(panel, values, window)
-        spread = np.maximum(panel.spreads(contrasts), 1.25 * noise * np.sqrt(2 / window))
-        limit = SHIFT_LIMIT * spread * (1 + 2 * window / panel.lengths.clip(1))
+        spread = _spread(panel, contrasts, 1.25 * noise * np.sqrt(2 / window), window)
+        limit = (
+            SHIFT_LIMIT * spread * (1 + 2 * window / panel.lengths.clip(1) / np.sqrt(panel.count))
+        )
         ratios = contrasts / panel.each(np.maximum(limit, LEAST_SHIFT * noise))
         points = peaks(ratios, panel.series)
         for point in points[np.argsort(-np.abs(ratios[points]), kind="stable")].tolist():
@@ -74,6 +81,14 @@ def _shifts(panel: Panel, values: Floats, noise: Floats, windows: list[int]) -> 
                 shift = _located(values, point, window, panel.bounds(point), ratios[point])
                 own += [shift] if shift else []
     return sorted(each for own in found.values() for each in own)
+
+
+def _spread(panel: Panel, contrasts: Floats, least: Floats, window: int) -> Floats:
+    """A shift widens the spread of a series with few windows, which so leans on the others'."""
+    excess = np.log(np.maximum(panel.spreads(contrasts), least)) - np.log(least)
+    usual = np.median(excess[panel.lengths >= panel.usual_length])
+    trust = panel.lengths / (panel.lengths + PRIOR_WINDOWS * window)
+    return least * np.exp(usual + trust * (excess - usual))
 
 
 def _contrasts(panel: Panel, values: Floats, window: int) -> Floats:

@@ -1,4 +1,4 @@
-"""The order of a column's episodes: of two surprises, people care more for the larger on the plot."""
+"""The order of a column's episodes: of two surprises, the larger on the plot matters more."""
 
 from dataclasses import dataclass
 from typing import Self

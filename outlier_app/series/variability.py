@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from outlier_app.arrays import Floats
+from outlier_app.kernels.running import window_means
 
 from .episodes import VARIABILITY
 from .panel import Panel
 from .remainder import Found, Remainder
-from .scan import Stretch, over_limits, standard_means, stretches
+from .scan import Stretch, lasting_means, over_limits, stretches
 
 VARIABILITY_LIMIT = 5.5  # in standard deviations
 LEAST_FACTOR, BRIEF_FACTOR = 2.0, 2.5  # by which the noise must change, for long or briefly
@@ -47,10 +48,11 @@ def _stretches(panel: Panel, changes: Floats) -> list[tuple[Stretch, float]]:
     counted = ~np.isnan(sizes)
     usual = panel.means(np.nan_to_num(sizes)) / panel.means(counted).clip(1e-9)
     sizes = np.where(counted, sizes - panel.each(usual), 0) / 0.6  # 0.6 is their spread in noise
+    sizes -= counted * panel.each(panel.medians(window_means(sizes, panel.starts, FIRST_WIDTH), 8))
     widths = FIRST_WIDTH * 3 ** np.arange(6)
     limits = np.full(2, VARIABILITY_LIMIT + np.log10(panel.count) / 3)
     by_width = (
-        (width, over_limits(standard_means(panel, sizes, width, by_changes=True), limits))
+        (width, over_limits(lasting_means(panel, sizes, width), limits))
         for width in widths[widths * 4 <= panel.usual_length].tolist()
     )
     found = []

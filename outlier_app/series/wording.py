@@ -9,7 +9,7 @@ import numpy as np
 from outlier_app.arrays import Floats, Ints
 from outlier_app.columns.kind import ColumnKind
 from outlier_app.findings import Evidence
-from outlier_app.incidents import Incident
+from outlier_app.incidents import RELATION, Incident
 from outlier_app.phrases import counted, duration, number, span
 from outlier_app.prepare.preparation import Prepared
 from outlier_app.read.values.dates import zone_offset
@@ -36,6 +36,8 @@ def incident_of(episode: Episode, column: str, rows: Prepared) -> Incident:
                 at = np.abs(off).argmax()
                 value, expected, swings = values[at], episode.expected[at], True
             episode = replace(episode, kind=kinds.SPIKE if value > expected else kinds.DIP)
+        if episode.kind in (kinds.DIP, kinds.STUCK) and not values.any():
+            episode = replace(episode, kind=kinds.OUTAGE)
     return Incident(
         group=group,
         column=column,
@@ -63,11 +65,19 @@ def group_name(row: int, rows: Prepared) -> str:
     return f'"{rows.table.written(rows.preparation.shape.group or "", np.array([row]))[0]}"'
 
 
+def moment_of(row: int, rows: Prepared) -> str:
+    """Such as 'for shop "north" on 2024-03-01'."""
+    shape = rows.preparation.shape
+    whose = f"for {shape.group} {group_name(row, rows)} " if shape.group else ""
+    time = rows.values[shape.time or ""][row] + zone_offsets(np.array([row]), rows)[0]
+    return whose + period(time, time, rows)
+
+
 def summary(incident: Incident, rows: Prepared) -> str:
     """For the sentence on one of its rows."""
     shape, count = rows.preparation.shape, len(incident.rows)
-    name = {kinds.OUTAGE: "an outage", kinds.STUCK: "a stuck run"}.get(incident.kind)
-    name = name or ("a rise" if incident.kind == kinds.SPIKE else f"a {incident.kind}")
+    names = {kinds.OUTAGE: "an outage", kinds.SPIKE: "a rise"}
+    name = names.get(incident.kind, f"a {incident.kind}")
     shared = f", in many groups of {shape.group}" * bool(shape.group and incident.group is None)
     return f"part of {name} over {count:,} rows{shared}"
 
@@ -76,15 +86,13 @@ def period(start: float, end: float, rows: Prepared) -> str:
     """Such as "on 2024-03-01", or "from 2024-03-01 to 2024-03-07 (1 week)"."""
     shape = rows.preparation.shape
     clock: ColumnKind = rows.preparation.kinds[shape.time or ""]
+    if not shape.dated:
+        ends = span(f"{start:.15g}", f"{end:.15g}")
+        return f"{'at' if start == end else 'from'} {shape.time} {ends}"
     first, last = clock.format(start), clock.format(end)
     if first == last:
-        return (
-            f"{'at' if ':' in first else 'on'} {first}"
-            if shape.dated
-            else f"at {shape.time} {first}"
-        )
-    length = f" ({duration(end - start + shape.step)})" * shape.dated
-    return f"from {'' if shape.dated else f'{shape.time} '}{span(first, last)}{length}"
+        return f"{'at' if ':' in first else 'on'} {first}"
+    return f"from {span(first, last)} ({duration(end - start + shape.step)})"
 
 
 def _sentence(
@@ -98,7 +106,7 @@ def _sentence(
 ) -> str:
     when, kind = period(episode.start, episode.end, rows), rows.preparation.kinds[column]
     if episode.kind == kinds.MISSING:
-        return f"there are no rows{whose} {when}"
+        return f"there is no data{whose} {when}"
     if episode.kind == kinds.REPEATED:
         return f"{counted(len(episode.rows), 'row')}{whose} came a second time {when}"
     if episode.kind == kinds.VARIABILITY:
@@ -109,17 +117,21 @@ def _sentence(
             f"{column}{whose} varies {factor} times {'more' if more else 'less'} than usual {since}"
         )
     usual, several = kind.roughly(column, expected, value), len(episode.rows) > 1
-    own = kind.roughly(column, value, expected) if several else kind.format(value)
+    own = kind.roughly(column, value, expected) if several and not swings else kind.format(value)
     if swings:
         return f"{column}{whose} swings {when}, as far as {own} where about {usual} is expected"
     if episode.kind == kinds.SHIFT:
         level = kind.roughly(column, expected + episode.change, expected)
         return f"{column}{whose} moves from about {usual} to about {level} {when}, and stays there"
-    if episode.kind == kinds.RELATION:
+    if episode.kind == RELATION:
         return f"{column}{whose} stops following the other columns {when}"
-    if episode.kind in (kinds.STUCK, kinds.OUTAGE) and episode.series != MANY:
-        verb = "is stuck at" if value else "is"
-        return f"{column}{whose} {verb} {kind.format(value)} {when}; expect about {usual}"
+    if episode.kind == kinds.OUTAGE:
+        return f"{column}{whose} is 0 {when}; expect about {usual}"
+    if episode.kind == kinds.STUCK:
+        level = f" at {kind.format(rows.values[column][episode.rows[0]])}" * (
+            episode.series != MANY
+        )
+        return f"{column}{whose} is stuck{level} {when}"
     return f"{column}{whose} {'averages' if several else 'is'} {own} {when}; expect about {usual}"
 
 
