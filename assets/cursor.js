@@ -109,10 +109,12 @@
     narrowed ||= "subset" in change;
     const unchosen = oa.view.selected == null || oa.view.selected === automatic;
     if (change.selected != null) {
-      held = null;
+      if (!change.marked) held = null; // the user's own choice, and not an undo's
       nameRow(change.selected);
     } else if ("subset" in change || ("grid" in change && unchosen)) leaveToServer();
   });
+
+  oa.on("marked", (change) => change.do === "undo" && (held ??= []));
 
   function nameRow(row) {
     const title = `Row ${(row + 1).toLocaleString("en")}`;

@@ -69,7 +69,7 @@
     (down) => {
       const chart = down.target.closest?.("#sorted .js-plotly-plot");
       const rows = chart?.layout.meta?.rows;
-      if (!rows || down.button || oa.address().has("new")) return;
+      if (!rows || down.button || oa.address().has("new") || oa.reply.model) return;
       down.preventDefault();
       const axis = chart._fullLayout.xaxis;
       const countAt = (event) => {

@@ -20,14 +20,16 @@
   }
 
   async function sendWaiting() {
-    const view = {};
+    let view;
     while (waiting.length) {
-      const [change] = waiting;
+      const [[change], chosen] = [waiting, oa.view.selected];
+      view = {};
       try {
         const { error, row } = await (await oa.post("/marks", change, { keepalive: true })).json();
         if (error) throw new Error(error);
-        // The row that an undo changed comes back into view.
-        if (row != null && change.table === oa.reply.table) view.selected = row;
+        // The row that an undo changed comes back into view, unless the user has gone on.
+        const stayed = chosen === oa.view.selected && document.activeElement !== noteBox();
+        if (row != null && stayed && change.table === oa.reply.table) view.selected = row;
       } catch (error) {
         oa.notify(`The ${change.do === "note" ? "note" : "mark"} was not saved. ${error.message}`);
         if (change.do === "note" && change.row === oa.currentRow()) draft ??= change;

@@ -51,7 +51,7 @@ def odd_cells_of(result: Result, findings: Iterable[Finding]) -> pd.DataFrame:
         for each in findings
         for name in ([each.column] if each.column else each.columns)
     ]
-    frame = pd.DataFrame(cells, columns=["row", "column", "kind", "expected"])
+    frame = pd.DataFrame(cells, columns=["row", "column", "kind", "expected"]).astype({"row": int})
     return frame.drop_duplicates(["row", "column"]).set_index("row").sort_index(kind="stable")
 
 

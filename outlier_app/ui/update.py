@@ -166,7 +166,7 @@ class Update:
         """
         if self._request.trial is not None:
             self._try(function, Address(self._request.trial))
-        if self.changed("source", self.address.source):
+        if self.changed("dataset", self.address.get("dataset")):
             self._take_address(self._with_choices(self.address))
         if (found := self.attempt(function, self)) is not None:
             self._note_result()

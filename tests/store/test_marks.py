@@ -93,6 +93,16 @@ def test_a_version_1_file_opens(store):
     assert store.marks(*KEY) == {3: Mark(True, "paid twice"), 8: Mark(False)}
     store.undo(*KEY)
     assert list(store.marks(*KEY)) == [3]
+    store.judge(*KEY, [3], None)
+    assert store.marks(*KEY) == {3: Mark(None, "paid twice")}
+
+
+def test_one_verdict_on_many_rows_keeps_their_notes_and_is_one_step(store):
+    store.set(*KEY, 2, Mark(None, "ask Ann"))
+    store.judge(*KEY, [1, 2], False)
+    assert store.marks(*KEY) == {1: Mark(False), 2: Mark(False, "ask Ann")}
+    assert sorted(store.undo(*KEY)) == [1, 2]
+    assert store.marks(*KEY) == {2: Mark(None, "ask Ann")}
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ def show_columns(update: Update) -> None:
         return
     address = update.address
     codes = setting_control(SHARED["missing"], address.all("missing"), "Missing-value codes")
-    update.show("missing-control", codes)
+    update.show("missing-control", [] if address.model else codes)
     table = update.attempt(table_of, update, address)
     if isinstance(file := sources_of(update).get(dataset_key(update, address)), HeldFile):
         options = address.read_options()
@@ -77,6 +77,9 @@ def show_columns(update: Update) -> None:
         update.show("reading", _reading(address, table, lines or []))
     else:
         update.show("reading", [])
+    if address.model:
+        update.show("roles", caption("The saved model decides this: see the Columns view."))
+        return
     prepared = None
     if table:
         prepared = update.attempt(lambda: plotted_of(update, table, address.shared_settings()))

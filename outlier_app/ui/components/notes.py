@@ -61,7 +61,7 @@ def log_chip(label: str, table: Table, names: list[str], on: bool, **more: Any) 
 def _codes_in_plots(analysis: Analysis, notes: list[Note]) -> list[Note]:
     """`auto` leaves a frequent code out by itself, but the plots show it until it is given."""
     offered, added = [note.suggestion for note in notes], []
-    for note in () if analysis.applied else analysis.plotted.preparation.notes:
+    for note in () if analysis.result.applied_model else analysis.plotted.preparation.notes:
         if (offer := note.suggestion) and offer.setting == "missing" and offer not in offered:
             where = f"{listing(offer.values)} in {listing(note.columns)}"
             text = f"{where} may be a missing-value code, but is plotted as a number."
@@ -77,7 +77,7 @@ def _offers(address: Address, analysis: Analysis, note: Note) -> list[Component]
     return [
         suggestion_chip(address, table, offer)
         for offer in _suggestions(note, analysis.plotted.preparation)
-        if not (analysis.applied or (linear and offer.setting == "log"))
+        if not (analysis.result.applied_model or (linear and offer.setting == "log"))
     ]
 
 

@@ -33,7 +33,7 @@ def show_shared_controls(update: Update, result: Result | None) -> None:
     stored = key in sources_of(update) and bool(choices_in(address))
     chosen = MODEL_SIGN.join(filter(None, (key, address.model)))
     update.draw("dataset-control", _dataset_control, chosen, _own_datasets(update, chosen), stored)
-    if result is not None and result.applied_model and address.model:  # it has its own settings
+    if update.reply.model:  # it has its own cut and rules
         update.show("top-control", [])
         update.show("setting-controls", [])
         return

@@ -47,7 +47,7 @@ def _line(update: Update, analysis: Analysis, column: Column, reasons: Reasons |
     share = {"--share": f"{gaps / len(result):.1%}"}
     role: list[Component | str] = [column.role]
     code = []
-    if not analysis.applied:
+    if not result.applied_model:
         table, kind = result.table, analysis.plotted.preparation.kinds.get(name)
         widget = f"listed-{table.frame.columns.get_loc(name)}"
         offers = html.Div(offers_for(address, table, column, kind, widget), className="offers")

@@ -23,7 +23,7 @@ from ..update import Update
 def show_exports(update: Update, analysis: Analysis, plane: Plane | None) -> None:
     result, name = analysis.result, analysis.result.table.name
     if update.view.export_open:
-        update.draw("exports", _dialog, result, plane is not None)
+        update.draw("exports", _dialog, result, plane is not None, bool(update.shown.model))
     if not (request := update.view.export) or update.waiting:
         return
     if request.what == "report":
@@ -37,7 +37,8 @@ def show_exports(update: Update, analysis: Analysis, plane: Plane | None) -> Non
         deliver(update, name, ending, partial(_write_rows, result, flagged))
 
 
-def _dialog(result: Result, plotted: bool) -> list[Component]:
+def _dialog(result: Result, plotted: bool, saved: bool) -> list[Component]:
+    """`saved` is whether the model came from a file."""
     save = [action("Save model", "export", {"what": "model"})] * built_in(result.detector)
     apply = action("Score another file", "openFile", {"limit": MAX_BYTES, "setting": "new"})
     pictures = [action(kind.upper(), "savePlot", kind) for kind in ("png", "svg")]
@@ -46,7 +47,7 @@ def _dialog(result: Result, plotted: bool) -> list[Component]:
         table_line(f"The {result.flags.sum():,} flagged", "flagged"),
         *[export_line("Plot", pictures)] * plotted,
         report_line("the plot"),
-        export_line("Model", [*save, apply], _about_model(result)),
+        *[export_line("Model", [*save, apply], _about_model(result))] * (not saved),
         *code_lines(command_line(result), python_lines(result)),
     ]
 

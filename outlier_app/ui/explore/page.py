@@ -30,8 +30,8 @@ from .why import show_why
 
 def render(update: Update) -> None:
     found = update.load(load_analysis)
-    show_shared_controls(update, found.result if isinstance(found, Analysis) else None)
     show_detector(update)
+    show_shared_controls(update, found.result if isinstance(found, Analysis) else None)
     if isinstance(found, Analysis):
         _show_analysis(update, found)
     elif found:

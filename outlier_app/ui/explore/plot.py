@@ -52,7 +52,7 @@ def show_plot(update: Update, analysis: Analysis, row_map: RowMap, selected: int
     update.reply.selectable = len(row_map.plane.axes) == 2
     preparation = analysis.plotted.preparation
     drawable = analysis.data.undrawn is not None or can_draw_on(fitted.table, preparation)
-    if drawable and not analysis.applied:
+    if drawable and not result.applied_model:
         _offer_drawing(update, analysis.data)
 
     viewport = maps.viewport_of(update, row_map)
