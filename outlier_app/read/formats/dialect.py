@@ -135,8 +135,8 @@ def detect_dialect(lines: Sequence[str], separator: str | None) -> Dialect:
     edge = rf"(?:^|{re.escape(separator)}) *"
     # CleverCSV can take the apostrophe in 't Hooft for a quote, and C:\ for an escape.
     in_single = rf"{edge}'[^'\n]*' *(?:$|{re.escape(separator)})"
-    single = found and found.quotechar == "'" and re.search(in_single, text, re.M)
-    single = single and not earlier_results(lines[0].strip().split(separator))
+    exported = earlier_results(lines[0].strip().split(separator))
+    single = found and found.quotechar == "'" and not exported and re.search(in_single, text, re.M)
     escaped = found and found.escapechar == "\\" and re.search(rf'\\"(?!"|{edge}|$)', text, re.M)
     quote = "'" if single else '"'
     return Dialect(
