@@ -31,6 +31,19 @@ MOST_JSON_BYTES = 128 * 1024**2  # parsed, JSON takes many times its own size
 _MANIFEST = "model.json"
 _CHECKSUM = "sha256"
 
+_SIGNS_OF_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    ArithmeticError,
+    AssertionError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
 _Place = tuple[str | int, ...]
 
 
@@ -90,23 +103,12 @@ def unpack(file: IO[bytes], name: str) -> dict[str, Any]:
 @contextmanager
 def refusing_damage(name: str, *also: type[Exception]) -> Iterator[None]:
     """Turns any error that a damaged file can cause into one message."""
+    refused = (*_SIGNS_OF_DAMAGE, *also)
     try:
         yield
     except InputError:
         raise
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        ArithmeticError,
-        AssertionError,
-        AttributeError,
-        EOFError,
-        LookupError,
-        RuntimeError,
-        TypeError,
-        ValueError,
-        *also,
-    ) as error:
+    except refused as error:
         raise InputError(f"{name} is damaged, or is not a model saved by Outlier App.") from error
 
 
