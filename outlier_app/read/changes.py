@@ -9,20 +9,27 @@ from pathlib import Path
 
 from outlier_app.errors import InputError
 
-Version = tuple[int, int, int]
+from .formats.partitions import files_in
+
+Version = tuple[tuple[int, int, int], ...]
 
 
-def version_of(path: Path | str) -> Version | None:
-    """None for what is no regular file. The path - is standard input."""
+def version_of(path: Path | str) -> Version:
+    """Of a file or a folder's files; empty for a pipe. The path - is standard input."""
     try:
-        status = (
-            os.fstat(sys.stdin.fileno()) if str(path) == "-" else Path(path).expanduser().stat()
-        )
+        if str(path) == "-":
+            found = [os.fstat(sys.stdin.fileno())]
+        else:
+            own = Path(path).expanduser()
+            found = [file.stat() for file in (files_in(own) if path and own.is_dir() else [own])]
     except (OSError, ValueError, AttributeError):  # the last two: standard input is no file
-        return None
+        return ()
     # A copy can restore the size and the time of modification, but not the time of change.
-    regular = stat.S_ISREG(status.st_mode)
-    return (status.st_size, status.st_mtime_ns, status.st_ctime_ns) if regular else None
+    return tuple(
+        (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        for status in found
+        if stat.S_ISREG(status.st_mode)
+    )
 
 
 @contextmanager

@@ -44,6 +44,13 @@ def test_python_refuses_a_file_that_changes(claims, change, name):
         oa.read_table(name)
 
 
+def test_a_folder_that_loses_a_part_is_refused(claims, monkeypatch):
+    claims.to_parquet("parts", partition_cols=["fraud"])
+    preceded(monkeypatch, reading, "_source", next(Path("parts").rglob("*.parquet")).unlink)
+    with pytest.raises(InputError, match="parts changed while it was being read"):
+        oa.read_table("parts")
+
+
 @pytest.mark.parametrize(
     ("command", "module", "step"),
     [
