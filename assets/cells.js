@@ -33,6 +33,14 @@
     api.setColumnWidths([{ key: "reason", newWidth }]);
   }
 
+  // A browser breaks a line at a space, but not at the underscore of "dropoff_borough".
+  function offerBreaks() {
+    for (const name of document.querySelectorAll("#ranking .ag-header-cell-text:not(:has(wbr))")) {
+      const parts = name.textContent.split(/(?<=[_./])/);
+      if (parts.length > 1) name.replaceChildren(...parts.flatMap((part) => [part, document.createElement("wbr")]));
+    }
+  }
+
   const reasons = new ResizeObserver(() => requestAnimationFrame(fitHeight));
   function watch(reason) {
     reasons.observe(reason);
@@ -41,8 +49,6 @@
 
   Object.assign((window.dashAgGridComponentFunctions ??= {}), {
     Reason: ({ value }) => element("div", { className: "reason", ref: watch }, value),
-    OwnName: ({ displayName }) =>
-      element("span", null, ...displayName.split(/(?<=[_./])/).flatMap((part) => [part, element("wbr")])),
     OwnCell({ data, value, valueFormatted, colDef }) {
       const expected = data?.odd?.[colDef.field];
       const text = element("div", { className: "written" }, valueFormatted ?? value);
@@ -58,6 +64,11 @@
     api.setGridOption("rowHeight", LEAST_HEIGHT);
     for (const event of ["gridSizeChanged", "newColumnsLoaded"]) api.addEventListener(event, fitWidth);
     fitWidth();
+    new MutationObserver(offerBreaks).observe(document.querySelector("#ranking .ag-header"), {
+      childList: true,
+      subtree: true,
+    });
+    offerBreaks();
   });
   oa.on("leaving", () => (api = null));
   oa.on("address", () => (mayShrink = true));

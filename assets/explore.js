@@ -27,10 +27,9 @@
   });
 
   Object.assign(oa.actions, {
-    narrow: (subset) => oa.setView({ subset }),
-    listRows(subset) {
-      oa.set({ tab: "table" });
-      oa.actions.narrow(subset);
+    narrow(subset) {
+      if (!document.getElementById("ranking").checkVisibility()) oa.set({ tab: "table" });
+      oa.setView({ subset });
     },
     toggleNotes() {
       const button = document.getElementById("all-notes");

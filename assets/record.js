@@ -3,6 +3,7 @@
   const { oa } = window;
 
   const LONG = 60; // characters; such a cell gets a line to itself
+  const MANY = 18; // cells; with more, the odd ones come first, as not all are in view
 
   function element(tag, className, ...children) {
     const made = Object.assign(document.createElement(tag), { className });
@@ -22,6 +23,7 @@
       return line;
     });
     if (twin) lines.unshift(element("div", "heads", element("dt", "", "Column"), ...rows.map((row) => cell(row))));
-    document.getElementById("record")?.replaceChildren(element("dl", twin ? "twins" : "", ...lines));
+    const kind = twin ? "twins" : names.length > MANY ? "many" : "";
+    document.getElementById("record")?.replaceChildren(element("dl", kind, ...lines));
   };
 })();

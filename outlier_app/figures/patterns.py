@@ -29,7 +29,7 @@ def patterns_of(result: Result) -> list[Pattern]:
         if count > MOST_PATTERNS and len(small) > 1:
             count -= len(small) - 1
             merged = [row for title in small for row in own.pop(title)]
-            own[f"{kind} in other columns" if own else kind] = merged
+            own[_elsewhere(kind) if own else kind] = merged
         groups |= own
     patterns = [Pattern(title, np.unique(rows)) for title, rows in groups.items()]
     patterns.sort(key=lambda each: (-len(each.rows), result.ranks[each.rows].min()))
@@ -39,6 +39,15 @@ def patterns_of(result: Result) -> list[Pattern]:
     for each in patterns:
         rest[each.rows] = False
     return [*patterns, Pattern(OTHERS, np.flatnonzero(rest))] if rest.any() else patterns
+
+
+def in_pattern(finding: Finding, title: str) -> bool:
+    """Whether the pattern with that title, or one merged from small ones, is of such findings."""
+    return title in (_title(finding), finding.kind, _elsewhere(finding.kind))
+
+
+def _elsewhere(kind: str) -> str:
+    return f"{kind} in other columns"
 
 
 def _title(finding: Finding) -> str:

@@ -7,7 +7,7 @@ category is counted among the rows that are like its own.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,18 +15,31 @@ import pandas as pd
 from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.checks.check import Check, expected_by, expected_text
 from outlier_app.columns.cells import present
+from outlier_app.columns.kind import ColumnKind
 from outlier_app.findings import Finding
 from outlier_app.phrases import DAY, listing, number
 from outlier_app.prepare.preparation import Prepared
 from outlier_app.result import Result
 
-from .plane import linear_axis
-from .theme import Figure, Theme, Trace, axis_style, base_layout, escape, scatter, translucent
+from .plane import Span, linear_axis
+from .theme import (
+    LIGHT,
+    Figure,
+    Theme,
+    Trace,
+    axis_style,
+    base_layout,
+    escape,
+    scatter,
+    translucent,
+)
 
 SAMPLE_ROWS, SCATTER_ROWS = 20_000, 600
 MOST_CANDIDATES = 100  # columns that are tried as the other axis
 RELATED = 0.5  # the least rank correlation of a column that the sentence does not quote
 FEWEST_POINTS, VISIBLE_GAP = 60, 0.1  # the gap is a share of the plot's height
+CLOSE = 0.96  # a rank correlation that a prediction could hardly better
+NEIGHBOURS, UNCONVINCING = 15, 0.4  # what is left of a correlation that does not show the fault
 BINS, MOST_CATEGORIES = 40, 6
 SIMILAR_SHARE = 0.02  # of the rows, that count as near in a quantity
 _UNITS = (("days", DAY), ("hours", 3600.0), ("minutes", 60.0), ("seconds", 1.0))
@@ -50,28 +63,32 @@ def can_be_drawn(result: Result, finding: Finding) -> bool:
 
 
 def predicting(result: Result, finding: Finding, sample: Sample) -> Callable[[], Floats] | None:
-    """The work of predicting the odd column in the sample, if the picture may need it."""
-    column = finding.column
-    if not column or np.isnan(finding.expected_value) or result.preparation.kinds[column].discrete:
+    """The work of predicting the odd column, in the sample and last in the finding's row.
+
+    None where the picture has no use for it, as when one other column comes close.
+    """
+    proof = _Proof.of(result, finding, LIGHT)
+    if proof.kind.discrete or proof.start or np.isnan(finding.expected_value):
         return None
+    if not proof.is_equation and proof.closest_column(sample.few)[1] > CLOSE:
+        return None
+    rows = result.prepared.take(np.append(sample.few, proof.row))
+    for name in proof.hidden_columns:
+        rows = rows.without(name, np.array([-1]))
     checks = [each for each in result.checked.checks if type(each).expect is not Check.expect]
-    positions = np.arange(len(sample.few))
-    return partial(expected_by, checks, result.prepared.take(sample.few), column, positions)
+    return partial(expected_by, checks, rows, proof.column, np.arange(len(rows.matrix)))
 
 
 def proof_figure(
     result: Result, finding: Finding, sample: Sample, predicted: Floats | None, theme: Theme
 ) -> Figure:
     """`predicted` is the result of `predicting`."""
-    assert finding.row is not None
-    proof = _Proof(result, finding, finding.row, finding.columns[0], theme)
-    kinds = result.preparation.kinds
-    if (kind := kinds[proof.column]).discrete:
+    proof = _Proof.of(result, finding, theme)
+    if proof.kind.discrete:
         return proof.categories()
-    peers = [name for name in finding.columns[1:] if name in kinds and not kinds[name].discrete]
-    if not kind.numeric and (moments := [name for name in peers if kinds[name].key == kind.key]):
-        return proof.interval(moments[0], sample.rows)
-    return proof.relation(peers, sample.few, predicted) or proof.distribution(sample.rows)
+    if proof.start:
+        return proof.interval(proof.start, sample.rows)
+    return proof.relation(sample.few, predicted) or proof.distribution(sample.rows)
 
 
 @dataclass(frozen=True)
@@ -80,31 +97,73 @@ class _Proof:
     finding: Finding
     row: int
     column: str
+    kind: ColumnKind
+    peers: list[str]  # the quantities that the sentence quotes
     theme: Theme
 
-    def relation(self, peers: list[str], rows: Ints, predicted: Floats | None) -> Figure | None:
-        """Against another column, or against the prediction where no one column comes close."""
+    @classmethod
+    def of(cls, result: Result, finding: Finding, theme: Theme) -> Self:
+        assert finding.row is not None
+        (column, *quoted), kinds = finding.columns, result.preparation.kinds
+        peers = [name for name in quoted if name in kinds and not kinds[name].discrete]
+        return cls(result, finding, finding.row, column, kinds[column], peers, theme)
+
+    @property
+    def start(self) -> str | None:
+        """The date or time that this one is counted from."""
+        kinds = self.result.preparation.kinds
+        alike = (name for name in self.peers if kinds[name].key == self.kind.key)
+        return None if self.kind.numeric else next(alike, None)
+
+    @property
+    def is_equation(self) -> bool:
+        return bool(self.finding.rule) and len(self.peers) > 1
+
+    @property
+    def hidden_columns(self) -> set[str]:
+        """A second wrong cell predicts nothing, unless the sentence quotes it."""
+        odd = (
+            each.column
+            for each in self.result.checked.evidence
+            if each.column and (each.strengths[each.rows == self.row] >= 1).any()
+        )
+        return {name for name in odd if name in self.result.prepared.values} - {
+            *self.finding.columns
+        }
+
+    def closest_column(self, rows: Ints) -> tuple[str | None, float]:
+        """With its rank correlation. One that the sentence does not quote must be `RELATED`."""
         values, kinds = self.result.prepared.values, self.result.preparation.kinds
-        own, expected = values[self.column], self.finding.expected_value
-        if not peers and np.isnan(expected):
-            return None
-        others = [name for name in kinds if name != self.column and not kinds[name].discrete]
-        ordinary = ~self.result.flags[rows]
+        rows, unusable = rows[~self.result.flags[rows]], {self.column, *self.hidden_columns}
+        names = self.peers or [name for name in kinds if not kinds[name].discrete]
         strengths = {
-            name: _correlation(values[name][rows][ordinary], own[rows][ordinary])
-            for name in peers or others[:MOST_CANDIDATES]
-            if np.isfinite(values[name][self.row]) and name not in self._other_odd_columns(peers)
+            name: _correlation(values[name][rows], values[self.column][rows])
+            for name in names[:MOST_CANDIDATES]
+            if name not in unusable and np.isfinite(values[name][self.row])
+        }
+        strengths = {
+            name: strength * (1 if self._stands_out_against(name, rows) else UNCONVINCING)
+            for name, strength in strengths.items()
         }
         best = max(strengths, key=strengths.__getitem__, default=None)
-        closest = strengths[best] if best else 0.0
-        if predicted is not None:
-            together = _correlation(predicted[ordinary], own[rows][ordinary])
-            exact = bool(self.finding.rule) and len(peers) > 1
-            if together > RELATED and (exact or 1 - together < (1 - closest) / 2 > 0.02):
-                names = [*self.finding.columns[1:]] or ["the other columns"]
+        if best is None or (strengths[best] < RELATED and not self.peers):
+            return None, 0.0
+        return best, strengths[best]
+
+    def relation(self, rows: Ints, predicted: Floats | None) -> Figure | None:
+        """Against another column, or against the prediction where that is much closer."""
+        values = self.result.prepared.values
+        if not self.peers and np.isnan(self.finding.expected_value):
+            return None
+        best, closest = self.closest_column(rows)
+        if predicted is not None and np.isfinite(predicted[-1]):
+            ordinary = ~self.result.flags[rows]
+            together = _correlation(predicted[:-1][ordinary], values[self.column][rows][ordinary])
+            if together > (RELATED if self.is_equation else (1 + closest) / 2):
+                names = self.peers if self.is_equation else ["the rest of the row"]
                 title = f"Expected from {listing(names, most=2)}"
-                return self._scatter(self.column, title, predicted, expected, rows)
-        if best is None or (closest < RELATED and not peers):
+                return self._scatter(self.column, title, predicted[:-1], predicted[-1], rows)
+        if best is None:
             return None
         return self._scatter(best, best, values[best][rows], values[best][self.row], rows)
 
@@ -154,7 +213,9 @@ class _Proof:
         bars |= {
             "y": places,
             "marker": {"color": [colours[role] for role in roles]},
-            "text": [f"{n:,} {role}".strip() for n, role in zip(counts, roles, strict=True)],
+            "text": [
+                f"{n:,}" + f" ({role})" * bool(role) for n, role in zip(counts, roles, strict=True)
+            ],
             "textposition": "outside",
             "textfont": {"color": theme.ink},
             "cliponaxis": False,
@@ -167,25 +228,30 @@ class _Proof:
 
     @property
     def _written(self) -> str:
-        return self.result.table.written(self.column, np.array([self.row]))[0] or "empty"
+        value = self.result.prepared.values[self.column][self.row]
+        return "" if np.isnan(value) else self.kind.like(self.finding.value).format(value)
 
     @property
     def _expected(self) -> str:
         return expected_text(self.finding, self.result.prepared)
 
-    def _other_odd_columns(self, peers: list[str]) -> set[str | None]:
-        """A second wrong cell is no yardstick, unless the sentence quotes it."""
-        evidence = () if peers else self.result.checked.evidence
-        return {
-            each.column
-            for each in evidence
-            if each.column and (each.strengths[each.rows == self.row] >= 1).any()
-        }
+    def _stands_out_against(self, name: str, rows: Ints) -> bool:
+        """False if rows that are near in that column are more like the cell than its repair."""
+        x, y = (self.result.prepared.values[each] for each in (name, self.column))
+        nearest = present(y[rows][np.argsort(np.abs(x[rows] - x[self.row]))[:NEIGHBOURS]])
+        usual = np.median(nearest) if len(nearest) else np.nan
+        return not abs(y[self.row] - usual) < abs(self.finding.expected_value - usual)
 
     def _sharing(self, rows: Ints) -> Bools:
-        """Which of these rows have the same finding."""
+        """Which of these are other rows with the same finding."""
         evidence = self.finding.evidence
-        return np.isin(rows, evidence.rows[evidence.strengths >= 1] if evidence else ())
+        found = evidence.rows[evidence.strengths >= 1] if evidence else ()
+        return np.isin(rows, found) & (rows != self.row)
+
+    def _framing(self, rows: Ints) -> Bools:
+        """Which of these set the axes. Another row's gross error would hide this one's."""
+        breaking = self._sharing(rows) & bool(self.finding.rule) & (not self.is_equation)
+        return (~self.result.flags[rows] & (rows != self.row)) | breaking
 
     def _similar_rows(self) -> tuple[Bools | None, str]:
         """Like this row in the columns that the sentence quotes, and a title that says so."""
@@ -211,21 +277,21 @@ class _Proof:
         """`like` names the column whose units `x` has."""
         theme, values = self.theme, self.result.prepared.values[self.column]
         y, own, expected = values[rows], values[self.row], self.finding.expected_value
-        near = _near_enough(np.abs(x - own_x), y, abs(own - expected))
+        shown = self._framing(rows) | self._sharing(rows)
+        near = _near_enough(np.where(shown, np.abs(x - own_x), np.nan), y, abs(own - expected))
         x, y, rows = x[near], y[near], rows[near]
-        sharing = self._sharing(rows) & (rows != self.row)
-        ordinary = ~self.result.flags[rows] & ~sharing & (rows != self.row)
+        sharing, drawn = self._sharing(rows), self._framing(rows)
+        across = linear_axis("", np.r_[x[drawn], own_x]).span
+        up = linear_axis("", np.r_[y[drawn], own, expected]).span
         dots = {"color": _faint(theme), "size": 4}
-        traces = [scatter("Other rows", x=x[ordinary], y=y[ordinary], marker=dots)]
+        traces = [scatter("Other rows", x=x[~sharing], y=y[~sharing], marker=dots)]
+        sharing &= _within(x, across) & _within(y, up)  # or the legend would name what is not there
         dots = {"color": theme.tones[3], "size": 5}
         traces.append(
             scatter("Same finding", x=x[sharing], y=y[sharing], marker=dots, showlegend=True)
         )
         dotted = {"color": theme.muted, "width": 1, "dash": "dot"}
         traces.append(scatter("Gap", "lines", x=[own_x] * 2, y=[own, expected], line=dotted))
-        drawn = ordinary | sharing
-        across = linear_axis("", np.r_[x[drawn], own_x]).span
-        up = linear_axis("", np.r_[y[drawn], own, expected]).span
         labels = []
         for name, at, other, text, marker in (
             ("Expected", expected, own, f"expected {self._expected}", _ring(theme)),
@@ -242,9 +308,10 @@ class _Proof:
         self, values: Floats, rows: Ints, own: float, expected: float, *texts: str
     ) -> Figure:
         """The layout's `meta` is the span of the values."""
-        theme, known = self.theme, np.isfinite(values)
-        values, sharing = values[known], self._sharing(rows[known]) & (rows[known] != self.row)
-        span = linear_axis("", np.r_[values, own, expected]).span
+        theme = self.theme
+        span = linear_axis("", np.r_[values[self._framing(rows)], own, expected]).span
+        inside = _within(values, span) & (rows != self.row)
+        values, sharing = values[inside], self._sharing(rows[inside])
         centres, bars = np.unique(values, return_inverse=True)
         width = np.diff(centres).min(initial=(span[1] - span[0]) / 10)
         if len(centres) > BINS or width < (span[1] - span[0]) / BINS / 3:
@@ -319,6 +386,10 @@ def _near_enough(distances: Floats, y: Floats, gap: float) -> Ints:
     while len(near) >= 2 * FEWEST_POINTS and gap < VISIBLE_GAP * np.ptp(y[near]):
         near = near[: len(near) // 2]
     return near
+
+
+def _within(values: Floats, span: Span) -> Bools:
+    return (values >= span[0]) & (values <= span[1])
 
 
 def _correlation(first: Floats, second: Floats) -> float:

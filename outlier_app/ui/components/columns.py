@@ -152,7 +152,8 @@ def missing_box(address: Address, name: str, widget: str) -> Component:
     codes = [code for column, _, code in entries if column == name]
     setting = bound("missing", codes, widget, prefix=f"{name}=")
     setting |= aria(label=f"Missing-value code of {name}")
-    return dmc.TagsInput(size="xs", splitChars=[], placeholder="" if codes else "none", **setting)
+    hint = "" if codes else "Add a code"
+    return dmc.TagsInput(size="xs", splitChars=[], placeholder=hint, **setting)
 
 
 def offers_for(

@@ -17,6 +17,7 @@ from ..steps import Analysis
 from ..update import Update
 
 MOST_COLUMNS = 40
+EXTREMES = "Gross extremes are counted in the outer bars, and rare categories in the last."
 HEADS = ("Column", "Distribution", "Gaps", "Findings", "Role", "Missing-value code")
 
 
@@ -54,7 +55,7 @@ def _line(update: Update, analysis: Analysis, column: Column, reasons: Reasons |
         role, code = [role_select(column, widget)], [missing_box(address, name, widget), offers]
     cells = [
         html.Th([html.Div(name), caption(column.why)], scope="row"),
-        html.Td([image, caption(extent)]),
+        html.Td([image, caption(extent)], title=EXTREMES),
         html.Td(html.Div(f"{gaps:,}" if gaps else "none", className="share", style=share)),
         html.Td(_findings(name, reasons, analysis.key)),
         html.Td(role, className="role"),
@@ -82,4 +83,4 @@ def _findings(name: str, reasons: Reasons | None, key: str) -> list[Component]:
     subset = {"pattern": column_pattern(name), "of": key}
     named = aria(label=f"{counted(len(kinds), 'odd cell')} in {name}")
     counts = [f"{count:,} {kind}" for kind, count in kinds.value_counts().items() if kind]
-    return [action(label, "listRows", subset, "chip odd", **named), caption(listing(counts, 3))]
+    return [action(label, "narrow", subset, "chip odd", **named), caption(listing(counts, 3))]

@@ -90,7 +90,11 @@ def _sorted_scores() -> Component:
 
 def _ranking() -> Component:
     turn = [action(text, "turnRows", by) for text, by in (("Previous rows", -1), ("Next rows", 1))]
-    children = [marking_bar(), ranking_grid(), key_hints(), html.Div(turn, id="turn-rows")]
+    # Under the grid, so that the rows stay where they are when the first mark brings it up.
+    foot = html.Div(
+        [html.Div(turn, id="turn-rows"), marking_bar(), key_hints()], className="toolbar"
+    )
+    children = [ranking_grid(), foot]
     return html.Section(children, className="ranked result", **aria(label="Ranking"))
 
 

@@ -78,7 +78,9 @@ def _first_columns(
 def _odd_columns(result: Result, chosen: Pattern | None, reasons: Reasons) -> list[str]:
     rows = _in_order(result, chosen.rows) if chosen else result.order
     by_rank = (reasons.odd_columns(rows[:count]) for count in (1, TOP_ROWS, len(rows)))
-    names = list(dict.fromkeys(name for names in by_rank for name in names))
+    first = result.findings_in(np.isin(np.arange(len(result)), rows[:1])).values()
+    quoted = (each.columns for findings in first for each in findings)
+    names = list(dict.fromkeys(name for names in (*by_rank, *quoted) for name in names))
     leading = [name for name in result.table.frame.columns if name in names[:SURELY_IN_VIEW]]
     return leading + names[SURELY_IN_VIEW : 2 * SURELY_IN_VIEW]
 
@@ -136,7 +138,6 @@ def _fitted(column: GridColumn, rows: Ints) -> GridColumn:
     options = {
         "width": round(CELL_PADDING + CHARACTER * characters),
         "cellRenderer": "OwnCell",
-        "headerComponentParams": {"innerHeaderComponent": "OwnName"},
         "cellClass": "wrapped own" + " number" * column.numeric,
     }
     return replace(column, options=options)

@@ -11,6 +11,7 @@ from dash.development.base_component import Component
 from outlier_app.columns.kind import Histogram
 from outlier_app.explain.reasons import Explanation
 from outlier_app.figures.images import histogram_image, pixel_image
+from outlier_app.figures.patterns import in_pattern
 from outlier_app.figures.proof import Sample, can_be_drawn, predicting, proof_figure
 from outlier_app.figures.theme import Theme
 from outlier_app.findings import Finding
@@ -21,7 +22,7 @@ from outlier_app.result import Result
 from ..components.columns import histogram_of
 from ..components.controls import caption
 from ..components.listing import cell_value
-from ..reasons import Reasons
+from ..reasons import Reasons, column_pattern
 from ..steps import Analysis
 from ..update import Update
 from .ranking import picture_of_row
@@ -29,6 +30,7 @@ from .record import record_of
 
 MOST_COLUMNS = 6
 SIMILAR_ROWS = 3
+LEAST_SHARE = 0.005  # less would be written as 0%
 
 
 def show_why(
@@ -38,7 +40,9 @@ def show_why(
     result = analysis.result
     state = f" · rank {result.ranks[row]:,} · {'' if result.flags[row] else 'not '}flagged"
     update.show("why-title", [html.B(f"Row {row + 1:,}"), state])
-    findings, sentences, shares, proof = update.compute(_findings, result, row), [], [], False
+    pattern = update.view.subset.pattern if update.view.subset else ""
+    findings = update.compute(_findings, result, row, pattern)
+    sentences, shares, proof = [], [], False
     if row in result.prepared.subtotals:
         sentences = [_sentence("This row adds up other rows, so it is not scored.")]
     elif findings:
@@ -68,18 +72,24 @@ def _show_proof(update: Update, analysis: Analysis, finding: Finding) -> bool:
     result = analysis.result if analysis.applied else analysis.fitted
     of = analysis.key if analysis.applied else analysis.fit_key
     sample = update.remember(update.key("sample", of), partial(Sample.of, result.prepared))
+    update.register(key := update.key("finding", of, finding.row, finding.column), finding)
     predicted = None
-    if work := predicting(result, finding, sample):
-        task = Task(update.key("predicted", of, finding.column), work, "Drawing the finding")
-        if (predicted := update.want(task)) is None:
+    if work := update.compute(predicting, result, finding, sample):
+        predicted = update.want(Task(update.key("predicted", key), work, "Drawing the finding"))
+        if predicted is None:
             return False
-    update.register(update.key("finding", of, finding.row), finding)
     update.draw("proof.figure", proof_figure, result, finding, sample, predicted, update.theme)
     return True
 
 
-def _findings(result: Result, row: int) -> list[Finding]:
-    return result.findings_in(np.arange(len(result)) == row).get(row, [])
+def _findings(result: Result, row: int, pattern: str) -> list[Finding]:
+    """First the one for which the row is listed under that pattern."""
+
+    def is_listed(each: Finding) -> bool:
+        return in_pattern(each, pattern) or pattern == column_pattern(each.column or "")
+
+    findings = result.findings_in(np.arange(len(result)) == row).get(row, [])
+    return sorted(findings, key=is_listed, reverse=True)
 
 
 def _explanation(
@@ -105,10 +115,13 @@ def _sentence(text: str) -> Component:
 def _found(result: Result, findings: list[Finding]) -> list[Component]:
     """The checks gave the row its score, so the detector's shares and neighbours are left out."""
     parts, first = [_sentence(each.sentence) for each in findings], findings[0]
-    if first.rule and first.evidence:
-        count = counted(len(first.evidence.rows), "row")
-        rule: list[Any] = ["Rule ", html.Code(first.rule), f" is broken like this in {count}."]
-        parts.append(html.P(rule, className="about rule"))
+    if first.rule:
+        evidence = (each for each in result.checked.evidence if each.rule == first.rule)
+        breaking = np.concatenate([each.rows[each.strengths >= 1] for each in evidence])
+        others = len(np.setdiff1d(breaking, [first.row or 0]))
+        ending = f", like {counted(others, 'other row')}." if others else "."
+        rule: list[Any] = ["It breaks the rule ", html.Code(first.rule), ending]
+        parts.insert(1, html.P(rule, className="about rule"))
     if first.strength < 1 and not result.flags[first.row]:
         parts.append(caption("This may well be chance, so the row is not flagged for it."))
     return parts
@@ -126,6 +139,7 @@ def _shares(
     lines = [
         _line(result.table.frame[name], share, histogram, [row, *similar], theme)
         for (name, share), histogram in zip(explanation.shares.items(), histograms, strict=False)
+        if share >= LEAST_SHARE
     ]
     return html.Table([html.Thead(html.Tr(heads)), html.Tbody(lines)])
 

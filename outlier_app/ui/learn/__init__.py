@@ -63,7 +63,7 @@ def _detector(detector: type[Detector]) -> Component:
     if info.paper:
         children.append(_citation(info.paper))
     sample = DATASETS.get(info.sample, DATASETS["stars"])  # a plug-in may name anything
-    address = f"/?{urlencode({'dataset': sample.key, 'detector': info.key})}"
+    address = f"/?{urlencode({'dataset': sample.key, 'detector': info.key, 'tab': 'map'})}"
     name = aria(label=f"Try {info.name} on {sample.name}")
     children.append(html.A(f"Try it on {sample.name} →", href=address, className="go", **name))
     return html.Article(children, id=f"learn-{info.key}")
