@@ -2,14 +2,28 @@
 PYTHON ?= $(firstword $(foreach name,python3 python3.13 python3.12 python3.11,$(shell \
 	$(name) -c 'import sys; sys.version_info >= (3, 11) and print("$(name)")' 2>/dev/null)))
 BIN := .venv/bin
+LOWEST := .venv/lowest
+# Every dependency is used by one of these, which take about two minutes.
+LOWEST_TESTS := tests/lowest tests/test_dependencies.py tests/read tests/export \
+	tests/kernels/test_caching.py tests/store/test_archive.py tests/store/test_marks.py \
+	tests/ui/test_server.py tests/ui/test_listing.py tests/detectors/test_seeding.py
 
-.PHONY: run test lint
+.PHONY: run test test-lowest lint
 
 run: .venv/has-app
 	$(BIN)/outlier-app $(ARGS)
 
 test: .venv/has-test
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -rs $(ARGS)
+
+# The second install adds the test tools, and keeps the versions that the first one chose.
+test-lowest: .venv/has-lowest
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct \
+		--requirements pyproject.toml --extra umap --extra dask
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --editable '.[test]'
+	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/kernels \
+		$(LOWEST)/bin/pytest --numprocesses 2 -rs $(LOWEST_TESTS) $(ARGS)
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .
@@ -24,6 +38,6 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/has-test .venv/has-lint: .venv/has-%: pyproject.toml | $(BIN)/pip
+.venv/has-test .venv/has-lowest .venv/has-lint: .venv/has-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[$*]'
 	touch $@
