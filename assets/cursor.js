@@ -28,9 +28,7 @@
 
   function moveTo({ row, index }) {
     oa.setView({ selected: row });
-    const grid = oa.grid();
-    grid.ensureIndexVisible(index);
-    if (document.activeElement.closest("#ranking .ag-cell")) grid.setFocusedCell(index, grid.getFocusedCell().column);
+    oa.grid().ensureIndexVisible(index);
   }
 
   function step(by, row) {

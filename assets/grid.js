@@ -62,10 +62,15 @@
   let listing;
   let shown = {};
   let restoring = null;
+  let navigating = false;
 
   function highlight() {
     const row = oa.currentRow();
     api?.forEachNode((node) => node.data && node.setSelected(node.data.id === row));
+    // The focus stays in the current row when that moves.
+    const focused = document.activeElement?.closest("#ranking .ag-cell") && api?.getFocusedCell();
+    const index = api?.getSelectedNodes().find((node) => node.data?.id === row)?.rowIndex;
+    if (focused && index != null && index !== focused.rowIndex) api.setFocusedCell(index, focused.column);
   }
 
   function update(reply) {
@@ -124,8 +129,8 @@
     api.addEventListener("filterChanged", sendGridState);
     api.addEventListener("cellFocused", ({ rowIndex }) => {
       const row = api.getDisplayedRowAtIndex(rowIndex)?.data?.id;
-      const byUser = document.activeElement?.closest("#ranking .ag-cell");
-      if (byUser && row != null && row !== oa.view.selected) oa.setView({ selected: row });
+      if (navigating && row != null && row !== oa.currentRow()) oa.setView({ selected: row });
+      navigating = false;
     });
     api.addEventListener("cellClicked", ({ data }) => {
       if (data && data.id !== oa.view.selected) oa.setView({ selected: data.id });
@@ -142,6 +147,15 @@
     api.applyColumnState({ state: sortModel.map((each, sortIndex) => ({ ...each, sortIndex })) });
     api.setFilterModel(filterModel);
   }
+
+  // The focus also moves when rows do. That must not choose a row, as the grid's own keys do.
+  document.addEventListener(
+    "keydown",
+    ({ key, target, defaultPrevented }) => {
+      navigating = !defaultPrevented && /^(Page|Arrow)?(Up|Down)$|^Home$|^End$/.test(key) && target.closest("#ranking");
+    },
+    true,
+  );
 
   oa.grid = () => api;
   oa.on("reply", update);

@@ -6,9 +6,11 @@
   chooser.setAttribute("aria-label", "File to open");
   let setting = "dataset";
   let trial = null; // the `change` of the address that is being tried, and what to do `otherwise`
+  let name; // of the last file
   let waitingModel = null; // one that fits no data yet, and so is for the next file
 
   function upload(file) {
+    name = file.name;
     const target = setting;
     setting = "dataset";
     if (document.body.dataset.page === "learn") oa.go("/", oa.address());
@@ -70,7 +72,7 @@
     const buttons = remedies.map(([label, set]) => ({ label, action: "tryChange", argument: { ...change, ...set } }));
     const adjust = { label: "Adjust how it is read", action: "adjustReading", argument: change };
     const adjustable = change.dataset && !more.length && document.body.dataset.page === "explore";
-    oa.notify(error, [...buttons, ...more, ...(adjustable ? [adjust] : [])]);
+    oa.notify(error.includes(name) ? error : `${name}: ${error}`, [...buttons, ...more, ...(adjustable ? [adjust] : [])]);
   }
 
   oa.on("asking", (request) => (request.trial = trial && String(oa.addressAfter(trial.change))));

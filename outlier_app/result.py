@@ -327,8 +327,11 @@ class Result:
         1
         """
         merged = {**self.marks, **{self._position(row): Mark.of(marks[row]) for row in marks}}
+        if not merged:
+            return self
         if not (verdicts := verdicts_of(merged)):
-            return replace(self.first, marks=merged) if merged else self
+            first = self.first
+            return replace(self, scores=first.scores, cut=first.cut, marks=merged, unrefined=None)
         scores = refined_scores(self.matrix, self.first.scores, verdicts, self.settings.seed)
         return self.reranked(scores, merged)
 

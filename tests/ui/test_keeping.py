@@ -1,6 +1,7 @@
 """What the server keeps of the user's work: marks, column choices, and what was cancelled."""
 
 import io
+import pickle
 import sqlite3
 from contextlib import closing
 
@@ -107,6 +108,10 @@ def test_a_cancelled_job_stays_cancelled_by_its_name(app):
 
 @pytest.mark.parametrize(("detector", "rows"), [("auto", 1), ("auto", 30), ("lof", 2), ("gmm", 30)])
 def test_every_view_shows_what_a_saved_model_scored(app, tmp_path, detector, rows):
+    app.runner.result = lambda task, *_: app.cache.remember(
+        task.key,
+        lambda: pickle.loads(pickle.dumps(task.work())),  # as from a worker
+    )
     oa.analyze(FRAME, detector, top="10%").save(path := tmp_path / "a.model")
     model = app.files.receive(io.BytesIO(path.read_bytes()), path.name, BROWSER)
     query, new = f"dataset={upload(app, FRAME[:rows] * 2)}@{model}", FRAME[:rows] * 2

@@ -19,8 +19,6 @@ from outlier_app.parameters import Parameter
 
 SCALING_NAMES = {"standard": "Standard", "robust": "Robust", "minmax": "Min-max"}
 SEARCHABLE: dict[str, Any] = {
-    "searchable": True,
-    "filter": {"function": "byNameOrKey"},
     "selectFirstOptionOnChange": True,
     "nothingFoundMessage": "Nothing matches",
 }
@@ -102,6 +100,7 @@ def select(label: Any, name: str, value: str | None, data: Any, **more: Any) -> 
     if isinstance(data, Mapping):
         data = [{"value": key, "label": text} for key, text in data.items()]
     options = {"size": "xs", "allowDeselect": False, "maxDropdownHeight": 440}
+    options |= SEARCHABLE if more.get("searchable") else {}
     return dmc.Select(label=label, data=data, **(options | bound(name, value) | more))
 
 
@@ -111,7 +110,7 @@ def grouped_select(label: str, name: str, value: str, items: Iterable[Sequence[s
     for heading, key, text in items:
         groups.setdefault(heading, []).append({"value": key, "label": text})
     data = [{"group": heading, "items": own} for heading, own in groups.items()]
-    return select(label, name, value, data, **SEARCHABLE)
+    return select(label, name, value, data, searchable=True, filter={"function": "byNameOrKey"})
 
 
 @cache

@@ -88,7 +88,10 @@ def _with_new_file(update: Update, analysis: Analysis) -> Analysis:
 
 def _scored(update: Update, model: Model, table: Table) -> Result:
     key, work = update.key("scored", model, table), partial(_apply, model, table)
-    return update.need(Task(key, work, f"Scoring {table.name}", heavy=is_large(table)))
+    result = update.need(Task(key, work, f"Scoring {table.name}", heavy=is_large(table)))
+    for name in ("table", "prepared", "matrix"):  # the worker's copies have no keys of their own
+        update.register(f"{key} {name}", getattr(result, name))
+    return result
 
 
 def _apply(model: Model, table: Table) -> Result:

@@ -76,7 +76,7 @@ def _all_listed(key: str, count: int) -> Component:
         more = {"title": f"{name} (Shift+{shortcut})", "data-key": shortcut, **aria(label=name)}
         change = {"do": "set", "rows": key, "outlier": outlier}
         buttons.append(action(label, "changeMarks", change, "segment", **more))
-    children = [html.Span(f"All {count:,}", className="label"), group("All listed rows", buttons)]
+    children = [html.Span(f"All {count:,}:", className="label"), group("Listed rows", buttons)]
     return html.Div(children, className="row all-listed")
 
 
