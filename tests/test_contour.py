@@ -8,7 +8,13 @@ from scipy.interpolate import RegularGridInterpolator
 import outlier_app as oa
 from outlier_app.comparison.sweep import sweepable
 from outlier_app.figures.plane import quick_plane
-from outlier_app.figures.surface import CUT_TOO_FINE, contour_traces
+from outlier_app.figures.surface import (
+    CUT_TOO_FINE,
+    Surface,
+    contour_traces,
+    surface_ticks,
+    surface_traces,
+)
 from outlier_app.figures.theme import LIGHT
 
 KEYS = list(filter(oa.detectors.built_in, oa.detectors.keys()))
@@ -69,3 +75,13 @@ def test_there_is_no_line_where_the_stars_are_too_mixed_with_the_rest_for_one():
     points = np.random.default_rng(0).normal(size=(6000, 2))
     line = line_of(oa.analyze(points, "lof", params={"n_neighbors": 2}, top="20%"))
     assert (line["name"], line["x"]) == (CUT_TOO_FINE, [None])
+
+
+@pytest.mark.parametrize("viewport", [((3.4, 3.5), (5.0, 5.5)), ((3.4, 3.6), (6.2, 6.4))])
+def test_a_view_of_no_row_or_of_one_star_is_all_beyond_the_cut(viewport):
+    result = oa.analyze("stars", "mcd", top=4)
+    plane = quick_plane(result.prepared)
+    scores = Surface.of(result).scores(surface_ticks(result, plane, viewport))
+    line = surface_traces(result, plane, viewport, scores, result.scores.min(), LIGHT)[1]
+    assert (line["x"][0], line["x"][-1]) == viewport[0]
+    assert (line["z"] > line["contours"]["start"]).all()

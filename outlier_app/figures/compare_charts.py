@@ -59,7 +59,7 @@ def curves_figure(comparison: Comparison, kind: str, theme: Theme) -> Figure:
         line = {"color": colour(place), "width": 2, "dash": _DASHES[order % len(_DASHES)]}
         line["shape"] = "linear" if kind == "roc" else "vh"  # the area under each is its measure
         hover = f"<b>{_whole(label)}</b><br>%{{x:.0%}}, %{{y:.0%}}<extra></extra>"
-        name = _whole(" ".join([letter(place), label.key, *label.differing]))
+        name = _whole(" ".join([letter(place), *label.differing]))
         traces.append(scatter(name, "lines", x=x, y=y, line=line, hovertemplate=hover))
     layout = _line_layout(theme, *titles)
     layout["xaxis"] |= {"range": _UNIT_RANGE, "tickformat": ".0%"}

@@ -6,13 +6,15 @@ part two close rows. Places here are measured in steps of the grid, and shades a
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
-from scipy.ndimage import gaussian_filter, label
+from scipy.ndimage import label
 from scipy.spatial import KDTree
 
 from outlier_app.arrays import Bools, Floats, Ints
+from outlier_app.kernels.threads import one_blas_thread
 
 CUT = 0.5
 # Between a row's shade and the cut, so that one can see which side of the line the row is on.
@@ -48,6 +50,7 @@ class Grid:
         return below * len(self.x) + left + offsets[:, None], np.array(weights)
 
 
+@one_blas_thread()
 def corrected(grid: Grid, places: Floats, shades: Floats, flags: Bools) -> Grid:
     """`grid` is even, `places` has a column for each row, and `shades` are the rows' own.
 
@@ -62,13 +65,13 @@ def corrected(grid: Grid, places: Floats, shades: Floats, flags: Bools) -> Grid:
 
     def spread(values: Floats, width: float) -> Floats:
         sums = np.bincount(corners.ravel(), (weights * values).ravel(), surface.size)
-        blurred = gaussian_filter(sums.reshape(surface.shape), width, mode="constant")
-        return blurred * 2 * np.pi * width**2  # a lone row then has weight 1 at its own place
+        nearness = _nearness(len(surface), width)
+        return nearness @ sums.reshape(surface.shape) @ nearness
 
     def correction(residuals: Floats, counted: Bools, width: float) -> Floats:
         # The weighted mean where rows are many, fading to nothing away from them.
         total = spread(counted.astype(float), width)
-        return spread(residuals, width) / (0.5 + total**4) ** 0.25
+        return spread(residuals, width) / np.sqrt(np.sqrt(0.5 + np.square(total * total)))
 
     # The steeper the surface must rise to a row, the closer the line would run to its marker.
     margins = MARGIN + ((CUT - at_rows()) * sides).clip(0, WIDEST_MARGIN)
@@ -110,6 +113,13 @@ def pinned(grid: Grid, places: Floats, flags: Bools) -> Grid | None:
             on_it = sides[pins] == side
             at = np.searchsorted(grid.y, y[on_it]), np.searchsorted(grid.x, x[on_it])
             grid.shades[at] = CUT + side * np.maximum((grid.shades[at] - CUT) * side, MARGIN / 2)
+
+
+@cache
+def _nearness(steps: int, width: float) -> Floats:
+    """Gaussian weights between ticks. On a small grid, two products are quicker than a filter."""
+    apart = np.subtract.outer(np.arange(steps), np.arange(steps)) / width
+    return np.exp(-0.5 * (apart**2).clip(max=100))
 
 
 def _sides(flags: Bools) -> Ints:

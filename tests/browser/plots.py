@@ -7,7 +7,7 @@ SIDES = """(graph) => {
         [...graph.querySelectorAll(selector)].find((each) => each.__data__[0].trace.name === name);
     const markers = (name) => [...drawn(".scatterlayer .trace", name).querySelectorAll(".point")]
         .map((point) => numbers(point.getAttribute("transform")));
-    const pieces = [...drawn(".contourlayer .contour", "Cut").querySelectorAll(".contourlevel path")]
+    const pieces = [...drawn(".contour", "Cut").querySelectorAll(".contourlevel path")]
         .flatMap((path) => path.getAttribute("d").split("M").filter(Boolean))
         .flatMap((line) => {
             const points = line.split(/[LQC]/).map((step) => numbers(step).slice(-2));

@@ -32,11 +32,6 @@ TOP_ROWS_IN_SAMPLE = 200  # of each detector, when t-SNE or UMAP shows a sample
 DRAGS = {"scroll": "Scroll", "zoom": "Zoom", "pan": "Move", "lasso": "Select"}
 COLOURS = {"label": "Hits and misses", "score": "Score"}
 _COMPARE_ONLY = ("lesson", "order", "agreement", "sweep", "board", "racers", "tracks", "measure")
-_SCALINGS = {
-    "scale=none": "unscaled",
-    "scale=standard": "standard scaling",
-    "scale=robust": "robust scaling",
-}
 _SIGNS = {"hits": "○", "misses": "□", "false_alarms": "◇"}
 
 
@@ -139,9 +134,11 @@ def _head(
 
 def _facts(run: Run, label: Label, at: int | None) -> list[Component]:
     """The panel's own settings, and its result: for the selected row, or else for the table."""
-    scaling = [f"scale={run.settings.scale}"] * (run.settings.scale != "standard")
-    pairs = dict.fromkeys([*label.differing, *label.others, *scaling])
-    own = [_SCALINGS.get(pair, pair.replace("=", " ", 1)) for pair in pairs]
+    scale, pairs = run.settings.scale, [*label.differing, *label.others]
+    if (scaling := f"scale={scale}") not in pairs and scale != "standard":
+        pairs.append(scaling)
+    worded = {scaling: "unscaled" if scale == "none" else f"{scale} scaling"}
+    own = [worded.get(pair, pair.replace("=", " ", 1)) for pair in pairs]
     facts: list[Component] = [html.Span(", ".join(own) or "default settings", title=", ".join(own))]
     if run.result is None:
         return facts

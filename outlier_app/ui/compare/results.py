@@ -105,9 +105,8 @@ def _listing(
             field, label = f"p{place}", comparison.captions[place]
             lines = [f"{letter(place)} {label.key}", ", ".join(label.differing)]
             style: dict[str, Any] = {"cellRenderer": "PanelRank"}
-            if label.differing:
-                widest = 22 + 6.5 * max(map(len, lines))
-                style |= {"headerClass": "two-lines", "initialWidth": widest}
+            if label.differing:  # the key may be cut short, but not what differs
+                style |= {"headerClass": "two-lines", "minWidth": 24 + 7.5 * len(lines[1])}
             title = "\n".join(filter(None, lines))
             columns[field] = column(title, run.result.ranks, str(label), **style)
             flags[field] = run.result.flags
