@@ -11,8 +11,8 @@ from tests.ui import faulty_orders as faults
 PHONE = {"viewport": {"width": 390, "height": 760}, "has_touch": True, "is_mobile": True}
 # The texts of the elements that lie wholly on screen, clipped by nothing around them.
 IN_FULL_VIEW = """elements => new Promise(done => {
-    const observer = new IntersectionObserver(entries => done(
-        entries.filter(each => each.intersectionRatio > 0.99).map(each => each.target.textContent)));
+    const observer = new IntersectionObserver(entries => done(entries
+        .filter(each => each.intersectionRatio > 0.99).map(each => each.target.textContent)));
     elements.forEach(each => observer.observe(each));
 })"""
 

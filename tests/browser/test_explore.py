@@ -52,7 +52,7 @@ def test_settings_live_in_the_address(tab):
     search = tab.settle().page.get_by_role("combobox", name="Detector")
     search.click()
     search.press_sequentially("knn")
-    expect(tab.page.get_by_role("option")).to_have_text(["k-nearest neighbours"])
+    expect(tab.page.get_by_role("option")).to_have_text(["k-nearest neighbours", "PyOD KNN"])
 
 
 def test_going_back_before_the_answer_restores_the_control(tab):
@@ -88,10 +88,10 @@ def test_the_plot_and_the_table_select_each_other(tab):
     expect(tab.page.locator("#ranking .ag-row-selected [col-id=rank]")).to_be_in_viewport()
     assert "Its neighbours" in tab.traces()
 
-    tab.cell(43, "row").click()
-    tab.says("#why-title", f"Row {result.order[43] + 1} ").settle()
+    tab.cell(44, "row").click()
+    tab.says("#why-title", f"Row {result.order[44] + 1} ").settle()
     ring = tab.traces()["Selected"]
-    assert ring["x"] + ring["y"] == frame.iloc[result.order[43]].tolist()
+    assert ring["x"] + ring["y"] == frame.iloc[result.order[44]].tolist()
 
     tab.press("Select").drag((3.4, 5.5), (3.6, 5.5), (3.6, 6.4), (3.4, 6.4))
     tab.says("#narrowing", "4 selected")
@@ -112,7 +112,7 @@ def test_the_cut_can_be_dragged(tab):
 
 
 def test_a_wide_table_is_projected_once(tab):
-    tab.go("/?dataset=ionosphere&detector=knn").says("#plot", "t-SNE 1")
+    tab.go("/?dataset=ionosphere&detector=knn&tab=map").says("#plot", "t-SNE 1")
     embedded = tab.points()
     assert len(embedded) == 351
     tab.choose("Detector", "Isolation forest").settle()

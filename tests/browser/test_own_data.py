@@ -34,7 +34,8 @@ def test_upload_change_a_role_and_download(tab, claims):
     tab.page.get_by_role("button", name="Close").click()
     expect(tab.cell(0, "row")).to_have_text("8")
 
-    tab.press("Export").says("#exports", "outlier-app score sinistres.csv")
+    tab.page.get_by_role("tab", name="Map").click()
+    tab.says("#plot", "Montant").press("Export").says("#exports", "outlier-app score sinistres.csv")
     download = tab.download("CSV, all rows")
     assert download.suggested_filename == "sinistres_scored.csv"
     saved = pd.read_csv(download.path(), dtype={"Numéro": str})
@@ -128,7 +129,7 @@ def test_marks_rerank_and_outlive_a_crash(new_tab, claims, tmp_path):
         tab.says("#marking", "2 marked").settle()
         tab.page.get_by_placeholder("Note").fill("Seen twice")
         with tab.page.expect_response("**/marks"):
-            tab.page.locator("#plot").click()
+            tab.page.locator("#headline").click()
         tab.settle().page.close()
         server.process.kill()
 

@@ -46,7 +46,7 @@ def rows_of(app, reply):
 
 
 def sentences(parts):
-    return [each.children for each in parts["why"] if getattr(each, "className", "") == "sentence"]
+    return [each.children for each in parts["sentences"] if each.className == "sentence"]
 
 
 def points(parts, name="plot.figure"):
@@ -72,9 +72,9 @@ def test_a_cell_finding_is_not_followed_by_the_detectors_story(app, boxes, tmp_p
     for row in (SLIP, ZEROS[0]):
         parts = ask(app, query, selected=row)[1]
         assert sentences(parts) == findings.sentence[findings.row == row].tolist()
-        assert "Share" not in str(parts["why"])
+        assert "Share" not in str(parts["shares"])
         assert "Its neighbours" not in [each["name"] for each in parts["plot.figure"]["data"]]
-    assert "Share" in str(ask(app, f"{query}&detector=knn", selected=SLIP)[1]["why"])
+    assert "Share" in str(ask(app, f"{query}&detector=knn", selected=SLIP)[1]["shares"])
 
 
 def test_the_request_itself_words_the_selected_row_only(app, boxes, monkeypatch):
@@ -88,7 +88,7 @@ def test_the_request_itself_words_the_selected_row_only(app, boxes, monkeypatch)
 
 def test_compare_gives_each_flagged_row_a_reason(app, boxes, tmp_path):
     results = {"A": in_python(boxes, tmp_path), "B": in_python(boxes, tmp_path, detector="knn")}
-    query = f"dataset={upload(app, boxes)}&detector=auto,knn&view=pca"
+    query = f"dataset={upload(app, boxes)}&detector=auto,knn&view=pca&top=auto"
     rows = rows_of(app, ask(app, query, COMPARE)[0])
     assert rows[TYPO]["reason"].startswith("A: ")
     for row, cells in rows.items():
@@ -138,9 +138,8 @@ def test_the_points_stay_where_auto_prepares_the_table_differently(app, boxes, v
     for detector in ("auto", "kmeans_euclidean"):
         parts = ask(app, f"{query}&detector={detector}")[1]
         places.append([(each["x"], each["y"]) for each in points(parts)])
-        assert {"missing": ["-999"]} in [
-            json.loads(getattr(chip, "data-set", "null")) for chip in parts["notes"][0].children
-        ]
+        offers = [each.children for item in parts["notes"] for each in item.children[1:]]
+        assert "Treat -999 as missing" in offers
         ask(app, f"{query}&detector={detector}&new={upload(app, boxes[:9])}", selected=1)
     assert places[0] == places[1]
     panels = ask(app, f"{query}&detector=auto,kmeans_euclidean", COMPARE)[1]

@@ -35,7 +35,7 @@ def notes_list(address: Address, analysis: Analysis, notes: Iterable[Note]) -> l
         small_print = note.kind == "detector" and analysis.result.preparation.for_checks
         return 0 if offers[note.text] else 3 if small_print else 1 + (note.kind in ROUTINE)
 
-    items = []
+    items: list[Component] = []
     for note in sorted(notes, key=importance):
         buttons, kind = offers[note.text], "urgent" if note.kind in URGENT else None
         if importance(note) == 1 and (note.columns or note in analysis.data.table.notes):
