@@ -28,7 +28,8 @@
 
   // Typing in a dropdown starts a search, in place of adding to the name of its choice.
   function selectChoice({ type, key, target }) {
-    if (!target.matches(".mantine-Select-input:not([readonly])") || target === inUse) return;
+    const searching = target === inUse && target.dataset.expanded;
+    if (searching || !target.matches(".mantine-Select-input:not([readonly])")) return;
     if (type !== "keydown" || key?.length === 1) target.select();
   }
   for (const type of ["focusin", "click", "keydown"]) document.addEventListener(type, selectChoice, true);

@@ -1,7 +1,8 @@
 """Between the rows on a page and their stored marks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
+from outlier_app.arrays import Ints
 from outlier_app.errors import InputError
 from outlier_app.store.drawings import point_ids
 from outlier_app.store.marks import NO_MARK, Mark
@@ -34,7 +35,7 @@ def marks_of(update: Update, data: Data) -> Mapping[int, Mark]:
     return {row: stored[point] for row, point in enumerate(points) if point in stored}
 
 
-def hold_rows(update: Update, rows: Sequence[int], *identity: object) -> str:
+def hold_rows(update: Update, rows: Ints, *identity: object) -> str:
     """Keeps rows for a verdict on them all, and returns the key that the page names them by."""
     key = update.key(*identity)
     update.services.cache.remember(("rows", update.browser, key), lambda: rows)
@@ -76,4 +77,4 @@ def _held_rows(services: Services, browser: Browser, key: str) -> list[int]:
         raise InputError("The list was out of date: please try again.") from None
     if len(rows) > MOST_ROWS_AT_ONCE:
         raise InputError(f"One verdict takes at most {MOST_ROWS_AT_ONCE:,} rows.")
-    return list(map(int, rows))
+    return rows.tolist()

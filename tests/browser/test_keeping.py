@@ -112,12 +112,13 @@ def test_typing_in_a_dropdown_starts_a_search(tab):
     expect(tab.page.get_by_placeholder("e.g. distance > 0")).to_be_attached()
     detector, axis = box(tab, "Detector"), box(tab, "x")
     detector.focus()
-    for text, name in (("lof", "Local outlier factor"), ("iso", "Isolation forest")):
-        tab.page.keyboard.type(text)  # the second time, the box still has the focus
+    for text, name in (*[("lof", "Local outlier factor")] * 2, ("iso", "Isolation forest")):
+        tab.page.keyboard.type(text)  # after the first time, the box still has the focus
         expect(detector).to_have_value(text)
         tab.page.get_by_role("option", name=name, exact=True).click()
-        expect(detector).to_have_value(name)
+        expect(tab.page).to_have_url(re.compile("detector=(lof|iforest)"))
         tab.settle()
+    expect(detector).to_have_value("Isolation forest")
     axis.click()
     tab.page.keyboard.type("X3")
     expect(axis).to_have_value("X3")

@@ -1,9 +1,12 @@
+import re
+
 import numpy as np
 import pandas as pd
 import psutil
 import pytest
 from playwright.sync_api import expect
 
+import outlier_app as oa
 from tests.browser.running import Server
 
 ROWS = 150_000
@@ -19,7 +22,7 @@ def large(browser, tmp_path_factory):
 
 
 def start_slow_job(tab):
-    tab.go("/?detector=mahalanobis").says("#headline", "of 150,000 rows")
+    tab.go("/?detector=mahalanobis&tab=map").says("#headline", "of 150,000 rows")
     tab.page.evaluate("oa.set({detector: 'fbod', n_subspaces: 200})")
     tab.page.wait_for_selector("body[data-stale=true] #bar[value]")
 
@@ -36,6 +39,7 @@ def test_the_page_works_during_a_job_and_cancel_ends_its_worker(new_tab, large):
     assert tab.traces()["Density"]["type"] == "heatmap"
     tab.page.evaluate(f"dash_ag_grid.getApi('ranking').ensureIndexVisible({ROWS - 1})")
     expect(tab.cell(ROWS - 1, "rank")).to_have_text(str(ROWS))
+    tab.drag((-1, -1), (1, 1)).page.wait_for_selector("body[data-zoomed=true]")
     tab.drag((0, 0), (0.3, 0.3))
     tab.page.wait_for_function(
         "!document.querySelector('#plot .js-plotly-plot').data.some(t => t.name === 'Density')"
@@ -47,6 +51,16 @@ def test_the_page_works_during_a_job_and_cancel_ends_its_worker(new_tab, large):
     assert not all(worker.is_running() for worker in workers)
     tab.says("#headline", "of 150,000 rows")
     assert 100_000 < max(sizes) < 3_000_000
+    detector = tab.page.get_by_role("combobox", name="Detector")
+    expect(detector).to_have_value(re.compile("Mahalanobis"))
+    assert "fbod" not in tab.page.url
+    assert oa.load_model(tab.press("Export").download("Save model").path()).training.rows == ROWS
+
+    tab.press("t-SNE").says("#stage", "t-SNE").press("Cancel").says("#message", "Cancelled")
+    tab.page.evaluate("oa.set({top: 7})")
+    tab.says("#headline", "7 of 150,000").settle().says("#message", "Cancelled: Running t-SNE")
+    tab.press("Try again").says("#progress", "t-SNE")
+    expect(tab.page.locator("#progress")).to_be_visible()
 
 
 def test_a_killed_worker_gives_a_message_and_is_replaced(new_tab, large):

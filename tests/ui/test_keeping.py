@@ -76,7 +76,7 @@ def test_format_1_marks_on_a_drawing_open_and_can_be_removed(app):
 
 
 def test_too_many_rows_for_one_verdict_are_refused(app):
-    key = marks.hold_rows(new_update(app), range(marks.MOST_ROWS_AT_ONCE + 1), "all")
+    key = marks.hold_rows(new_update(app), np.arange(marks.MOST_ROWS_AT_ONCE + 1), "all")
     with pytest.raises(InputError, match="at most 50,000 rows"):
         change(app, "detector=knn", do="set", rows=key, outlier=True)
     assert outliers(app, "detector=knn") == []

@@ -9,12 +9,13 @@ from urllib.parse import urlencode
 import numpy as np
 import pandas as pd
 import pytest
+from dash import html
 from plotly.io.json import to_json_plotly
 
 from outlier_app.notes import Suggestion
 from outlier_app.options import Options, Setting
 from outlier_app.store.marks import Mark
-from outlier_app.ui.address import NAMES, Address
+from outlier_app.ui.address import NAMES
 from outlier_app.ui.compare.page import COMPARE
 from outlier_app.ui.components.controls import setting_control
 from outlier_app.ui.components.notes import suggestion_chip
@@ -124,13 +125,14 @@ def test_a_page_that_was_updated_equals_one_opened_afresh(app, page):
 def test_choosing_a_row_sends_only_the_parts_that_show_it(app):
     sent = ask(app, "detector=knn")[0]["sent"]
     parts = ask(app, "detector=knn", sent=sent, selected=2)[1]
-    assert set(parts) == {"plot.figure", "why", "why-title", "why-marks"}
+    assert set(parts) == {"plot.figure", "why-title", "sentences", "shares", "record-cells.data"}
 
 
 def test_an_emptied_drawing_leaves_nothing_of_the_last_result(app):
     sent = ask(app, "detector=knn")[0]["sent"]
     parts = ask(app, "detector=knn&dataset=blank", sent=sent)[1]
-    assert not any(parts[name] for name in ("notes", "why", "why-title", "narrowing", "views"))
+    emptied = ("notes", "sentences", "shares", "why-title", "narrowing", "views")
+    assert not any(parts[name] for name in emptied)
     assert "data" not in parts["sorted.figure"]
 
 
@@ -158,27 +160,24 @@ def test_a_bad_value_in_the_view_gives_way_to_its_default():
 def test_each_missing_value_code_has_a_chip_and_no_note_names_an_option(app, page, part):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 2)), columns=["a", "b"])
     frame.loc[:5, "a"], frame.loc[10:15, "b"] = -999, 9999
-    chips, notes = ask(app, f"dataset={upload(app, frame)}&detector=knn", page)[1][part]
-    assert [json.loads(getattr(chip, "data-set")) for chip in chips.children] == [
-        {"missing": ["-999"]},
-        {"missing": ["9999"]},
-    ]
+    notes = html.Div(ask(app, f"dataset={upload(app, frame)}&detector=knn", page)[1][part])
+    chips = [each for each in notes._traverse() if getattr(each, "className", "") == "chip"]
+    edits = [json.loads(getattr(chip, "data-argument")) for chip in chips]
+    codes = [edit["values"] for edit in edits if edit["name"] == "missing"]
+    assert codes == [["-999"], ["9999"]]
     assert "missing-value code" in str(notes)
     assert "--missing" not in str(notes)
 
 
-@pytest.mark.parametrize(
-    ("setting", "change"),
-    [
-        ("roles", {"role": ["a=text", "new"]}),
-        ("top", {"top": ["new"]}),
-        ("sheet", {"sheet": ["new"]}),
-    ],
-)
-def test_a_suggestion_adds_to_a_list_and_replaces_a_single_value(setting, change):
-    offer = Suggestion("try it", "Try it", setting, ("new",))
-    chip = suggestion_chip(Address("role=a=text&top=3&sheet=1"), None, offer)
-    assert json.loads(getattr(chip, "data-set")) == change
+def test_a_suggestion_adds_to_a_list_and_replaces_a_single_value():
+    def chip(setting, attribute):
+        offer = Suggestion("try it", "Try it", setting, ("new",))
+        return json.loads(getattr(suggestion_chip(None, offer), attribute))
+
+    added = {"name": "role", "values": ["new"], "on": True}
+    assert chip("roles", "data-argument").items() >= added.items()
+    for setting in ("top", "sheet"):
+        assert chip(setting, "data-set") == {setting: ["new"]}
 
 
 @dataclass

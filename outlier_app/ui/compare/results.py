@@ -56,7 +56,7 @@ def _notes(update: Update, compared: Compared) -> list[Component]:
     notes = [note for each in compared.finished for note in each.result.note_records]
     texts = compared.comparison.worded_notes(lambda note: note.text)  # with who noted each
     worded = [replace(n, text=text) for text in texts for n in notes if text.endswith(n.text)]
-    return [html.Ul(notes_list(update.shown, compared.finished[0], worded), className="notes")]
+    return [html.Ul(notes_list(compared.finished[0], worded), className="notes")]
 
 
 def _reasons(update: Update, compared: Compared) -> pd.Series | None:

@@ -160,7 +160,7 @@ def offers_for(
     address: Address, table: Table, column: Column, kind: ColumnKind | None, widget: str
 ) -> list[Component]:
     suggested = kind.suggestions(column.name) if kind else []
-    offers = [suggestion_chip(address, table, each) for each in suggested if each.setting != "log"]
+    offers = [suggestion_chip(table, each) for each in suggested if each.setting != "log"]
     if kind and kind.numeric:
         label = "Log scale (skewed)" if len(offers) < len(suggested) else "Log scale"
         offers.append(log_chip(label, table, [column.name], not kind.log, **aria(pressed=kind.log)))

@@ -12,7 +12,6 @@ from outlier_app.prepare.preparation import Preparation
 from outlier_app.settings import ReadOptions, Settings
 from outlier_app.table import Table
 
-from ..address import Address
 from ..steps import Analysis
 from .controls import action, button, entry_button
 
@@ -22,11 +21,11 @@ URGENT = ("drift", "cut", "model")
 ROUTINE = ("findings", "scaling", "extremes", "categories", "groups", "dates", "log scale")
 
 
-def notes_list(address: Address, analysis: Analysis, notes: Iterable[Note]) -> list[Component]:
+def notes_list(analysis: Analysis, notes: Iterable[Note]) -> list[Component]:
     """An item for each note."""
     notes = [*{note.text: note for note in notes}.values()]
     notes += _codes_in_plots(analysis, notes)
-    offers = {note.text: _offers(address, analysis, note) for note in notes}
+    offers = {note.text: _offers(analysis, note) for note in notes}
 
     def importance(note: Note) -> int:
         if note.kind in URGENT:
@@ -44,7 +43,7 @@ def notes_list(address: Address, analysis: Analysis, notes: Iterable[Note]) -> l
     return items
 
 
-def suggestion_chip(address: Address, table: Table, offer: Suggestion) -> Component:
+def suggestion_chip(table: Table, offer: Suggestion) -> Component:
     if offer.setting == "log":
         return log_chip(offer.label, table, list(offer.values), True)
     option = (Settings.options() | ReadOptions.options()).get(offer.setting)
@@ -69,13 +68,13 @@ def _codes_in_plots(analysis: Analysis, notes: list[Note]) -> list[Note]:
     return added
 
 
-def _offers(address: Address, analysis: Analysis, note: Note) -> list[Component]:
+def _offers(analysis: Analysis, note: Note) -> list[Component]:
     """A model that is applied to another file takes no suggestion."""
     table = analysis.data.table
     # A drawing keeps its axes, and a log scale makes no sense for pixels.
     linear = analysis.data.undrawn is not None or table.image_shape
     return [
-        suggestion_chip(address, table, offer)
+        suggestion_chip(table, offer)
         for offer in _suggestions(note, analysis.plotted.preparation)
         if not (analysis.result.applied_model or (linear and offer.setting == "log"))
     ]

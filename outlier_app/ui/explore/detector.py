@@ -1,5 +1,7 @@
 """The sidebar's detector with its parameters and scaling, or the saved model in their place."""
 
+from collections.abc import Mapping
+
 from dash import html
 from dash.development.base_component import Component
 
@@ -33,7 +35,7 @@ def _detector_control(key: str, params: dict[str, str]) -> list[Component]:
     return [choice, *controls.parameter_controls(key, params)]
 
 
-def _model_card(model: Model, alone: dict[str, object]) -> Component:
+def _model_card(model: Model, alone: Mapping[str, object]) -> Component:
     about = (
         f"{model.detector.info.name}, fitted on {model.training.rows:,} rows. "
         "The columns' roles, the scaling and the cut are the model's own."

@@ -73,7 +73,7 @@ def _show_notes(update: Update, analysis: Analysis, plane: Plane | None) -> None
     of_plot = (
         [Note("plot", text) for text in (*plane.notes, *density_notes(plane))] if plane else []
     )
-    items = notes_list(update.shown, analysis, [*of_plot, *analysis.result.note_records])
+    items = notes_list(analysis, [*of_plot, *analysis.result.note_records])
     update.show("notes", items)
     update.show("all-notes", counted(len(items), "note") if items else None)
 
