@@ -36,7 +36,7 @@ def test_labels_show_what_differs_and_the_report_has_every_chart(new_tab, tmp_pa
     for place, count in enumerate((2, 3, 5)):
         tab.says(f"#panel-{place}-head", f"n_clusters {count}, n_init 2")
         tab.says(f"#ranking .ag-header-cell[col-id=p{place}]", f"n_clusters={count}")
-        tab.says("#roc .legend", f"{'ABC'[place]} kmeans_euclidean n_clusters={count}")
+        tab.says("#roc .legend", f"{'ABC'[place]} n_clusters={count}")
         assert row_labels(tab.page.locator("#agreement"))[place].endswith(f"n_clusters={count}")
 
     tab.press("Export").download("HTML report").save_as(tmp_path / "report.html")
@@ -106,8 +106,9 @@ def test_an_order_overrules_a_sort_and_links_keep_the_header_in_view(tab):
         tab.page.set_viewport_size(size)
         for card in ("How each did", "Leaderboard"):
             tab.page.get_by_role("link", name=card).click()
-            expect(tab.page.get_by_role("heading", name=card)).to_be_in_viewport()
-            assert tab.page.locator("header").bounding_box()["y"] == 0
+            expect(heading := tab.page.get_by_role("heading", name=card)).to_be_in_viewport()
+            header = tab.page.locator("header").bounding_box()
+            assert header["y"] == 0 and header["height"] <= heading.bounding_box()["y"]
 
 
 def test_cancelled_work_stays_cancelled_and_says_what_it_lacks(tab):
@@ -116,7 +117,13 @@ def test_cancelled_work_stays_cancelled_and_says_what_it_lacks(tab):
     tab.go(f"/compare?dataset=ionosphere&{panels}&{race}&sweep=1.n_neighbors")
     expect(tab.page.locator("#sweep .xtitle")).to_have_text("n_neighbors")
 
-    tab.press("Sweep n_init of panel B").says("#sweep-state", "Sweeping n_init")
+    tab.page.route("**/_dash-update-component*", lambda _: None)  # no reply arrives
+    tab.press("Sweep n_init of panel B").page.locator("#sweep .point").first.click(force=True)
+    tab.page.wait_for_function("dash_component_api.getLayout('sweep').props.clickData")
+    tab.page.unroute_all()
+    tab.page.evaluate("oa.ask()")
+    tab.says("#sweep-state", "Sweeping n_init…")
+    assert "detector=lof,autoencoder:n_init=1&" in tab.page.url  # the old chart set nothing
     expect(tab.page.locator("#sweep")).to_be_hidden()  # no earlier chart to click
     tab.press("Cancel").says("#sweep-state", "Cancelled").settle()
     box = tab.page.get_by_role("textbox", name="Flag the top")

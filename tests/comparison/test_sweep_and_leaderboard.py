@@ -5,8 +5,11 @@ import pytest
 import outlier_app as oa
 from outlier_app.comparison.agreement import overlap
 from outlier_app.comparison.evaluation import MEASURES
-from outlier_app.comparison.leaderboard import quality_on, standings
+from outlier_app.comparison.leaderboard import Leaderboard, quality_on, standings
+from outlier_app.comparison.runs import run_comparison
 from outlier_app.comparison.sweep import sweep
+from outlier_app.datasets.catalogue import load_dataset
+from outlier_app.figures.compare_report import compare_report_html
 from outlier_app.settings import Settings
 
 
@@ -54,3 +57,11 @@ def test_ties_share_a_rank_and_a_failure_ranks_last():
 def test_the_leaderboard_refuses_a_dataset_without_labels():
     with pytest.raises(oa.InputError, match="'smiley' has no known outliers"):
         quality_on("smiley", Settings(detector="knn"))
+
+
+def test_the_report_says_that_a_leaderboard_is_partial():
+    comparison = run_comparison(load_dataset("stars"), [Settings(detector="knn")])
+    values, labels = pd.DataFrame({"stars": {"knn": 1.0}}), {"knn": comparison.captions[0]}
+    board = Leaderboard(values, labels, "roc_auc", unfinished=("hbk", "glass"))
+    report = compare_report_html(comparison, board=board)
+    assert "partial: it has 1 of 3 datasets, and lacks hbk and glass." in report

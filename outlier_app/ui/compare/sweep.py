@@ -22,7 +22,8 @@ from .sidebar import badge
 
 def show_sweep(update: Update, compared: Compared) -> Swept | None:
     """From the panels' settings, so that it neither waits for their fits nor restarts with them."""
-    groups, swept, state = [], None, []
+    groups, swept = [], None
+    state: list[Component] = []
     for place, panel in enumerate(compared.panels):
         if panel.run.error and not panel.interrupted:
             continue
