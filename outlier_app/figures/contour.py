@@ -22,7 +22,7 @@ MARGIN, WIDEST_MARGIN = 0.012, 0.08
 RESIDUAL_WIDTHS = (9.0, 6.0, 4.0, 3.0, 2.0, 1.5)
 WRONG_SIDE_WIDTHS = (4.0, 3.0, 2.5, 2.0, 2.0, 1.5, 1.5, 1.5, 1.2, 1.2, 1.0, 1.0, 0.8, 0.8)
 NEIGHBOURS, REACH, LEAST_REACH = 3, 1.5, 1.5  # in distances to that neighbour; in steps
-MOST_PINS, PINS_AT_ONCE = 160, 40  # each adds a tick to both axes
+MOST_POINTS, PINS_AT_ONCE = 80_000, 40  # of the grid; a pin may add a tick to both axes
 
 
 @dataclass(frozen=True)
@@ -104,9 +104,9 @@ def pinned(grid: Grid, places: Floats, flags: Bools) -> Grid | None:
         clearance = (grid.shades.ravel()[corners] - CUT) * sides
         unsure = np.flatnonzero(((clearance <= 0) & (weights > 0)).any(axis=0) & ~pins)
         own = (clearance * weights).sum(axis=0)[unsure]
-        if not len(unsure) or not (room := MOST_PINS - int(pins.sum())):
+        if not len(unsure) or grid.shades.size > MOST_POINTS:
             return None if (own < -MARGIN).any() else grid
-        pins[unsure[own.argsort()[: min(room, PINS_AT_ONCE)]]] = True
+        pins[unsure[own.argsort()[:PINS_AT_ONCE]]] = True
         x, y = places[:, pins]
         grid = grid.resampled(np.union1d(grid.x, x), np.union1d(grid.y, y))
         for side in (-1, 1):  # of two rows at one place, the flagged one shows
