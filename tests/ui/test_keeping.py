@@ -123,6 +123,15 @@ def test_every_view_shows_what_a_saved_model_scored(app, tmp_path, detector, row
     assert "Save model" not in str(parts["exports"])
 
 
+@pytest.mark.parametrize("detector", ["auto", "lof"])
+def test_a_saved_model_of_two_columns_has_its_contour_and_no_drawing(app, tmp_path, detector):
+    oa.analyze("stars", detector).save(path := tmp_path / "a.model")
+    model = app.files.receive(io.BytesIO(path.read_bytes()), path.name, BROWSER)
+    reply, parts = ask(app, f"dataset=stars@{model}")
+    assert "contour" in [trace["type"] for trace in parts["plot.figure"]["data"]]
+    assert not reply["drawable"]
+
+
 def test_marks_leave_a_models_cut_where_it_is(tmp_path):
     oa.analyze(FRAME, "knn", top="10%").save(tmp_path / "a.model")
     result = oa.load_model(tmp_path / "a.model").apply(FRAME * 2)
