@@ -28,9 +28,7 @@
 
   function moveTo({ row, index }) {
     oa.setView({ selected: row });
-    const grid = oa.grid();
-    grid.ensureIndexVisible(index);
-    if (document.activeElement.closest("#ranking .ag-cell")) grid.setFocusedCell(index, grid.getFocusedCell().column);
+    oa.grid().ensureIndexVisible(index);
   }
 
   function step(by, row) {
@@ -109,10 +107,12 @@
     narrowed ||= "subset" in change;
     const unchosen = oa.view.selected == null || oa.view.selected === automatic;
     if (change.selected != null) {
-      held = null;
+      if (!change.marked) held = null; // the user's own choice, and not an undo's
       nameRow(change.selected);
     } else if ("subset" in change || ("grid" in change && unchosen)) leaveToServer();
   });
+
+  oa.on("marked", (change) => change.do === "undo" && (held ??= []));
 
   function nameRow(row) {
     const title = `Row ${(row + 1).toLocaleString("en")}`;

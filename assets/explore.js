@@ -27,10 +27,9 @@
   });
 
   Object.assign(oa.actions, {
-    narrow: (subset) => oa.setView({ subset }),
-    listRows(subset) {
-      oa.set({ tab: "table" });
-      oa.actions.narrow(subset);
+    narrow(subset) {
+      if (!document.getElementById("ranking").checkVisibility()) oa.set({ tab: "table" });
+      oa.setView({ subset });
     },
     toggleNotes() {
       const button = document.getElementById("all-notes");
@@ -69,7 +68,7 @@
     (down) => {
       const chart = down.target.closest?.("#sorted .js-plotly-plot");
       const rows = chart?.layout.meta?.rows;
-      if (!rows || down.button || oa.address().has("new")) return;
+      if (!rows || down.button || oa.address().has("new") || oa.reply.model) return;
       down.preventDefault();
       const axis = chart._fullLayout.xaxis;
       const countAt = (event) => {

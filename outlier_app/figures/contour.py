@@ -6,13 +6,15 @@ part two close rows. Places here are measured in steps of the grid, and shades a
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
-from scipy.ndimage import gaussian_filter, label
+from scipy.ndimage import label
 from scipy.spatial import KDTree
 
 from outlier_app.arrays import Bools, Floats, Ints
+from outlier_app.kernels.threads import one_blas_thread
 
 CUT = 0.5
 # Between a row's shade and the cut, so that one can see which side of the line the row is on.
@@ -20,7 +22,7 @@ MARGIN, WIDEST_MARGIN = 0.012, 0.08
 RESIDUAL_WIDTHS = (9.0, 6.0, 4.0, 3.0, 2.0, 1.5)
 WRONG_SIDE_WIDTHS = (4.0, 3.0, 2.5, 2.0, 2.0, 1.5, 1.5, 1.5, 1.2, 1.2, 1.0, 1.0, 0.8, 0.8)
 NEIGHBOURS, REACH, LEAST_REACH = 3, 1.5, 1.5  # in distances to that neighbour; in steps
-MOST_PINS, PINS_AT_ONCE = 160, 40  # each adds a tick to both axes
+MOST_POINTS, PINS_AT_ONCE = 80_000, 40  # of the grid; a pin may add a tick to both axes
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class Grid:
         return below * len(self.x) + left + offsets[:, None], np.array(weights)
 
 
+@one_blas_thread()
 def corrected(grid: Grid, places: Floats, shades: Floats, flags: Bools) -> Grid:
     """`grid` is even, `places` has a column for each row, and `shades` are the rows' own.
 
@@ -62,13 +65,13 @@ def corrected(grid: Grid, places: Floats, shades: Floats, flags: Bools) -> Grid:
 
     def spread(values: Floats, width: float) -> Floats:
         sums = np.bincount(corners.ravel(), (weights * values).ravel(), surface.size)
-        blurred = gaussian_filter(sums.reshape(surface.shape), width, mode="constant")
-        return blurred * 2 * np.pi * width**2  # a lone row then has weight 1 at its own place
+        nearness = _nearness(len(surface), width)
+        return nearness @ sums.reshape(surface.shape) @ nearness
 
     def correction(residuals: Floats, counted: Bools, width: float) -> Floats:
         # The weighted mean where rows are many, fading to nothing away from them.
         total = spread(counted.astype(float), width)
-        return spread(residuals, width) / (0.5 + total**4) ** 0.25
+        return spread(residuals, width) / np.sqrt(np.sqrt(0.5 + np.square(total * total)))
 
     # The steeper the surface must rise to a row, the closer the line would run to its marker.
     margins = MARGIN + ((CUT - at_rows()) * sides).clip(0, WIDEST_MARGIN)
@@ -101,15 +104,22 @@ def pinned(grid: Grid, places: Floats, flags: Bools) -> Grid | None:
         clearance = (grid.shades.ravel()[corners] - CUT) * sides
         unsure = np.flatnonzero(((clearance <= 0) & (weights > 0)).any(axis=0) & ~pins)
         own = (clearance * weights).sum(axis=0)[unsure]
-        if not len(unsure) or not (room := MOST_PINS - int(pins.sum())):
+        if not len(unsure) or grid.shades.size > MOST_POINTS:
             return None if (own < -MARGIN).any() else grid
-        pins[unsure[own.argsort()[: min(room, PINS_AT_ONCE)]]] = True
+        pins[unsure[own.argsort()[:PINS_AT_ONCE]]] = True
         x, y = places[:, pins]
         grid = grid.resampled(np.union1d(grid.x, x), np.union1d(grid.y, y))
         for side in (-1, 1):  # of two rows at one place, the flagged one shows
             on_it = sides[pins] == side
             at = np.searchsorted(grid.y, y[on_it]), np.searchsorted(grid.x, x[on_it])
             grid.shades[at] = CUT + side * np.maximum((grid.shades[at] - CUT) * side, MARGIN / 2)
+
+
+@cache
+def _nearness(steps: int, width: float) -> Floats:
+    """Gaussian weights between ticks. On a small grid, two products are quicker than a filter."""
+    apart = np.subtract.outer(np.arange(steps), np.arange(steps)) / width
+    return np.exp(-0.5 * (apart**2).clip(max=100))
 
 
 def _sides(flags: Bools) -> Ints:

@@ -68,7 +68,7 @@ def show_columns(update: Update) -> None:
         return
     address = update.address
     codes = setting_control(SHARED["missing"], address.all("missing"), "Missing-value codes")
-    update.show("missing-control", codes)
+    update.show("missing-control", [] if address.model else codes)
     table = update.attempt(table_of, update, address)
     if isinstance(file := sources_of(update).get(dataset_key(update, address)), HeldFile):
         options = address.read_options()
@@ -77,6 +77,9 @@ def show_columns(update: Update) -> None:
         update.show("reading", _reading(address, table, lines or []))
     else:
         update.show("reading", [])
+    if address.model:
+        update.show("roles", caption("The saved model decides this: see the Columns view."))
+        return
     prepared = None
     if table:
         prepared = update.attempt(lambda: plotted_of(update, table, address.shared_settings()))
@@ -149,14 +152,15 @@ def missing_box(address: Address, name: str, widget: str) -> Component:
     codes = [code for column, _, code in entries if column == name]
     setting = bound("missing", codes, widget, prefix=f"{name}=")
     setting |= aria(label=f"Missing-value code of {name}")
-    return dmc.TagsInput(size="xs", splitChars=[], placeholder="" if codes else "none", **setting)
+    hint = "" if codes else "Add a code"
+    return dmc.TagsInput(size="xs", splitChars=[], placeholder=hint, **setting)
 
 
 def offers_for(
     address: Address, table: Table, column: Column, kind: ColumnKind | None, widget: str
 ) -> list[Component]:
     suggested = kind.suggestions(column.name) if kind else []
-    offers = [suggestion_chip(address, table, each) for each in suggested if each.setting != "log"]
+    offers = [suggestion_chip(table, each) for each in suggested if each.setting != "log"]
     if kind and kind.numeric:
         label = "Log scale (skewed)" if len(offers) < len(suggested) else "Log scale"
         offers.append(log_chip(label, table, [column.name], not kind.log, **aria(pressed=kind.log)))

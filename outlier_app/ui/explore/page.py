@@ -30,8 +30,8 @@ from .why import show_why
 
 def render(update: Update) -> None:
     found = update.load(load_analysis)
-    show_shared_controls(update, found.result if isinstance(found, Analysis) else None)
     show_detector(update)
+    show_shared_controls(update, found.result if isinstance(found, Analysis) else None)
     if isinstance(found, Analysis):
         _show_analysis(update, found)
     elif found:
@@ -73,7 +73,7 @@ def _show_notes(update: Update, analysis: Analysis, plane: Plane | None) -> None
     of_plot = (
         [Note("plot", text) for text in (*plane.notes, *density_notes(plane))] if plane else []
     )
-    items = notes_list(update.shown, analysis, [*of_plot, *analysis.result.note_records])
+    items = notes_list(analysis, [*of_plot, *analysis.result.note_records])
     update.show("notes", items)
     update.show("all-notes", counted(len(items), "note") if items else None)
 
