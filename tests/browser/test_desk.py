@@ -47,7 +47,6 @@ def test_a_wide_table_opens_on_what_was_found_and_proves_each_finding(tab, order
     assert page.evaluate("document.documentElement.scrollHeight <= innerHeight")
     chips = page.locator("#narrowing .chip")
     assert in_full_view(tab, "#narrowing .chip") == chips.all_text_contents()
-    assert centre(chips.last)[1] > centre(chips.first)[1]
     reasons = [result.reasons[row].sentence for row in result.order[:5]]
     expect(tab.cell(0, "reason")).to_have_text(reasons[0])
     assert set(reasons) <= set(in_full_view(tab, "#ranking .reason"))
@@ -90,6 +89,10 @@ def test_a_wide_table_opens_on_what_was_found_and_proves_each_finding(tab, order
     show(tab, "Map").says("#plot", "t-SNE 1").says("#why-title", f"Row {faults.REPEAT + 1} ")
     assert page.locator("#plot .point").count() >= len(result)
     assert page.locator("#ranking").bounding_box()["width"] > 1000
+
+    page.set_viewport_size({"width": 1024, "height": 720})
+    assert in_full_view(tab, "#narrowing .chip") == chips.all_text_contents()
+    assert centre(chips.last)[1] > centre(chips.first)[1]
 
 
 def test_the_columns_view_lists_findings_and_takes_a_missing_code(tab, orders):
@@ -139,19 +142,21 @@ def test_on_a_phone_a_swipe_scrolls_and_answers_appear_in_view(new_tab):
     tab = new_tab(**PHONE).go("/?dataset=stars&detector=lof&top=4")
     page, fingers = tab.page, tab.context.new_cdp_session(tab.page)
 
-    def swipe_scrolls(selector):
+    def swipe(selector, across, down):
         page.locator(selector).evaluate("part => part.scrollIntoView({block: 'end'})")
         before, (x, y) = page.evaluate("scrollY"), centre(page.locator(selector))
-        by = -8 if before < 100 else 8
-        for kind, steps in (("touchStart", [0]), ("touchMove", range(1, 11)), ("touchCancel", [0])):
-            for step in steps:
-                points = [{"x": x, "y": y + by * step}] * (kind != "touchCancel")
-                fingers.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        for step, kind in enumerate(["touchStart", *["touchMove"] * 10, "touchEnd"]):
+            points = [{"x": x + across * step, "y": y + down * step}] * (kind != "touchEnd")
+            fingers.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        return before
+
+    def swipe_scrolls(selector, down):
+        before = swipe(selector, 0, down)
         page.wait_for_function("before => Math.abs(scrollY - before) > 30", arg=before)
 
     address = page.url
-    for part in ("#sorted", "#ranking", "#plot"):
-        swipe_scrolls(part)
+    for part, pixels in (("#sorted", 8), ("#ranking", -8), ("#plot", -8)):
+        swipe_scrolls(part, pixels)
     tab.says("#sorted", "4 flagged")
     expect(page.locator("#reset-zoom")).to_be_hidden()
     assert page.url == address
@@ -165,6 +170,9 @@ def test_on_a_phone_a_swipe_scrolls_and_answers_appear_in_view(new_tab):
     tab.says("#why-title", "Row 7 ")
     expect(page.locator("#why .sentence").first).to_be_in_viewport(ratio=1)
     tab.press("Close the row")
+
+    swipe("#sorted", 4, 0)
+    expect(page).to_have_url(re.compile(r"top=[23]\d"))
 
     rules = page.get_by_label("Rules", exact=True).and_(page.locator("input"))
     rules.fill("nonsense >")

@@ -19,6 +19,7 @@ def test_the_first_screen_shows_a_result_without_scrolling(tab):
     assert tab.traces()["Score"]["type"] == "contour"
     expect(tab.cell(0, "row")).to_have_text(str(result.order[0] + 1))
     expect(tab.cell(0, "reason")).to_have_text(result.to_frame().outlier_reason[result.order[0]])
+    expect(tab.cell(0, "reason").locator(".reason")).to_be_in_viewport(ratio=1)
     assert tab.page.evaluate("document.documentElement.scrollHeight <= innerHeight")
 
 

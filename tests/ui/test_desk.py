@@ -50,10 +50,21 @@ def test_a_clean_table_says_so_first(app):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 4))).add_prefix("c")
     parts = ask(app, f"dataset={upload(app, frame.assign(same=1))}")[1]
     assert "No row is flagged" in str(parts["narrowing"])
+    assert "Reason" not in [each["headerName"] for each in parts["ranking.columnDefs"]]
     texts = [item.children[0].children for item in parts["notes"]]
     starts = ("Nothing stands out", "Constant, so", "Numbers were standardised")
     assert [text[:12] for text in texts[:3]] == [start[:12] for start in starts]
     assert parts["notes"][1].children[1].children == "Change…"
+
+
+def test_under_a_pattern_a_row_leads_with_that_patterns_finding(app):
+    frame = faults.faulty_orders()
+    frame.loc[faults.TOTAL, "weight"] = 0
+    query, view = f"dataset={upload(app, frame)}", {"selected": faults.TOTAL}
+    for pattern, column in (("zero in weight", "weight"), ("slipped decimal in total", "total")):
+        parts = ask(app, query, subset={"pattern": pattern}, **view)[1]
+        assert parts["sentences"][0].children.startswith(f"{column} is")
+        assert parts["proof.figure"]["layout"]["yaxis"]["title"]["text"] == column
 
 
 def test_the_proof_marks_the_cell_and_its_expected_value(orders):

@@ -103,6 +103,8 @@ def _listing(
     verdicts = {at: mark.verdict for at, mark in result.marks.items()}
     options = {"width": 62, "cellRenderer": "Mark", "resizable": False}
     columns["mark"] = GridColumn("Mark", verdicts, options)
+    if not result.flags.any():
+        del columns["reason"]  # it would be empty, and the user's columns can use the room
     if result.table.image_shape:
         columns["image"] = GridColumn("Image", {}, plain | {"width": 58, "cellRenderer": "Image"})
     if notes := {at: mark.note for at, mark in result.marks.items() if mark.note}:
