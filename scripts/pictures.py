@@ -6,9 +6,9 @@ import tempfile
 from pathlib import Path
 
 from PIL import Image
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.running import Server, Tab
+from tests.browser.running import PATIENCE, Server, Tab
 from tests.ui.faulty_orders import faulty_orders
 
 PICTURES = Path(__file__).parent.parent / "docs" / "pictures"
@@ -66,6 +66,7 @@ def animate(tab: Tab) -> None:
 
 def main() -> None:
     PICTURES.mkdir(exist_ok=True)
+    expect.set_options(timeout=PATIENCE)
     with (
         tempfile.TemporaryDirectory() as folder,
         Server(Path(folder)) as server,
