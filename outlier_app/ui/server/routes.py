@@ -36,7 +36,7 @@ def add_routes(server: Flask, services: Services) -> None:
         try:
             return jsonify(key=key, model=isinstance(file, HeldFile) and _about_model(file))
         except InputError as error:
-            return jsonify(error=str(error))
+            return jsonify(error=for_page(str(error)))
 
     @server.get("/download/<key>")
     def download(key: str) -> Response:
