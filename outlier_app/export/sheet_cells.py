@@ -7,7 +7,7 @@ import pandas as pd
 
 from outlier_app.phrases import DAY
 from outlier_app.read.values.cells import is_gap
-from outlier_app.read.values.formatted import Amount, Percentage, format_like, with_format
+from outlier_app.read.values.formatted import Amount, format_like, with_format
 from outlier_app.read.values.numbers import number_form
 from outlier_app.read.values.times import TIME, time_seconds
 from outlier_app.table import cell_text
@@ -26,12 +26,9 @@ def sheet_cells(cells: pd.Series, typed: pd.Series) -> pd.Series:
 
 
 def stored_values(cells: pd.Series) -> pd.Series:
-    """For a file without number formats: percentages as fractions, mixed currencies as text."""
-    kinds = set(map(type, cells)) if cells.dtype == object else set()
-    if Amount in kinds:
-        return cells.map(cell_text).astype("str")
-    only_numbers = all(issubclass(kind, int | float | None) for kind in kinds)
-    return cells.astype(float) if Percentage in kinds and only_numbers else cells
+    """For a file without number formats, mixed currencies are text."""
+    mixed = cells.dtype == object and Amount in set(map(type, cells))
+    return cells.map(cell_text).astype("str") if mixed else cells
 
 
 def time_format(has_seconds: bool, has_fraction: bool, elapsed: bool) -> str:

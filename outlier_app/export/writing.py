@@ -53,9 +53,11 @@ def export_frame(
     for (label, cells), name in zip(original.items(), table.frame.columns, strict=True):
         if name not in replaced:
             labels.append(renamed.get(name, label))
-            columns.append(_exported(table, name, cells, format))
-    columns += [column for _, column in added.items()]
-    picked = [column.iloc[chosen].reset_index(drop=True) for column in columns]
+            columns.append(_exported(table, name, cells, format).iloc[chosen])
+            if rows is not None and format == "csv" and table.options.decimal == ",":
+                columns[-1] = _self_evident(columns[-1], table.frame[name].iloc[chosen])
+    columns += [column.iloc[chosen] for _, column in added.items()]
+    picked = [column.reset_index(drop=True) for column in columns]
     frame = pd.DataFrame(dict(enumerate(picked)), copy=False)
     if table.byte_order_mark and format == "csv":
         frame.attrs[BYTE_ORDER_MARK] = True
@@ -89,6 +91,19 @@ def _unambiguous(cells: pd.Series, values: pd.Series, date_order: str) -> pd.Ser
         return re.sub(r"(?<=\d)\.(?=\d)", "", cell).replace(",", ".")
 
     return cells.mask(values.notna().to_numpy(), cells.map(respelt)).astype(cells.dtype)
+
+
+def _self_evident(cells: pd.Series, values: pd.Series) -> pd.Series:
+    """A few rows may lack the cell that showed the decimal comma, and 1.234 would be misread."""
+    if cells.dtype != "str" or values.dtype.kind not in "iuf":
+        return cells
+    plain = cells.str.replace(r"^(\D*\d{1,3})\.(\d{3}\D*)$", r"\1\2", regex=True)
+    plain = plain.str.replace(r"^(\D*[1-9]\d{0,2},\d{3})(\D*)$", r"\g<1>0\2", regex=True)
+    # Where this column has a decimal point after all, its cells are not what was read.
+    digits = pd.to_numeric(
+        plain.str.replace(r"[^\d,]", "", regex=True).str.replace(",", "."), errors="coerce"
+    )
+    return cells.mask(np.isclose(digits, values.abs().to_numpy(float, na_value=np.nan)), plain)
 
 
 @contextmanager

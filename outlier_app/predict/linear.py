@@ -82,7 +82,8 @@ def _solve(covariance: Floats, gaps: Ints) -> Floats:
     known, inner = 1 - gaps, covariance[:-1, :-1]
     ridge = np.eye(len(inner)) * (1e-10 * np.diag(inner) + 1e-14)
     systems = inner * known[:, None] * known[:, :, None] + ridge
-    return np.linalg.solve(systems, (known * covariance[:-1, -1])[..., None])[..., 0]
+    slopes = np.linalg.solve(systems, (known * covariance[:-1, -1])[..., None])
+    return np.asarray(slopes[..., 0], np.float64)
 
 
 def select_features(correlations: Floats, target: int, allowed: Bools, rows: int) -> Ints:

@@ -103,7 +103,7 @@ def unpack(file: IO[bytes], name: str) -> dict[str, Any]:
 @contextmanager
 def refusing_damage(name: str, *also: type[Exception]) -> Iterator[None]:
     """Turns any error that a damaged file can cause into one message."""
-    refused = (*_SIGNS_OF_DAMAGE, *also)
+    refused: tuple[type[Exception], ...] = (*_SIGNS_OF_DAMAGE, *also)
     try:
         yield
     except InputError:

@@ -122,3 +122,11 @@ def test_an_export_reads_back_without_the_date_order(tmp_path, suffix, order):
 def test_dates_that_show_their_order_keep_their_spelling(tmp_path):
     table = read(tmp_path, "a,b\n03/04/2025,1\n25/06/2025,2\n", date_order="dmy")
     assert "03/04/2025" in export(table, tmp_path / "out.csv").read_text()
+
+
+@pytest.mark.parametrize("row", [0, 1])
+def test_a_few_rows_of_a_file_with_decimal_commas_read_back_right(tmp_path, row):
+    table = read(tmp_path, "n;amount\n1;1.234\n2;1,234\n3;1.234,5\n4;7,25\n")
+    added = pd.DataFrame(dict.fromkeys(ADDED, range(len(table))))
+    write_table(export_frame(table, added, "csv", np.array([row])), path := tmp_path / "few.csv")
+    assert values(read_file(path).frame)["amount"] == [[1234], [1.234]][row]

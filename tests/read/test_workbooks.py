@@ -135,7 +135,7 @@ def test_every_kind_of_workbook_is_read_as_it_shows(tmp_path, make):
     assert values(table.frame) == {
         "zip": ["00501", "00502", "00503", "00504", "00505", "00506"],
         "salary": [0, 9, 18, 27, 36, 45],
-        "share": [0, 12.5, 25, 37.5, 50, 62.5],
+        "share": [0, 0.125, 0.25, 0.375, 0.5, 0.625],
         "team": ["red", "red", "red", "red", "blue", None],
     }
     assert table.hidden_columns == {"salary"}
@@ -149,13 +149,13 @@ def test_every_kind_of_workbook_is_read_as_it_shows(tmp_path, make):
         (42, '"INV-"0000', "INV-0042"),
         (1234567, "00000", "1234567"),
         (12345678, "000-00-0000;@", "012-34-5678"),
-        (0.07, "0%", "7%"),
+        (0.07, "0%", "0.07"),
         (7, '0"%"', "7"),
         (5, "#,##0.00", "5"),
         (1.5, "000", "1.5"),
     ],
 )
-def test_a_format_changes_the_text_of_codes_and_percentages_only(value, number_format, shown):
+def test_a_format_changes_the_text_of_codes_only(value, number_format, shown):
     assert str(with_format(value, number_format)) == shown
 
 
@@ -197,9 +197,9 @@ def test_merged_titles_and_footnotes_are_not_repeated(tmp_path):
     assert values(frame[["shop", "rent"]]) == {"shop": ["North"] * 10, "rent": [7] * 10}
 
 
-def test_durations_read_as_they_do_from_text(tmp_path):
+def test_durations_are_seconds_as_saved_models_expect(tmp_path):
     rows = [["n", "took"], [1, dt.timedelta(hours=36)], [2, dt.timedelta(seconds=61)]]
-    assert values(read(tmp_path, workbook(S=rows)).frame)["took"] == ["36:00:00", "00:01:01"]
+    assert values(read(tmp_path, workbook(S=rows)).frame)["took"] == [129_600, 61]
 
 
 def test_opendocument_errors_and_long_durations(tmp_path):

@@ -16,7 +16,6 @@ from xlrd.compdoc import CompDocError
 from outlier_app.arrays import Bools
 from outlier_app.notes import Note
 from outlier_app.phrases import counted
-from outlier_app.table import cell_text
 
 from ..values.formatted import currency_of, with_format
 from .markup.ods import ods_markup
@@ -107,8 +106,6 @@ def _cell(value: Any) -> object:
     match value:
         case CellError():
             return value.value
-        case dt.timedelta():
-            return cell_text(value)
         case dt.date() if kind is dt.date:
             return dt.datetime.combine(value, dt.time())
     return value

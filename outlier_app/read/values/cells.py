@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from outlier_app.table import cell_text
 
 from .dates import date_form
-from .formatted import Signed
+from .formatted import Amount
 from .numbers import number_form
 
 FORMULA_ERRORS = frozenset(
@@ -47,7 +47,7 @@ def exact_text(cell: object) -> str | None:
     if isinstance(cell, dt.timedelta) and not pd.isna(cell):
         cell = cell.total_seconds()
     text = cell_text(cell)
-    if isinstance(cell, Signed):
+    if isinstance(cell, Amount):
         return cell.spelt("e0" if "." in str(text) else "")
     fractional = text and "." in text and isinstance(cell, float | np.floating | Decimal)
     return f"{text}e0" if fractional and "e" not in str(text).lower() else text

@@ -15,7 +15,7 @@ from outlier_app.arrays import Bools, Floats, Ints
 
 from .cells import BOOLEANS, FORMULA, FORMULA_ERRORS, GAPS, GAPS_AMONG_VALUES, column_text
 from .dates import Dates, date_forms, from_serial, read_dates
-from .formatted import Signed
+from .formatted import Amount
 from .numbers import EXACT_DIGITS, NumberForm, number_forms, read_numbers
 from .shapes import Shapes
 from .spelling import FEW_WORDS, CellCounts, Spelling
@@ -211,7 +211,7 @@ def _typed_values(cells: pd.Series) -> pd.Series | None:
     if kind in "iu" and _merge_as_floats(cells.dropna().to_numpy()):
         return None
     floats = cells.dtype == object and pd.api.types.infer_dtype(cells) == "floating"
-    if kind in "iuf" or (floats and not any(issubclass(x, Signed) for x in set(map(type, cells)))):
+    if kind in "iuf" or (floats and not any(issubclass(x, Amount) for x in set(map(type, cells)))):
         return pd.Series(cells.to_numpy(dtype=float, na_value=np.nan), copy=False)
     if kind == "b":
         return cells.astype("boolean" if cells.hasnans else bool)

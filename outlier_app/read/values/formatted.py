@@ -18,8 +18,8 @@ class FormattedFloat(float):
     number_format: str
 
 
-class Signed(FormattedFloat):
-    """Its text has a sign that its format shows, so that it reads as it would from a CSV file."""
+class Amount(FormattedFloat):
+    """Money in a column of several currencies. Its text has the sign, as in a CSV file."""
 
     __slots__ = ()
 
@@ -27,35 +27,17 @@ class Signed(FormattedFloat):
         return self.spelt()
 
     def spelt(self, exponent: str = "") -> str:
-        raise NotImplementedError
-
-
-class Percentage(Signed):
-    """The stored 0.125, whose text is 12.5%."""
-
-    __slots__ = ()
-
-    def spelt(self, exponent: str = "") -> str:
-        return f"{Decimal(repr(self)).scaleb(2).normalize():f}{exponent}%"
-
-
-class Amount(Signed):
-    """Money in a column of several currencies."""
-
-    __slots__ = ()
-
-    def spelt(self, exponent: str = "") -> str:
         return f"{currency_of(self.number_format)} {Decimal(repr(self)).normalize():f}{exponent}"
 
 
 def with_format(value: float, number_format: str, keep_currency: bool = False) -> float | str:
     """Where the format pads a code with zeros, the result is the text that it shows."""
-    percent, template = _meaning(number_format)
+    template = _template(number_format)
     if template and isinstance(value, int) and value >= 0:
         return _padded(value, template)
     kind: type[FormattedInt | FormattedFloat]
-    if percent or (keep_currency and currency_of(number_format)):
-        kind = Percentage if percent else Amount
+    if keep_currency and currency_of(number_format):
+        kind = Amount
     else:
         kind = FormattedInt if isinstance(value, int) else FormattedFloat
     cell = kind(value)
@@ -96,16 +78,16 @@ def format_like(form: NumberForm, value: float) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _meaning(number_format: str) -> tuple[bool, tuple[str | None, ...]]:
-    """Whether it shows a percentage; and for a code, its literals with None for each digit."""
+def _template(number_format: str) -> tuple[str | None, ...]:
+    """For a code, its literals with None for each digit; otherwise empty."""
     tokens = _TOKEN.findall(number_format)
     if ";" in tokens:
         conditional = any(token[:2] in ("[<", "[>") for token in tokens)
         tokens = tokens[: tokens.index(";")] + ["#"] * conditional
     if tokens.count("0") < 2 or {"#", "?", ".", ",", "%", "E", "e", "/"} & set(tokens):
-        return "%" in tokens, ()
+        return ()
     shown = (token for token in tokens if token[0] not in "[_*")
-    return False, tuple(None if x == "0" else x.strip('"').removeprefix("\\") for x in shown)
+    return tuple(None if x == "0" else x.strip('"').removeprefix("\\") for x in shown)
 
 
 def _padded(value: int, template: tuple[str | None, ...]) -> str:
