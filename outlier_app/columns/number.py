@@ -92,8 +92,8 @@ class Number(Quantity):
     def notes(cls, own: Mapping[str, Self], scale: Scale) -> Iterator[Note]:
         if coded := tuple(name for name, kind in own.items() if kind.codes):
             offer = _as_missing(*sorted({code for name in coded for code in own[name].codes}))
-            text = f"{listing(offer.values)} in {listing(coded)} may be a missing-value code, but "
-            yield Note("missing code", text + "was scored as a number.", coded, suggestion=offer)
+            text = f"{listing(offer.values)} in {listing(coded)} may be a missing-value code"
+            yield Note("missing code", text + ", and not a number.", coded, suggestion=offer)
         if flat := tuple(name for name, kind in own.items() if not kind.summary.deviation):
             text = f"Constant, so without effect on the scores: {listing(flat)}."
             yield Note("constant", text, flat)
