@@ -82,14 +82,14 @@ class Shops:
         times, each = self.times, (self.groups, 1)
         logs = random.normal(6.5 if self.noise else 4.5, 1.1, each)
         logs = logs + random.normal(0, self.growth, each) * np.linspace(0, 1, self.steps)
-        years = times.dayofyear.to_numpy() / 365.25
+        years = times.day_of_year.to_numpy() / 365.25
         logs += self.season * np.sin(2 * np.pi * years + random.normal(0, 0.3, each))
         if times[1] - times[0] <= pd.Timedelta(days=1):
-            logs += (WEEKDAYS + random.normal(0, 0.08, (self.groups, 7)))[:, times.dayofweek]
+            logs += (WEEKDAYS + random.normal(0, 0.08, (self.groups, 7)))[:, times.day_of_week]
             logs -= 0.6 * np.cos(np.pi * times.hour.to_numpy() / 12 + random.normal(0, 0.3, each))
         means = np.exp(logs)
         means[: round(self.groups * self.holiday), self.steps - 3] /= 3
-        means[: round(self.groups * self.closed_sundays), times.dayofweek == 6] = 0
+        means[: round(self.groups * self.closed_sundays), times.day_of_week == 6] = 0
         return means
 
 

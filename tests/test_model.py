@@ -89,9 +89,9 @@ def test_only_detectors_that_say_so_store_training_rows(key, tmp_path):
         assert not np.all(found, axis=1).any()
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_models_of_every_format_still_give_their_scores(version):
-    folder = FOLDER / f"format-{version}"
+@pytest.mark.parametrize("name", [*range(1, FORMAT_VERSION + 1), "2/series"])
+def test_models_of_every_format_still_give_their_scores(name):
+    folder = FOLDER / f"format-{name}"
     expected = json.loads((folder / "expected.json").read_text())
     assert {path.stem for path in FOLDER.glob("*/*.model")} >= set(BUILT_IN), "run make.py"
     for key, scores in expected.items():

@@ -17,6 +17,7 @@ from outlier_app.series.episodes import Episode, join_neighbours
 from outlier_app.series.panel import Panel
 from outlier_app.series.scan import lasting_means, over_limits, stretches
 from outlier_app.series.sizes import FLAGGED
+from outlier_app.series.verdicts import caution_in
 from outlier_app.series.wording import evidence_of, incident_of, summary
 
 from .check import Cell, Check, roughly
@@ -48,7 +49,9 @@ class BrokenRelations(Check):
             if each.spread < CLOSE and numeric[model.peers(each, each.column)].any():
                 forecast, own = model.forecast(features, each.column, each), values[:, each.column]
                 misses = (forecast.scale.apply(own) - forecast.centres) / forecast.spreads
-                found[names[each.column]] = list(_episodes(panel, own, misses, forecast.expected()))
+                found[names[each.column]] = list(
+                    _episodes(panel, own, misses, forecast.expected(), caution_in(rows))
+                )
         # Both ends of a relation miss. The column that jumps where it breaks is listed first.
         yield from evidence_of(
             (incident_of(at, name, rows), np.full(len(at.rows), at.strength), at.expected)
@@ -61,11 +64,13 @@ class BrokenRelations(Check):
         return f"{text}: {summary(cell.detail, rows)}"
 
 
-def _episodes(panel: Panel, values: Floats, misses: Floats, expected: Floats) -> Iterator[Episode]:
+def _episodes(
+    panel: Panel, values: Floats, misses: Floats, expected: Floats, caution: float
+) -> Iterator[Episode]:
     sizes = np.nan_to_num(np.abs(misses) / (panel.each(panel.spreads(misses)) + 1e-9), nan=0.8)
     standard = (sizes.clip(max=3.5) - 0.8) / 0.6  # the mean and spread of normal sizes
     by_width = (
-        (width, over_limits(lasting_means(panel, standard, width), LIMITS))
+        (width, over_limits(lasting_means(panel, standard, width), LIMITS * caution))
         for width in WIDTHS
         if 8 * width <= panel.usual_length
     )
@@ -76,7 +81,7 @@ def _episodes(panel: Panel, values: Floats, misses: Floats, expected: Floats) ->
             jump = min(
                 steps[max(start - 1, 0) : start + 2].max() + steps[stop - 1 : stop + 2].max(), 50
             )
-            strength = FLAGGED + np.log(ratio) + np.log1p(jump) / 2
+            strength = FLAGGED + (np.log(ratio) + np.log1p(jump) / 2) / caution**2
             own, series = slice(start, stop), int(panel.series[start])
             span = float(panel.times[start]), float(panel.times[stop - 1])
             yield Episode(RELATION, series, panel.rows[own], expected[own], strength, *span)

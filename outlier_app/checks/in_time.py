@@ -15,7 +15,7 @@ from outlier_app.series.episodes import join_across_groups, join_neighbours
 from outlier_app.series.forecast import Forecast
 from outlier_app.series.panel import local_times, series_of
 from outlier_app.series.sizes import FLAGGED, Sizes
-from outlier_app.series.verdicts import Band, Verdicts, judge, learn
+from outlier_app.series.verdicts import Band, Verdicts, caution_in, judge, learn
 from outlier_app.series.wording import evidence_of, incident_of, moment_of, summary
 from outlier_app.settings import Settings
 
@@ -92,7 +92,11 @@ def _evidence(
     found, hints = [], ratios.clip(max=1) * HINT * (sizes.weights(band.expected) if sizes else 1)
     for each in episodes:
         own = ratios[each.rows]
-        own = sizes.strengths(each) if sizes else (own >= 1) * (FLAGGED + np.log(own.clip(1)) / 2)
+        own = (
+            sizes.strengths(each, caution_in(rows))
+            if sizes
+            else (own >= 1) * (FLAGGED + np.log(own.clip(1)) / 2)
+        )
         found.append((incident_of(each, column, rows), own, each.expected))
         hints[each.rows[own > 0]] = 0
     for evidence in evidence_of(found):

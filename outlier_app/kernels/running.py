@@ -8,7 +8,7 @@ from .threads import kernel
 
 MOST_BLOCKS = 65  # a longer window takes the median of the means of blocks
 SLACK, MOST_STEP = 1.5, 3.5  # of a cumulative sum, in standard deviations
-SETTLING, UNKNOWN = 5, 3.0  # the points that give a level which is that many spreads in doubt
+SETTLING = 5  # the points that give a first level, where the forecast is less sure than the noise
 CLIP = 2.5  # in mean sizes
 NORMAL_SIZE = 0.78  # the mean of the clipped sizes of standard normal values
 
@@ -147,7 +147,7 @@ def follow(misses: Floats, spreads: Floats, doubts: Floats, starts: Ints) -> Flo
         for at in range(starts[series], starts[series + 1]):
             variance, doubt = variance + max(doubts[at] - doubt, 0.0), doubts[at]
             seen = at - starts[series] + 1
-            if seen <= SETTLING and doubts[starts[series]] > (UNKNOWN * spreads[at]) ** 2:
+            if seen <= SETTLING and doubts[starts[series]] > spreads[starts[series]] ** 2:
                 error, variance = np.median(misses[starts[series] : at + 1]), spreads[at] ** 2 / 2
                 continue
             both = max(variance + spreads[at] ** 2, 1e-300)

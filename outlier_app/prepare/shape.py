@@ -125,20 +125,26 @@ def _series_by(
         order = known[np.lexsort((times[known], codes[known]))]
         steps = np.diff(times[order])[np.diff(codes[order]) == 0]
         if (unique := np.mean(steps > 0)) >= UNIQUE_IF_REGULAR:
-            step, usual = _usual_step(steps[steps > 0])
-            if unique >= UNIQUE or usual >= UNIQUE:
-                shape = Shape(group=name, step=step, regular=usual * unique >= REGULAR)
-                yield shape, (order, codes[order])
+            step = _usual_step(steps[steps > 0])
+            usual = np.abs(steps / step - 1) < 0.12
+            if unique >= UNIQUE or usual.mean() >= UNIQUE * unique:
+                regular = usual.mean() >= REGULAR or _is_sampled(steps, step)
+                yield Shape(group=name, step=step, regular=bool(regular)), (order, codes[order])
 
 
-def _usual_step(steps: Floats) -> tuple[float, float]:
-    """With the share that have it. Rows that were sampled from a series still show its step."""
+def _usual_step(steps: Floats) -> float:
+    """Rows that were sampled from a series still show its step, as the shortest."""
     short, step = np.quantile(steps, [0.02, 0.5], method="lower")
     if np.mean(steps == step) < REGULAR and np.mean(steps % short == 0) >= UNIQUE:
         step = short
-    if abs(step - (months := round(step / MONTH)) * MONTH) < 1.5 * DAY and months:
-        step = months * MONTH
-    return float(step), float(np.mean(np.abs(steps / step - 1) < 0.12))
+    months = round(step / MONTH)
+    return float(months * MONTH if months and abs(step - months * MONTH) < 1.5 * DAY else step)
+
+
+def _is_sampled(steps: Floats, step: float) -> bool:
+    """Events that often fall on adjacent steps would often share one, too."""
+    adjacent = np.sum(steps == step)
+    return adjacent >= 30 and np.sum(steps < step) <= adjacent / 50
 
 
 def _measures(
@@ -162,9 +168,8 @@ def _measures(
     for name in [name for name, role in others.items() if role == "number"][:MOST_MEASURES]:
         values = as_numbers(columns[name].iloc[order], conventions.of(name))
         levels = len(pd.unique(present(values)))
-        if levels < 3 or any(
-            np.nanmax(values - part) == np.nanmin(values - part) for part in calendar
-        ):
+        offsets = (present(values - part) for part in calendar)
+        if levels < 3 or any(np.mean(each == np.median(each)) >= UNIQUE for each in offsets):
             continue
         if plain or _autocorrelation(values, groups, lags) > max(PERSISTENT, 4 / len(order) ** 0.5):
             measures.append(name)

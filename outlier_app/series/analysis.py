@@ -24,7 +24,6 @@ from .stuck import stuck_runs
 from .variability import find_variability
 
 FLOOR_SHARE = 0.1  # a lowest value that is this common says nothing of the noise
-RESTING_SHARE = 0.3  # and one that is this common may last for long
 ABOVE_WANDERING = 3.0  # a departure from a short level must be large beside that level's own moves
 
 
@@ -67,8 +66,7 @@ def analyse(
     at_floor = bent == panel.each(floors)
     closing = closing_times(panel, at_floor, cycles)
     idle = at_floor & is_idle(closing, panel.series, panel.times, rough - bent, added)
-    resting = idle | (at_floor & panel.each(floor_shares > RESTING_SHARE))
-    stuck = [at for at in stuck_runs(panel, values) if not resting[at.start : at.stop].all()]
+    stuck = [at for at in stuck_runs(panel, values) if not idle[at.start : at.stop].all()]
     kept = ~idle
     for each in stuck:
         kept[each.start : each.stop] = False

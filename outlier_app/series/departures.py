@@ -14,7 +14,7 @@ from .scan import Stretch, limits_of, over_limits, standard_means, stretches
 WIDTHS = (1, 3, 8, 20, 50, 125, 312, 780, 1950)  # in points
 MOST_FOR_A_POINT, MOST_FOR_A_STRETCH = 25.0, 7.0  # limits, in standard deviations
 SUSPECT = 4.0  # likewise
-WALKING = 1.5  # a stretch lies further out than this many of the level's own moves
+WALKING = 2.2  # a stretch lies further out than this many of the level's own moves
 SUSTAINED = 8  # points
 
 

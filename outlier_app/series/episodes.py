@@ -48,7 +48,9 @@ def join_neighbours(episodes: Iterable[Episode], step: float) -> list[Episode]:
     start = end = 0.0
     for each in sorted(episodes, key=lambda each: (each.series, each.start)):
         shorter = min(end - start, each.end - each.start)
-        near = each.start - end <= 2.1 * step + shorter
+        # A burst of noise goes up and down, with ordinary points between.
+        swings = bool(runs) and {runs[-1][-1].kind, each.kind} == {SPIKE, DIP}
+        near = each.start - end <= (6.1 if swings else 2.1) * step + shorter
         if runs and runs[-1][0].series == each.series and near:
             runs[-1].append(each)
             end = max(end, each.end)

@@ -103,8 +103,9 @@ class Forecast:
         panel, misses = analysis.panel, judged.misses / judged.noise
         own = np.maximum(1.1 * sample.spreads(misses), panel.means(analysis.spreads)) + 1e-300
         # A new series may be as noisy as most, and its rhythm is not quite the shared one.
-        unlike = sum(np.mean((at.profiles[:-1] - at.profiles[-1]) ** 2) for at in self.rhythms)
-        new = np.hypot(np.quantile(own[panel.lengths > 0], 0.9), 1.5 * np.sqrt(unlike))
+        offsets = (each.profiles[:-1] - each.profiles[-1] for each in self.rhythms)
+        unlike = sum(np.median(np.mean(each**2, axis=1)) for each in offsets)
+        new = np.hypot(np.quantile(own[panel.lengths > 0], 0.9), np.sqrt(unlike))
         own[panel.lengths == 0] = new
         doubts = sample.each(self.drifts[:-1]) * (sample.times - panel.times.min())
         totals = follow(judged.misses, judged.noise * sample.each(own), doubts, sample.starts)[2]

@@ -44,11 +44,30 @@ def find_shifts(rest: Remainder) -> Iterator[Found]:
             if soon and -2 < own[0].size / first.size < -0.5:
                 yield _excursion(rest, first, own.pop(0))
                 continue
+            if other := _other_end(rest, first):
+                yield _excursion(rest, *sorted([first, other]))
+                continue
             parts.append(first.point)
             before = rest.values[max(first.point - WINDOWS[0], panel.starts[series]) : first.point]
             rest.expect(point := np.array([first.point]), np.median(before, keepdims=True))
             yield Found(SHIFT, point, first.ratio, series, first.size)
     rest.starts = np.union1d(panel.starts, parts).astype(np.int64)
+
+
+def _other_end(rest: Remainder, shift: Shift) -> Shift | None:
+    """A step the other way, soon after it or before, that is too faint to be found by itself."""
+    (low, high), point, edge = rest.panel.bounds(shift.point), shift.point, WINDOWS[0] // 2
+    reach = (high - low) // 4
+    after = rest.values[point : min(point + reach, high)]
+    before = rest.values[max(point - reach, low) : point][::-1]
+    for side, inside, outside in ((1, after, before), (-1, before, after)):
+        raised = side * (inside - np.median(outside[: WINDOWS[0]])) / shift.size
+        length = 1 + int(np.cumsum(raised.clip(0, 1) - 0.5).argmax())
+        if edge <= length <= len(raised) - edge and not rest.odd[point + side * length // 2]:
+            last, back = raised[length - edge : length], raised[length : length + 2 * edge]
+            if np.median(last) - np.median(back) > 0.7:
+                return Shift(point + side * length, -shift.size, shift.ratio)
+    return None
 
 
 def _excursion(rest: Remainder, first: Shift, last: Shift) -> Found:
@@ -125,6 +144,12 @@ def _located(
     point = low + int(np.r_[0, np.cumsum(np.abs(near - before) - np.abs(near - after))].argmin())
     reaches = (window, max(window // 4, 2), max(4 * window, (bounds[1] - bounds[0]) // LASTING))
     size, abrupt, lasting = (np.diff(levels(point, reach))[0] for reach in reaches)
+    # A season that was already falling may hide a rise, and the other way round.
+    if point - reaches[2] >= bounds[0]:
+        half = reaches[2] // 2
+        lasting = max(
+            lasting, lasting - 2 * np.diff(levels(point - half, half))[0], key=size.__mul__
+        )
     # What lasts only because the series ends too soon to tell is left to the other stretches.
     room = min(point - bounds[0], bounds[1] - point)
     if size * ratio <= 0 or min(abrupt / size, lasting / size) < 0.55 or room < window:

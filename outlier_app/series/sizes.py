@@ -11,8 +11,8 @@ from .episodes import SHIFT, VARIABILITY, Episode
 from .power import LARGEST
 
 FLAGGED = 1.01
-EXTREMENESS = 0.4  # the weight of the distance from the series' mean, beside that from the expected
-LENGTH, SURPRISE, HISTORY = 0.25, 0.4, 0.3  # exponents
+EXTREMENESS = 0.5  # the weight of the distance from the series' mean, beside that from the expected
+LENGTH, SURPRISE, HISTORY = 0.15, 0.4, 0.6  # exponents
 SETTLING = 0.25  # the first part of the time, which has little history to be odd against
 LASTING = 6.0  # what a lasting change counts for, beside one point as far off
 
@@ -41,7 +41,7 @@ class Sizes:
         sizes = np.nan_to_num(self._sizes(slice(None), expected))
         return sizes / (1 + sizes)
 
-    def strengths(self, episode: Episode) -> Floats:
+    def strengths(self, episode: Episode, caution: float) -> Floats:
         rows = episode.rows
         sizes = self._sizes(rows, episode.expected)
         off = np.abs(self.values[rows] - episode.expected)
@@ -50,7 +50,8 @@ class Sizes:
             sizes[:] = LASTING * abs(episode.change) / self.units[rows]
         elif episode.kind == VARIABILITY and episode.start == episode.end:
             sizes[:] = LASTING / 2
-        return FLAGGED + np.log1p(sizes * self.history[rows].max() * episode.strength**SURPRISE)
+        sizes *= self.history[rows].max() * episode.strength**SURPRISE
+        return FLAGGED + np.log1p(sizes) / caution**2
 
     def _sizes(self, rows: Ints | slice, expected: Floats) -> Floats:
         off, extreme = (np.abs(self.values[rows] - each) for each in (expected, self.means[rows]))

@@ -12,6 +12,7 @@ from .scan import Stretch
 
 SHORTEST = 3
 BY_CHANCE = 0.002  # such runs to expect in a table
+USUAL_VALUE = 0.3  # a value that is this common in its series may last for long
 HABIT = 3  # a series with this many other runs, a third as long or more, is like that
 
 
@@ -44,11 +45,13 @@ def stuck_runs(panel: Panel, values: Floats) -> list[Stretch]:
         runs.chances(by_value, 0, -SHORTEST - 1)[by_value[long]],
     )
     ratios = lengths[long] / _too_long(chances, len(values))
-    found = []
+    found, totals = [], np.bincount(by_value, lengths)
     for at, ratio in zip(long[ratios >= 1].tolist(), ratios[ratios >= 1].tolist(), strict=True):
         own = lengths[slice(*np.searchsorted(series, [series[at], series[at] + 1]))]
         alike = np.sum(own >= max(lengths[at] / 3, SHORTEST)) - 1
-        if alike < HABIT and lengths[at] < own.sum() / 2:
+        total = totals[by_value[at]]
+        usual = total > USUAL_VALUE * own.sum() and total - lengths[at] > own.sum() / 10
+        if alike < HABIT and not usual and lengths[at] < own.sum() / 2:
             found.append(Stretch(int(starts[at]), int(starts[at] + lengths[at]), ratio))
     return found
 

@@ -1,6 +1,7 @@
 """What is expected of each of a table's rows in one column, and the episodes among them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ from .stuck import Runs
 BAND = 3.0  # in standard deviations
 FEWEST_POINTS = 8
 MOST_CATEGORIES, MOST_LEVELS = 5, 60
+CAUTION = 0.2
 STUCK_STRENGTH = 3.0  # beside the spikes and dips within the run
 
 
@@ -51,6 +53,7 @@ def learn(rows: Prepared) -> Iterator[tuple[Forecast, Verdicts]]:
     times = rows.values[shape.time or ""]
     small = np.flatnonzero((series_of(rows)[0] == whole.count) & ~is_stray(times))
     by_category = _category_cycles(rows)
+    caution = caution_in(rows)
     for column in (name for name in shape.measures if name in rows.preparation.numeric):
         panel = whole.take(~np.isnan(rows.values[column][whole.rows]))
         if len(panel) < FEWEST_POINTS:
@@ -61,11 +64,14 @@ def learn(rows: Prepared) -> Iterator[tuple[Forecast, Verdicts]]:
         step = precision(np.sort(sample_of(values, 20_000)))[0]
         found = analyse(panel, values, step, cycles, categories)
         forecast = Forecast.fit(column, found, values, categories, shape.dated)
+        limits = forecast.limits * caution, forecast.run_limit * caution
+        forecast = replace(forecast, limits=limits[0], run_limit=limits[1])
         # Groups that are too small for a series of their own are judged as new ones.
         band, ratios, episodes = judge(forecast, rows, small)
         band.fill(panel.rows, forecast, found.centres, found.spreads)
-        ratios[panel.rows] = found.ratios
-        joined = join_neighbours(found.episodes, shape.step)
+        ratios[panel.rows] = found.ratios / caution
+        clear = (at for at in found.episodes if at.strength >= caution or at.kind == STUCK)
+        joined = join_neighbours(clear, shape.step)
         episodes += without_habits(joined, rows.values[column], panel)
         yield forecast, Verdicts(band, ratios, episodes)
 
@@ -85,11 +91,16 @@ def judge(forecast: Forecast, rows: Prepared, positions: Ints, runs: bool = True
     resting = forecast.power.apply(values) == forecast.floors[series]
     if runs and (known := ~np.isnan(values) & ~(resting & (judged.misses == 0))).any():
         panel, judged = panel.take(known), Judged(*(each[known] for each in judged))
-        ratios, episodes = _departures(forecast, panel, judged)
+        ratios, episodes = _departures(forecast, panel, judged, series[known])
         episodes += _stuck(forecast, panel, series[known], values[known], judged, ratios)
         verdicts.ratios[panel.rows] = ratios
         verdicts.episodes.extend(episodes)
     return verdicts
+
+
+def caution_in(rows: Prepared) -> float:
+    """The factor on the limits: each further measure is a further chance of a false alarm."""
+    return float(1 + CAUTION * np.log(len(rows.preparation.shape.measures)))
 
 
 def _category_cycles(rows: Prepared) -> list[Cycle]:
@@ -119,13 +130,19 @@ def _in_order(rows: Prepared, positions: Ints) -> tuple[Panel, Ints]:
     return panel, series[positions]
 
 
-def _departures(forecast: Forecast, panel: Panel, judged: Judged) -> tuple[Floats, list[Episode]]:
+def _departures(
+    forecast: Forecast, panel: Panel, judged: Judged, series: Ints
+) -> tuple[Floats, list[Episode]]:
     """Each point's ratio to the limit, which is 1 if only its run is odd, and the episodes."""
     alone = over_limits(judged.misses / judged.spreads, forecast.limits)
     errors, standard, totals = follow(judged.misses, judged.noise, judged.doubts, panel.starts)
     outside = np.abs(standard) > 1.5 * SLACK
     in_run = outside & (np.abs(totals) >= forecast.run_limit)
     in_run |= np.abs(over_limits(standard, forecast.limits)) >= 1
+    # A return to the forecast is no departure, though a new series has none to return to.
+    in_run &= (judged.misses * np.sign(standard) > judged.noise) | (
+        series == len(forecast.levels) - 1
+    )
     ratios = np.maximum(np.abs(alone), in_run)
 
     # An episode begins with its run, though the first points of that are not flagged.

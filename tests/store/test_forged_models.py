@@ -16,7 +16,7 @@ from outlier_app.model import Model
 from outlier_app.result import run
 from outlier_app.settings import Settings
 from outlier_app.store import archive
-from tests.store.saved_models.make import BUILT_IN, FOLDER, new_claims
+from tests.store.saved_models.make import BUILT_IN, FOLDER, new_claims, new_sales
 
 
 def content_of(key):
@@ -173,3 +173,28 @@ def test_any_edit_of_the_checks_is_refused_or_scores(checks):
 @pytest.mark.parametrize("key", BUILT_IN)
 def test_any_edit_of_a_detector_is_refused_or_scores(key):
     assert_refused_or_usable(content_of(key), new_claims(), 15, STATE)
+
+
+@pytest.fixture(scope="module")
+def series():
+    path = FOLDER / "format-2" / "series" / "auto.model"
+    content = archive.unpack(io.BytesIO(path.read_bytes()), "series")
+    keys = [check["key"] for check in content["checks"]]
+    return content, [("checks", keys.index(key)) for key in ("in_time", "stamps")]
+
+
+def test_an_array_of_a_series_of_another_type_or_shape_is_refused_on_loading(series):
+    content, within = series
+    found = (each for at in within for each in places(reduce(getitem, at, content), at))
+    arrays = [(at, value) for at, value in found if isinstance(value, np.ndarray)]
+    assert len(arrays) > 10
+    for at, array in arrays:
+        for edit in (*misshapen(array), array[:0]):
+            with pytest.raises(InputError, match=r"forged\.model is damaged"):
+                forged(content, at, edit)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_any_edit_of_a_series_is_refused_or_scores(series):
+    for within in series[1]:
+        assert_refused_or_usable(series[0], new_sales(), 60, within)

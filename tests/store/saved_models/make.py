@@ -1,5 +1,5 @@
-"""Save small models in the current format, with their scores: the default detector's, and that of
-any detector that has none yet.
+"""Save small models in the current format, with their scores: the default detector's on a table
+and on series, and that of any detector that has none yet.
 
     python -m tests.store.saved_models.make
 
@@ -51,6 +51,33 @@ def new_claims():
     return frame
 
 
+def sales():
+    """Ten weeks of two shops, of which one is closed on Sundays."""
+    days = pd.date_range("2024-01-01", periods=70).repeat(2)
+    frame = pd.DataFrame({"day": days, "shop": ["north", "south"] * 70})
+    levels = np.tile([200, 900], 70) * np.where(days.day_of_week == 5, 1.5, 1)
+    frame["sales"] = (levels * np.random.default_rng(0).lognormal(0, 0.05, 140)).round(2)
+    frame.loc[(days.day_of_week == 6) & (frame.shop == "north"), "sales"] = 0
+    return frame
+
+
+def new_sales():
+    """The two weeks after `sales()[:112]`, with an outage, a stuck run, a gap and a new shop."""
+    frame = sales()[112:].reset_index(drop=True)
+    frame.loc[2, "sales"], frame.loc[15:23:2, "sales"], frame.loc[27, "shop"] = 0, 905.5, "west"
+    return frame.drop(index=[6, 8])
+
+
+def save_series_model(folder):
+    folder.mkdir()
+    new_sales().to_csv(rows := folder / "new_rows.csv", index=False)
+    model = Model.of(run(sales()[:112], Settings()))
+    model.save(folder / "auto.model")
+    (folder / "expected.json").write_text(
+        json.dumps({"auto": model.apply(rows).scores.tolist()}) + "\n"
+    )
+
+
 def small_result(key):
     own = detectors.get(key).parameters()
     params = {name: value for name, value in _SMALL.items() if name in own}
@@ -60,6 +87,8 @@ def small_result(key):
 def main():
     folder = FOLDER / f"format-{FORMAT_VERSION}"
     folder.mkdir(exist_ok=True)
+    if not (folder / "series").exists():
+        save_series_model(folder / "series")
     rows, scores = folder / "new_rows.csv", folder / "expected.json"
     if not rows.exists():
         new_claims().to_csv(rows, index=False)
