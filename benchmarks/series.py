@@ -1,8 +1,8 @@
 """Incidents in real and generated series, as Markdown: `python -m benchmarks.series FOLDER`.
 
 FOLDER holds series of the Numenta Anomaly Benchmark as `NAME.csv.gz`, and their labelled incidents
-in `windows.json`. Everything runs with its defaults and without labels. The section on speed needs a
-machine that is doing nothing else.
+in `windows.json`. Everything runs with its defaults and without labels. The section on speed needs
+a machine that is doing nothing else.
 """
 
 import argparse

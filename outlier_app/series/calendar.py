@@ -71,7 +71,7 @@ class Calendar:
     def _gaps(self, panel: Panel) -> Gaps:
         slots = np.round((panel.times - self.origin) / panel.step).astype(np.int64)
         # Rounding alone may skip a slot, as months and jittered times do.
-        skips = (panel.differences(slots * 1.0) > 1) & (
+        skips = (panel.differences(slots.astype(np.float64)) > 1) & (
             panel.differences(panel.times) > 1.5 * panel.step
         )
         after = np.flatnonzero(skips)

@@ -14,7 +14,7 @@ from .scan import Stretch, limits_of, over_limits, standard_means, stretches
 WIDTHS = (1, 3, 8, 20, 50, 125, 312, 780, 1950)  # in points
 MOST_FOR_A_POINT, MOST_FOR_A_STRETCH = 25.0, 7.0  # limits, in standard deviations
 SUSPECT = 4.0  # likewise
-WALKING = 2.2  # a stretch lies further out than this many of the level's own moves
+WANDERING = (1.5, 4.5)  # in a level's usual moves: for one that returns, and for a random walk
 SUSTAINED = 8  # points
 
 
@@ -46,26 +46,29 @@ def find_departures(
     by_width = ((width, ratios_at(width)) for width in WIDTHS if window / 60 <= width <= widest)
     for each in stretches(panel, standard, by_width):
         points, series = np.arange(each.start, each.stop), int(panel.series[each.start])
-        if abs(residuals[points].mean()) >= max(least[series], WALKING * _walk(rest, each)):
+        strength = max(abs(each.ratio), np.abs(over_limits(standard[points], limits)).max())
+        if abs(residuals[points].mean()) >= max(least[series], _wandering(rest, each)):
             rest.repair(points, level[points])
             one_sided = np.mean(residuals[points] * each.ratio > 0) > 0.9
             rest.sustained[points] |= len(points) >= SUSTAINED and one_sided
-            strength = max(abs(each.ratio), np.abs(over_limits(standard[points], limits)).max())
             yield Found(SPIKE if each.ratio > 0 else DIP, points, strength, series)
 
 
-def _walk(rest: Remainder, stretch: Stretch) -> float:
-    """How far the series' level ordinarily moves in the time of this stretch, beyond its noise."""
+def _wandering(rest: Remainder, stretch: Stretch) -> float:
+    """How far the series' level may wander in the time of this stretch, beyond its noise."""
     (low, high), lag = rest.panel.bounds(stretch.start), stretch.stop - stretch.start
     before = rest.values[max(low, stretch.start - 2000) : stretch.start]
     parts = before, rest.values[stretch.stop : min(high, stretch.stop + 2000)]
     if lag < 3 or sum(max(len(each) - lag, 0) for each in parts) < 2 * lag:
         return 0
-    near, far = (
+    longest = max(sum(map(len, parts)) // 8, lag)
+    near, own, far = (
         1.5 * np.median(np.abs(np.concatenate([each[by:] - each[:-by] for each in parts])))
-        for by in (1, lag)
+        for by in (1, lag, longest)
     )
-    return float(np.sqrt(max(far**2 - near**2, 0)))
+    # A random walk has no level to return to: its changes grow with the root of the time.
+    likeness = far / (near * np.sqrt(longest) or 1)
+    return float(np.sqrt(max(own**2 - near**2, 0)) * np.interp(likeness, [0.3, 0.45], WANDERING))
 
 
 def _suspect(panel: Panel, standard: Floats) -> Bools:

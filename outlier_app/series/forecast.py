@@ -86,9 +86,20 @@ class Forecast:
         moving = analysis.ordinary & (analysis.power.apply(values) != floors[panel.series])
         lengths = stuck_lengths(panel.take(moving), values[moving])
         forecast = cls(
-            *(column, analysis.power, analysis.rhythms, analysis.noise, analysis.closing),
-            *(knots, levels, trends, np.ones(len(levels)), drifts, between, floors),
-            *(np.r_[lengths, np.median(lengths)], np.ones(2)),
+            column=column,
+            power=analysis.power,
+            rhythms=analysis.rhythms,
+            noise=analysis.noise,
+            closing=analysis.closing,
+            knots=knots,
+            levels=levels,
+            trends=trends,
+            spreads=np.ones(len(levels)),
+            drifts=drifts,
+            between=between,
+            floors=floors,
+            stuck_lengths=np.r_[lengths, np.median(lengths)],
+            limits=np.ones(2),
         )
         # Long series are sampled in blocks, which keep neighbours together.
         every = int(np.clip(len(panel) // SAMPLE_POINTS, 1, panel.usual_length // 200 + 1))
@@ -107,11 +118,15 @@ class Forecast:
         unlike = sum(np.median(np.mean(each**2, axis=1)) for each in offsets)
         new = np.hypot(np.quantile(own[panel.lengths > 0], 0.9), np.sqrt(unlike))
         own[panel.lengths == 0] = new
-        doubts = sample.each(self.drifts[:-1]) * (sample.times - panel.times.min())
+        # Few knots say little of a drift, so a series is given no less than others have.
+        spreads = np.r_[own, new]
+        drifts = np.maximum(self.drifts, (np.median(np.sqrt(self.drifts) / spreads) * spreads) ** 2)
+        doubts = sample.each(drifts[:-1]) * (sample.times - panel.times.min())
         totals = follow(judged.misses, judged.noise * sample.each(own), doubts, sample.starts)[2]
         return replace(
             self,
-            spreads=np.r_[own, new],
+            spreads=spreads,
+            drifts=drifts,
             limits=limits_of(misses / sample.each(own), len(panel), MOST_FOR_A_POINT),
             run_limit=float(1.5 * np.abs(totals).max(initial=LEAST_RUN_LIMIT / 1.5)),
         )

@@ -120,7 +120,7 @@ def closing_times(panel: Panel, at_floor: Bools, cycles: list[Cycle]) -> Rhythm 
     keys = panel.series * cycle.phases + cycle.phase_of(panel.times, {})
     shut, seen = (np.bincount(keys, each, panel.count * cycle.phases) for each in (at_floor, None))
     closed = ((shut > 0.85 * seen) & (seen >= 3)).reshape(panel.count, -1)
-    return Rhythm(cycle, np.vstack([closed, closed.any(axis=0)]) * 1.0)
+    return Rhythm(cycle, np.vstack([closed, closed.any(axis=0)]).astype(np.float64))
 
 
 def calendar_cycles(panel: Panel) -> Iterator[Cycle]:

@@ -50,7 +50,8 @@ def stretches(
     panel: Panel, values: Floats, by_width: Iterable[tuple[int, Floats]]
 ) -> list[Stretch]:
     """`by_width` gives, for the windows of each width, the ratios of their means to the limit."""
-    found, signed = {}, {True: values, False: -values}
+    found: dict[tuple[int, int], float] = {}
+    signed = {True: values, False: -values}
     for width, ratios in by_width:
         for at in peaks(ratios, panel.series).tolist():
             ratio = float(ratios[at])

@@ -44,7 +44,7 @@ def find_shifts(rest: Remainder) -> Iterator[Found]:
             if soon and -2 < own[0].size / first.size < -0.5:
                 yield _excursion(rest, first, own.pop(0))
                 continue
-            if other := _other_end(rest, first):
+            if other := _other_end(rest, first, noise[series]):
                 yield _excursion(rest, *sorted([first, other]))
                 continue
             parts.append(first.point)
@@ -54,7 +54,7 @@ def find_shifts(rest: Remainder) -> Iterator[Found]:
     rest.starts = np.union1d(panel.starts, parts).astype(np.int64)
 
 
-def _other_end(rest: Remainder, shift: Shift) -> Shift | None:
+def _other_end(rest: Remainder, shift: Shift, noise: float) -> Shift | None:
     """A step the other way, soon after it or before, that is too faint to be found by itself."""
     (low, high), point, edge = rest.panel.bounds(shift.point), shift.point, WINDOWS[0] // 2
     reach = (high - low) // 4
@@ -65,7 +65,7 @@ def _other_end(rest: Remainder, shift: Shift) -> Shift | None:
         length = 1 + int(np.cumsum(raised.clip(0, 1) - 0.5).argmax())
         if edge <= length <= len(raised) - edge and not rest.odd[point + side * length // 2]:
             last, back = raised[length - edge : length], raised[length : length + 2 * edge]
-            if np.median(last) - np.median(back) > 0.7:
+            if np.median(last) - np.median(back) > max(0.7, 3 * noise / abs(shift.size)):
                 return Shift(point + side * length, -shift.size, shift.ratio)
     return None
 
