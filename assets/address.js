@@ -75,7 +75,7 @@
 
   function differences(before, after) {
     const names = new Set([...before.keys(), ...after.keys()]);
-    return [...names].filter((name) => `${before.getAll(name)}` !== `${after.getAll(name)}`);
+    return [...names].filter((name) => JSON.stringify(before.getAll(name)) !== JSON.stringify(after.getAll(name)));
   }
 
   function arrive() {

@@ -56,6 +56,7 @@
       return oa.set({ [spec.name]: [...others, spec.prefix + value], label: outdated ? null : label });
     }
     if (Array.isArray(value)) return oa.set({ [spec.name]: value });
+    if (Object.hasOwn(spec.written ?? {}, value)) return oa.set({ [spec.name]: spec.written[value] });
     if (value === null || value === "") return oa.set({ [spec.name]: null });
     const plain = spec.log ? rounded(10 ** value, spec) : value;
     oa.set({ [spec.name]: `${plain}${spec.suffix ?? ""}` });

@@ -17,7 +17,8 @@
     zoomed(change) {
       if (!onExplore() || !Object.keys(change ?? {}).some((name) => /^[xy]axis\.range/.test(name))) return;
       const { xaxis, yaxis, uirevision } = graph("plot")._fullLayout;
-      oa.setView({ zoom: { key: uirevision, spans: [[...xaxis.range], [...yaxis.range]] } });
+      const spans = [xaxis, yaxis].map((axis) => axis.range.map((end) => axis.r2l(end)));
+      oa.setView({ zoom: { key: uirevision, spans, row: oa.currentRow() } });
     },
     columnsFiltered: (columnFilter) => void (columnFilter != null && oa.setView({ columnFilter })),
     drawerChanged(columnsOpen, columnSearch) {

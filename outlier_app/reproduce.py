@@ -142,7 +142,7 @@ def _plain(value: Any) -> Any:
 def _flags(options: dict[Option, Any]) -> list[str]:
     words = []
     for option, value in options.items():
-        if value == ():
+        if value in ((), None):
             words.append(option.flag.replace("--", "--no-"))
             continue
         for text in option.to_texts(value):

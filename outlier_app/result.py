@@ -376,7 +376,7 @@ class Result:
         return export_frame(self.table, self.added_columns(), "frame")
 
     def plot(self) -> "Figure":
-        """A plotly figure of the rows in their own two columns, or in PCA, coloured by score.
+        """A plotly figure: a series against time; other rows in their two columns, or in PCA.
 
         Examples
         --------
@@ -385,8 +385,9 @@ class Result:
         from plotly.graph_objects import Figure  # slow to import
 
         from .figures.scatter import result_figure
+        from .figures.time_chart import is_series, series_figure
 
-        return Figure(result_figure(self))
+        return Figure(series_figure(self) if is_series(self) else result_figure(self))
 
     def report(self, path: Path | str) -> None:
         """Write one HTML file that opens offline.

@@ -19,6 +19,7 @@ SIZES = {
     "between": (101, 2, 1),
     "hbk": (75, 3, 14),
     "animals": (28, 2, 3),
+    "flights": (365, 1, None),
     "glass": (214, 9, 9),
     "ionosphere": (351, 34, 126),
     "breast_cancer": (699, 9, 241),

@@ -114,6 +114,18 @@ _LESSONS = (
         top=4,
         more={"sweep": "1.n_neighbors"},
     ),
+    Lesson(
+        key="rhythm",
+        title="A series and its rhythm",
+        question="Is a quiet day odd, or is it just Saturday?",
+        look_for="Far fewer flights leave New York on Saturdays. k-NN knows no weekdays: it flags "
+        "five Saturdays in the first weeks of the year, and misses Christmas. Automatic learns "
+        "the week, and finds the blizzard of 8 and 9 February, Thanksgiving and Christmas. "
+        "Open Explore to see its line and band.",
+        dataset="flights",
+        contenders=("knn", "auto"),
+        top=9,
+    ),
 )
 
 LESSONS = {lesson.key: lesson for lesson in _LESSONS}

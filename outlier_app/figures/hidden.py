@@ -7,6 +7,7 @@ from functools import cached_property
 import pandas as pd
 
 from outlier_app.explain.patterns import Pattern
+from outlier_app.incidents import Incident
 from outlier_app.notes import Note
 from outlier_app.phrases import counted
 from outlier_app.result import Result
@@ -45,6 +46,17 @@ class Hidden:
     def allows(self, pattern: Pattern) -> bool:
         only_hidden_rows = self.result.table.hidden_rows[pattern.rows].all()
         return not (only_hidden_rows or self.is_named_in(pattern.title))
+
+    def incidents(self) -> list[Incident]:
+        """Those whose sentence tells nothing that is hidden."""
+        table, shape = self.result.table, self.result.preparation.shape
+        if table.hidden_columns & {shape.time, shape.group}:
+            return []
+        return [
+            each
+            for each in self.result.incident_records
+            if not (table.hidden_rows[each.rows].any() or self.is_named_in(each.sentence))
+        ]
 
     def notes(self) -> list[str]:
         return list(filter(None, map(self.note, self.result.note_records)))

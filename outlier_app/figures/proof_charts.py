@@ -55,15 +55,23 @@ def scatter_chart(
     sharing &= _within(x, across) & _within(y, up)  # or the legend would name what is not there
     dots = {"color": theme.tones[3], "size": 5}
     traces.append(scatter("Same finding", x=x[sharing], y=y[sharing], marker=dots, showlegend=True))
+    marks, labels = marks_at(own_x, across, cell, theme)
+    xaxis, yaxis = _axis(scales[0], across, theme), _axis(scales[1], up, theme)
+    return _figure(traces + marks, theme, xaxis=xaxis, yaxis=yaxis, annotations=labels)
+
+
+def marks_at(
+    x: float, across: Span, cell: Marked, theme: Theme
+) -> tuple[list[Trace], list[dict[str, Any]]]:
+    """The cell above or below its expected value, and their labels."""
     dotted = {"color": theme.muted, "width": 1, "dash": "dot"}
-    traces.append(scatter("Gap", "lines", x=[own_x] * 2, y=[cell.own, cell.expected], line=dotted))
+    traces = [scatter("Gap", "lines", x=[x] * 2, y=[cell.own, cell.expected], line=dotted)]
     labels = []
     for name, at, marker, label in _marks(cell, theme):
-        traces.append(scatter(name, x=[own_x], y=[at], marker=marker))
+        traces.append(scatter(name, x=[x], y=[at], marker=marker))
         lower = at < cell.own or at < cell.expected
-        labels.append(label | _beside(own_x, across) | {"y": at, "yshift": -7 if lower else 7})
-    xaxis, yaxis = _axis(scales[0], across, theme), _axis(scales[1], up, theme)
-    return _figure(traces, theme, xaxis=xaxis, yaxis=yaxis, annotations=labels)
+        labels.append(label | _beside(x, across) | {"y": at, "yshift": -7 if lower else 7})
+    return traces, labels
 
 
 def histogram_chart(others: Others, cell: Marked, scale: Scale, theme: Theme) -> Figure:

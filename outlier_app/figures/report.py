@@ -10,7 +10,8 @@ import plotly.offline
 
 from outlier_app.arrays import Ints
 from outlier_app.export.writing import atomic_path
-from outlier_app.phrases import shortened
+from outlier_app.incidents import Incident
+from outlier_app.phrases import counted, shortened
 from outlier_app.reproduce import command_line, python_lines
 from outlier_app.resources import ASSETS
 from outlier_app.result import Result
@@ -24,6 +25,8 @@ from .points import density_notes
 from .scatter import result_figure
 from .sorted_scores import sorted_scores_figure
 from .theme import CONFIG, LIGHT, Figure, for_browser
+from .time_chart import MOST_TRACKS, is_series, series_figure
+from .timeline import Lines, Timeline
 
 FEWEST_ROWS, MOST_ROWS = 10, 100
 MOST_COLUMNS = 12
@@ -36,14 +39,22 @@ POLICY = (
 
 
 def report_html(result: Result, plane: Plane | None = None) -> str:
-    """`plane` is the picture to draw; by default the table's own two columns, or PCA."""
+    """`plane` is the picture to draw; by default a series' line, the only two columns, or PCA."""
     flagged = int(result.flags.sum())
     rows = result.order[: min(max(flagged, FEWEST_ROWS), MOST_ROWS)]
     marked = pd.Index(result.marks, dtype="int64").difference(pd.Index(rows))[:MOST_ROWS]
     hidden = Hidden(result)
     notes = hidden.notes()
     sections = [paragraph(f"{result.headline}. {result.detector.summary()}")]
-    if not hidden.scored_columns:
+    incidents = hidden.incidents()
+    if is_series(result) and not hidden.scored_columns:
+        lines_in_time = Lines.of(result.prepared, left_out=result.table.hidden_rows)
+        timeline = Timeline.of(result, lines_in_time, incidents)
+        sections += [figure_html(series_figure(result, timeline), 520)]
+        if (count := len(timeline.tracks)) > MOST_TRACKS:
+            sections += [paragraph(f"The oddest {MOST_TRACKS} of {count:,} series.")]
+    sections += _incidents(incidents)
+    if not hidden.scored_columns and (plane or not is_series(result)):
         plane = plane or quick_plane(result.prepared)
         sections += [figure_html(result_figure(result, plane, names=False), 520)]
         notes += [*plane.notes, *density_notes(plane)]
@@ -162,6 +173,14 @@ def bullets(lines: Iterable[str]) -> str:
 
 def code(text: str) -> str:
     return f"<pre>{escape(text)}</pre>"
+
+
+def _incidents(incidents: list[Incident]) -> list[str]:
+    title = counted(len(incidents), "incident")
+    title = f"The top {MOST_ROWS} of {title}" if len(incidents) > MOST_ROWS else title
+    lines = [(each.kind, each.sentence, len(each.rows)) for each in incidents[:MOST_ROWS]]
+    frame = pd.DataFrame(lines, columns=["Kind", "What happened", "Rows"])
+    return [heading(title), table_html(frame)] if incidents else []
 
 
 def _cell(value: object) -> str:

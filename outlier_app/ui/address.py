@@ -16,7 +16,7 @@ MODEL_SIGN = "@"  # `dataset=FILE@MODEL` is a file as a saved model scores it
 # For assets/address.js. `columns` are the settings that name a table's own columns or values;
 # `display` are the names that only change how a result is shown.
 NAMES = {
-    "display": ["tab", "view", "x", "y", "z", "colour", "ranking"],
+    "display": ["tab", "view", "x", "y", "z", "colour", "ranking", "series", "measure", "page"],
     "shared": list(SHARED),
     "reading": [each.key for each in ReadOptions.options().values()],
     "columns": [

@@ -19,7 +19,8 @@ class Message(BaseModel):
 
 class Zoom(Message):
     key: str  # of the axes that were zoomed
-    spans: Viewport
+    spans: Viewport  # dates are in milliseconds
+    row: int | None = None  # that was current then
 
 
 class Subset(Message):

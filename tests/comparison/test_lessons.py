@@ -95,3 +95,15 @@ def test_neighbours():
     few, many = panels("neighbours")
     assert finds_none(few)
     assert finds_exactly_the_outliers(many)
+
+
+def test_rhythm():
+    knn, auto = panels("rhythm")
+    dates, departures = (auto.table.frame[name] for name in ("date", "departures"))
+    saturday, days = dates.dt.day_name() == "Saturday", dates.dt.strftime("%m-%d")
+    assert departures[saturday].median() < 0.8 * departures[~saturday].median()
+    assert (knn.flags & saturday & (days < "02-08")).sum() == 5
+    assert not {"12-24", "12-25"} & set(days[knn.flags])
+    assert {"02-08", "02-09", "11-28", "12-25"} <= set(days[auto.flags])
+    assert list(days[auto.flags & saturday]) == ["02-09"]
+    assert "Allowed for a rhythm: weekly." in auto.notes

@@ -89,13 +89,14 @@ def bound(name: str, value: Any, widget: str = "", **coding: Any) -> dict[str, A
     """The properties that tie a Mantine input to a setting.
 
     `coding` may give `prefix` (the value is one entry of a list, which starts with it), `suffix`
-    (written after the value), `log` (the input holds its log10) and `whole` (round it).
+    (written after the value), `log` (the input holds its log10), `whole` (round it) and `written`
+    (what the address holds in place of some values).
     """
     spec = json.dumps({"name": name, "value": value, **coding})
     return {"id": {"control": f"{name}-{widget}"}, "name": spec, "value": value}
 
 
-def select(label: Any, name: str, value: str | None, data: Any, **more: Any) -> Component:
+def select(label: Any, name: str, value: str | None, data: Any, /, **more: Any) -> Component:
     """`data` is in Mantine's form, or maps values to labels."""
     if isinstance(data, Mapping):
         data = [{"value": key, "label": text} for key, text in data.items()]

@@ -14,6 +14,7 @@ from outlier_app.table import Table
 
 from ..steps import Analysis
 from .controls import action, button, entry_button
+from .shape import shape_offers
 
 MOST_CHIPS_PER_NOTE = 3
 # Kinds of note. Any other tells something of the user's own data, and goes between the two.
@@ -70,6 +71,8 @@ def _codes_in_plots(analysis: Analysis, notes: list[Note]) -> list[Note]:
 
 def _offers(analysis: Analysis, note: Note) -> list[Component]:
     """A model that is applied to another file takes no suggestion."""
+    if note.kind == "shape" and not analysis.result.applied_model:
+        return shape_offers(analysis.result.preparation.shape)
     table = analysis.data.table
     # A drawing keeps its axes, and a log scale makes no sense for pixels.
     linear = analysis.data.undrawn is not None or table.image_shape

@@ -18,6 +18,7 @@ from ..update import Update
 from . import controls
 from .controls import action, aria, caption
 from .page import slot
+from .shape import shape_controls
 
 
 def sidebar(*own: str) -> Component:
@@ -42,7 +43,8 @@ def show_shared_controls(update: Update, result: Result | None) -> None:
     update.draw("top-control", _top_control, address.get("top", str(opening)), *counts)
     options = [option for option in SHARED.values() if option.param.control]
     declared = [controls.setting_control(each, address.all(each.key)) for each in options]
-    update.show("setting-controls", declared)
+    shape = shape_controls(address, None if result is None else result.preparation)
+    update.show("setting-controls", [*shape, *declared])
 
 
 def _own_datasets(update: Update, chosen: str) -> dict[str, str]:

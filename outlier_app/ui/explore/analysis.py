@@ -30,6 +30,7 @@ from ..steps import (
     table_of,
 )
 from ..update import Update
+from .time_view import timed_rows
 
 
 def load_analysis(update: Update) -> Analysis | Data:
@@ -49,6 +50,7 @@ def load_analysis(update: Update) -> Analysis | Data:
         analysis = analysis_of(update, data, settings)
     if "new" in address:
         analysis = _with_new_file(update, analysis)
+    timed_rows(update, analysis)  # here, where it can be waited for
     marks = update.attempt(marks_of, update, analysis.listed)
     return _with_marks(update, analysis, marks) if marks else analysis
 

@@ -20,10 +20,10 @@ from ..steps import Analysis
 from ..update import Update
 
 
-def show_exports(update: Update, analysis: Analysis, plane: Plane | None) -> None:
+def show_exports(update: Update, analysis: Analysis, plane: Plane | None, plotted: bool) -> None:
     result, name = analysis.result, analysis.result.table.name
     if update.view.export_open:
-        update.draw("exports", _dialog, result, plane is not None, bool(update.shown.model))
+        update.draw("exports", _dialog, result, plotted, bool(update.shown.model))
     if not (request := update.view.export) or update.waiting:
         return
     if request.what == "report":

@@ -29,6 +29,7 @@ def layout() -> Component:
         sidebar("detector-control", "scaling-control"),
         _summary(),
         _map(),
+        slot("incidents", html.Section, className="incidents result", **aria(label="Incidents")),
         _columns(),
         _sorted_scores(),
         _ranking(),

@@ -25,6 +25,7 @@ from .layout import layout
 from .plot import listed_map, show_plot, show_unscored_drawing
 from .ranking import show_ranking
 from .tabs import chosen_tab, show_tab
+from .time_view import show_time_view, timed_rows
 from .why import show_why
 
 
@@ -45,9 +46,10 @@ def render(update: Update) -> None:
 
 def _show_analysis(update: Update, analysis: Analysis) -> None:
     """Only what is on screen is worked out: no t-SNE runs behind the table."""
-    result, tab = analysis.result, chosen_tab(update.address, analysis.fitted)
+    result, timed = analysis.result, timed_rows(update, analysis)
+    tab = chosen_tab(update.address, analysis.fitted, timed)
     playground = tab == "map" and bool(own_columns(analysis.fitted.preparation))
-    show_tab(update, tab, playground)
+    show_tab(update, tab, playground, timed is not None)
     lassoed = bool(update.view.subset and update.view.subset.outline)
     row_map = listed_map(update, analysis) if tab == "map" or lassoed else None
     plane = row_map.plane if row_map else None
@@ -59,14 +61,16 @@ def _show_analysis(update: Update, analysis: Analysis) -> None:
     row = show_ranking(update, analysis, plane, reasons)
     if row_map and tab == "map":
         show_plot(update, analysis, row_map, row)
+    elif tab == "time":
+        show_time_view(update, analysis, row)
     else:
         update.show("plot.figure", EMPTY_FIGURE)
     if tab == "columns":
         show_column_view(update, analysis, reasons)
     else:
         update.show("column-list", [])
-        show_why(update, analysis, row, reasons, with_proof=not playground)
-    show_exports(update, analysis, plane if tab == "map" else None)
+        show_why(update, analysis, row, reasons, with_proof=not playground and tab != "time")
+    show_exports(update, analysis, plane if tab == "map" else None, tab in ("map", "time"))
 
 
 def _show_notes(update: Update, analysis: Analysis, plane: Plane | None) -> None:

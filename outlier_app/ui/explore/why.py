@@ -14,6 +14,7 @@ from outlier_app.figures.images import histogram_image, pixel_image
 from outlier_app.figures.patterns import in_pattern
 from outlier_app.figures.proof import Sample, can_be_drawn, predicting, proof_figure
 from outlier_app.figures.theme import Theme
+from outlier_app.figures.time_chart import is_in_time, time_proof
 from outlier_app.findings import Finding
 from outlier_app.jobs.runner import Task
 from outlier_app.phrases import counted, number
@@ -27,6 +28,7 @@ from ..steps import Analysis
 from ..update import Update
 from .ranking import picture_of_row
 from .record import record_of
+from .time_view import timeline_of
 
 MOST_COLUMNS = 6
 SIMILAR_ROWS = 3
@@ -36,7 +38,7 @@ LEAST_SHARE = 0.005  # less would be written as 0%
 def show_why(
     update: Update, analysis: Analysis, row: int, reasons: Reasons | None, with_proof: bool
 ) -> None:
-    """Beside the plot of a table's only two columns, a proof would show nothing new."""
+    """Beside the plot of a table's only two columns, or of its series, a proof adds nothing."""
     result = analysis.result
     state = f" · rank {result.ranks[row]:,} · {'' if result.flags[row] else 'not '}flagged"
     update.show("why-title", [html.B(f"Row {row + 1:,}"), state])
@@ -71,8 +73,12 @@ def _show_proof(update: Update, analysis: Analysis, finding: Finding) -> bool:
     """Whether it is ready. Marks change neither the sample nor the picture."""
     result = analysis.result if analysis.applied else analysis.fitted
     of = analysis.key if analysis.applied else analysis.fit_key
-    sample = update.remember(update.key("sample", of), partial(Sample.of, result.prepared))
     update.register(key := update.key("finding", of, finding.row, finding.column), finding)
+    if is_in_time(result, finding):
+        timeline = timeline_of(update, analysis)
+        update.draw("proof.figure", time_proof, analysis.result, timeline, finding, update.theme)
+        return True
+    sample = update.remember(update.key("sample", of), partial(Sample.of, result.prepared))
     predicted = None
     if work := update.compute(predicting, result, finding, sample):
         predicted = update.want(Task(update.key("predicted", key), work, "Drawing the finding"))
