@@ -208,7 +208,8 @@ class _Panel:
         hover = f"Row %{{customdata[0]:,}}<br>%{{x}}<br>{escape(self.track.measure)}: %{{y:,.8~g}}"
         values = self.lines.values[self.track.measure][rows]
         points = {"x": self._x(rows), "y": values, "customdata": rows[:, None] + 1}
-        return scatter(name, marker=marker, hovertemplate=f"{hover}<extra></extra>", **points)
+        template = f"{hover}<extra></extra>"
+        return scatter(name, "markers", marker=marker, hovertemplate=template, **points)
 
     def _x(self, rows: Ints) -> np.ndarray:
         return _across(self.lines.times[rows], self.lines)
