@@ -7,23 +7,33 @@ LOWEST := .venv/lowest
 LOWEST_TESTS := tests/lowest tests/test_dependencies.py tests/read tests/export \
 	tests/kernels/test_caching.py tests/store/test_archive.py tests/store/test_marks.py \
 	tests/ui/test_server.py tests/ui/test_listing.py tests/detectors/test_seeding.py
+# The tests start a PostgreSQL of their own. If there is none, it comes from Debian or conda-forge.
+HAS_POSTGRES = $(BIN)/python -m tests.read.postgres
+CONDA = $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))
+SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: run test test-lowest lint
+.PHONY: run test test-lowest lint postgres
 
 run: .venv/has-app
 	$(BIN)/outlier-app $(ARGS)
 
-test: .venv/has-test
+test: .venv/has-test postgres
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -rs $(ARGS)
 
 # The second install adds the test tools, and keeps the versions that the first one chose.
-test-lowest: .venv/has-lowest
+test-lowest: .venv/has-lowest postgres
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct \
-		--requirements pyproject.toml --extra umap --extra dask
+		--requirements pyproject.toml --extra umap --extra dask --extra sql
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --editable '.[test]'
 	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/kernels \
 		$(LOWEST)/bin/pytest --numprocesses 2 -rs $(LOWEST_TESTS) $(ARGS)
+
+# Root cannot run the server, and another account may not reach a copy in this folder.
+postgres: | $(BIN)/pip
+	$(HAS_POSTGRES) || $(if $(and $(CONDA),$(SUDO)), \
+		$(CONDA) create --yes --quiet --prefix .venv/postgres --channel conda-forge postgresql, \
+		{ $(SUDO) apt-get update -qq && $(SUDO) apt-get install -y -qq postgresql; })
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

@@ -5,25 +5,51 @@ from typing import Any
 
 from .comparison.runs import compare
 from .model import Model
+from .read.formats.databases import as_database
 from .read.reading import read_table
 from .read.sources import load_table
 from .result import Result, run
-from .settings import Settings
+from .review import routine
+from .review.kept_settings import Given
+from .settings import AUTOMATIC, Selection, Settings
 from .ui.notebook import Dashboard, show_table
 
 __all__ = ["Model", "Result", "analyze", "compare", "load_model", "read_table", "show"]
 
 
+class _Default(str):
+    """Tells a default from the same word given on purpose, which overrides a review's."""
+
+
+_AUTO = _Default("auto")
+
+
 @Settings.as_keywords
-def analyze(data: Any, detector: Any = "auto", **settings: Any) -> Result:
+def analyze(
+    data: Any,
+    detector: Any = _AUTO,
+    *,
+    review: Path | str | None = None,
+    key: Any = AUTOMATIC,
+    table: str | None = None,
+    query: str | None = None,
+    **settings: Any,
+) -> Result:
     """Score every row of a table. Bad data or settings raise `InputError`.
 
     Parameters
     ----------
     data
-        A DataFrame, a 2-D array, a file's path or a bundled dataset's key.
+        A DataFrame, a 2-D array, a file's path, a database's address or a bundled dataset's key.
     detector
         A key from `detectors.keys()`, or a PyOD or scikit-learn detector.
+    review
+        The file that keeps this table's settings, verdicts and corrections from run to run. It is
+        made if need be. What this run flags counts as seen from the next run on.
+    key
+        The column, or columns, by which the review knows a row; None for its content.
+    table, query
+        The table to read from a database, or the SELECT to run on it.
     {settings}
 
     Examples
@@ -31,7 +57,12 @@ def analyze(data: Any, detector: Any = "auto", **settings: Any) -> Result:
     >>> oa.analyze("stars", "lof", params={"n_neighbors": 20}, top=4)
     <Result: 4 of 47 rows flagged by Local outlier factor>
     """
-    return run(data, Settings.of(detector=detector, **settings))
+    given = Given.of(detector=None if detector is _AUTO else detector, **settings)
+    data = as_database(data, Selection.of(table=table, query=query))
+    if review is None:
+        routine.check_no_key(key)
+        return routine.with_exported_marks(run(data, given.settings))
+    return routine.recorded(routine.analyse(routine.open_match(data, review, key), given))
 
 
 def load_model(path: Path | str) -> Model:

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, Self, TypeVar
+from typing import IO, Any, Self
 
 import numpy as np
 
@@ -16,18 +16,18 @@ from .array_specs import require
 from .checks import Check, apply_checks, detector_of
 from .errors import InputError
 from .explain.background import Background
-from .export.writing import atomic_path
+from .export.writing import Inputs, atomic_path
 from .notes import Note
 from .prepare.preparation import Preparation
 from .ranking.cut import Cut
 from .ranking.scores import row_scores
-from .read.sources import load_table
+from .read.formats.databases import as_database
+from .read.sources import Read, load_table, read_like
 from .result import Counts, Result
-from .settings import ReadOptions, Settings
+from .review import routine
+from .settings import AUTOMATIC, ReadOptions, Selection, Settings
 from .store import archive, schema
-from .table import AmbiguousFile
-
-Read = TypeVar("Read")
+from .table import Table
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -85,13 +85,23 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model: {self.detector.info.name}, fitted on {self.training.rows:,} rows>"
 
-    def apply(self, data: Any) -> Result:
+    def apply(
+        self,
+        data: Any,
+        *,
+        review: Path | str | None = None,
+        key: Any = AUTOMATIC,
+        table: str | None = None,
+        query: str | None = None,
+    ) -> Result:
         """Score new rows. A row's score does not depend on the rows beside it.
 
         Parameters
         ----------
         data
             As for `analyze`. Columns are found by name, and others are carried along.
+        review, key, table, query
+            As for `analyze`.
 
         Examples
         --------
@@ -99,8 +109,16 @@ class Model:
         >>> oa.load_model("small.model").apply([3, 900]).flags.tolist()
         [False, True]
         """
+        data = as_database(data, Selection.of(table=table, query=query))
+        if review is not None:
+            match = routine.open_match(data, review, key, model=self)
+            return routine.recorded(routine.reviewed(self._score(match.table), match))
+        routine.check_no_key(key)
         reader = partial(load_table, data, kinds=self.preparation.cell_types)
-        if not len(table := self.read(reader, ReadOptions())):
+        return self._score(self.read(reader, ReadOptions()))
+
+    def _score(self, table: Table) -> Result:
+        if not len(table):
             raise InputError(f"{table.name} has no rows to score.")
         with self.refusing_damage():
             prepared = self.preparation.apply(table)
@@ -121,17 +139,8 @@ class Model:
         return nullcontext() if self.file is None else archive.refusing_damage(self.file)
 
     def read(self, reader: Callable[[ReadOptions], Read], options: ReadOptions) -> Read:
-        """Where a file leaves its spelling open, read it again as the training file was spelled.
-
-        One day's rows seldom show whether 03/04 is in March.
-        """
-        try:
-            return reader(options)
-        except AmbiguousFile as error:
-            if error.option not in self.spelling or getattr(options, error.option):
-                raise
-            settled: dict[str, Any] = {error.option: self.spelling[error.option]}
-        return self.read(reader, replace(options, **settled))
+        """Where a file leaves its spelling open, read it again as the training file was spelled."""
+        return read_like(self.spelling, reader, options)
 
     def notes_on(self, scored: Counts) -> list[Note]:
         """What a reader should know about rows that this model scored."""
@@ -154,10 +163,10 @@ class Model:
             notes.append(Note("drift", text))
         return notes
 
-    def save(self, path: Path | str) -> None:
+    def save(self, path: Path | str, inputs: Inputs = ()) -> None:
         """A model that holds training rows can be read by its owner only."""
         content = self.to_bytes()
-        with atomic_path(path, [self.source], private=self.holds_rows) as temporary:
+        with atomic_path(path, [self.source, *inputs], private=self.holds_rows) as temporary:
             temporary.write_bytes(content)
 
     def to_bytes(self) -> bytes:

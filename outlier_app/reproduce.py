@@ -82,7 +82,8 @@ def _table_arguments(table: Table, settings: Settings) -> list[str]:
 
 
 def _comments(result: Result) -> list[str]:
-    in_memory = result.table.path is None and not _is_dataset(result.table)
+    table = result.table
+    in_memory = table.path is None and not table.database and not _is_dataset(table)
     return [_EXPORT_FIRST] * in_memory + [_NAME_THE_MODEL] * (result.applied_model is not None)
 
 
@@ -100,6 +101,8 @@ def _has_key(detector: detectors.Detector) -> bool:
 def _data(table: Table) -> str:
     if _is_dataset(table):
         return table.name
+    if table.database:
+        return table.database[0]
     if table.path is None:
         name = f"{safe_file_name(table.name).removesuffix('.csv')}.csv"
     else:
@@ -110,6 +113,8 @@ def _data(table: Table) -> str:
 
 def _read_options(table: Table) -> dict[Option, Any]:
     """Detected ones too: nothing tells them from those that settled an ambiguity."""
+    if table.database:
+        return table.database[1].changed() | table.options.changed()
     return table.options.changed() if table.path else {}
 
 

@@ -1,7 +1,7 @@
 """What an analysis found. The pages, the terminal and Python all show this one object."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -20,6 +20,7 @@ from .errors import InputError
 from .explain.background import Background
 from .explain.reasons import REASON_LIMIT, Explanation, brief_reasons, explain
 from .export.added import renaming_notes, result_columns
+from .export.cleaned import Cleaning, cleaned_frame, write_cleaned
 from .export.writing import export_frame
 from .findings import Finding
 from .incidents import Incident, incidents_frame, incidents_in
@@ -27,13 +28,13 @@ from .notes import Note
 from .prepare.fitting import prepare
 from .prepare.preparation import Preparation, Prepared
 from .ranking.cut import Cut
-from .ranking.refining import refined_scores
+from .ranking.refining import pinned_scores, refined_scores
 from .ranking.scores import cut_scores, row_scores
-from .read.earlier import MARKED, SCORED
+from .read.earlier import MARKED, SCORED, STATUS
 from .read.sources import load_table
 from .series.panel import zone_of
 from .settings import Settings
-from .store.marks import Mark, verdicts_of
+from .store.marks import NO_MARK, Mark, verdicts_of
 from .table import Table
 from .top import parse_top
 
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
     from .model import Model
+    from .review.reviewed import Review
 
 FINDING_COLUMNS = ("row", "column", "kind", "value", "expected", "strength", "sentence")
 
@@ -87,6 +89,8 @@ class Result:
         A DataFrame of the flagged rows that belong together in time, strongest first.
     notes
         What was done to the data, in words.
+    review
+        With a review, its `summary` of what is new, and the methods that correct and dismiss.
     """
 
     prepared: Prepared
@@ -97,6 +101,7 @@ class Result:
     marks: Mapping[int, Mark] = field(default_factory=dict)
     unrefined: "Result | None" = None  # the result that the marks re-ranked
     applied_model: "Model | None" = None  # if the checks were fitted on another table
+    review: "Review | None" = None
 
     @classmethod
     def of(cls, prepared: Prepared, settings: Settings, checked: Checked) -> Self:
@@ -152,6 +157,11 @@ class Result:
         return verdicts_of(self.marks)
 
     @cached_property
+    def statuses(self) -> dict[int, str]:
+        """In the review, by row: new, seen, confirmed or dismissed."""
+        return self.review.statuses(self) if self.review else {}
+
+    @cached_property
     def flags(self) -> Bools:
         return self.scores > self.cut.threshold
 
@@ -184,11 +194,11 @@ class Result:
             notes.append(
                 Note("marks", f"Re-ranked after marks on {len(self.verdicts):,} of the rows.")
             )
-        return notes + self.cut_notes
+        return notes + self.cut_notes + (self.review.notes if self.review else [])
 
     @property
     def fitting_notes(self) -> list[Note]:
-        added = SCORED + MARKED * bool(self.marks)
+        added = SCORED + MARKED * bool(self.marks or self.review) + (STATUS,) * bool(self.review)
         reading = [*self.table.notes, *renaming_notes(self.table, added)]
         remarks = [Note(each.kind, each.sentence, each.columns) for each in self.checked.remarks]
         if self.applied_model:
@@ -275,9 +285,15 @@ class Result:
             for place, each in enumerate(findings)
         ]
         on_columns = [each for each in self.checked.remarks if each.column]
+        on_columns += self.review.run.findings if self.review else []
         records = [[getattr(each, name) for name in FINDING_COLUMNS] for each in found + on_columns]
         frame = pd.DataFrame(records, columns=FINDING_COLUMNS, dtype=object)
         frame["strength"] = np.array([*strengths, *[0] * len(on_columns)], float)
+        if self.review:
+            statuses = map(self.review.run.status_of, on_columns)
+            frame["status"] = pd.array(
+                [*(self.statuses[x.row or 0] for x in found), *statuses], "str"
+            )
         types = {"row": "Int64" if on_columns else "int64", "kind": "str", "sentence": "str"}
         return frame.astype(types).sort_values(
             "strength", ascending=False, kind="stable", ignore_index=True
@@ -304,7 +320,7 @@ class Result:
         >>> oa.analyze([[1, 5], [2, 6], [1, 6], [2, 5], [2, 90]]).explain(4).index[0]
         'x2'
         """
-        return self.explain_rows(np.array([self._position(row)]))[0].shares
+        return self.explain_rows(np.array([self.position(row)]))[0].shares
 
     def with_top(self, top: str | float) -> Self:
         """The same scores under another cut.
@@ -326,7 +342,7 @@ class Result:
         return replace(self, settings=replace(self.settings, top=top), cut=cut)
 
     def refine(self, marks: Mapping[int, bool | Mark]) -> Self:
-        """A new result, re-ranked after these marks and any earlier ones.
+        """A new result, re-ranked after these marks and any earlier ones. A review stores them.
 
         Parameters
         ----------
@@ -338,7 +354,12 @@ class Result:
         >>> int(oa.analyze("stars").refine({0: True}).ranks[0])
         1
         """
-        merged = {**self.marks, **{self._position(row): Mark.of(marks[row]) for row in marks}}
+        given = {self.position(row): mark for row, mark in marks.items()}
+        base = self.review.mark(given) if self.review else self
+        own = {row: Mark.of(x, base.marks.get(row, NO_MARK).note) for row, x in given.items()}
+        return replace(self, review=base.review)._refined({**base.marks, **own})
+
+    def _refined(self, merged: Mapping[int, Mark]) -> Self:
         if not merged:
             return self
         if not (verdicts := verdicts_of(merged)):
@@ -354,6 +375,22 @@ class Result:
             return replace(refined, cut=self.first._cut_for(scores))
         return refined.with_top(self.settings.top)
 
+    def with_marks(
+        self,
+        marks: Mapping[int, Mark],
+        unflagged: Collection[int] = (),
+        review: "Review | None" = None,
+    ) -> Self:
+        """Verdicts flag or unflag their own rows, and no other row moves across the cut."""
+        marked = replace(self, marks=marks, review=review)
+        if verdicts := dict.fromkeys(unflagged, False) | verdicts_of(marks):
+            scores = pinned_scores(self.scores, verdicts)
+            marked = replace(marked, scores=scores, cut=self._cut_for(scores), unrefined=self)
+        if "cell_findings" in vars(self):  # many sentences take long to write again
+            found = self.cell_findings | self.findings_in(marked.flags & ~self.flags)
+            vars(marked)["cell_findings"] = {x: own for x, own in found.items() if marked.flags[x]}
+        return marked
+
     def _cut_for(self, refined: Floats) -> Cut:
         """Refined scores are on this scale, with the rows marked as outliers above it all."""
         cut = Cut(min(self.cut.threshold, float(self.scores.max())))
@@ -363,7 +400,8 @@ class Result:
         """The `outlier_*` columns of an export, for every row."""
         reasons = {row: each.sentence for row, each in self.reasons.items()}
         marks = {row: (mark.verdict, mark.note) for row, mark in self.marks.items()}
-        return result_columns(self.scores, self.ranks, self.flags, reasons, marks)
+        statuses = self.statuses if self.review else None
+        return result_columns(self.scores, self.ranks, self.flags, reasons, marks, statuses)
 
     def to_frame(self) -> pd.DataFrame:
         """The input's rows, in their order, with the `outlier_*` columns beside their own.
@@ -374,6 +412,27 @@ class Result:
         ['x1', 'outlier_score', 'outlier_rank', 'outlier_flag', 'outlier_reason']
         """
         return export_frame(self.table, self.added_columns(), "frame")
+
+    def cleaned(self, path: Path | str | None = None) -> pd.DataFrame:
+        """The input's rows with the corrections that its review holds now.
+
+        Parameters
+        ----------
+        path
+            Where to write them too, with a log of the changes beside. The input is never replaced.
+
+        Examples
+        --------
+        >>> result = oa.analyze([1, 2, 3, 40], review="small.review")
+        >>> result.review.correct(3, "x1", 4).cleaned()["x1"].tolist()
+        [1.0, 2.0, 3.0, 4.0]
+        """
+        if not self.review and path is not None:
+            raise InputError("Corrections are kept in a review: give `analyze` one.")
+        cleaning, log = self.review.cleaning() if self.review else (Cleaning(), None)
+        if self.review and path is not None:
+            write_cleaned(self.table, cleaning, log, path, self._inputs)
+        return cleaned_frame(self.table, cleaning)
 
     def plot(self) -> "Figure":
         """A plotly figure: a series against time; other rows in their two columns, or in PCA.
@@ -403,7 +462,7 @@ class Result:
         """
         from .figures.report import report_html, write_report
 
-        write_report(partial(report_html, self), path, filter(None, [self.table.path]))
+        write_report(partial(report_html, self), path, self._inputs)
 
     def save(self, path: Path | str) -> None:
         """Store the preparation, the checks and the cut, for `load_model`.
@@ -419,9 +478,15 @@ class Result:
         """
         from .model import Model  # which builds results, and so imports this module
 
-        Model.of(self).save(path)
+        Model.of(self).save(path, self._inputs)
 
-    def _position(self, row: Any) -> int:
+    @property
+    def _inputs(self) -> list[Path]:
+        """The files that no output may replace."""
+        return list(filter(None, [self.table.path, self.review.path if self.review else None]))
+
+    def position(self, row: Any) -> int:
+        """A caller's row, if there is such a one."""
         if isinstance(row, bool) or not isinstance(row, Integral) or not 0 <= int(row) < len(self):
             raise InputError(f"There is no row {row!r}: positions run from 0 to {len(self) - 1}.")
         return int(row)

@@ -201,3 +201,11 @@ class ReadOptions(Options):
     def completed(self, **detected: Any) -> Self:
         """With the detected values wherever none was given."""
         return replace(self, **{n: v for n, v in detected.items() if getattr(self, n) is None})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection(Options):
+    """Which rows of a database to read. No page takes these."""
+
+    table: Annotated[str | None, Setting("A database's table or view.", metavar="NAME")] = None
+    query: Annotated[str | None, Setting("A SELECT to run on a database.", metavar="SQL")] = None

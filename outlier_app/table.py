@@ -17,7 +17,7 @@ from .arrays import Bools, Ints
 from .errors import InputError
 from .notes import Note
 from .phrases import listing
-from .settings import ReadOptions
+from .settings import ReadOptions, Selection
 
 Role = str  # the key of a column kind, or one of the roles that are not scored
 Kind = Literal["number", "date", "text"]
@@ -63,6 +63,7 @@ class Table:
     path: Path | None = None
     options: ReadOptions = field(default_factory=ReadOptions)  # as given or detected
     sheets: tuple[str, ...] = ()
+    database: tuple[str, Selection] | None = None  # its address, without a password, and the rows
     byte_order_mark: bool = False  # its file began with one
     rows_before: int = 0  # in its file, if it is a chunk
     file_label: str = ""  # tells its rows from those of other files that are scored with it

@@ -82,7 +82,7 @@ def test_examples_run(page, tmp_path):
 def public_callables():
     yield from (each for name in oa.__all__ if inspect.isfunction(each := getattr(oa, name)))
     yield from (oa.detectors.keys, oa.detectors.get, oa.detectors.create, oa.Model.apply)
-    methods = "to_frame explain refine with_top plot report save"
+    methods = "to_frame explain refine with_top plot report save cleaned"
     yield from (getattr(oa.Result, name) for name in methods.split())
     yield from (
         getattr(oa.detectors.Detector, name) for name in ("fit", "outlier_score", "predict")

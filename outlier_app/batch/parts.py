@@ -10,6 +10,7 @@ import pandas as pd
 from outlier_app.datasets.catalogue import DATASETS, load_dataset
 from outlier_app.errors import InputError
 from outlier_app.read.changes import Version, version_of
+from outlier_app.read.formats.databases import Database, as_database
 from outlier_app.read.formats.partitions import files_in, partition_values
 from outlier_app.read.reading import read_chunks
 from outlier_app.read.sources import load_table
@@ -30,15 +31,18 @@ class NoRows(InputError):
 
 @dataclass(frozen=True)
 class Part:
-    """A file, "-" for standard input, or a dataset's key."""
+    """A file, "-" for standard input, a dataset's key or a database."""
 
     name: str
     options: ReadOptions
     path: Path | None = None  # absolute, so that a worker finds it; None unless it is a file
     version: Version | None = None  # of the file, when it was found
     in_set: bool = False  # of files, whose folders may be Hive partitions
+    database: Database | None = None
 
     def chunks(self, kinds: Mapping[str, Kind] | None = None) -> Iterator[Table]:
+        if self.database:
+            return read_chunks(self.database, self.options, kinds=kinds)
         if self.path is None and self.name in DATASETS:
             return iter([load_dataset(self.name)])
         tables = read_chunks(
@@ -48,10 +52,13 @@ class Part:
         return (_with_columns(table, values, kinds) for table in tables)
 
 
-def find_parts(sources: Iterable[str], options: ReadOptions) -> list[Part]:
-    """Each source is a file, a folder, a glob, "-" or a dataset's key. No file comes twice."""
+def find_parts(sources: Iterable[str | Database], options: ReadOptions) -> list[Part]:
+    """Each is a file, a folder, a glob, "-", a dataset's key or a database. None comes twice."""
     parts: dict[object, Part] = {}
-    for source in (given := list(sources)):
+    for source in (given := list(map(as_database, sources))):
+        if isinstance(source, Database):
+            parts[source] = Part(source.name, options, database=source)
+            continue
         files = _files(source)
         in_set = len(given) > 1 or files != [Path(source).expanduser()]
         if not files:
@@ -65,6 +72,8 @@ def find_parts(sources: Iterable[str], options: ReadOptions) -> list[Part]:
 def require_files(parts: Iterable[Part], purpose: str) -> None:
     """For work that reads its input twice, or in another process: a pipe allows neither."""
     for part in parts:
+        if part.database:
+            raise InputError(f"{purpose} needs files, and cannot be used with a database.")
         if part.path is None and part.name not in DATASETS:
             raise InputError(f"{purpose} needs files, not a pipe: save the rows to a file first.")
 

@@ -6,22 +6,28 @@
 import errno
 import os
 import sys
+import traceback
 from collections.abc import Sequence
 from contextlib import suppress
 
 import click
 
-from outlier_app.errors import InputError
+from outlier_app.errors import InputError, without_password
 
 from .commands import COMMANDS, PROGRAM, dashboard
-from .console import say
+from .console import drop_unwritten_output, say
 
 BAD_INPUT = 2
+CRASHED = 70  # Python's own 1 would pass for a finding
 INTERRUPTED = 130
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    try:
+        sys.exit(run(sys.argv[1:]))
+    except Exception:
+        print(without_password(traceback.format_exc()), end="", file=sys.stderr)
+        sys.exit(CRASHED)
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -43,9 +49,9 @@ def run(arguments: Sequence[str]) -> int:
     except InputError as error:
         return _refuse(str(error))
     except BrokenPipeError:
-        _drop_unwritten_output()  # the reader closed the pipe
+        drop_unwritten_output()  # the reader closed the pipe
     except OSError as error:
-        _drop_unwritten_output()
+        drop_unwritten_output()
         if error.errno in (errno.ENOSPC, errno.EFBIG) and not error.filename:
             return _refuse(f"Cannot write the output: {os.strerror(error.errno).lower()}.")
         return _refuse(f"{error.filename}: {error.strerror}." if error.filename else str(error))
@@ -58,14 +64,6 @@ def run(arguments: Sequence[str]) -> int:
     return 0
 
 
-def _drop_unwritten_output() -> None:
-    """Python would fail to flush it once more as it exits, with a message of its own."""
-    try:
-        sys.stdout.flush()
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
 def _refuse(message: str) -> int:
-    say(f"Error: {message}")
+    say(f"Error: {without_password(message)}")
     return BAD_INPUT

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from outlier_app.options import Options
-from outlier_app.settings import ReadOptions, Settings
+from outlier_app.settings import ReadOptions, Selection, Settings
 
 from .console import long_work
 
@@ -38,6 +38,10 @@ def _gather(owner: type[Chosen], given: dict[str, Any]) -> Chosen:
     return owner.from_texts(texts)
 
 
+def _path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
 _WRITING = [
     click.Option(
         ["-o", "--output"],
@@ -46,7 +50,7 @@ _WRITING = [
     ),
     click.Option(
         ["--findings"],
-        type=lambda text: Path(text).expanduser(),
+        type=_path,
         metavar="FILE",
         help="A .csv, .xlsx or .parquet file of the odd cells and their expected values.",
     ),
@@ -54,6 +58,37 @@ _WRITING = [
     click.Option(
         ["--scheduler"], metavar="ADDRESS", help="Work on Dask: a scheduler's address, or local."
     ),
+]
+_ROUTINE = [
+    click.Option(
+        ["--review"],
+        type=_path,
+        metavar="FILE",
+        help="Keeps settings, verdicts and what was seen from run to run. Made if need be.",
+    ),
+    click.Option(
+        ["--key"],
+        multiple=True,
+        metavar="COLUMN",
+        help="The column by which the review knows a row. Repeatable.  [default: auto]",
+    ),
+    click.Option(["--no-key"], is_flag=True, help="Know rows by their content."),
+    click.Option(["--new-only"], is_flag=True, help="Write only the flagged rows not yet seen."),
+    click.Option(
+        ["--cleaned"],
+        type=_path,
+        metavar="FILE",
+        help="Write the table with the review's corrections, and a log of them beside it.",
+    ),
+    click.Option(
+        ["--fail-on"],
+        type=click.Choice(["new", "any"]),
+        help="Exit with status 1 for a finding not yet seen, or for any that is not dismissed.",
+    ),
+    click.Option(
+        ["--summary"], type=_path, metavar="FILE", help="Write what is new as JSON; - prints it."
+    ),
+    *_declared(Selection),
 ]
 _DETECTORS = click.Option(
     ["-d", "--detector", "detectors"],
@@ -68,7 +103,7 @@ _report = click.option(
 
 @click.command(
     short_help="Rank the rows of a table, and flag the outliers.",
-    params=[*_declared(Settings), *_declared(ReadOptions), *_WRITING],
+    params=[*_declared(Settings), *_declared(ReadOptions), *_WRITING, *_ROUTINE],
 )
 @click.argument("data", nargs=-1, required=True)
 @click.option(
@@ -82,13 +117,15 @@ _report = click.option(
 def score(data: tuple[str, ...], fit_rows: int | None, scheduler: str | None, **given: Any) -> None:
     """Rank the rows of DATA, and flag the outliers.
 
-    DATA is a file, - for standard input, or a dataset's key; with --fit-rows, also a folder, a
-    glob or several files. The rows are written with outlier_score, outlier_rank, outlier_flag and
-    outlier_reason beside them. Without -o, a pipe gets CSV and a terminal the top rows.
+    DATA is a file, - for standard input, a database or a dataset's key; with --fit-rows, also a
+    folder, a glob or several files. The rows are written with outlier_score, outlier_rank,
+    outlier_flag and outlier_reason beside them. Without -o, a pipe gets CSV and a terminal the top
+    rows.
     """
     with long_work():
         from . import scoring
         from .outputs import Outputs
+        from .routine import Routine
 
         settings, reading = _gather(Settings, given), _gather(ReadOptions, given)
         settings.check()
@@ -98,13 +135,16 @@ def score(data: tuple[str, ...], fit_rows: int | None, scheduler: str | None, **
             given["report"],
             given["save"],
             given["findings"],
+            Routine.of(given),
         )
+        sources = scoring.sources_of(data, _gather(Selection, given))
         if fit_rows is not None:
-            scoring.score_from_sample(data, reading, settings, fit_rows, outputs, scheduler)
+            scoring.score_from_sample(sources, reading, settings, fit_rows, outputs, scheduler)
         elif scheduler is not None:
             raise click.UsageError("--scheduler needs --fit-rows")
         else:
-            scoring.score_whole(data, reading, settings, outputs)
+            named = [x for x in Settings.options() if given[x] or given.get(f"no_{x}")]
+            scoring.score_whole(sources, reading, scoring.Given(settings, named), outputs)
 
 
 @click.command(
@@ -127,23 +167,31 @@ def compare(data: str, detectors: tuple[str, ...], report: Path | None, **given:
 
 
 @click.command(
-    short_help="Score new rows with a saved model.", params=[*_WRITING, *_declared(ReadOptions)]
+    short_help="Score new rows with a saved model.",
+    params=[*_WRITING, *_declared(ReadOptions), *_ROUTINE],
 )
 @click.argument("model", type=Path)
 @click.argument("data", nargs=-1, required=True)
 def apply(model: Path, data: tuple[str, ...], scheduler: str | None, **given: Any) -> None:
     """Score DATA with the columns, scaling, checks and cut saved in MODEL.
 
-    DATA is files, folders or globs, - for standard input, or a dataset's key. CSV and Parquet are
-    read in chunks, so they may be larger than memory; there is no outlier_rank. A rerun into a
-    folder skips the files that are finished.
+    DATA is files, folders or globs, - for standard input, a database or a dataset's key. Without
+    --review, CSV, Parquet and databases are read in chunks, so they may be larger than memory.
+    There is no outlier_rank. A rerun into a folder skips the files that are finished.
     """
     with long_work():
         from .outputs import Outputs
-        from .scoring import apply_model
+        from .routine import Routine
+        from .scoring import apply_model, sources_of
 
-        outputs = Outputs(given["output"], given["flagged_only"], findings=given["findings"])
-        apply_model(model, data, _gather(ReadOptions, given), outputs, scheduler)
+        outputs = Outputs(
+            given["output"],
+            given["flagged_only"],
+            findings=given["findings"],
+            routine=Routine.of(given),
+        )
+        sources = sources_of(data, _gather(Selection, given))
+        apply_model(model, sources, _gather(ReadOptions, given), outputs, scheduler)
 
 
 @click.command(short_help="Show the detectors or the bundled datasets.")

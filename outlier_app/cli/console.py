@@ -1,5 +1,6 @@
 """Standard error: notes, errors and the progress bar."""
 
+import os
 import signal
 import sys
 import threading
@@ -10,6 +11,8 @@ from contextlib import contextmanager
 from tqdm import tqdm
 
 from outlier_app import progress
+
+FOUND = 1  # the exit status under --fail-on
 
 _WITH_BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
 _WITHOUT_BAR = "{desc}... {elapsed}"
@@ -29,6 +32,14 @@ def printable(text: str) -> str:
 def say(*lines: str) -> None:
     for line in lines:
         tqdm.write(printable(line), file=sys.stderr)
+
+
+def drop_unwritten_output() -> None:
+    """Python would fail to flush it once more as it exits, with a message of its own."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @contextmanager

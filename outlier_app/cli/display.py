@@ -10,7 +10,7 @@ from rich.console import Console
 from tqdm import tqdm
 
 from outlier_app.phrases import counted
-from outlier_app.read.earlier import SCORED
+from outlier_app.read.earlier import MARKED, SCORED, STATUS
 
 from .console import printable
 
@@ -41,9 +41,9 @@ def show_top(frames: Iterable[pd.DataFrame]) -> None:
     width = shutil.get_terminal_size().columns
     room = width - _width(leading) - min(_width([reasons]), _NARROWEST_REASON)
     own: list[list[str]] = []
-    for name, values in top.items():
+    for name, values in sorted(top.items(), key=lambda pair: pair[0] != STATUS):
         column = [_cut(_text(value)) for value in (name, *values)]
-        if name not in SCORED and _width([*own, column]) <= room:
+        if name not in SCORED + MARKED and _width([*own, column]) <= room:
             own.append(column)
     _print([*leading, *own, reasons], max(width - _width([*leading, *own]), _NARROWEST_REASON))
 

@@ -4,12 +4,14 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from outlier_app.batch.parts import Part
 from outlier_app.errors import InputError
 from outlier_app.export.writing import format_of
+
+from .routine import Routine
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Outputs:
     report: Path | None = None
     model: Path | None = None
     findings: Path | None = None
+    routine: Routine = field(default_factory=Routine)
 
     @property
     def folder(self) -> Path | None:
@@ -36,7 +39,8 @@ class Outputs:
 
     @property
     def all_in_excel(self) -> bool:
-        return self.file is not None and format_of(self.file) == "xlsx" and not self.flagged_only
+        some = self.flagged_only or self.routine.new_only
+        return self.file is not None and format_of(self.file) == "xlsx" and not some
 
     def check(
         self, parts: Sequence[Part], in_folder: Iterable[Path] = (), model: Path | None = None
@@ -50,11 +54,13 @@ class Outputs:
                 "Give -o one file, or read the outlier_reason column."
             )
         files = [path for path in (self.file, self.findings, self.report, self.model) if path]
+        files += self.routine.files
         for path in files:
             _check_folder(path.parent, path)
         if self.folder:
             _check_folder(self.folder if self.folder.exists() else self.folder.parent, self.folder)
-        inputs = {_identity(path) for path in (model, *(part.path for part in parts)) if path}
+        read = (part.database.path if part.database else part.path for part in parts)
+        inputs = {_identity(path) for path in (model, *read) if path}
         if any(part.name == "-" for part in parts):
             with suppress(OSError):  # a file may have been redirected to standard input
                 inputs.add(_identity(sys.stdin.fileno()))

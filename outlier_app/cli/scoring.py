@@ -1,6 +1,7 @@
 """The work of `score`, `apply` and `compare`."""
 
 import sys
+from collections import deque
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -19,48 +20,65 @@ from outlier_app.export.excel import check_excel_size
 from outlier_app.export.findings import findings_frame
 from outlier_app.export.writing import export_frame, format_of, write_pipe, write_table
 from outlier_app.model import Model
+from outlier_app.phrases import counted
+from outlier_app.read.formats.databases import Database, as_database
 from outlier_app.read.formats.partitions import is_parquet_folder
 from outlier_app.read.sources import load_table
 from outlier_app.result import Result, run
-from outlier_app.settings import ReadOptions, Settings
+from outlier_app.review.importing import is_extract
+from outlier_app.review.kept_settings import Given
+from outlier_app.review.matching import Match
+from outlier_app.review.routine import (
+    analyse,
+    open_match,
+    reviewed,
+    take_marks,
+    with_exported_marks,
+)
+from outlier_app.settings import ReadOptions, Selection, Settings
+from outlier_app.table import Table
 
 from . import display
-from .console import say
+from .console import drop_unwritten_output, say
 from .outputs import Outputs
+from .routine import Routine
+
+Source = str | Database
+
+
+def sources_of(data: Sequence[str], selection: Selection) -> list[Source]:
+    return [as_database(each, selection) for each in data]
 
 
 def score_whole(
-    data: Sequence[str], reading: ReadOptions, settings: Settings, outputs: Outputs
+    data: Sequence[Source], reading: ReadOptions, given: Given, outputs: Outputs
 ) -> None:
-    parts = find_parts(data, reading)
-    one_table = len(data) == 1 and is_parquet_folder(Path(data[0]).expanduser())
-    if len(parts) > 1 and not one_table:
-        raise InputError(f"To score {len(parts):,} files as one table, add --fit-rows N.")
-    if outputs.folder:
-        raise InputError(f"{outputs.rows} names a folder: give -o a .csv, .xlsx or .parquet file.")
-    outputs.check(parts)
-    table = load_table(data[0] if one_table else parts[0].name, reading)
-    if outputs.all_in_excel:
-        check_excel_size(len(table))
-    result = run(table, settings)
-    _report_fit(result, outputs)
-    if outputs.findings:
-        write_table(findings_frame(result.findings), outputs.findings)
-    _write_rows(result, outputs)
-    incidents = [each.sentence for each in result.incident_records]
-    say(*display.incident_lines(incidents), f"{result.headline}.")
+    source = _one_table(data, reading, outputs)
+    if not outputs.routine.review:
+        table = load_table(source, reading)
+        _check_size(table, outputs)
+        result = with_exported_marks(run(table, given.settings))
+    elif match := _match(source, reading, outputs):
+        result = analyse(match, given)
+    else:
+        return
+    _tell(result, outputs)
 
 
 def score_from_sample(
-    data: Sequence[str],
+    data: Sequence[Source],
     reading: ReadOptions,
     settings: Settings,
     fit_rows: int,
     outputs: Outputs,
     scheduler: str | None,
 ) -> None:
+    if outputs.routine.review:
+        raise InputError("A review takes the whole table at once: leave out --fit-rows.")
     parts = _checked_parts(data, reading, outputs)
-    require_files(parts, "--fit-rows")
+    require_files([part for part in parts if not part.database], "--fit-rows")
+    if scheduler is not None:
+        require_files(parts, "--scheduler")
     with open_executor(scheduler) as executor:
         result = fit_on_sample(parts, fit_rows, settings, executor)
         _report_fit(result, outputs)
@@ -68,9 +86,19 @@ def score_from_sample(
 
 
 def apply_model(
-    path: Path, data: Sequence[str], reading: ReadOptions, outputs: Outputs, scheduler: str | None
+    path: Path,
+    data: Sequence[Source],
+    reading: ReadOptions,
+    outputs: Outputs,
+    scheduler: str | None,
 ) -> None:
     model = Model.load(path)
+    if outputs.routine.review:
+        if scheduler is not None:
+            raise InputError("A review takes the whole table at once: leave out --scheduler.")
+        if match := _match(_one_table(data, reading, outputs, path), reading, outputs, model):
+            _tell(reviewed(model.apply(match.table), match), outputs)
+        return
     parts = _checked_parts(data, reading, outputs, path)
     if scheduler is not None:
         require_files(parts, "--scheduler")
@@ -87,7 +115,7 @@ def compare_detectors(
     if len(parts) > 1 and not one_table:
         raise InputError(f"compare takes one table, and {data!r} is {len(parts):,} files.")
     Outputs(report=report).check(parts)
-    table = load_table(data if one_table else parts[0].name, reading)
+    table = load_table(data if one_table else parts[0].database or parts[0].name, reading)
     comparison = run_comparison(table, contenders)
     if not comparison.results:
         raise InputError(comparison.runs[0].error)
@@ -103,8 +131,58 @@ def compare_detectors(
         write_pipe([comparison.summary], sys.stdout)
 
 
+def _one_table(
+    data: Sequence[Source], reading: ReadOptions, outputs: Outputs, model: Path | None = None
+) -> Source:
+    parts = find_parts(data, reading)
+    is_folder = isinstance(data[0], str) and is_parquet_folder(Path(data[0]).expanduser())
+    one_table = len(data) == 1 and is_folder
+    if len(parts) > 1 and not one_table:
+        if outputs.routine.review:
+            raise InputError(f"A review is of one table, and these are {len(parts):,} files.")
+        raise InputError(f"To score {len(parts):,} files as one table, add --fit-rows N.")
+    if outputs.folder:
+        raise InputError(f"{outputs.rows} names a folder: give -o a .csv, .xlsx or .parquet file.")
+    outputs.check(parts, model=model)
+    return data[0] if one_table else parts[0].database or parts[0].name
+
+
+def _check_size(table: Table, outputs: Outputs) -> None:
+    if outputs.all_in_excel:
+        check_excel_size(len(table))
+
+
+def _match(
+    source: Source, reading: ReadOptions, outputs: Outputs, model: Model | None = None
+) -> Match | None:
+    """None if the table is an export's flagged rows, and all that is asked is to read its marks."""
+    routine = outputs.routine
+    assert routine.review
+    match = open_match(source, routine.review, routine.key, reading, model)
+    if outputs == Outputs(routine=Routine(routine.review, routine.key)) and is_extract(match):
+        say(f"Read {counted(take_marks(match), 'new mark')} into {routine.review}.")
+        return None
+    _check_size(match.table, outputs)
+    return match
+
+
+def _tell(result: Result, outputs: Outputs) -> None:
+    with outputs.routine.telling(result):
+        _report_fit(result, outputs)
+        if outputs.findings:
+            findings = result.findings
+            if outputs.routine.new_only:
+                findings = findings[findings["status"] == "new"]
+            write_table(findings_frame(findings), outputs.findings)
+        _write_rows(result, outputs)
+        incidents = result.incident_records
+        if result.review:  # the others were told before
+            incidents = [x for x in incidents if "new" in map(result.statuses.get, x.rows.tolist())]
+        say(*display.incident_lines([each.sentence for each in incidents]), f"{result.headline}.")
+
+
 def _checked_parts(
-    data: Sequence[str], reading: ReadOptions, outputs: Outputs, model: Path | None = None
+    data: Sequence[Source], reading: ReadOptions, outputs: Outputs, model: Path | None = None
 ) -> list[Part]:
     parts, planned = find_parts(data, reading), []
     if outputs.folder:
@@ -138,10 +216,17 @@ def _report_fit(result: Result, outputs: Outputs) -> None:
 def _write_rows(result: Result, outputs: Outputs) -> None:
     table, added = result.table, result.added_columns()
     rows = np.flatnonzero(result.flags) if outputs.flagged_only else None
+    if outputs.routine.new_only:
+        rows = outputs.routine.new_rows(result)
+    if result.applied_model:  # as when it scores in chunks
+        added = added.drop(columns="outlier_rank")
     if outputs.file:
         write_table(export_frame(table, added, format_of(outputs.file), rows), outputs.file)
+    elif outputs.routine.prints_summary:
+        return
     elif sys.stdout.isatty():
-        top = result.order[: None if rows is None else len(rows)][: display.MOST_ROWS]
+        order = result.order if rows is None else rows[np.argsort(result.ranks[rows])]
+        top = order[: display.MOST_ROWS]
         display.show_top([export_frame(table, added, "csv", top).set_axis(top)])
     else:
         write_pipe([export_frame(table, added, "csv", rows)], sys.stdout)
@@ -160,7 +245,7 @@ def _score_parts(model: Model, parts: Sequence[Part], outputs: Outputs, executor
         elif sys.stdout.isatty():
             display.show_top(stream.frames("csv"))
         else:
-            write_pipe(stream.frames("csv"), sys.stdout)
+            _write_stream(stream, outputs)
         if outputs.findings:
             write_table(stream.findings(), outputs.findings)
         outcome = stream.outcome
@@ -169,3 +254,15 @@ def _score_parts(model: Model, parts: Sequence[Part], outputs: Outputs, executor
         *outcome.notes(model),
         f"{outcome.counts.flagged:,} of {outcome.counts.rows:,} rows flagged.",
     )
+    outputs.routine.fail_on_any(outcome.counts.flagged > 0)
+
+
+def _write_stream(stream: Stream, outputs: Outputs) -> None:
+    frames = stream.frames("csv")
+    try:
+        write_pipe(frames, sys.stdout)
+    except BrokenPipeError:
+        if not outputs.routine.fail_on:
+            raise
+        drop_unwritten_output()
+        deque(frames, maxlen=0)  # the exit status is about all rows

@@ -7,7 +7,7 @@ import pandas as pd
 
 from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.notes import Note
-from outlier_app.read.earlier import MARKED, SCORED, earlier_columns
+from outlier_app.read.earlier import MARKED, SCORED, STATUS, earlier_columns
 from outlier_app.read.names import unique_names
 from outlier_app.table import Table
 
@@ -18,13 +18,19 @@ def result_columns(
     flags: Bools,
     reasons: Mapping[int, str],
     marks: Mapping[int, tuple[str, str]] | None = None,
+    statuses: Mapping[int, str] | None = None,
 ) -> pd.DataFrame:
-    """`reasons` and `marks`, each a verdict and a note, are by row position."""
+    """`reasons` and `marks`, each a verdict and a note, are by row position.
+
+    With the `statuses` of a review there are always columns for marks, to be filled in by hand.
+    """
     values = (scores, ranks, flags.astype(np.int64), _text_column(reasons, len(scores)))
     columns = {name: own for name, own in zip(SCORED, values, strict=True) if own is not None}
-    if marks:
-        for at, name in enumerate(MARKED):
-            columns[name] = _text_column({row: marks[row][at] for row in marks}, len(scores))
+    if statuses is not None:
+        columns[STATUS] = _text_column(statuses, len(scores))
+    for at, name in enumerate(MARKED) if marks or statuses is not None else ():
+        texts = {row: mark[at] for row, mark in (marks or {}).items()}
+        columns[name] = _text_column(texts, len(scores))
     return pd.DataFrame(columns)
 
 
@@ -43,7 +49,8 @@ def replaced_columns(table: Table, added: Collection[str]) -> set[str]:
 
 def with_earlier_marks(added: pd.DataFrame, table: Table) -> pd.DataFrame:
     """A row without a new mark keeps the verdict and the note that an earlier export gave it."""
-    if MARKED[0] not in replaced_columns(table, added.columns):
+    # A review has read those, and knows which still hold.
+    if STATUS in added or MARKED[0] not in replaced_columns(table, added.columns):
         return added
     merged = added.copy(deep=False)
     for name in MARKED:

@@ -29,6 +29,7 @@ from .sheet_cells import time_format
 
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
 
+SHEET_NAME = "outlier_app.sheet_name"  # in a frame's attrs
 _HIDDEN_LABELS = "outlier_app.hidden_labels"  # in a frame's attrs
 _HIDDEN_ROW = "\0hidden"  # the label of a column that is not written
 _REASON = "outlier_reason"
@@ -90,6 +91,8 @@ class _Sheet:
         check_excel_size(total := self._rows + len(frame), frame.shape[1])
         if not self._labels:
             self._write_header(frame)
+            if re.fullmatch(r"(?!')[^][:*?/\\]{1,31}(?<!')", frame.attrs.get(SHEET_NAME) or ""):
+                self._sheet.name = frame.attrs[SHEET_NAME]
         for cells, hidden in zip(frame.itertuples(False, None), hidden_rows, strict=True):
             self._rows = row = self._rows + 1
             if row % 10_000 == 0:

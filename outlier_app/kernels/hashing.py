@@ -10,11 +10,23 @@ from .threads import kernel
 
 def hash_rows(X: Floats) -> NDArray[np.uint64]:
     """Saved models store these hashes, so the function must never change."""
-    return _mix(np.ascontiguousarray(X + 0.0).view(np.uint64))  # adding 0.0 turns -0.0 into 0.0
+    return hash_bits(np.ascontiguousarray(X + 0.0).view(np.uint64))  # -0.0 + 0.0 is 0.0
 
 
 @kernel()
-def _mix(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def hash_texts(data: NDArray[np.uint8], offsets: NDArray[np.int64]) -> NDArray[np.uint64]:
+    """FNV-1a of each text in an Arrow array. Reviews store these, so it must never change."""
+    hashes = np.empty(len(offsets) - 1, np.uint64)
+    for row in range(len(hashes)):
+        state = np.uint64(0xCBF29CE484222325)
+        for at in range(offsets[row], offsets[row + 1]):
+            state = (state ^ np.uint64(data[at])) * np.uint64(0x100000001B3)
+        hashes[row] = state
+    return hashes
+
+
+@kernel()
+def hash_bits(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
     hashes = np.empty(len(bits), np.uint64)
     for row in range(len(bits)):
         state = np.uint64(0)

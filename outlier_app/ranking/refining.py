@@ -36,11 +36,18 @@ def refined_scores(matrix: Floats, scores: Floats, marks: Mapping[int, bool], se
     marked = np.array(sorted(marks))
     real = np.array([bool(marks[row]) for row in marked])
     unmarked = np.delete(np.arange(len(scores)), marked)
-    refined = np.empty(len(scores))
+    refined = pinned_scores(scores, marks)
     if len(unmarked):
         posterior = _posterior(matrix, scores, marked, real, unmarked, seed)
         places = rankdata(posterior[unmarked], "max").astype(np.int64) - 1
         refined[unmarked] = _sorted_without_ties(scores[unmarked])[places]
+    return refined
+
+
+def pinned_scores(scores: Floats, marks: Mapping[int, bool]) -> Floats:
+    """With the rows marked real above all others and those marked fine below, and no more."""
+    marked, refined = np.array(list(marks)), scores.copy()
+    real = np.array(list(marks.values()), bool)
     low, middle, high, top = np.quantile(scores, [0, 0.5, 0.9, 1])
     for rows, edge, side in (marked[real], top, 1), (marked[~real], low, -1):
         step = max((high - middle) / 4, 1e-6 * abs(edge)) or 1e-6

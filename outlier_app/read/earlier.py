@@ -4,8 +4,12 @@ from collections.abc import Collection, Iterable
 
 import pandas as pd
 
+from outlier_app.table import Table
+
 SCORED = ("outlier_score", "outlier_rank", "outlier_flag", "outlier_reason")
 MARKED = ("outlier_mark", "outlier_note")
+STATUS, STATUSES = "outlier_status", ("new", "seen", "confirmed", "dismissed")
+VERDICT_WORDS = {"outlier": True, "confirmed": True, "fine": False, "dismissed": False, "ok": False}
 _CONSENSUS, _BY_DETECTOR = "outlier_consensus", ("outlier_rank ", "outlier_flag ")
 
 
@@ -26,5 +30,20 @@ def earlier_results(names: Iterable[str], not_numbers: Collection[str] = ()) -> 
 
 def earlier_columns(columns: Iterable[tuple[object, pd.Series]]) -> set[str]:
     """The same, for the items of a typed frame."""
-    kinds = {str(name): cells.dtype.kind for name, cells in columns}
-    return earlier_results(kinds, {name for name, kind in kinds.items() if kind not in "iuf"})
+    named = {str(name): cells for name, cells in columns}
+    found = earlier_results(
+        named, {x for x, cells in named.items() if cells.dtype.kind not in "iuf"}
+    )
+    if found and STATUS in named and named[STATUS].dropna().isin([*STATUSES, ""]).all():
+        found.add(STATUS)
+    return found
+
+
+def exported_columns(table: Table) -> set[str]:
+    """With those of its marks, which may also have been added by hand."""
+    found, marks = earlier_columns(table.frame.items()), table.frame.get(MARKED[0])
+    if not found or marks is None:
+        return found
+    words = marks.dropna().astype("str").str.casefold()
+    is_ours = STATUS in found or words.eq("").all() or words.isin(VERDICT_WORDS).any()
+    return found | {name for name in MARKED if name in table.frame} if is_ours else found

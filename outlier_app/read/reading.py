@@ -13,12 +13,13 @@ from outlier_app.errors import InputError
 from outlier_app.notes import Note
 from outlier_app.phrases import listing
 from outlier_app.progress import listening, report
-from outlier_app.settings import ReadOptions
+from outlier_app.settings import ReadOptions, Selection
 from outlier_app.table import AmbiguousFile, Kind, Table, TaggedRow, cell_text
 
 from . import limits
 from .changes import Version, unchanged
 from .formats.body import filled_cells
+from .formats.databases import Database, as_database, open_database
 from .formats.delimited import first_rows, open_delimited
 from .formats.parquet import open_parquet
 from .formats.records import is_json, open_json
@@ -38,15 +39,19 @@ _PREVIEW_ROWS, _PREVIEW_COLUMNS, _PREVIEW_CHARACTERS = 12, 30, 200
 
 
 @ReadOptions.as_keywords
-def read_table(source: Path | str, **options: Any) -> pd.DataFrame:
-    """Read a CSV, Excel, ODS, Parquet or JSON file into numbers, dates and text.
+def read_table(
+    source: Path | str, *, table: str | None = None, query: str | None = None, **options: Any
+) -> pd.DataFrame:
+    """Read a CSV, Excel, ODS, Parquet or JSON file, or a database, into numbers, dates and text.
 
     Options that are left out are detected.
 
     Parameters
     ----------
     source
-        The file's path, or "-" for standard input.
+        The file's path, "-" for standard input, or a database's address.
+    table, query
+        The table to read from a database, or the SELECT to run on it.
     {settings}
 
     Returns
@@ -60,19 +65,20 @@ def read_table(source: Path | str, **options: Any) -> pd.DataFrame:
     >>> oa.read_table("prices.csv")["price"].tolist()
     [1.5, 2.25]
     """
+    opened = as_database(source, Selection.of(table=table, query=query))
     try:
-        table = read_file(source, ReadOptions.of(**options))
+        read = read_file(opened, ReadOptions.of(**options))
     except AmbiguousFile as error:
         message = f"{error} In Python, that is read_table(..., {error.option}=...)."
         raise AmbiguousFile(message, error.option, error.choices) from None
     # One JSON string, because pandas copies `attrs` at every operation and saves them as JSON.
-    notes = {"rows": len(table), "notes": list(map(asdict, table.notes))}
-    table.frame.attrs[NOTES_ATTRIBUTE] = Remembered.of(json.dumps(notes), table)
-    return table.frame
+    notes = {"rows": len(read), "notes": list(map(asdict, read.notes))}
+    read.frame.attrs[NOTES_ATTRIBUTE] = Remembered.of(json.dumps(notes), read)
+    return read.frame
 
 
 def read_file(
-    path: Path | str,
+    path: Path | str | Database,
     options: ReadOptions | None = None,
     name: str | None = None,
     kinds: Mapping[str, Kind] | None = None,
@@ -91,7 +97,7 @@ def read_file(
 
 
 def read_chunks(
-    path: Path | str,
+    path: Path | str | Database,
     options: ReadOptions | None = None,
     rows: int = 100_000,
     kinds: Mapping[str, Kind] | None = None,
@@ -140,11 +146,9 @@ def preview(
 class _OpenFile:
     """Turns the chunks of a file into tables. Chunks must be given in order."""
 
-    def __init__(
-        self, file: UnpackedFile, source: Source, path: Path | None, check: Callable[[], None]
-    ) -> None:
-        self.name, self.source, self._check_unchanged = file.name, source, check
-        self._sheets, self._path = file.members or source.sheets, path
+    def __init__(self, name: str, source: Source, check: Callable[[], None], **origin: Any) -> None:
+        """`origin` has the fields of `Table` that say where it came from."""
+        self.name, self.source, self._check_unchanged, self._origin = name, source, check, origin
         self._rows_read, self._totals = 0, RunningTotals()
 
     def chunks(self, rows: int) -> Iterator[RawChunk]:
@@ -200,10 +204,9 @@ class _OpenFile:
             set_aside=chunk.set_aside,
             retyped=frozenset() if source.typed else lossless,
             unproven=frozenset(name for name, spelling in spellings.items() if spelling.unproven),
-            path=self._path,
             options=options,
-            sheets=self._sheets,
             byte_order_mark=source.byte_order_mark,
+            **self._origin,
         )
 
 
@@ -231,21 +234,26 @@ def _file_notes(options: ReadOptions, renamed: tuple[str, ...]) -> Iterator[Note
 
 @contextmanager
 def _open_file(
-    path: Path | str,
+    path: Path | str | Database,
     options: ReadOptions | None,
     name: str | None,
     limited: bool,
     version: Version | None = None,
 ) -> Iterator[_OpenFile]:
     options = options or ReadOptions()
+    if isinstance(path, Database):
+        with open_database(path, options, limited) as source:
+            database = (path.address, path.selection)
+            yield _OpenFile(path.name, source, lambda: None, path=path.path, database=database)
+        return
     piped = str(path) == "-"
     name = name or ("standard input" if piped else str(path))
     with (
         unchanged(path, name, version) as check,
         unpack(path, name, options.sheet, limited) as file,
     ):
-        origin = None if piped else Path(path).expanduser()
-        yield _OpenFile(file, _source(file, options), origin, check)
+        origin, source = None if piped else Path(path).expanduser(), _source(file, options)
+        yield _OpenFile(file.name, source, check, path=origin, sheets=file.members or source.sheets)
 
 
 def _source(file: UnpackedFile, options: ReadOptions) -> Source:

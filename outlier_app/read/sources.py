@@ -2,9 +2,11 @@
 
 import difflib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,19 +19,24 @@ from outlier_app.settings import ReadOptions
 from outlier_app.table import AmbiguousFile, Kind, Table
 
 from . import limits
+from .formats.databases import Database, as_database
 from .reading import NOTES_ATTRIBUTE, read_file
 from .remembered import Remembered
 from .values.parsing import Columns
 from .values.spelling import decide
+
+Read = TypeVar("Read")
 
 
 def load_table(
     source: object, options: ReadOptions | None = None, kinds: Mapping[str, Kind] | None = None
 ) -> Table:
     """`kinds` fixes how columns are parsed, as a model requires."""
-    match source:
+    match source := as_database(source):
         case Table():
             return source
+        case Database():
+            return read_file(source, options, kinds=kinds)
         case str() | PathLike():
             return _named(fspath(source), options, kinds)
         case pd.Series():
@@ -41,6 +48,22 @@ def load_table(
     if isinstance(source, pd.DataFrame):
         return _from_frame(source, options or ReadOptions(), kinds or {})
     return _from_array(source)
+
+
+def read_like(
+    spelling: Mapping[str, Any], reader: Callable[[ReadOptions], Read], options: ReadOptions
+) -> Read:
+    """Where a file leaves an option open, read it again as an earlier file was spelled.
+
+    One day's rows seldom show whether 03/04 is in March.
+    """
+    try:
+        return reader(options)
+    except AmbiguousFile as error:
+        if error.option not in spelling or getattr(options, error.option):
+            raise
+        settled = {error.option: spelling[error.option]}
+    return read_like(spelling, reader, replace(options, **settled))
 
 
 def _named(name: str, options: ReadOptions | None, kinds: Mapping[str, Kind] | None) -> Table:

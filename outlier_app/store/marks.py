@@ -18,10 +18,11 @@ class Mark:
     note: str = ""
 
     @classmethod
-    def of(cls, verdict: object) -> "Mark":
+    def of(cls, verdict: object, note: str = "") -> "Mark":
+        """A bare verdict gets the `note`."""
         if not isinstance(verdict, Mark) and verdict not in (True, False):
             raise InputError(f"A mark is True (a real outlier) or False (fine); got {verdict!r}.")
-        return verdict if isinstance(verdict, Mark) else cls(bool(verdict))
+        return verdict if isinstance(verdict, Mark) else cls(bool(verdict), note)
 
     @property
     def verdict(self) -> str:
@@ -74,7 +75,7 @@ class MarkStore(Database):
             history = f"history WHERE {OF_TABLE} AND step = ?"
             replaced = execute(f"SELECT row, outlier, note FROM {history}", step).fetchall()
             for row, outlier, note in replaced:
-                _write(execute, row, _mark(outlier, note))
+                _write(execute, row, stored_mark(outlier, note))
             execute(f"DELETE FROM {history}", step)
             return [row for row, *_ in replaced]
 
@@ -89,13 +90,13 @@ class MarkStore(Database):
                 _change(execute, before, copied | before)
 
 
-def _mark(outlier: int | None, note: str | None) -> Mark:
+def stored_mark(outlier: int | None, note: str | None) -> Mark:
     return Mark(None if outlier is None else bool(outlier), note or "")
 
 
 def _marks(execute: Execute) -> dict[int, Mark]:
     found = execute(f"SELECT row, outlier, note FROM marks WHERE {OF_TABLE} ORDER BY row")
-    return {row: _mark(outlier, note) for row, outlier, note in found}
+    return {row: stored_mark(outlier, note) for row, outlier, note in found}
 
 
 def _change(execute: Execute, before: Mapping[int, Mark], marks: Mapping[int, Mark]) -> None:
