@@ -67,7 +67,7 @@ class Model:
             score_range=row_scores(first.checked.evidence, first.prepared)[1],
             training=first.counts,
             spelling={name: value for name, value in spelling.items() if value},
-            before_marks=first is not result,
+            before_marks=first is not result and bool(result.verdicts),
             source=first.table.path,
         )
 

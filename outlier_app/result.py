@@ -190,7 +190,7 @@ class Result:
     @property
     def note_records(self) -> list[Note]:
         notes = self.fitting_notes
-        if self.unrefined is not None:
+        if self.unrefined is not None and self.verdicts:
             notes.append(
                 Note("marks", f"Re-ranked after marks on {len(self.verdicts):,} of the rows.")
             )
@@ -258,11 +258,11 @@ class Result:
     def cell_findings(self) -> dict[int, list[Finding]]:
         return self.findings_in(self.flags)
 
-    def leading_findings(self, explanations: Iterable[Explanation] | None) -> dict[int, Finding]:
+    def leading_findings(self, explanations: Iterable[Finding] | None) -> dict[int, Finding]:
         """The reason for each flagged row. With None, only those that need no further scoring."""
         leading: dict[int, Finding] = {row: own[0] for row, own in self.cell_findings.items()}
         if explanations is not None:
-            leading |= {each.row: each for each in explanations if each.row not in leading}
+            leading |= {each.row or 0: each for each in explanations if each.row not in leading}
             rest = np.setdiff1d(np.flatnonzero(self.flags), list(leading))
             with self._refusing_damage():
                 taken = self.prepared.take(rest)
@@ -271,7 +271,10 @@ class Result:
 
     @cached_property
     def reasons(self) -> dict[int, Finding]:
-        return self.leading_findings(self.explain_rows(self.explained_rows))
+        known = self.review.first.reasons if self.review else {}  # its verdicts rest on these
+        rows = self.explained_rows[~np.isin(self.explained_rows, list(known))]
+        kept = [reason for row, reason in known.items() if self.flags[row]]
+        return self.leading_findings([*kept, *self.explain_rows(rows)])
 
     @cached_property
     def findings(self) -> pd.DataFrame:
@@ -357,11 +360,12 @@ class Result:
         given = {self.position(row): mark for row, mark in marks.items()}
         base = self.review.mark(given) if self.review else self
         own = {row: Mark.of(x, base.marks.get(row, NO_MARK).note) for row, x in given.items()}
-        return replace(self, review=base.review)._refined({**base.marks, **own})
+        if not (merged := {**base.marks, **own}):
+            return self
+        refined = self._refined(merged)
+        return replace(refined, review=base.review) if self.review else refined
 
     def _refined(self, merged: Mapping[int, Mark]) -> Self:
-        if not merged:
-            return self
         if not (verdicts := verdicts_of(merged)):
             first = self.first
             return replace(self, scores=first.scores, cut=first.cut, marks=merged, unrefined=None)
@@ -381,10 +385,11 @@ class Result:
         unflagged: Collection[int] = (),
         review: "Review | None" = None,
     ) -> Self:
-        """Verdicts flag or unflag their own rows, and no other row moves across the cut."""
+        """Verdicts flag or unflag their own rows, and `unflagged` rows go just under the cut."""
         marked = replace(self, marks=marks, review=review)
-        if verdicts := dict.fromkeys(unflagged, False) | verdicts_of(marks):
+        if (verdicts := verdicts_of(marks)) or unflagged:
             scores = pinned_scores(self.scores, verdicts)
+            scores[[row for row in unflagged if row not in verdicts]] = self.cut.threshold
             marked = replace(marked, scores=scores, cut=self._cut_for(scores), unrefined=self)
         if "cell_findings" in vars(self):  # many sentences take long to write again
             found = self.cell_findings | self.findings_in(marked.flags & ~self.flags)

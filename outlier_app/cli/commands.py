@@ -144,7 +144,7 @@ def score(data: tuple[str, ...], fit_rows: int | None, scheduler: str | None, **
             raise click.UsageError("--scheduler needs --fit-rows")
         else:
             named = [x for x in Settings.options() if given[x] or given.get(f"no_{x}")]
-            scoring.score_whole(sources, reading, scoring.Given(settings, named), outputs)
+            scoring.score_whole(sources, reading, settings, outputs, named)
 
 
 @click.command(

@@ -2,7 +2,7 @@
 
 import sys
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -51,15 +51,20 @@ def sources_of(data: Sequence[str], selection: Selection) -> list[Source]:
 
 
 def score_whole(
-    data: Sequence[Source], reading: ReadOptions, given: Given, outputs: Outputs
+    data: Sequence[Source],
+    reading: ReadOptions,
+    settings: Settings,
+    outputs: Outputs,
+    named: Collection[str] = (),
 ) -> None:
+    """The `named` settings go before those that a review keeps."""
     source = _one_table(data, reading, outputs)
     if not outputs.routine.review:
         table = load_table(source, reading)
         _check_size(table, outputs)
-        result = with_exported_marks(run(table, given.settings))
+        result = with_exported_marks(run(table, settings))
     elif match := _match(source, reading, outputs):
-        result = analyse(match, given)
+        result = analyse(match, Given(settings, named))
     else:
         return
     _tell(result, outputs)

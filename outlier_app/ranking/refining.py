@@ -46,7 +46,7 @@ def refined_scores(matrix: Floats, scores: Floats, marks: Mapping[int, bool], se
 
 def pinned_scores(scores: Floats, marks: Mapping[int, bool]) -> Floats:
     """With the rows marked real above all others and those marked fine below, and no more."""
-    marked, refined = np.array(list(marks)), scores.copy()
+    marked, refined = np.array(list(marks), np.int64), scores.copy()
     real = np.array(list(marks.values()), bool)
     low, middle, high, top = np.quantile(scores, [0, 0.5, 0.9, 1])
     for rows, edge, side in (marked[real], top, 1), (marked[~real], low, -1):

@@ -194,7 +194,10 @@ class _Column:
         ratio = float(np.median(sizes[1]) / np.median(sizes[0]))
         times, factors = max(ratio, 1 / ratio), list[float](DECADES)
         if self._has_moved(after, usual, self.earlier.drift):
-            factors += [each for each in CONVERSIONS if abs(times / each - 1) < 0.02]
+            # Many a shift is by about 2.5 times, but not in all quartiles at once.
+            quartiles = [np.quantile(each, [0.25, 0.5, 0.75]) for each in sizes]
+            by = (quartiles[1] / quartiles[0]) ** (1 if ratio > 1 else -1)
+            factors += [each for each in CONVERSIONS if np.allclose(by, each, rtol=0.03)]
         factor = min(factors, key=lambda each: abs(math.log(times / each)))
         rest = before.distance(after, factor if ratio > 1 else 1 / factor)
         fits = rest < 0.1 + before.noise_beside(after) or rest < self.earlier.drift / 2

@@ -10,8 +10,8 @@ from outlier_app.store.reviews import ReviewFile
 from outlier_app.store.sqlite_file import data_folder
 from outlier_app.table import Table
 
-from .importing import LOCAL_OWNER
 from .hashes import digest_of
+from .importing import LOCAL_OWNER
 from .matching import Match, own_columns
 
 SHARED_ROWS = 0.2  # of the smaller table, from which two are versions of one

@@ -146,7 +146,7 @@ class RowHashes:
         return [name for name in self.cells if name in other.cells]
 
     def content(self, names: Iterable[str], rows: Ints | slice = slice(None)) -> Hashes:
-        """A sum over these columns, so that subtracting one leaves it out. It is never stored."""
+        """A sum over these columns, so that subtracting one leaves it out."""
         total = np.zeros(len(self) if isinstance(rows, slice) else len(rows), np.uint64)
         for name in names:
             weight = int.from_bytes(hashlib.blake2b(ascii(name).encode(), digest_size=8).digest())

@@ -23,6 +23,7 @@ from .hashes import RowHashes
 SAMPLE_ROWS = 4_000
 QUANTILES = 200
 PERIODS = 8  # that a table is cut into, to see how much a column moves by itself
+MEMORY = 0.8  # the part of that movement which is still allowed for a run later
 FEWEST_ROWS = 20
 MOST_CATEGORIES = 100
 MOST_COLUMNS = 300
@@ -77,11 +78,17 @@ class ColumnProfile(BaseModel):
     singles: float = 0.0  # the share of the rows that are alone in their category
 
 
+class Flagging(BaseModel):
+    method: str  # a digest of the settings and the columns
+    rows: list[int]  # the content of those that it flagged, before any verdict
+
+
 class Profile(BaseModel):
     rows: int
     days: float  # that the rows span, if they have dates
     columns: dict[str, ColumnProfile]
     remarks: list[str] = []  # the findings on whole columns so far
+    flagging: Flagging | None = None
 
 
 class Profiler:
@@ -146,6 +153,9 @@ class Profiler:
         if earlier is None:
             column.recent = periods[-1] if periods else None
         else:
+            # Without dates, another sort order hides how a column moves.
+            column.drift = max(column.drift, MEMORY * earlier.drift)
+            column.gap_drift = max(column.gap_drift, MEMORY * earlier.gap_drift)
             enough = len(added) >= FEWEST_ROWS
             column.recent = self.distribution(name, added) if enough else earlier.recent
         if whole.shares:

@@ -57,16 +57,16 @@ class Review:
     @cached_property
     def grounds(self) -> Grounds:
         scored = [name for name in self.first.preparation.scored if name in self.match.hashes.cells]
-        return Grounds(self.match, self.first.cell_findings, scored)
+        found = {row: [reason] for row, reason in self.first.reasons.items()}
+        found |= self.first.cell_findings
+        rows = sorted(found.keys() - set(self.run.steady))
+        return Grounds(self.match, {row: found[row] for row in rows}, scored)
 
     @cached_property
     def marks(self) -> dict[int, Mark]:
         """A row's own verdict goes before that on its pattern."""
         marks, patterns = dict(self.standing.marks), self.standing.patterns
-        kinds = {each.kind for own in self.first.cell_findings.values() for each in own}
-        # The detector's reasons take further scoring.
-        whole_rows = any(x.column is None and x.kind not in kinds for x in patterns)
-        for row, findings in self._findings(whole_rows).items() if patterns else ():
+        for row, findings in self.grounds.findings.items() if patterns else ():
             mark = marks.get(row, NO_MARK)
             if mark.outlier is None and all(is_covered(each, patterns) for each in findings):
                 marks[row] = replace(mark, outlier=False)
@@ -81,7 +81,7 @@ class Review:
             for row, twin in stand_ins.items()
             if marks.get(twin, NO_MARK).outlier is False and len(self.grounds.findings[row]) == 1
         ]
-        return self.first.with_marks(marks, unflagged, self)
+        return self.first.with_marks(marks, [*unflagged, *self.run.steady], self)
 
     @cached_property
     def summary(self) -> Summary:
@@ -104,12 +104,12 @@ class Review:
     def refreshed(self) -> "Review":
         """With what has been decided since, by any process."""
         with self.match.file.reading() as records:
-            return replace(self, standing=Standing.read(records, self.grounds, self._flagged))
+            return replace(self, standing=Standing.read(records, self.grounds))
 
     def record(self) -> None:
         """Make this the last run, whose flags count as seen. Call it once they have been shown."""
         standing, flags = self.standing, self.result.flags
-        told = [row for row in self._flagged if flags[row]]
+        told = [row for row in self.grounds.findings if flags[row]]
         unseen = [row for row in told if row not in standing.seen and row not in standing.stand_ins]
         self.run.record(self.grounds.bases(sorted(unseen), {}), self.summary)
 
@@ -214,21 +214,13 @@ class Review:
         standing = self.refreshed().standing
         return cleaning_of(standing.corrections, self.grounds, standing.marks)
 
-    @cached_property
-    def _flagged(self) -> set[int]:
-        return set(np.flatnonzero(self.first.flags).tolist())
-
-    def _findings(self, whole_rows: bool) -> Mapping[int, Sequence[Finding]]:
-        reasons = self.first.reasons if whole_rows else {}
-        return {row: [reason] for row, reason in reasons.items()} | self.first.cell_findings
-
     def _positions(self, rows: int | Iterable[int]) -> list[int]:
         return list(dict.fromkeys(map(self.first.position, as_tuple(rows))))
 
     def _chosen(self, rows: Rows, kind: str | None, column: str | None) -> list[Finding]:
         if rows is None and kind is None and column is None:
             raise InputError("Name some rows, a column or a kind of finding.")
-        by_row = self._findings(whole_rows=column is None)
+        by_row = self.grounds.findings
         if rows is None:  # a pattern's corrections pass over the rows that were found to be fine
             wanted = [
                 row for row in by_row if self.standing.marks.get(row, NO_MARK).outlier is not False
@@ -278,10 +270,10 @@ class Review:
     ) -> "Result":
         """Against the file as it is now, as another process may have decided too."""
         with self.match.file.writing() as records:
-            standing = Standing.read(records, self.grounds, self._flagged)
-            seen = {row: basis for row, basis in standing.seen.items() if row not in self._flagged}
-            add_steps(records, self.match, [decide(standing, self.grounds.bases(rows, seen))])
-            standing = Standing.read(records, self.grounds, self._flagged)
+            standing = Standing.read(records, self.grounds)
+            bases = self.grounds.bases(rows, standing.seen)
+            add_steps(records, self.match, [decide(standing, bases)])
+            standing = Standing.read(records, self.grounds)
         return replace(self, standing=standing).result
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from outlier_app.findings import Finding
 from outlier_app.notes import Note
-from outlier_app.phrases import listing
+from outlier_app.phrases import counted, listing
 from outlier_app.store.reviews import Basis
 
 from .changes import Change, find_changes
@@ -16,6 +16,7 @@ from .importing import is_extract
 from .kept_settings import spelling_of
 from .matching import Match
 from .profile import Profile, Profiler
+from .steadiness import steady_rows
 from .summary import Summary
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ class PendingRun:
     new_remarks: list[Finding]
     settings: Mapping[str, Any]  # to store
     notes: list[Note]
+    steady: Collection[int] = ()  # rows that stay unflagged
 
     @classmethod
     def of(
@@ -61,7 +63,14 @@ class PendingRun:
         known = before.remarks if before else list(remarks)
         profile.remarks = list(dict.fromkeys([*known, *remarks]))
         fresh = [each for name, each in remarks.items() if name not in known]
-        return cls(match, profile, changes, fresh, settings, notes)
+        steady, profile.flagging = steady_rows(match, result, before.flagging if before else None)
+        if len(steady):
+            text = (
+                f"Left unflagged, as in the last run: {counted(len(steady), 'unchanged row')} "
+                "that a run without the review would now flag."
+            )
+            notes.append(Note("review", text, rows=tuple(steady.tolist())))
+        return cls(match, profile, changes, fresh, settings, notes, steady.tolist())
 
     @cached_property
     def findings(self) -> list[Finding]:

@@ -40,8 +40,8 @@ class Grounds:
     """Why today's rows are flagged, which says what a verdict on each of them rests on."""
 
     match: Match
-    findings: Mapping[int, Sequence[Finding]]  # of the flagged rows, unless it is the detector's
-    scored: Sequence[str]  # the cells behind any other row
+    findings: Mapping[int, Sequence[Finding]]  # of the flagged rows
+    scored: Sequence[str]  # the cells behind a verdict where no finding names any
 
     def twin(self, row: int) -> int | None:
         return next((x.twin for x in self.findings.get(row, ()) if x.twin is not None), None)
@@ -74,7 +74,8 @@ class Grounds:
         hashes, held = self.match.hashes, set()
         for (row, basis), cells in zip(bases.items(), hashes.packed(list(bases)), strict=True):
             if (basis.layout.columns, basis.cells) != (hashes.layout.columns, cells):
-                wrong = {each.column for each in self.findings.get(row, ())}
+                found = self.findings.get(row, ())
+                wrong = {x for own in found for x in ([own.column] if own.column else own.columns)}
                 if self.changed(row, basis) & {*self.match.names(basis.behind), *wrong}:
                     continue
             held.add(row)
@@ -95,7 +96,7 @@ class Standing:
     past_marks: set[tuple[int, Mark]] = field(default_factory=set)
 
     @classmethod
-    def read(cls, records: Records, grounds: Grounds, flagged: Collection[int] = ()) -> Self:
+    def read(cls, records: Records, grounds: Grounds) -> Self:
         match, standing = grounds.match, cls()
         places = match.locate(records.rows())
         decisions = list(_in_table(records.decisions(), places, match))
@@ -114,7 +115,7 @@ class Standing:
         seen = records.seen(match.runs[0].number if match.runs else 0)
         seen = {places[number]: basis for number, basis in seen.items() if number in places}
         judged = {row: each.basis for row, each in marks.items() if each.action and each.basis}
-        standing._settle(grounds, seen, judged, flagged)
+        standing._settle(grounds, seen, judged)
         for row, each in marks.items():
             mark = Mark(None, each.value) if row in standing.reopened else mark_of(each)
             if mark != NO_MARK:
@@ -126,15 +127,8 @@ class Standing:
         grounds: Grounds,
         seen: Mapping[int, Basis],
         judged: Mapping[int, Basis],
-        flagged: Collection[int],
     ) -> None:
         seen_rows, judged_rows = grounds.holding(seen), grounds.holding(judged)
-        for bases, held in ((seen, seen_rows), (judged, judged_rows)):
-            for row in [row for row in held if row in flagged and row not in grounds.findings]:
-                # The detector's finding is about every scored cell.
-                then = grounds.match.names(bases[row].layout.columns)
-                if grounds.changed(row, bases[row]).intersection(grounds.scored, then):
-                    held.remove(row)
         as_repeats = {row for row in seen_rows if seen[row].repeats}
         as_repeats |= {row for row in judged_rows if judged[row].repeats}
         for row in grounds.findings:

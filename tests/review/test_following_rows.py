@@ -82,6 +82,12 @@ def test_a_verdict_reopens_with_its_cell_and_keeps_its_note(key):
     assert statuses(quickly(WEEK)) == JUDGED
 
 
+def test_a_detectors_finding_rests_on_the_cells_that_its_reason_names():
+    oa.analyze(WEEK, "knn", top=3, review="r").refine({3: True, 40: False})
+    assert statuses(oa.analyze(edited(WEEK, 40, weight=30.5), review="r")) == JUDGED
+    assert statuses(oa.analyze(edited(WEEK, 40, weight=400), review="r"))["00040"] == "new"
+
+
 def test_a_dismissed_row_is_new_for_a_fault_in_another_cell():
     rules = {"rules": ["amount < 5000", "weight < 90"], "top": 3, "review": "r"}
     oa.analyze(WEEK, "pca", **rules).refine({40: False})
@@ -247,3 +253,14 @@ def test_a_refused_run_leaves_the_review_as_it_was(data, more, message, tmp_path
     with pytest.raises(oa.InputError, match=message):
         oa.analyze(data, **{"review": "r"} | more)
     assert (tmp_path / "r").read_bytes() == content
+
+
+def test_a_new_fit_flags_no_old_row_in_a_week_without_new_ones():
+    cloud = pd.DataFrame(np.random.default_rng(0).uniform(size=(300, 2)), columns=["x", "y"])
+    cloud.loc[[0, 1], "x"] = 900, 3  # the first hides the second
+    assert oa.analyze(cloud, "mahalanobis", review="r").statuses == {0: "new"}
+    assert oa.analyze(cloud[1:], "mahalanobis").flags[0]
+    for _ in range(2):
+        result = oa.analyze(cloud[1:], review="r")
+        assert not result.flags.any() and "Left unflagged" in result.notes[-1]
+    assert oa.analyze(cloud[1:], review="r", seed=1).statuses == {0: "new"}

@@ -14,8 +14,10 @@ import pytest
 import outlier_app as oa
 from outlier_app.read.sources import load_table
 from outlier_app.review.folder import match_in_data_folder
+from outlier_app.review.importing import import_earlier_marks
 from outlier_app.review.kept_settings import Given
 from outlier_app.review.routine import analyse, recorded
+from outlier_app.store.drawings import apply_drawing, point_ids
 from outlier_app.store.marks import Mark, MarkStore
 from tests.review.ledger import ledger, quickly, shuffled, statuses
 from tests.store.test_marks import VERSION_1
@@ -70,6 +72,16 @@ def test_the_pages_marks_come_with_their_notes_and_only_the_owners():
     result = quickly(WEEK)
     assert result.marks == store.marks("local", table)
     assert result.review.undo().verdicts == {3: True, 40: True}
+
+
+def test_a_drawings_marks_come_by_its_points():
+    start, drawing = load_table(WEEK[["amount", "weight"]]), "v1r0a9000_9"
+    points = point_ids(drawing, len(start))
+    MarkStore().judge("local", start.fingerprint, [0, 3, points[-1]], True)
+    drawn = apply_drawing(start, ["amount", "weight"], {}, drawing)
+    review = oa.analyze(drawn, "pca", review="r").review
+    assert import_earlier_marks(review.grounds, "local", start.fingerprint, points) == 2
+    assert review.refreshed().result.verdicts == {2: True, 119: True}
 
 
 def test_a_table_gets_one_review_in_the_data_folder():

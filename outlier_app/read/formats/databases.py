@@ -221,7 +221,7 @@ def _duckdb(driver: Any, database: Database) -> Iterator[Select]:
         statements = connection.extract_statements(query)
         if [each.type for each in statements] != [driver.StatementType.SELECT]:
             raise _not_one_select()
-        reader = connection.execute(query).to_arrow_reader(BATCH_ROWS)
+        reader = connection.sql(query).to_arrow_reader(BATCH_ROWS)
         yield reader.schema.empty_table()
         try:
             yield from (pa.Table.from_batches([batch]) for batch in reader)
