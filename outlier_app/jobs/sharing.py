@@ -42,10 +42,8 @@ class SharedFiles:
         """Adds the shared objects to `held`, which must live until the message has been read."""
         return _pickled(message, lambda value: self._share(value, held))
 
-    def load(self, file: IO[bytes], buffers: list[memoryview] | None = None) -> Any:
-        unpickler: Any = _Unpickler(file, buffers=buffers)
-        unpickler.persistent_load = self._open
-        return unpickler.load()
+    def load(self, file: IO[bytes]) -> Any:
+        return self._unpickled(file, None, [])
 
     def remove_unused(self, writer: int | str = "*") -> None:
         """Remove the files that the process with this id wrote, except those in use here."""
@@ -63,32 +61,43 @@ class SharedFiles:
         with self._lock:
             if id(value) not in self._names:
                 path = self.folder / f"shared-{os.getpid()}-{secrets.token_hex(8)}"
+                parts: list[object] = []
                 try:
-                    _write(path, self._chunks(value, held))
+                    _write(path, self._chunks(value, parts))
                 except OSError:  # with a full disk, the pipe still works
                     _remove(path)
                     return None
-                self._register(path.name, value)
+                self._register(path.name, value, parts)
         held.append(value)
         return self._names[id(value)]
 
-    def _chunks(self, value: object, held: list[object]) -> list[memoryview]:
+    def _chunks(self, value: object, parts: list[object]) -> list[memoryview]:
         def share_inner(inner: object) -> str | None:
             """A table and its matrix are also sent alone, so each gets a file of its own."""
-            return self._share(inner, held) if getattr(inner, "ndim", 0) == 2 else None
+            return self._share(inner, parts) if getattr(inner, "ndim", 0) == 2 else None
 
         buffers: list[pickle.PickleBuffer] = []
         pickled = _pickled(value, share_inner if isinstance(value, Prepared) else None, buffers)
         return [memoryview(pickled), *(each.raw() for each in buffers)]
 
-    def _open(self, name: str) -> Any:
+    def _unpickled(self, file: IO[bytes], buffers: Any, held: list[object]) -> Any:
+        unpickler: Any = _Unpickler(file, buffers=buffers)
+        unpickler.persistent_load = lambda name: self._open(name, held)
+        return unpickler.load()
+
+    def _open(self, name: str, held: list[object]) -> Any:
         if (value := self._objects.get(name)) is None:
             pickled, *buffers = _read(self.folder / name)
-            self._register(name, value := self.load(io.BytesIO(pickled), buffers))
+            parts: list[object] = []
+            value = self._unpickled(io.BytesIO(pickled), buffers, parts)
+            self._register(name, value, parts)
+        held.append(value)
         return value
 
-    def _register(self, name: str, value: object) -> None:
+    def _register(self, name: str, value: object, parts: list[object]) -> None:
+        """Its file names the files of `parts`, which must last even if the value lets go of one."""
         self._names[id(value)], self._objects[name] = name, value
+        weakref.finalize(value, parts.clear)
         weakref.finalize(value, self._names.pop, id(value))
         if self._owner:
             weakref.finalize(value, _remove, self.folder / name)

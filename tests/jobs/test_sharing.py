@@ -114,3 +114,11 @@ def test_a_receiver_gets_equal_values_that_it_cannot_spoil(tmp_path, monkeypatch
 def test_without_room_for_files_the_message_holds_everything(tmp_path):
     message = SharedFiles(tmp_path / "absent").dumps(np.ones(ROWS), [])
     assert pickle.loads(message).sum() == ROWS
+
+
+def test_a_table_still_crosses_after_its_model_was_saved(runner):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(20_000, 40))).add_prefix("v")
+    prepared = run(runner, "prepared", prepare, Table(frame), Settings(detector="pca"))
+    prepared.preparation.anonymous()  # lets go of a sample that has a file of its own
+    gc.collect()
+    assert run(runner, "pca", fit_checks, prepared, Settings(detector="pca")).evidence
