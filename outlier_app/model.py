@@ -21,6 +21,7 @@ from .notes import Note
 from .prepare.preparation import Preparation
 from .ranking.cut import Cut
 from .ranking.scores import row_scores
+from .read.percentages import percentage_forms, require_same_forms
 from .read.sources import load_table
 from .result import Counts, Result
 from .settings import ReadOptions, Settings
@@ -36,7 +37,7 @@ class Model:
 
     stored = (
         *("settings", "preparation", "checks", "background", "threshold", "score_range"),
-        *("training", "spelling", "before_marks"),
+        *("training", "spelling", "percentages", "before_marks"),
     )
 
     settings: Settings
@@ -47,6 +48,7 @@ class Model:
     score_range: tuple[float, float]  # of the training rows; far values are put above it
     training: Counts
     spelling: Mapping[str, str]  # the training file's decimal mark and date order, if it had any
+    percentages: Mapping[str, str]  # how the training file held them, by column
     before_marks: bool = False
     source: Path | None = None  # the training file, which `save` must not replace
     file: str | None = None  # what messages call the file that it was loaded from
@@ -67,6 +69,7 @@ class Model:
             score_range=row_scores(first.checked.evidence, first.prepared)[1],
             training=first.counts,
             spelling={name: value for name, value in spelling.items() if value},
+            percentages=percentage_forms(result.table, first.preparation.numeric),
             before_marks=first is not result,
             source=first.table.path,
         )
@@ -102,6 +105,7 @@ class Model:
         reader = partial(load_table, data, kinds=self.preparation.cell_types)
         if not len(table := self.read(reader, ReadOptions())):
             raise InputError(f"{table.name} has no rows to score.")
+        require_same_forms(table, self.percentages)
         with self.refusing_damage():
             prepared = self.preparation.apply(table)
             checked = apply_checks(self.checks, prepared)

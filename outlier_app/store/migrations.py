@@ -27,6 +27,7 @@ def _from_format_1(model: Content) -> Content:
         | {"set": [f"{name}={value}" for name, value in detector["params"].items()]},
         "checks": [{"key": "whole_row", "detector": detector}, {"key": "out_of_range"}],
         "training": model["training"] | {"flagged_for": {}},
+        "percentages": {},
     }
 
 

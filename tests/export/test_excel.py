@@ -175,3 +175,15 @@ def test_a_full_disk_is_one_line_and_leaves_nothing(tmp_path, monkeypatch, full)
         write_table(pd.DataFrame({"x": [1]}), tmp_path / "out.xlsx")
     gc.collect()
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_model_refuses_percentages_that_are_held_another_way(tmp_path):
+    text, book = tmp_path / "rates.csv", tmp_path / "rates.xlsx"
+    text.write_text("rate,size\n" + "".join(f"{10 + n % 7}%,{n % 5}\n" for n in range(40)))
+    write_table(export_frame(read_file(text), pd.DataFrame(index=range(40)), "xlsx"), book)
+    for learnt, other in ((text, book), (book, text)):
+        oa.analyze(learnt).save(tmp_path / "rates.model")
+        model = oa.load_model(tmp_path / "rates.model")
+        assert not model.apply(learnt).flags.any()
+        with pytest.raises(InputError, match=r"rate.*12% is.*12% is"):
+            model.apply(other)

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from outlier_app.export.writing import export_frame, write_table
+from outlier_app.read.percentages import percentage_forms
 from outlier_app.read.reading import read_chunks, read_file
 from tests.read.files import saved, values
 
@@ -108,4 +109,7 @@ def test_files_chunks_and_exports_hold_the_same_values(tmp_path, seed):
     added = pd.DataFrame({"outlier_score": [0.125] * len(table)})
     for kind in ("csv", "xlsx", "parquet"):
         write_table(export_frame(table, added, kind), tmp_path / f"out.{kind}")
-        assert values(read_file(tmp_path / f"out.{kind}").frame) == expected | values(added)
+        back = read_file(tmp_path / f"out.{kind}").frame
+        for name in percentage_forms(table, expected) if kind == "xlsx" else ():
+            back[name] = (back[name] * 100).round(2)  # a workbook holds 12% as 0.12
+        assert values(back) == expected | values(added)
