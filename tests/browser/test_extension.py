@@ -107,7 +107,7 @@ def test_in_the_page(folder, new_tab, monkeypatch):
         tab.says("#why", "size is 20.0, 2 times 10").says("#ranking", "paint is #fa001e")
         assert "times=2" in tab.page.url
 
-        tags = tab.page.get_by_placeholder("TEXT")
+        tags = tab.page.get_by_role("combobox", name="tags")
         for tag in ("a, b", "c"):
             tags.fill(tag)
             tags.press("Enter")

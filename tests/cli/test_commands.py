@@ -97,7 +97,7 @@ def test_list_and_version(cli):
         return [line.split()[0] for line in listing.splitlines() if not line.startswith(" ")]
 
     detectors = cli("list detectors").out
-    assert keys(detectors) == oa.detectors.keys()
+    assert keys(detectors) == oa.detectors.keys() + oa.detectors.pyod_keys()
     assert "n_neighbors=10" in detectors
     assert keys(cli("list datasets").out) == list(DATASETS)
     assert version("outlier-app") in cli("--version").out
@@ -105,7 +105,9 @@ def test_list_and_version(cli):
 
 def test_no_command_opens_the_dashboard(cli, monkeypatch):
     calls = []
-    monkeypatch.setattr("outlier_app.ui.server.serve", lambda *arguments: calls.append(arguments))
+    monkeypatch.setattr(
+        "outlier_app.ui.server.serve", lambda *given, public_host: calls.append(given)
+    )
     cli("")
     cli("--port 8123 claims.csv --no-browser")
     assert calls == [

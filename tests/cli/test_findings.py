@@ -59,10 +59,10 @@ def test_no_findings_give_a_header_alone(cli, name, more):
 
 
 @pytest.mark.parametrize(
-    "command", ["apply dirty.model dirty.csv", "score dirty.csv --fit-rows 100"]
+    "command", ["apply dirty.model dirty.csv", "score dirty.csv --no-time --fit-rows 100"]
 )
 def test_chunked_scoring_gives_the_same_file(cli, dirty, command):
-    cli("score dirty.csv --save dirty.model --findings whole.csv")
+    cli("score dirty.csv --no-time --save dirty.model --findings whole.csv")
     assert cli(f"{command} --findings chunked.csv").status == 0
     assert Path("chunked.csv").read_text() == Path("whole.csv").read_text()
 
