@@ -8,6 +8,7 @@ import numpy as np
 from .arrays import Floats, Ints
 
 WHOLE_ROW = "whole row"
+ODD_FOR_CATEGORY = "odd for its category"  # a whole row's reason, where no cell is blamed
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from outlier_app import detectors
 from outlier_app.arrays import Bools, Floats
 from outlier_app.columns.cells import sample_of
-from outlier_app.findings import WHOLE_ROW, Evidence, Finding
+from outlier_app.findings import ODD_FOR_CATEGORY, WHOLE_ROW, Evidence, Finding
 from outlier_app.phrases import listing
 from outlier_app.predict.normalised import Normaliser
 from outlier_app.predict.tails import Tails
@@ -28,6 +28,7 @@ FEWEST_GROUP_ROWS = 10
 GROUP_SHARES = (0.02, 0.2)
 GROUP_GAP = 3.0  # the empty stretch before a group, in standard deviations of the other rows
 GROUP = "far group"
+FAR_FOR_CATEGORY = 4.0  # in spreads
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,20 @@ class Isolated(Check):
             yield Evidence(GROUP, None, members, own, beside=self.group.columns)
         found = np.flatnonzero(strengths > 0)
         yield Evidence(WHOLE_ROW, None, found, strengths[found])
+        yield from self._by_category(matrix, strengths)
+
+    def _by_category(self, matrix: Floats, strengths: Floats) -> Iterator[Evidence]:
+        """The detector that gives other rows their reasons knows nothing of categories' effects."""
+        assert self.normaliser is not None
+        flagged = np.flatnonzero(strengths >= 1)
+        farthest = np.abs(matrix[flagged]).argmax(axis=1)
+        for at, each in enumerate(self.normaliser.measurements):
+            own = flagged[(farthest == at) & (np.abs(matrix[flagged, at]) > FAR_FOR_CATEGORY)]
+            if each.effects and len(own):
+                places = each.column, *(effect.column for effect in each.effects[:2])
+                columns = tuple(self.names[place] for place in places)
+                sides = np.where(matrix[own, at] > 0, "high", "low")
+                yield Evidence(ODD_FOR_CATEGORY, None, own, strengths[own], None, columns, sides)
 
     def remarks(self, rows: Prepared) -> Iterator[Finding]:
         if self.group:
@@ -110,6 +125,10 @@ class Isolated(Check):
             yield Finding(row=None, kind=GROUP, strength=0, sentence=text)
 
     def sentence(self, cell: Cell, rows: Prepared) -> str:
+        if cell.kind == ODD_FOR_CATEGORY:
+            (column, value), *others = cell.beside.items()
+            categories = listing([f"{name} {text}" for name, text in others]) or "its category"
+            return f"{column} is {value}, which is very {cell.detail} for {categories}"
         assert self.group is not None
         cells = listing([f"{name} is {text}" for name, text in cell.beside.items()])
         return f"{cells}, as in a group of {self.group.share:.0%} of the rows, far from the rest"

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from outlier_app.arrays import Bools
-from outlier_app.findings import WHOLE_ROW, Finding
+from outlier_app.findings import ODD_FOR_CATEGORY, WHOLE_ROW, Finding
 from outlier_app.prepare.preparation import Prepared
 
 from . import Checked
@@ -29,7 +29,7 @@ def findings_by_row(checked: Checked, rows: Prepared, wanted: Bools) -> dict[int
     for finding, check in found:
         own, leader = by_row[finding.row], leaders.setdefault(finding.row, check)
         # A wrong cell also breaks the rules that it shares with others.
-        separate = own.keys().isdisjoint(finding.columns)
+        separate = own.keys().isdisjoint(finding.columns) and finding.kind != ODD_FOR_CATEGORY
         separate |= check is leader and finding.expected is not None
         if not own or (finding.strength >= 1 and separate):
             own.setdefault(finding.column, finding)

@@ -204,3 +204,19 @@ def rows_held(result, path):
 def test_the_default_model_holds_no_training_row(tmp_path):
     assert rows_held(oa.analyze(salaries(), "knn"), tmp_path / "neighbours.model") == 300
     assert rows_held(oa.analyze(salaries()), tmp_path / "default.model") == 0
+
+
+def test_a_consistent_row_that_is_far_from_its_category_says_so():
+    random = np.random.default_rng(0)
+    start, end = random.choice(["airport", "centre", "harbour"], (2, 3000))
+    long = (start == "airport") * 1.5 + (end == "airport") * 1.5
+    miles = np.exp(long + random.normal(0, 0.12, 3000))
+    row = int(long.argmax())
+    miles[row] = 0.9
+    trips = pd.DataFrame({"start": start, "end": end, "miles": miles.round(2)})
+    for name, rate in (("fare", 3), ("minutes", 4), ("fuel", 0.3)):
+        trips[name] = (miles * rate * random.normal(1, 0.02, 3000)).round(2)
+    (found,) = oa.analyze(trips, group=None).findings.itertuples()
+    assert (found.row, found.column) == (row, None)
+    assert "which is very low for" in found.sentence
+    assert 'start "airport"' in found.sentence
