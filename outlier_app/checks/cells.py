@@ -203,6 +203,9 @@ class Cells(Check):
             # Where time and group are all there is to go by, the series know better.
             if self.names[column] in shape.columns and {shape.time, shape.group}.issuperset(beside):
                 continue
+            # Another year's date would only repeat that year's row.
+            if self.names[column] == shape.time and shape.regular and shape.measures:
+                continue
             rule = source.text(self.names) if isinstance(source, Equation) else None
             kind = BROKEN_RULE if rule and kind == UNEXPECTED else kind
             own = repairs.take(np.array(entries))

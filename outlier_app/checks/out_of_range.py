@@ -25,7 +25,7 @@ class OutOfRange(Check):
     def find(self, rows: Prepared) -> Iterator[Evidence]:
         shape = rows.preparation.shape
         # A new group is no fault, and a series may go on where it has never been.
-        free = {shape.group, *shape.measures, None if shape.dated else shape.time}
+        free = {shape.group, *shape.columns, None if shape.dated else shape.time}
         for name, kind in rows.preparation.kinds.items():
             if name in free:
                 continue

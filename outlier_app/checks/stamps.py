@@ -1,4 +1,4 @@
-"""The times of a series: periods without rows, times that come twice, and times far from the rest.
+"""The times of a series: periods without rows, and times that come twice.
 
 This check is about other rows by nature: it compares the rows that are scored together.
 """
@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from outlier_app.findings import Evidence
 from outlier_app.prepare.preparation import Prepared
 from outlier_app.series.calendar import Calendar, repeated_times
-from outlier_app.series.episodes import STRAY, Episode, join_across_groups, join_neighbours
-from outlier_app.series.panel import Panel, is_stray, series_of
+from outlier_app.series.episodes import Episode, join_across_groups, join_neighbours
+from outlier_app.series.panel import Panel, local_times, series_of
 from outlier_app.series.wording import evidence_of, incident_of
 from outlier_app.settings import Settings
 
@@ -24,7 +25,7 @@ from .check import Cell, Check
 class Stamps(Check):
     key = "stamps"
     stored = ("calendar",)
-    finds = "a missing, repeated or stray time"
+    finds = "a missing or repeated time"
     stage = 2
 
     calendar: Calendar | None = None
@@ -37,28 +38,38 @@ class Stamps(Check):
         return cls(Calendar.fit(panel, shape.dated))
 
     def find(self, rows: Prepared) -> Iterator[Evidence]:
-        if self.calendar and len(panel := _filled(rows, in_training=False)):
-            yield from _evidence(list(self.calendar.missing(panel, False)), panel, rows)
+        return self._find(rows, to_the_end=False)
 
     def find_in_training(self, rows: Prepared) -> Iterator[Evidence]:
-        if self.calendar is None:
-            return
-        panel, stray = _filled(rows), _stray_times(rows)
-        assert stray.expected is not None
-        # The gap that a mistyped year leaves is told once, as the mistake.
-        meant = set(zip(series_of(rows)[0][stray.rows], stray.expected, strict=True))
-        missing = self.calendar.missing(panel, True)
-        gaps = [at for at in missing if at.start < at.end or (at.series, at.start) not in meant]
-        yield from (*_evidence(gaps, panel, rows), stray)
+        return self._find(rows, to_the_end=True)
+
+    def _find(self, rows: Prepared, to_the_end: bool) -> Iterator[Evidence]:
+        if self.calendar and len(panel := _filled(rows)):
+            gaps = _unexplained(list(self.calendar.missing(panel, to_the_end)), rows)
+            yield from _evidence(gaps, panel, rows)
 
     def sentence(self, cell: Cell, rows: Prepared) -> str:
-        if cell.detail:
-            return cell.detail.sentence
-        text = f"{cell.stated}, far from the times of the other rows"
-        if cell.expected is None:
-            return text
-        meant = rows.preparation.kinds[cell.column].like(cell.written).format(cell.expected)
-        return f"{text}, so expect {meant}: the year may be mistyped"
+        return cell.detail.sentence
+
+
+def _unexplained(gaps: list[Episode], rows: Prepared) -> list[Episode]:
+    """A row whose time or group is mistyped leaves a gap of one step, which is no second fault."""
+    if not gaps:
+        return gaps
+    shape, (series, count), times = rows.preparation.shape, series_of(rows), local_times(rows)
+    steps = np.round((times - gaps[0].start) / shape.step)
+    timeless = np.isnan(times)
+    above = pd.Series(steps).groupby(series).ffill()[timeless]
+    taken = {(n, at + by) for n, at in zip(series[timeless], above, strict=True) for by in (-1, 1)}
+    if shape.group:
+        unknown = rows.table.frame[shape.group][series == count]
+        taken |= {(count, at) for at in steps[series == count][~unknown.duplicated()]}
+
+    def is_taken(gap: Episode) -> bool:
+        at = round((gap.start - gaps[0].start) / shape.step)
+        return gap.start == gap.end and not taken.isdisjoint([(gap.series, at), (count, at)])
+
+    return [gap for gap in gaps if not is_taken(gap)]
 
 
 def _evidence(missing: list[Episode], panel: Panel, rows: Prepared) -> Iterator[Evidence]:
@@ -73,22 +84,9 @@ def _evidence(missing: list[Episode], panel: Panel, rows: Prepared) -> Iterator[
     )
 
 
-def _stray_times(rows: Prepared) -> Evidence:
-    shape = rows.preparation.shape
-    times = rows.values[time := shape.time or ""]
-    stray = np.flatnonzero(far := is_stray(times))
-    near = np.flatnonzero(~far & ~np.isnan(times))
-    # In a file that is in order, the row above tells the year.
-    above = times[near[(np.searchsorted(near, stray) - 1).clip(0)]]
-    slips = list(rows.preparation.kinds[time].slips(times[stray], above))
-    meant = slips[0].meant if slips and shape.dated else above * np.nan
-    meant = np.where(np.abs(meant - above) <= 2 * shape.step, meant, np.nan)
-    return Evidence(STRAY, time, stray, np.full(len(stray), 2.0), meant)
-
-
-def _filled(rows: Prepared, in_training: bool = True) -> Panel:
+def _filled(rows: Prepared) -> Panel:
     """A row without any value is as good as missing. One that another check found wrong is not."""
-    panel, names = Panel.of(rows, in_training), rows.preparation.shape.measures
+    panel, names = Panel.of(rows), rows.preparation.shape.measures
     filled = rows.table.frame[[name for name in names if name in rows.values]].notna().any(axis=1)
     filled = filled.to_numpy(copy=True)
     for name in names:

@@ -82,9 +82,12 @@ class Calendar:
         slots, filled = panel.slots, panel.lengths > 0
         firsts, lasts, end = panel.starts[:-1][filled], panel.starts[1:][filled] - 1, slots.max()
         closed = slots[lasts] < (1 - LATE) * end
+        # Series that are sampled in turn end less than a step apart.
+        early = panel.times[lasts] <= panel.times.max() - 0.9 * panel.step
         # Where groups come and go, one that has closed is no incident.
         if np.sum(slots[firsts] > LATE * end) + len(np.unique(slots[lasts[closed]])) >= HABIT:
-            lasts = lasts[~closed]
+            early &= ~closed
+        lasts = lasts[early]
         return self._sized(panel, lasts, slots[lasts] + 1, np.full(len(lasts), end + 1))
 
     def _sized(self, panel: Panel, points: Ints, starts: Ints, stops: Ints) -> Gaps:

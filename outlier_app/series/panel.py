@@ -27,15 +27,11 @@ class Panel:
     step: float
 
     @classmethod
-    def of(cls, rows: Prepared, in_training: bool = True) -> Self:
-        """Without the rows whose time is missing or stray, or whose group has no name of its own.
-
-        Which times are stray depends on later rows, so new rows keep theirs.
-        """
+    def of(cls, rows: Prepared) -> Self:
+        """Without the rows whose time is missing, or whose group has no name of its own."""
         shape, (series, count) = rows.preparation.shape, series_of(rows)
         moments = rows.values[shape.time or ""]
-        stray = is_stray(moments) if in_training else False
-        known = np.flatnonzero(~(np.isnan(moments) | stray) & (series < count))
+        known = np.flatnonzero(~np.isnan(moments) & (series < count))
         order = known[np.lexsort((moments[known], series[known]))]
         return cls(order, series[order], local_times(rows)[order], count, shape.step)
 

@@ -17,7 +17,7 @@ from .analysis import analyse
 from .episodes import DIP, SPIKE, STUCK, Episode, join_neighbours
 from .forecast import Forecast, Judged
 from .habits import without_habits
-from .panel import Panel, is_stray, local_times, series_of
+from .panel import Panel, local_times, series_of
 from .rhythm import Cycle, calendar_cycles
 from .scan import over_limits
 from .stuck import Runs
@@ -50,8 +50,7 @@ class Verdicts(NamedTuple):
 def learn(rows: Prepared) -> Iterator[tuple[Forecast, Verdicts]]:
     """For each measure of the training rows, which are judged by later rows as well."""
     shape, whole = rows.preparation.shape, Panel.of(rows)
-    times = rows.values[shape.time or ""]
-    small = np.flatnonzero((series_of(rows)[0] == whole.count) & ~is_stray(times))
+    small = np.flatnonzero(series_of(rows)[0] == whole.count)
     by_category = _category_cycles(rows)
     caution = caution_in(rows)
     for column in (name for name in shape.measures if name in rows.preparation.numeric):

@@ -84,3 +84,13 @@ def test_the_model_holds_no_training_value():
     with zipfile.ZipFile(io.BytesIO(Model.of(oa.analyze(table)).to_bytes())) as archive:
         stored = b"".join(map(archive.read, archive.namelist()))
     assert not any(value.tobytes() in stored for value in table.sales.to_numpy())
+
+
+def test_a_mistyped_year_or_group_is_one_finding(model):
+    table = next_quarter(())[0].sort_values("day", ignore_index=True)
+    meant = table.day[200]
+    table.loc[200, "day"] = meant.replace(year=meant.year + 100)
+    table.loc[600, "shop"] = table.shop[600].replace("o", "0")
+    found = model.apply(table).findings.set_index("row")
+    assert found.loc[200, ["kind", "expected"]].tolist() == ["stray time", meant]
+    assert set(found.index) <= {200, 600}

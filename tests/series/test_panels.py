@@ -120,3 +120,13 @@ def test_the_terminal_lists_the_incidents(tmp_path, monkeypatch, capsys):
     assert "3 incidents:" in notes("apply sales.model")
     assert "3 incidents:" in notes("score --fit-rows 800")
     assert "incident" not in notes("score --no-time --no-group")
+
+
+def test_groups_that_take_turns_miss_nothing_when_a_name_is_mistyped():
+    table = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=100)})
+    table["region"] = np.resize(["northern", "southern"], 100)
+    table["amount"] = np.random.default_rng(0).normal(1000, 100, 100)
+    table.loc[60, "region"] = "nothern"
+    result = oa.analyze(table)
+    assert result.preparation.shape.measures == ("amount",)
+    assert result.findings[["row", "kind"]].to_numpy().tolist() == [[60, "misspelt"]]

@@ -138,3 +138,13 @@ def test_a_number_may_be_the_time():
     result = oa.analyze(table, time="year")
     assert spans(result) == [("dip", 1980, 1980)]
     assert result.incidents.sentence[0].startswith("value is 150 at year 1980; expect about 2")
+
+
+@pytest.mark.parametrize("swing", [0, 20])
+def test_a_category_that_comes_and_goes_is_no_group_and_moves_no_date(swing):
+    table = series(noise(1400) + swing * np.sin(np.arange(1400) / 58))
+    table["sky"] = np.where(table.index < 500, "rain", np.resize(["sun", "fog", "fog"], 1400))
+    table.loc[1300, "sky"] = "rain"
+    result = oa.analyze(table)
+    assert result.incidents.empty
+    assert not swing or "time" not in result.findings.column.tolist()
