@@ -191,9 +191,8 @@ class Result:
     def note_records(self) -> list[Note]:
         notes = self.fitting_notes
         if self.unrefined is not None and self.verdicts:
-            notes.append(
-                Note("marks", f"Re-ranked after marks on {len(self.verdicts):,} of the rows.")
-            )
+            what = "The review has verdicts" if self.review else "Re-ranked after marks"
+            notes.append(Note("marks", f"{what} on {len(self.verdicts):,} of the rows."))
         return notes + self.cut_notes + (self.review.notes if self.review else [])
 
     @property

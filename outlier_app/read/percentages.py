@@ -24,6 +24,11 @@ def percentage_forms(table: Table, names: Iterable[str]) -> dict[str, str]:
     return forms
 
 
+def is_in_hundredths(table: Table, name: str) -> bool:
+    """Whether the column's values are 100 times the shares that they stand for."""
+    return percentage_forms(table, [name]).get(name) == TEXT
+
+
 def require_same_forms(table: Table, learnt: Mapping[str, str]) -> None:
     for name, form in percentage_forms(table, learnt).items():
         if form != learnt[name]:

@@ -17,6 +17,7 @@ from .matching import Match
 from .profile import FEWEST_ROWS, ColumnProfile, Distribution, Profile, Profiler
 
 LEAST_SHIFT = 0.2  # the share of a column's cells that have moved
+LEAST_FACTOR = 1.4  # by which all quartiles have moved, for half that share to do
 LEAST_GAPS = 0.04
 MORE_ROWS, FEWER_ROWS, CUT_SHORT = 1.8, 0.6, 0.8
 BARS = 12
@@ -235,9 +236,18 @@ class _Column:
             x for x in usual if (x.values and after.values) or (x.shares and after.shares)
         ]
         return self.before in comparable and all(
-            each.distance(after) > 2 * drift + max(LEAST_SHIFT, 1.4 * each.noise_beside(after))
-            for each in comparable
+            each.distance(after) > 2 * drift + _least_shift(each, after) for each in comparable
         )
+
+
+def _least_shift(before: Distribution, after: Distribution) -> float:
+    """Skewed numbers still overlap widely when all of them have grown by half."""
+    least = LEAST_SHIFT
+    if before.values and after.values:
+        was, now = (np.quantile(each.values, [0.25, 0.5, 0.75]) for each in (before, after))
+        if min(was[0], now[0]) > 0 and max(min(now / was), min(was / now)) >= LEAST_FACTOR:
+            least /= 2
+    return max(least, 1.4 * before.noise_beside(after))
 
 
 def _typical(before: Distribution, after: Distribution) -> str:

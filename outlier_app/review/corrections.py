@@ -1,7 +1,10 @@
 """The value that a correction puts in a cell, and which corrections still apply."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import date
+from decimal import Decimal, InvalidOperation
+from functools import cache
 from numbers import Integral, Real
 from typing import Any
 
@@ -14,6 +17,7 @@ from outlier_app.export.cleaned import Cleaning, typed_value
 from outlier_app.findings import Finding
 from outlier_app.phrases import quoted
 from outlier_app.prepare.preparation import Prepared
+from outlier_app.read.percentages import is_in_hundredths
 from outlier_app.read.values.numbers import number_form
 from outlier_app.store.marks import Mark
 from outlier_app.store.reviews import Decision
@@ -24,6 +28,8 @@ from .standing import Grounds
 MOST_DECIMALS = 6
 LOG_COLUMNS = ("row", "key", "column", "action", "old", "new", "outcome", "decided", "note")
 APPLIED = "applied"
+
+Cell = tuple[int, str]  # a row and a column
 
 
 def plain_text(value: Any, table: Table, column: str) -> str | None:
@@ -49,7 +55,25 @@ def plain_text(value: Any, table: Table, column: str) -> str | None:
     return written_text(parsed)
 
 
-def proposed_values(findings: Iterable[Finding], rows: Prepared) -> dict[tuple[int, str], Any]:
+def stored_texts(values: Mapping[Cell, Any], table: Table) -> dict[Cell, str | None]:
+    """A percentage is stored as a share, since next week's table may be a sheet."""
+    powers = _powers(table, (column for _, column in values))
+    read = cache(lambda value, column: _scaled(plain_text(value, table, column), -powers[column]))
+    return {(row, column): read(value, column) for (row, column), value in values.items()}
+
+
+def _powers(table: Table, columns: Iterable[str]) -> dict[str, int]:
+    """Of ten, by which each column's values exceed the stored ones."""
+    return {name: 2 * is_in_hundredths(table, name) for name in set(columns)}
+
+
+def _scaled(text: str | None, power: int) -> str | None:
+    with suppress(InvalidOperation):  # the column held text then
+        return f"{Decimal(text).scaleb(power):f}" if text and power else text
+    return text
+
+
+def proposed_values(findings: Iterable[Finding], rows: Prepared) -> dict[Cell, Any]:
     """Each expected value, by row and column, as precisely as the column's other cells are."""
     values, steps = {}, {}
     for each in findings:
@@ -86,10 +110,12 @@ def cleaning_of(
     """What to change, and a log of it that also names the corrections that have lapsed."""
     match, ordered = grounds.match, sorted(corrections, key=lambda x: (x.row, x.column or ""))
     rows = [each.row or 0 for each in ordered]
-    outcomes = [_outcome(each, row, grounds) for each, row in zip(ordered, rows, strict=True)]
+    powers = _powers(match.table, (each.column for each in ordered if each.column))
     cleaning, log = Cleaning(), []
-    for each, row, key, outcome in zip(ordered, rows, match.key_texts(rows), outcomes, strict=True):
-        old, new = (each.value["old"], each.value["new"]) if each.column else (None, None)
+    for each, row, key in zip(ordered, rows, match.key_texts(rows), strict=True):
+        old = each.value["old"] if each.column else None
+        new = _scaled(each.value["new"], powers[each.column]) if each.column else None
+        outcome = _outcome(each, row, new, grounds)
         if outcome == APPLIED and each.column:
             cleaning.cells.setdefault(each.column, {})[row] = new
         elif outcome == APPLIED:
@@ -100,7 +126,7 @@ def cleaning_of(
     return cleaning, pd.DataFrame(log, columns=LOG_COLUMNS).astype(types)
 
 
-def _outcome(correction: Decision, row: int, grounds: Grounds) -> str:
+def _outcome(correction: Decision, row: int, text: str | None, grounds: Grounds) -> str:
     """What the source says now wins over a correction of what it said before."""
     match, column, basis = grounds.match, correction.column, correction.basis
     assert basis is not None
@@ -115,9 +141,10 @@ def _outcome(correction: Decision, row: int, grounds: Grounds) -> str:
         return "skipped: the column is gone"
     if column not in changed:
         texts = correction.value["old"], *match.table.written(column, np.array([row]))
-        signs = {form.symbol for text in texts if (form := number_form((text or "").strip()))}
+        signs = {form.symbol for own in texts if (form := number_form((own or "").strip()))}
         return APPLIED if len(signs - {""}) < 2 else "skipped: the cell has changed"
     cells = match.table.frame[column]
-    new, now = typed_value(correction.value["new"], cells), cells.iloc[row]
+    new = typed_value(text, cells)
+    now = cells.iloc[row]
     is_done = not match.hashes.cells[column][row] if new is None else pd.notna(now) and new == now
     return "already so in the source" if is_done else "skipped: the cell has changed"

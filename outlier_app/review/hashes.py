@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from outlier_app.arrays import Floats, Ints
 from outlier_app.kernels.hashing import hash_bits, hash_texts
+from outlier_app.read.percentages import is_in_hundredths
 from outlier_app.read.values.cells import column_text
 from outlier_app.store.reviews import CELL_HASH, KEY_HASH, Layout
 from outlier_app.table import Table
@@ -38,6 +39,8 @@ def column_hashes(table: Table, name: str) -> Hashes:
     if cells.dtype.kind == "M":
         microseconds = cells.to_numpy("datetime64[us]").view(np.int64)
         hashes = _mixed((microseconds + 500) // 1000, _MOMENT)
+    elif is_in_hundredths(table, name):
+        hashes = _of_numbers(cells.to_numpy(float) / 100)
     elif cells.dtype.kind in "iu" and not cells.hasnans and cells.max() < 2**63:
         hashes = _mixed(cells.to_numpy(np.int64), _WHOLE)
     elif cells.dtype.kind in "fb":

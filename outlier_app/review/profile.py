@@ -16,6 +16,7 @@ from outlier_app.arrays import Floats, Ints
 from outlier_app.columns.cells import as_moments, kind_of, present, sample_of
 from outlier_app.phrases import DAY
 from outlier_app.prepare.preparation import Prepared
+from outlier_app.read.percentages import is_in_hundredths
 from outlier_app.read.values.numbers import number_form
 
 from .hashes import RowHashes
@@ -115,6 +116,7 @@ class Profiler:
             name for name in hashes.cells if name not in unwanted | self._table.hidden_columns
         ]
         self._described = set(wanted[:MOST_COLUMNS])
+        self._in_hundredths = {x for x in self._described if is_in_hundredths(self._table, x)}
 
     def profile(self, added: Ints, earlier: Mapping[str, ColumnProfile]) -> Profile:
         columns = {
@@ -128,7 +130,8 @@ class Profiler:
         found = Distribution(rows=len(rows), gaps=float(np.mean(cells == 0)))
         kind = self._prepared.preparation.kinds.get(name)
         if kind and kind.numeric:
-            found.values = _evenly_spaced(present(self._prepared.values[name][rows])).tolist()
+            values = _evenly_spaced(present(self._prepared.values[name][rows]))
+            found.values = (values / 100 if name in self._in_hundredths else values).tolist()
             found.sign = self._sign(name, rows[cells != 0]) if with_sign else ""
         elif kind and kind.discrete:
             categories, counts = np.unique(cells[cells != 0], return_counts=True)

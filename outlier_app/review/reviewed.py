@@ -19,7 +19,7 @@ from outlier_app.prepare.roles import check_names
 from outlier_app.store.marks import NO_MARK, Mark
 from outlier_app.store.reviews import Basis, Decision
 
-from .corrections import cleaning_of, plain_text, proposed_values
+from .corrections import Cell, cleaning_of, proposed_values, stored_texts
 from .matching import Match
 from .run import PendingRun
 from .standing import Grounds, Pattern, Standing, add_steps, is_covered, marking
@@ -241,7 +241,7 @@ class Review:
             )
         return chosen
 
-    def _cells(self, rows: Rows, kind: str | None, column: str | None) -> list[tuple[int, str]]:
+    def _cells(self, rows: Rows, kind: str | None, column: str | None) -> list[Cell]:
         if column is not None:
             check_names([column], pd.Index(self.match.hashes.cells), "to correct")
             if rows is not None and kind is None:
@@ -251,11 +251,12 @@ class Review:
             raise InputError("Those findings are about whole rows: name the column to change.")
         return cells
 
-    def _set_cells(self, action: str, values: Mapping[tuple[int, str], Any]) -> "Result":
-        table, changes = self.match.table, {}
-        for (row, column), value in values.items():
-            old = table.written(column, np.array([row]))[0]
-            changes[row, column] = {"old": old, "new": plain_text(value, table, column)}
+    def _set_cells(self, action: str, values: Mapping[Cell, Any]) -> "Result":
+        table = self.match.table
+        changes = {
+            (row, column): {"old": table.written(column, np.array([row]))[0], "new": text}
+            for (row, column), text in stored_texts(values, table).items()
+        }
 
         def decide(standing: Standing, bases: Mapping[int, Basis]) -> list[Decision]:
             return [

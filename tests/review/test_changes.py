@@ -55,6 +55,12 @@ def test_another_currency_is_a_change_of_unit():
     assert changes(*weeks)[1][0].sentence == "amount is in €, where it was in $"
 
 
+def test_skewed_numbers_that_grow_by_half_are_noticed():
+    miles = np.random.default_rng(0).lognormal(0, 1.1, (2, 2000))
+    weeks = [ledger(2000, 2000 * n).assign(distance=miles[n] * 1.609**n) for n in (0, 1)]
+    assert [each.column for each in changes(*weeks)[1]] == ["distance"]
+
+
 def test_a_category_that_returns_is_not_new():
     def week(start, names):
         return ledger(300, start).assign(region=["north"] * 140 + ["south"] * 140 + names * 20)

@@ -135,6 +135,19 @@ def test_parquet_keeps_its_types():
     assert written.to_pylist() == [new if n == 1 else x for n, x in enumerate(source.to_pylist())]
 
 
+def test_a_percentage_is_the_same_in_text_and_in_a_sheet():
+    table = WEEK.assign(rate=WEEK["weight"].astype(str) + "%")
+    table.to_csv("in.csv", index=False)
+    result = quickly("in.csv", key=None).review.correct(3, "rate", "7%")
+    assert result.cleaned()["rate"][3] == "7.0%"
+    result.cleaned("all.xlsx")
+    result.review.undo().cleaned("in.xlsx")
+    result.review.correct(3, "rate", 7)
+    later = quickly("in.xlsx")
+    assert (later.review.summary.changed_rows, later.review.summary.has_news) == (0, False)
+    assert later.cleaned()["rate"][3] == oa.read_table("all.xlsx")["rate"][3] == 0.07
+
+
 def test_json_stays_json():
     records = [{"id": f"a{n}", "amount": n + 0.5, "tag": None if n else "x"} for n in range(5)]
     Path("in.jsonl").write_text("\n".join(map(json.dumps, records)))
