@@ -65,6 +65,6 @@ def _evidence(far: Bools, rows: Prepared) -> Evidence:
     if len(near) and shape.dated:
         # In a file that is in order, the row above tells the year.
         above = times[near[(np.searchsorted(near, stray) - 1).clip(0)]]
-        repaired = next(rows.preparation.kinds[time].slips(times[stray], above)).meant
+        repaired = next(iter(rows.preparation.kinds[time].slips(times[stray], above))).meant
         meant = np.where(np.abs(repaired - above) <= 2 * shape.step, repaired, np.nan)
     return Evidence(STRAY, time, stray, np.full(len(stray), 2.0), meant)

@@ -163,7 +163,7 @@ def _measures(
     plain = "category" not in others.values() and (shape.regular or (is_named and not is_ledger))
     if plain and shape.group and not is_named:
         # Series run side by side. A category that comes and goes, like the weather, names none.
-        plain = np.median(np.diff(np.sort(present(times)))) < 0.9 * shape.step
+        plain = bool(np.median(np.diff(np.sort(present(times)))) < 0.9 * shape.step)
     lags = {1, *(round(days * DAY / shape.step) for days in (1, 7, 365.25) if shape.dated)} - {0}
     stamps = pd.DatetimeIndex(times[order].astype("datetime64[s]"))
     calendar = [np.asarray(getattr(stamps, part)) for part in _CALENDAR if shape.dated]
