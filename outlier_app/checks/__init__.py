@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from outlier_app.detectors import Detector
 from outlier_app.findings import Evidence, Finding
 from outlier_app.kernels.threads import one_blas_thread
@@ -41,15 +43,15 @@ def fit_checks(rows: Prepared, settings: Settings) -> Checked:
             checks.append(check := each.fit(remaining, settings))
             found.append(list(check.find_in_training(remaining)))
             remaining = _without_wrong_cells(remaining, check, found[-1])
-    return _completed(tuple(checks), found, remaining)
+    return _completed(tuple(checks), found, remaining, rows)
 
 
 def apply_checks(checks: tuple[Check, ...], rows: Prepared) -> Checked:
-    found = []
+    found, remaining = [], rows
     for check in checks:
-        found.append(list(check.find(rows)))
-        rows = _without_wrong_cells(rows, check, found[-1])
-    return _completed(checks, found, rows)
+        found.append(list(check.find(remaining)))
+        remaining = _without_wrong_cells(remaining, check, found[-1])
+    return _completed(checks, found, remaining, rows)
 
 
 def _without_wrong_cells(rows: Prepared, check: Check, found: list[Evidence]) -> Prepared:
@@ -62,7 +64,9 @@ def _without_wrong_cells(rows: Prepared, check: Check, found: list[Evidence]) ->
     return rows
 
 
-def _completed(checks: tuple[Check, ...], found: list[list[Evidence]], rows: Prepared) -> Checked:
+def _completed(
+    checks: tuple[Check, ...], found: list[list[Evidence]], rows: Prepared, as_given: Prepared
+) -> Checked:
     """Where a check cannot tell what a cell should be, another may."""
 
     def with_expected(evidence: Evidence) -> Evidence:
@@ -74,7 +78,9 @@ def _completed(checks: tuple[Check, ...], found: list[list[Evidence]], rows: Pre
             or expected.dtype.kind != "f"
         ):
             return evidence
+        unknown = np.isnan(expected)
         expected = expected_by(checks, rows, column, evidence.rows, expected)
+        expected[unknown & (expected == as_given.values[column][evidence.rows])] = np.nan
         return replace(evidence, expected=expected)
 
     found = [[with_expected(each) for each in own if len(each.rows)] for own in found]

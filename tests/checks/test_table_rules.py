@@ -171,3 +171,10 @@ def test_a_rule_is_never_run_as_code(rule, tmp_path):
 def test_a_rule_that_cannot_be_used_is_refused_by_name(rule, named):
     with pytest.raises(oa.InputError, match=named):
         oa.analyze(trips(), rules=[rule])
+
+
+def test_a_zero_is_not_expected_in_its_own_place():
+    findings = oa.analyze(clean_table("refunds", 100, seed=5)).findings
+    zeros = findings[findings.kind == "zero"]
+    assert len(zeros)
+    assert zeros.expected.isna().all()
