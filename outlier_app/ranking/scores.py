@@ -17,7 +17,7 @@ from .cut import NOTHING_STANDS_OUT, Cut, choose_cut
 FLAGGED = 1.0  # under `auto`, the score from which a row is flagged
 ROW_WEIGHT = 2.0  # of evidence on a whole row, beside that on its worst cell
 HINT_WEIGHT = 0.1  # of evidence too weak to flag its row, beside the detector's score
-DETECTOR_WEIGHT = 0.15  # of the detector's score, in the order of the flagged rows
+DETECTOR_WEIGHT = 0.25  # of the detector's score, in the order of the flagged rows
 
 
 def row_scores(
