@@ -18,6 +18,7 @@ import pandas as pd
 
 import outlier_app as oa
 from outlier_app.cli import run
+from outlier_app.review.routine import open_match, recorded, reviewed
 
 from .common import format_seconds, print_table, seconds
 
@@ -79,10 +80,20 @@ def measure(folder: Path, repeats: int) -> Iterator[list[str]]:
             if name in keys:
                 shutil.copy(folder / name, folder / "used")
             own.append(seconds(partial(week, name)))
+    result = oa.analyze(folder / "week2.csv")
+    _ = result.reasons  # which any run writes
+
+    def steps(name: str) -> float:
+        shutil.copy(folder / name, used := folder / "used")
+        return seconds(lambda: recorded(reviewed(result, open_match(result.table, used))))
+
     for name, own in times.items():
         added = f"{min(own) / min(times['No review']) - 1:+.0%}" * (name in keys)
-        size = f"{(folder / name).stat().st_size / 1e6:.0f} MB" if name in keys else ""
-        yield [name, format_seconds(min(own)), added, size, lines[name]]
+        alone = size = ""
+        if name in keys:
+            alone = format_seconds(min(steps(name) for _ in range(repeats)))
+            size = f"{(folder / 'used').stat().st_size / 1e6:.0f} MB"
+        yield [name, format_seconds(min(own)), added, alone, size, lines[name]]
 
 
 def main() -> None:
@@ -95,7 +106,7 @@ def main() -> None:
         write_weeks(arguments.rows, Path(folder))
         print_table(
             f"`score` on {arguments.rows:,} rows of 10 columns, CSV to CSV",
-            ["", "Time", "Added", "Review's file", "Last line"],
+            ["", "Time", "Added", "The review's steps alone", "Review's file", "Last line"],
             measure(Path(folder), arguments.repeats),
         )
 

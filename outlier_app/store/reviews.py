@@ -31,7 +31,7 @@ _MIGRATIONS = (
         """CREATE TABLE runs (
             run INTEGER PRIMARY KEY, made TEXT NOT NULL, layout INTEGER NOT NULL REFERENCES layouts,
             digest TEXT NOT NULL, summary TEXT NOT NULL)""",
-        "CREATE TABLE last_hashes (name TEXT UNIQUE, hashes BLOB NOT NULL)",
+        "CREATE TABLE last_hashes (name TEXT, hashes BLOB NOT NULL)",
         "CREATE TABLE last_profile (profile TEXT NOT NULL)",
         """CREATE TABLE rows (
             row INTEGER PRIMARY KEY, layout INTEGER NOT NULL REFERENCES layouts,
@@ -164,7 +164,7 @@ class Records:
         """Of the last run's cells by column, and under None of its keys."""
         return {
             name: np.frombuffer(hashes, KEY_HASH if name is None else CELL_HASH)
-            for name, hashes in self._execute("SELECT * FROM last_hashes")
+            for name, hashes in self._execute("SELECT * FROM last_hashes ORDER BY rowid")
         }
 
     def last_profile(self) -> dict[str, Any] | None:
@@ -172,9 +172,11 @@ class Records:
         return json.loads(found[0]) if found else None
 
     def keep_last_hashes(self, hashes: Mapping[str | None, np.ndarray]) -> None:
-        self._execute("DELETE FROM last_hashes")
+        # Deleted afterwards: pages that are used again within a transaction would be journalled.
+        (last,) = self._execute("SELECT max(rowid) FROM last_hashes").fetchone()
         values = ((name, own.data) for name, own in hashes.items())
         self._execute_many("INSERT INTO last_hashes VALUES (?, ?)", values)
+        self._execute("DELETE FROM last_hashes WHERE rowid <= ?", [last])
 
     def keep_last_profile(self, profile: Mapping[str, Any]) -> None:
         self._execute("DELETE FROM last_profile")
