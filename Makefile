@@ -8,10 +8,13 @@ LOWEST_TESTS := tests/lowest tests/test_dependencies.py tests/read tests/export 
 	tests/kernels/test_caching.py tests/store/test_archive.py tests/store/test_marks.py \
 	tests/ui/test_server.py tests/ui/test_listing.py tests/detectors/test_seeding.py
 
-.PHONY: run test test-lowest lint
+.PHONY: run embed test test-lowest lint
 
 run: .venv/has-app
 	$(BIN)/outlier-app $(ARGS)
+
+# Adds what pictures and the meaning of texts need.
+embed: .venv/has-embed
 
 test: .venv/has-test
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -rs $(ARGS)
@@ -20,7 +23,7 @@ test: .venv/has-test
 test-lowest: .venv/has-lowest
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct \
-		--requirements pyproject.toml --extra umap --extra dask
+		--requirements pyproject.toml --extra umap --extra dask --extra embed
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --editable '.[test]'
 	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/kernels \
 		$(LOWEST)/bin/pytest --numprocesses 2 -rs $(LOWEST_TESTS) $(ARGS)
@@ -38,6 +41,6 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/has-test .venv/has-lowest .venv/has-lint: .venv/has-%: pyproject.toml | $(BIN)/pip
+.venv/has-embed .venv/has-test .venv/has-lowest .venv/has-lint: .venv/has-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[$*]'
 	touch $@

@@ -21,7 +21,8 @@ def analyze(data: Any, detector: Any = "auto", **settings: Any) -> Result:
     Parameters
     ----------
     data
-        A DataFrame, a 2-D array, a file's path or a bundled dataset's key.
+        A DataFrame, a 2-D array, the path of a file or of a folder of pictures, or a bundled
+        dataset's key.
     detector
         A key from `detectors.keys()`, or a PyOD or scikit-learn detector.
     {settings}

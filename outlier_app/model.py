@@ -80,7 +80,8 @@ class Model:
         """Whether the training rows can be read from it."""
         info = self.detector.info
         in_format_1 = info.runs_checks and not self.preparation.for_checks  # as `auto` was then
-        return info.keeps_rows or in_format_1
+        embedded = len(self.preparation.plain) < len(self.preparation.scored)
+        return info.keeps_rows or in_format_1 or embedded
 
     def __repr__(self) -> str:
         return f"<Model: {self.detector.info.name}, fitted on {self.training.rows:,} rows>"

@@ -86,6 +86,10 @@ class Settings(Options):
         Mapping[str, str],
         _of_columns("A column's role, such as number or ignored.", "COLUMN=ROLE", "role"),
     ] = field(default_factory=dict)
+    embedder: Annotated[
+        str | None,
+        _of_columns("The model for pictures or meaning: a name on the hub, or a folder.", "NAME"),
+    ] = None
     log: Annotated[
         tuple[str, ...] | None,
         _of_columns("Columns to put on a log scale, in place of a dataset's own.", "COLUMN"),

@@ -66,6 +66,8 @@ class Table:
     byte_order_mark: bool = False  # its file began with one
     rows_before: int = 0  # in its file, if it is a chunk
     file_label: str = ""  # tells its rows from those of other files that are scored with it
+    # A zip, or the folders of its paths. Without any, as for an upload, no path in it is read.
+    picture_places: tuple[Path, ...] = ()
     # Set by a bundled dataset or an array.
     roles: Mapping[str, Role] = field(default_factory=dict)
     log: tuple[str, ...] = ()

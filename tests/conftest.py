@@ -15,7 +15,8 @@ def pytest_runtest_makereport(item):
 
 @pytest.fixture(scope="session", autouse=True)
 def private_marks(tmp_path_factory):
-    """No test may touch the marks of whoever runs it."""
+    """No test may touch the marks or the cached embeddings of whoever runs it."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("OUTLIER_APP_DATA", str(tmp_path_factory.mktemp("marks")))
+        patch.setenv("OUTLIER_APP_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield

@@ -13,5 +13,6 @@ _EXTRAS = _PROJECT["optional-dependencies"]
 
 def requirements(**platform):
     """With the extras for users. `platform` sets markers, such as `sys_platform`."""
-    every = map(Requirement, [*_PROJECT["dependencies"], *_EXTRAS["umap"], *_EXTRAS["dask"]])
+    extras = [*_EXTRAS["umap"], *_EXTRAS["dask"], *_EXTRAS["embed"]]
+    every = map(Requirement, [*_PROJECT["dependencies"], *extras])
     return [each for each in every if not each.marker or each.marker.evaluate(platform)]

@@ -17,6 +17,7 @@ from outlier_app.export.writing import atomic_path, format_of, safe_file_name, w
 from outlier_app.model import Model
 from outlier_app.read.formats.parquet import added_partitions
 from outlier_app.read.formats.partitions import partition_values
+from outlier_app.read.pictures.folders import folder_version
 from outlier_app.store.schema import dump, load
 
 from .executors import Executor
@@ -151,5 +152,7 @@ def _finish(
 
 
 def _digest(path: Path) -> str:
+    if path.is_dir():  # of pictures
+        return hashlib.sha256(repr(folder_version(path)).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -11,6 +11,7 @@ from outlier_app.datasets.catalogue import DATASETS, load_dataset
 from outlier_app.errors import InputError
 from outlier_app.read.changes import Version, version_of
 from outlier_app.read.formats.partitions import files_in, partition_values
+from outlier_app.read.pictures.folders import holds_pictures, opened_from_disk
 from outlier_app.read.reading import read_chunks
 from outlier_app.read.sources import load_table
 from outlier_app.settings import ReadOptions
@@ -30,7 +31,7 @@ class NoRows(InputError):
 
 @dataclass(frozen=True)
 class Part:
-    """A file, "-" for standard input, or a dataset's key."""
+    """A file, a folder of pictures, "-" for standard input, or a dataset's key."""
 
     name: str
     options: ReadOptions
@@ -45,7 +46,7 @@ class Part:
             self.path or self.name, self.options, kinds=kinds, version=self.version
         )
         values = partition_values(self.path) if self.path and self.in_set else {}
-        return (_with_columns(table, values, kinds) for table in tables)
+        return (opened_from_disk(_with_columns(table, values, kinds)) for table in tables)
 
 
 def find_parts(sources: Iterable[str], options: ReadOptions) -> list[Part]:
@@ -87,14 +88,14 @@ def _files(source: str) -> list[Path]:
     path = Path(source).expanduser()
     if source == "-":
         return []
-    if path.is_file():
+    if path.is_file() or holds_pictures(source):
         return [path]
     if path.is_dir() and source and (found := _tables_in(path)):
         return found
     if source in DATASETS or (path.exists() and not path.is_dir()):
         return []
     if path.is_dir():
-        raise InputError(f"The folder {source!r} holds no tables.")
+        raise InputError(f"The folder {source!r} holds no tables or pictures.")
     matches = [Path(match) for match in sorted(glob.glob(str(path), recursive=True))]  # noqa: PTH207
     found = [file for each in matches for file in (_tables_in(each) if each.is_dir() else [each])]
     if not found:

@@ -31,7 +31,7 @@ class Checked:
 
 
 def fit_checks(rows: Prepared, settings: Settings) -> Checked:
-    known = Check.registry().values()
+    known = [each for each in Check.registry().values() if each.applies_to(rows)]
     others = [each for each in known if rows.preparation.for_checks or each.with_any_detector]
     chosen: list[type[Check]] = [WholeRow, *(each for each in others if each is not WholeRow)]
     chosen[1:] = sorted(chosen[1:], key=lambda each: each.stage)

@@ -53,7 +53,9 @@ class Cells(Check):
 
     @classmethod
     def fit(cls, rows: Prepared, settings: Settings) -> Self:
-        names = rows.preparation.scored[:MOST_COLUMNS]
+        names = rows.preparation.plain[:MOST_COLUMNS]
+        if not names:
+            return cls(names)
         if (shape := rows.preparation.shape).columns.issuperset(names) and len(shape.measures) == 1:
             return cls(names)
         kinds = [rows.preparation.kinds[name] for name in names]

@@ -44,6 +44,11 @@ class Check(Registered):
     hides_cells: ClassVar[bool] = False  # whether what it finds is a gap to later checks
 
     @classmethod
+    def applies_to(cls, rows: Prepared) -> bool:
+        """If not, it is neither fitted nor saved."""
+        return True
+
+    @classmethod
     def fit(cls, rows: Prepared, settings: Settings) -> Self:
         return cls()
 

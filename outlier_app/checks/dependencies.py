@@ -54,7 +54,7 @@ class Dependencies(Check):
             ):
                 identifiers[name] = fitted[0].for_checks(cells, fitted[1])[0]
         check = cls(identifiers, [])
-        names = [*identifiers, *rows.preparation.scored[:MOST_COLUMNS]]
+        names = [*identifiers, *rows.preparation.plain[:MOST_COLUMNS]]
         targets = [
             name for name in names if (kind := check._category(rows, name)) and len(kind.names) > 1
         ]

@@ -146,7 +146,7 @@ class _Evaluator:
     def _read(self, name: str, cells: pd.Series) -> np.ndarray:
         preparation, own = self.rows.preparation, kind_of(self.rows.table.frame[name])
         kind, conventions = preparation.kinds.get(name), preparation.conventions.of(name)
-        if kind and not kind.discrete:
+        if kind and not kind.discrete and not kind.embedded:
             return kind.read(cells, conventions) / (1 if kind.numeric else DAY)
         if own != "text":
             return as_numbers(

@@ -61,7 +61,7 @@ class Isolated(Check):
     def fit(cls, rows: Prepared, settings: Settings) -> Self:
         shape = rows.preparation.shape
         in_time = shape.columns - {shape.group}
-        names = [name for name in rows.preparation.scored if name not in in_time][:MOST_COLUMNS]
+        names = [name for name in rows.preparation.plain if name not in in_time][:MOST_COLUMNS]
         if set(names) <= shape.columns:
             return cls(names)
         values = rows.stacked(names, rows.sample(SAMPLE_ROWS))

@@ -146,7 +146,7 @@ class Limits(Check):
 def ordered_pairs(rows: Prepared) -> Iterator[Limit]:
     """Columns of one kind whose ranges overlap, so that an order between them is no accident."""
     kinds, sample = rows.preparation.kinds, rows.sample(ORDER_ROWS)
-    names = [name for name in kinds if not kinds[name].discrete][:MOST_ORDERED_COLUMNS]
+    names = [n for n in rows.preparation.plain if not kinds[n].discrete][:MOST_ORDERED_COLUMNS]
     values = {name: rows.values[name][sample] for name in names}
     mixed = np.random.default_rng(0).permutation(len(sample))
     for later, earlier in permutations(names, 2):

@@ -54,7 +54,7 @@ class Repeats(Check):
         if len(compared) < 3 or rows.preparation.shape.measures:
             return cls(keys, [], False, size)
         hashes = _hashes(rows, compared)
-        copies = _repeats(hashes.sum(axis=0))[2]
+        copies = repeats_in(hashes.sum(axis=0))[2]
         habitual = np.sum(copies > MOST_COPIES) > len(copies) / 4
         expected = max(_repeats_by_chance(hashes, len(copies)), _equal_amounts(rows, len(copies)))
         by_chance = expected >= BY_CHANCE * max(len(copies), 1)
@@ -64,7 +64,7 @@ class Repeats(Check):
         rules = self._confirmed(rows)
         for name in filter(rows.table.frame.__contains__, rules.keys):
             filled = np.flatnonzero(rows.cells(name).notna())
-            later, first, _ = _repeats(pd.factorize(rows.cells(name))[0][filled])
+            later, first, _ = repeats_in(pd.factorize(rows.cells(name))[0][filled])
             strengths = np.full(len(later), 1.6)
             twins = filled[first]
             yield Evidence(
@@ -105,7 +105,7 @@ class Repeats(Check):
     def _repeated_rows(self, rows: Prepared, most_copies: int) -> tuple[Ints, Ints]:
         if not self.compared or not set(self.compared) <= set(rows.table.frame.columns):
             return np.zeros(0, np.int64), np.zeros(0, np.int64)
-        later, first, copies = _repeats(_hashes(rows, self.compared).sum(axis=0))
+        later, first, copies = repeats_in(_hashes(rows, self.compared).sum(axis=0))
         filled = sum(~np.isnan(values[later]) for values in rows.values.values())
         kept = (copies <= most_copies) & (filled > len(rows.values) / 2)
         return later[kept], first[kept]
@@ -121,7 +121,7 @@ def _hashes(rows: Prepared, names: list[str]) -> np.ndarray:
     return np.array([pd.util.hash_array(each + np.uint64(at)) for at, each in enumerate(hashes)])
 
 
-def _repeats(names: np.ndarray) -> tuple[Ints, Ints, Ints]:
+def repeats_in(names: np.ndarray) -> tuple[Ints, Ints, Ints]:
     """The rows whose name came before, where it came first, and how often it comes."""
     codes = pd.factorize(names)[0]
     is_new = codes > np.maximum.accumulate(np.r_[-1, codes])[:-1]

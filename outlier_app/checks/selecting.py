@@ -25,7 +25,7 @@ def findings_by_row(checked: Checked, rows: Prepared, wanted: Bools) -> dict[int
                 found += ((finding, check) for finding in check.findings(each, chosen, rows))
     by_row: dict[Any, dict[str | None, Finding]] = defaultdict(dict)
     leaders: dict[Any, Check] = {}
-    found.sort(key=lambda each: (each[0].column is None, -each[0].strength))
+    found.sort(key=lambda each: (_names_no_fault(each[0]), -each[0].strength))
     for finding, check in found:
         own, leader = by_row[finding.row], leaders.setdefault(finding.row, check)
         # A wrong cell also breaks the rules that it shares with others.
@@ -34,6 +34,10 @@ def findings_by_row(checked: Checked, rows: Prepared, wanted: Bools) -> dict[int
         if not own or (finding.strength >= 1 and separate):
             own.setdefault(finding.column, finding)
     return {row: list(own.values()) for row, own in by_row.items()}
+
+
+def _names_no_fault(finding: Finding) -> bool:
+    return finding.column is None and finding.expected is None
 
 
 def flags_by_check(checked: Checked, flags: Bools) -> dict[str, int]:

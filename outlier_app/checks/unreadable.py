@@ -82,7 +82,8 @@ class Unreadable(Check):
 
 
 def _unread_cells(rows: Prepared) -> Iterator[tuple[str, Ints, list[str]]]:
-    for name, kind in rows.preparation.kinds.items():
+    for name in rows.preparation.plain:
+        kind = rows.preparation.kinds[name]
         positions = rows.table.unparsed.get(name, np.zeros(0, np.int64))
         if not kind.discrete and kind_of(cells := rows.table.frame[name]) == "text":
             unread = cells.notna().to_numpy() & np.isnan(rows.values[name])

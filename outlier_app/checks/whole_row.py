@@ -14,7 +14,7 @@ from outlier_app.settings import Settings
 
 from .check import Check
 
-SERIES_ROWS = 1_000
+EXPLAINING_ROWS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,21 +26,24 @@ class WholeRow(Check):
 
     @classmethod
     def fit(cls, rows: Prepared, settings: Settings) -> Self:
-        matrix = sample_of(rows.matrix, SERIES_ROWS) if _is_series(rows) else rows.matrix
+        matrix = sample_of(rows.matrix, EXPLAINING_ROWS) if _only_explains(rows) else rows.matrix
         return cls(settings.new_detector().fit(matrix))
 
     def find(self, rows: Prepared) -> list[Evidence]:
-        if _is_series(rows):
+        if _only_explains(rows):
             return _every_row(np.zeros(len(rows.matrix)))
         return _every_row(self.detector.outlier_score(rows.matrix))
 
     def find_in_training(self, rows: Prepared) -> list[Evidence]:
-        return self.find(rows) if _is_series(rows) else _every_row(self.detector.decision_scores_)
+        return (
+            self.find(rows) if _only_explains(rows) else _every_row(self.detector.decision_scores_)
+        )
 
 
-def _is_series(rows: Prepared) -> bool:
-    """Its rows are ordered by their moments, and the detector only serves `explain`."""
-    return rows.preparation.shape.columns.issuperset(rows.values)
+def _only_explains(rows: Prepared) -> bool:
+    """Under `auto`, other checks order all the rows of a series, and those of pictures or texts."""
+    has_contents = rows.preparation.for_checks and bool(rows.contents)
+    return has_contents or rows.preparation.shape.columns.issuperset(rows.values)
 
 
 def _every_row(scores: Floats) -> list[Evidence]:

@@ -82,9 +82,10 @@ _report = click.option(
 def score(data: tuple[str, ...], fit_rows: int | None, scheduler: str | None, **given: Any) -> None:
     """Rank the rows of DATA, and flag the outliers.
 
-    DATA is a file, - for standard input, or a dataset's key; with --fit-rows, also a folder, a
-    glob or several files. The rows are written with outlier_score, outlier_rank, outlier_flag and
-    outlier_reason beside them. Without -o, a pipe gets CSV and a terminal the top rows.
+    DATA is a file, a folder or zip of pictures, - for standard input, or a dataset's key; with
+    --fit-rows, also a folder of tables, a glob or several files. The rows are written with
+    outlier_score, outlier_rank, outlier_flag and outlier_reason beside them. Without -o, a pipe
+    gets CSV and a terminal the top rows.
     """
     with long_work():
         from . import scoring
@@ -207,8 +208,8 @@ class _WithCommands(click.Command):
 def dashboard(
     file: tuple[Path, ...], port: int | None, host: str, public_host: str | None, no_browser: bool
 ) -> None:
-    """Open the dashboard, on FILE if one is given."""
-    if file and not file[0].is_file():
+    """Open the dashboard, on FILE if one is given: a table, or a folder of pictures."""
+    if file and not (file[0].is_file() or file[0].is_dir()):
         raise click.UsageError(
             f"{str(file[0])!r} is neither a file nor a command ({', '.join(COMMANDS)})"
         )

@@ -20,6 +20,7 @@ from outlier_app.export.findings import findings_frame
 from outlier_app.export.writing import export_frame, format_of, write_pipe, write_table
 from outlier_app.model import Model
 from outlier_app.read.formats.partitions import is_parquet_folder
+from outlier_app.read.pictures.folders import holds_pictures
 from outlier_app.read.sources import load_table
 from outlier_app.result import Result, run
 from outlier_app.settings import ReadOptions, Settings
@@ -61,6 +62,8 @@ def score_from_sample(
 ) -> None:
     parts = _checked_parts(data, reading, outputs)
     require_files(parts, "--fit-rows")
+    if any(holds_pictures(part.path) for part in parts if part.path):
+        raise InputError("Pictures need no --fit-rows: give their folder, which may be large.")
     with open_executor(scheduler) as executor:
         result = fit_on_sample(parts, fit_rows, settings, executor)
         _report_fit(result, outputs)
@@ -127,7 +130,7 @@ def _report_fit(result: Result, outputs: Outputs) -> None:
         )
     if outputs.model:
         Model.of(result).save(outputs.model)
-        if result.detector.info.keeps_rows:
+        if result.detector.info.keeps_rows or result.prepared.contents:
             say(f"{outputs.model} contains training rows: share it as you would the data.")
     if outputs.report:
         from outlier_app.figures.report import report_html, write_report  # slow to import

@@ -50,6 +50,7 @@ class ColumnKind(Registered):
     default_for: ClassVar[tuple[Kind, str] | None] = None
     discrete: ClassVar[bool] = False  # its values are names, with no order or distance
     numeric: ClassVar[bool] = False  # its values are the cells, so it can be logged and drawn on
+    embedded: ClassVar[bool] = False  # its values only say how odd a picture or text is
 
     unit: float = 1.0  # what a standard deviation should measure in the matrix
 

@@ -120,7 +120,8 @@ class Plane:
 
 def own_columns(preparation: Preparation) -> list[str] | None:
     """The columns to plot when a table is narrow enough to be shown as it is."""
-    return preparation.scored if len(preparation.scored) <= 2 else None
+    is_narrow = len(preparation.scored) == len(preparation.plain) <= 2
+    return preparation.scored if is_narrow else None
 
 
 def quick_plane(prepared: Prepared) -> Plane:

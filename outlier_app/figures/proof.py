@@ -49,6 +49,8 @@ class Sample:
 
 def can_be_drawn(result: Result, finding: Finding) -> bool:
     names = finding.columns[:1]
+    if not result.prepared.contents.keys().isdisjoint(finding.columns):
+        return False
     return finding.twin is None and bool(names) and names[0] in result.preparation.kinds
 
 
@@ -124,7 +126,7 @@ class _Proof:
         """With its rank correlation. One that the sentence does not quote must be `RELATED`."""
         values, kinds = self.result.prepared.values, self.result.preparation.kinds
         rows, unusable = rows[~self.result.flags[rows]], {self.column, *self.hidden_columns}
-        names = self.peers or [name for name in kinds if not kinds[name].discrete]
+        names = self.peers or [n for n in self.result.preparation.plain if not kinds[n].discrete]
         strengths = {
             name: _correlation(values[name][rows], values[self.column][rows])
             for name in names[:MOST_CANDIDATES]

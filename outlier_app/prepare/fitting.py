@@ -11,6 +11,7 @@ import numpy as np
 from outlier_app.arrays import Floats
 from outlier_app.columns.category import Category
 from outlier_app.columns.cells import Conventions, kind_of, spelling
+from outlier_app.columns.embedded import Embedded
 from outlier_app.columns.kind import ColumnKind
 from outlier_app.errors import InputError
 from outlier_app.notes import Note
@@ -18,6 +19,7 @@ from outlier_app.phrases import counted, listing, quoted
 from outlier_app.settings import Settings
 from outlier_app.table import Role, Table
 
+from .embedding import networks_for, picture_offers, with_embedded_roles
 from .labels import read_labels, split_label
 from .preparation import Column, Preparation, Prepared
 from .roles import UNSCORED, assign_roles, check_names
@@ -57,7 +59,8 @@ def prepare(table: Table, settings: Settings) -> Prepared:
         text = f"Known outliers: the {known} where {name} is {quoted(value)}."
         notes.append(Note("labels", text, (name,)))
 
-    roles = assign_roles(series, given, conventions)
+    roles = with_embedded_roles(assign_roles(series, given, conventions), given, table)
+    notes += picture_offers(roles, given, table)
     shape = find_shape(series, {name: roles[name][0] for name in roles}, conventions, settings)
     if shape.group:
         roles[shape.group] = "category", "names the groups"
@@ -67,8 +70,16 @@ def prepare(table: Table, settings: Settings) -> Prepared:
     types = {name: kind.cell_type(series[name]) for name, kind in classes.items()}
     if forced := {name: each for name, each in types.items() if each != kind_of(series[name])}:
         conventions = conventions.settled(table.frame, forced, table.options)
-    kinds, values = {}, {}
+    kinds: dict[str, ColumnKind] = {}
+    values, contents = {}, {}
+    embedded = {name: each for name, each in classes.items() if issubclass(each, Embedded)}
+    networks = networks_for(embedded, settings.embedder)
     for name, each in classes.items():
+        if name in embedded:
+            kinds[name], values[name], contents[name] = embedded[name].fit_contents(
+                series[name], conventions.of(name), table, networks[name]
+            )
+            continue
         fit = partial(each.fit, series[name], scale=settings.scale, log=name in logged)
         fitted = fit(conventions=conventions.of(name))
         if fitted and for_checks and (codes := _frequent_codes(*fitted)):
@@ -93,7 +104,8 @@ def prepare(table: Table, settings: Settings) -> Prepared:
         text = f"Left out {counted(len(subtotals), 'subtotal')}: rows that add up other rows."
         notes.append(Note("subtotals", text, rows=tuple(subtotals.tolist())))
     preparation.notes = (*shape.notes(), *_notes(preparation, settings), *notes)
-    return Prepared(table, preparation, values, preparation.learn_matrix(values), labels, subtotals)
+    matrix = preparation.learn_matrix(values, contents)
+    return Prepared(table, preparation, values, matrix, labels, subtotals, contents=contents)
 
 
 def _conventions(table: Table, settings: Settings) -> Conventions:
@@ -160,7 +172,10 @@ def _notes(preparation: Preparation, settings: Settings) -> Iterator[Note]:
         yield Note("left out", text, tuple(left_out))
     if words := list(map(spelling, settings.missing)):
         yield Note("missing", f"Treated as missing: {listing(words)}.")
-    if gaps := {column.name: column.gaps for column in preparation.columns if column.gaps}:
+    plain = set(preparation.plain)
+    if gaps := {
+        each.name: each.gaps for each in preparation.columns if each.gaps and each.name in plain
+    }:
         total = counted(sum(gaps.values()), "missing or infinite value")
         text = f"Filled {total} in {listing(list(gaps))} with what is usual for similar rows"
         yield Note("gaps", f"{text}, for the scoring only.", tuple(gaps))

@@ -11,7 +11,9 @@ import pandas as pd
 from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.columns.category import Category
 from outlier_app.columns.cells import Conventions, sample_of
+from outlier_app.columns.embedded import Contents, Embedded
 from outlier_app.columns.kind import ColumnKind
+from outlier_app.columns.picture import Pictures
 from outlier_app.errors import InputError
 from outlier_app.notes import Note
 from outlier_app.phrases import listing, quoted
@@ -59,6 +61,11 @@ class Preparation:
         return list(self.kinds)
 
     @cached_property
+    def plain(self) -> list[str]:
+        """The scored columns whose values stand for their cells: all but pictures and meanings."""
+        return [name for name, kind in self.kinds.items() if not kind.embedded]
+
+    @cached_property
     def numeric(self) -> list[str]:
         return [name for name, kind in self.kinds.items() if kind.numeric]
 
@@ -95,16 +102,24 @@ class Preparation:
             raise InputError(f"The model needs the {noun} {listing(absent)}, which the data lacks.")
         subtotals = subtotal_rows(table.frame) if self.for_checks else np.zeros(0, np.int64)
         cells = without_rows(table.frame, subtotals)
-        values = {n: kind.read(cells[n], self.conventions.of(n)) for n, kind in self.kinds.items()}
-        matrix = self._filled(self._in_groups(self.encoded(values), values), values)
-        return Prepared(table, self, values, matrix, subtotals=subtotals)
+        values, contents = {}, {}
+        for name, kind in self.kinds.items():
+            conventions = self.conventions.of(name)
+            if isinstance(kind, Embedded):
+                values[name], contents[name] = kind.read_contents(cells[name], conventions, table)
+            else:
+                values[name] = kind.read(cells[name], conventions)
+        matrix = self._filled(self._in_groups(self.encoded(values, contents), values), values)
+        return Prepared(table, self, values, matrix, subtotals=subtotals, contents=contents)
 
     def transform(self, frame: pd.DataFrame) -> Floats:
         return replace(self, for_checks=False).apply(Table(frame)).matrix
 
-    def learn_matrix(self, values: Mapping[str, Floats]) -> Floats:
+    def learn_matrix(
+        self, values: Mapping[str, Floats], contents: Mapping[str, Contents]
+    ) -> Floats:
         """The last step of fitting, for groups and gaps: the matrix of the training rows."""
-        matrix = self.encoded(values)
+        matrix = self.encoded(values, contents)
         if self.groups and not self.shape.measures:
             origin = self.encoded(dict.fromkeys(self.kinds, np.zeros(1)))[0]
             places = {self.spans[name].start: self.kinds[name].log for name in self.numeric}
@@ -123,7 +138,9 @@ class Preparation:
         """A numeric column's values, in the user's units, at points of the matrix's space."""
         return self.kinds[name].decode(points[..., self.spans[name].start])
 
-    def encoded(self, values: Mapping[str, Floats]) -> Floats:
+    def encoded(
+        self, values: Mapping[str, Floats], contents: Mapping[str, Contents] | None = None
+    ) -> Floats:
         """With gaps, and on the same terms for all groups."""
         matrix = np.empty((len(values[self.scored[0]]), self.spans[self.scored[-1]].stop))
         block = max(4096, 2**18 // matrix.shape[1])  # small enough to stay in the CPU's cache
@@ -131,6 +148,10 @@ class Preparation:
             rows = slice(start, start + block)
             for name, kind in self.kinds.items():
                 kind.encode(values[name][rows], matrix[rows, self.spans[name]])
+        for name, own in (contents or {}).items():
+            kind = self.kinds[name]
+            assert isinstance(kind, Embedded)
+            kind.encode_contents(own, matrix[:, self.spans[name]])
         return matrix
 
     def _in_groups(self, matrix: Floats, values: Mapping[str, Floats]) -> Floats:
@@ -162,6 +183,11 @@ class Prepared:
     labels: Bools | None = None  # the known outliers
     subtotals: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # their values are gaps
     is_grid: bool = False  # its rows are points of a plot, whose scores should vary smoothly
+    contents: Mapping[str, Contents] = field(default_factory=dict)  # of the embedded columns
+
+    @property
+    def pictures(self) -> dict[str, Pictures]:
+        return {name: own for name, own in self.contents.items() if isinstance(own, Pictures)}
 
     @property
     def group_codes(self) -> Ints:

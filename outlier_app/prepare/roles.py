@@ -25,6 +25,7 @@ from outlier_app.read.earlier import earlier_columns
 from outlier_app.table import RESULT_PREFIX, Role
 
 UNSCORED = ("identifier", "text", "label", "ignored")
+LAST_RESORT = "the only column left to score"
 
 # Words that end the name of an identifier; the second kind also ends names of measurements.
 _ALWAYS_ID = re.compile(
@@ -81,7 +82,7 @@ def assign_roles(
         for name in reversed(roles):
             guessed = name not in given and roles[name][0] == "identifier"
             if guessed and kind_of(columns[name]) == "number":
-                roles[name] = default_kind(columns[name])[0].key, "the only column left to score"
+                roles[name] = default_kind(columns[name])[0].key, LAST_RESORT
                 break
     return roles
 

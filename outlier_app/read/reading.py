@@ -27,6 +27,7 @@ from .formats.text import detect_encoding, has_byte_order_mark, is_utf8, open_te
 from .formats.unpacking import UnpackedFile, unpack
 from .formats.workbook import first_cells, open_workbook
 from .names import tidy_name
+from .pictures.folders import picture_table
 from .remembered import Remembered
 from .totals import RunningTotals
 from .values.parsing import Columns
@@ -78,6 +79,8 @@ def read_file(
     kinds: Mapping[str, Kind] | None = None,
 ) -> Table:
     """The path - is standard input. Messages use `name`, if given, in place of the path."""
+    if (pictures := _as_pictures(path, options, name)) is not None:
+        return pictures
     with _open_file(path, options, name, limited=True) as file:
         limits.check_rows(file.source.rows, file.name)
         limits.check_memory(file.source.memory, file.name)
@@ -103,6 +106,9 @@ def read_chunks(
     Workbooks and JSON come as one table, and a file without rows as none. A wide table's chunks
     have fewer rows. The file is refused if it is no longer the `version` that was seen earlier.
     """
+    if (pictures := _as_pictures(path, options)) is not None:
+        yield pictures
+        return
     with _open_file(path, options, None, limited=False, version=version) as file:
         counts: dict[str, CellCounts] = {}
         report("Recognising numbers and dates")
@@ -117,6 +123,8 @@ def read_chunks(
 
 def count_rows(path: Path | str, options: ReadOptions, most: int) -> int:
     """Without parsing any cell. It stops once it is past `most`."""
+    if (pictures := _as_pictures(path, options)) is not None:
+        return len(pictures)
     with _open_file(path, options, None, limited=False) as file:
         if file.source.rows:
             return file.source.rows
@@ -132,9 +140,18 @@ def preview(
 ) -> list[list[str]]:
     """The first rows as they stand in the file, titles included, from which to correct options."""
     options = options or ReadOptions()
+    if (pictures := _as_pictures(path, options, name)) is not None:
+        return [[file] for file in pictures.frame.iloc[:_PREVIEW_ROWS, 0]]
     with unpack(path, name or "The file", options.sheet, limited=True) as file:
         rows = _raw_rows(file, options)[:_PREVIEW_ROWS]
         return [[cell[:_PREVIEW_CHARACTERS] for cell in row[:_PREVIEW_COLUMNS]] for row in rows]
+
+
+def _as_pictures(
+    path: Path | str, options: ReadOptions | None, name: str | None = None
+) -> Table | None:
+    """A zip of pictures may also hold a table, which `sheet` then names."""
+    return None if options and options.sheet else picture_table(path, name)
 
 
 class _OpenFile:

@@ -17,6 +17,7 @@ from outlier_app.settings import ReadOptions
 from outlier_app.table import AmbiguousFile, Kind, Table
 
 from . import limits
+from .pictures.folders import opened_from_disk
 from .reading import NOTES_ATTRIBUTE, read_file
 from .remembered import Remembered
 from .values.parsing import Columns
@@ -39,7 +40,7 @@ def load_table(
         case [dict(), *_] | np.ndarray(dtype=np.dtype(names=tuple())):
             source = _frame_of(source)
     if isinstance(source, pd.DataFrame):
-        return _from_frame(source, options or ReadOptions(), kinds or {})
+        return opened_from_disk(_from_frame(source, options or ReadOptions(), kinds or {}))
     return _from_array(source)
 
 
@@ -52,7 +53,7 @@ def _named(name: str, options: ReadOptions | None, kinds: Mapping[str, Kind] | N
         close = difflib.get_close_matches(name, DATASETS, n=1)
         hint = f"did you mean {close[0]}?" if close else f"the datasets are {', '.join(DATASETS)}."
         raise InputError(f"There is no file or dataset {name}; {hint}")
-    return read_file(name, options, kinds=kinds)
+    return opened_from_disk(read_file(name, options, kinds=kinds))
 
 
 def _frame_of(source: object) -> pd.DataFrame:

@@ -26,6 +26,7 @@ FINGERPRINT_BYTES = 1 << 20
 class HeldFile:
     name: str
     path: Path
+    from_disk: bool = False  # named by whoever started the server, so its paths may be followed
 
     def fingerprint(self) -> str | None:
         """Of its size and its beginning, which holds the columns' names. Quick for any file."""
@@ -37,6 +38,10 @@ class HeldFile:
             return None
 
 
+def opened_file(path: Path) -> HeldFile:
+    return HeldFile(path.name or path.resolve().name, path, from_disk=True)
+
+
 class Files:
     def __init__(self, opened: Path | Table | None = None) -> None:
         """`opened` is what the server was started on."""
@@ -45,7 +50,7 @@ class Files:
             prefix=f"{FOLDER_PREFIX}{os.getpid()}-", ignore_cleanup_errors=True
         )
         self.folder = Path(self._folder.name)
-        self._opened = HeldFile(opened.name, opened) if isinstance(opened, Path) else opened
+        self._opened = opened_file(opened) if isinstance(opened, Path) else opened
         self._uploads: dict[str, dict[str, HeldFile]] = {}  # by the browser's id, then by key
         self._scored: dict[str, dict[str, None]] = {}  # by the browser's id
         self._exports: dict[tuple[Browser, str], HeldFile] = {}

@@ -6,12 +6,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from outlier_app.checks import Checked, fit_checks
+from outlier_app.columns.embedded import Embedded
 from outlier_app.datasets.catalogue import load_dataset
+from outlier_app.embed.network import DEFAULTS
 from outlier_app.errors import InputError
 from outlier_app.jobs.runner import Pending, Task
 from outlier_app.model import Model
+from outlier_app.prepare.embedding import may_embed
 from outlier_app.prepare.fitting import FEWEST_ROWS, prepare
 from outlier_app.prepare.preparation import Preparation, Prepared
+from outlier_app.read.pictures.folders import opened_from_disk
 from outlier_app.read.reading import read_file
 from outlier_app.result import Result
 from outlier_app.settings import ReadOptions, Settings
@@ -28,6 +32,7 @@ NAMED_DETECTOR = "knn"  # any would do: all but `auto` have one preparation
 FILE_NEEDS_TOKEN = (
     "To see the data that the app was started on, open the address that it printed, with its token."
 )
+EMBEDDER_NEEDS_TOKEN = "Another embedder needs the address that the server printed, with its token."
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +94,10 @@ def model_of(update: Update, address: Address) -> Model | None:
         return None
     if not isinstance(file := sources_of(update).get(address.model), HeldFile):
         raise InputError("That model is not open in this browser. Open it again to go on.")
-    return update.compute(Model.load, file.path, file.name)
+    model = update.compute(Model.load, file.path, file.name)
+    kinds = model.preparation.kinds.values()
+    _check_embedders(update, [kind.embedder for kind in kinds if isinstance(kind, Embedded)])
+    return model
 
 
 def table_of(update: Update, address: Address) -> Table:
@@ -146,9 +154,12 @@ def can_draw_on(table: Table, preparation: Preparation) -> bool:
 def prepared_of(update: Update, table: Table, settings: Settings) -> Prepared:
     """Cached by content, so that the same file opened twice is fitted once."""
     content = (table.written_fingerprint, table.roles, table.log, table.known_outliers is None)
-    key = key_of("prepared", content, settings.cache_key("columns"))
+    _check_embedders(update, [settings.embedder] if settings.embedder else [])
+    embeds = may_embed(table, settings)
+    places = table.picture_places * embeds
+    key = key_of("prepared", content, places, settings.cache_key("columns"))
     work = partial(prepare, table, settings)
-    if is_large(table):
+    if is_large(table) or embeds:
         prepared = update.need(Task(key, work, "Preparing the columns", heavy=True))
     else:
         prepared = update.remember(key, work)
@@ -188,12 +199,19 @@ def ranked(result: Result) -> Result:
     return result
 
 
+def _check_embedders(update: Update, names: list[str]) -> None:
+    """A name makes the server read a folder or download a model, which no guest may ask for."""
+    if not update.browser.has_token and not set(names) <= set(DEFAULTS.values()):
+        raise InputError(EMBEDDER_NEEDS_TOKEN)
+
+
 def _read(file: HeldFile, options: ReadOptions, model: Model | None) -> Table:
     reader = partial(read_file, file.path, name=file.name)
     if model:
         table = model.read(partial(reader, kinds=model.preparation.cell_types), options)
     else:
         table = reader(options)
+    table = opened_from_disk(table) if file.from_disk else table
     _ = table.written_fingerprint  # slow on a large table, so it too belongs in the worker
     return table
 

@@ -32,7 +32,7 @@ _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # .xls, and any encrypted Excel file
 _ENCRYPTED_XLSX = "EncryptedPackage".encode("utf-16-le")
 _WORKBOOK_SUFFIXES = {"xl/workbook.xml": ".xlsx", "xl/workbook.bin": ".xlsb", "content.xml": ".ods"}
-_TABLE_SUFFIXES = {".csv", ".tsv", ".gz", ".json", ".jsonl", ".parquet", ".xlsx", ".xls", ".ods"}
+TABLE_SUFFIXES = {".csv", ".tsv", ".gz", ".json", ".jsonl", ".parquet", ".xlsx", ".xls", ".ods"}
 _MAX_LAYERS = 3
 
 
@@ -194,5 +194,5 @@ def _tables_in(archive: zipfile.ZipFile) -> tuple[str, ...]:
         for entry in archive.infolist()
         if not entry.is_dir() and not re.search(r"(^|/)(\.[^./]|__MACOSX)", entry.filename)
     ]
-    tables = [file for file in files if PurePosixPath(file).suffix.lower() in _TABLE_SUFFIXES]
+    tables = [file for file in files if PurePosixPath(file).suffix.lower() in TABLE_SUFFIXES]
     return tuple(tables or files)

@@ -46,7 +46,8 @@ class RowMap:
 
 
 def views_of(result: Result) -> dict[str, str]:
-    views = {"columns": "Columns"}
+    has_axes = own_columns(result.preparation) or len(result.preparation.scored) > 1
+    views = {"columns": "Columns"} if has_axes else {}
     if not own_columns(result.preparation):
         views |= {"pca": "PCA", "tsne": "t-SNE"}
         views |= {"umap": "UMAP"} if projections.has_umap() else {}
@@ -58,7 +59,7 @@ def views_of(result: Result) -> dict[str, str]:
 def chosen_view(update: Update, result: Result) -> str:
     views = views_of(result)
     wide = "tsne" if len(result) <= projections.TSNE_ROWS else "pca"
-    projected = "pca" in views and not any(map(update.shown.get, "xyz"))
+    projected = "columns" not in views or ("pca" in views and not any(map(update.shown.get, "xyz")))
     return update.shown.choice("view", views, wide if projected else "columns")
 
 

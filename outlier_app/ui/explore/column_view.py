@@ -68,7 +68,7 @@ def _extent_and_gaps(result: Result, name: str) -> tuple[str, int]:
     cells, kind = result.table.frame[name], result.preparation.kinds.get(name)
     known = present(result.prepared.values[name]) if kind else cells.dropna()
     gaps = len(cells) - len(known) - (len(result.prepared.subtotals) if kind else 0)
-    if not kind or kind.discrete or not len(known):
+    if not kind or kind.discrete or kind.embedded or not len(known):
         return counted(cells.nunique(), "different value"), gaps
     return span(kind.format(float(np.min(known))), kind.format(float(np.max(known)))), gaps
 

@@ -62,7 +62,7 @@ def _about_model(result: Result) -> str:
         return f"Only built-in detectors can be saved, and {result.detector.info.name} is not one."
     scoring = "checks" if result.preparation.for_checks else "detector"
     about = f"The columns' roles, the scaling, the {scoring} and the cut. "
-    if result.detector.info.keeps_rows:
+    if result.detector.info.keeps_rows or result.prepared.contents:
         about += "This model contains training rows: share it as you would the data."
     else:
         names = "common categories" if result.preparation.for_checks else "categories"

@@ -15,7 +15,7 @@ from outlier_app.read.limits import MAX_BYTES
 from outlier_app.settings import ReadOptions
 from outlier_app.table import AmbiguousFile, Table
 
-from ..files import HeldFile
+from ..files import opened_file
 from ..opening import RUNNING, open_in_browser
 from ..services import Services
 from ..steps import reading_task
@@ -66,7 +66,7 @@ def serve(
 
 def _read_ahead(services: Services, file: Path) -> None:
     """A file that cannot be read is refused in the terminal; the page settles an ambiguous one."""
-    task = reading_task(HeldFile(file.name, file), ReadOptions())
+    task = reading_task(opened_file(file), ReadOptions())
     with suppress(AmbiguousFile):
         services.cache.put(task.key, task.work())
 

@@ -1,0 +1,1 @@
+"""Pictures in a folder, in a zip, or at the paths that a table lists."""
