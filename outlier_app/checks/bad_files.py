@@ -1,4 +1,4 @@
-"""Pictures that are missing, cut off or too large. No detector sees them, so this runs beside all."""
+"""Missing, cut off or too large pictures. No detector sees them, so this runs beside each."""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -27,8 +27,10 @@ from .strangers import quoted_text
 EXACT, NEAR = "duplicate", "near duplicate"
 STRENGTHS = {EXACT: 1.2, NEAR: 1.05}
 
-# Cosine distances. Each must also be a small part of that between typical nearest neighbours.
-SAME_SKETCH, SAME_VECTOR, SMALL_PART = 0.05, 0.05, 1 / 8
+SKETCH_LIMITS = (0.16, 0.08, 0.04, 0.02, 0.01)  # cosine distances, tried in turn
+SKETCH_LIFT = 4.0
+STRONG_EDGE = 4.0  # grey levels; a stronger edge counts no more, so fine detail has its say
+SAME_VECTOR, SMALL_PART = 0.05, 1 / 8  # a distance, and its share of a typical nearest one
 SAME_SUBJECT = 0.5  # between the vectors of two pictures with the same sketch
 FEWEST_FOR_TYPICAL = 10
 
@@ -82,20 +84,16 @@ def _of_pictures(pictures: Pictures, usable: Bools) -> tuple[_Pairs, _Pairs]:
         return exact, (rows[:0], rows[:0])
     vectors = pictures.vectors[rows]
     edges = laplacian(pictures.measures["sketch"][rows].astype(np.float32))
-    edges = unit(edges.reshape(len(rows), -1))
+    edges = unit(np.tanh(edges.reshape(len(rows), -1) / STRONG_EDGE))
     if len(rows) >= FEWEST_FOR_TYPICAL:  # a layout that all pictures share makes none a copy
         edges -= edges.mean(axis=0)
     by_sketch, apart = nearest_others(as_vectors(edges))
-    alike = _very_near(apart, SAME_SKETCH)
+    alike = _beyond_chance(apart, SKETCH_LIMITS, SKETCH_LIFT)
     alike &= distances_between(vectors, vectors[by_sketch]) < SAME_SUBJECT
     by_vector, apart = nearest_others(vectors)
-    links = (by_sketch, alike), (by_vector, _very_near(apart, SAME_VECTOR))
+    typical = np.quantile(apart, 0.75, method="higher")  # half of the pictures may be copies
+    links = (by_sketch, alike), (by_vector, apart < min(SAME_VECTOR, SMALL_PART * typical))
     return exact, _repeats(rows, _linked(*links))
-
-
-def _very_near(distances: Floats, limit: float) -> Bools:
-    """The upper quartile stands for the typical distance, as many pictures may be copies."""
-    return distances < min(limit, SMALL_PART * np.quantile(distances, 0.75, method="higher"))
 
 
 def _of_texts(cells: pd.Series, vectors: Vectors, usable: Bools) -> tuple[_Pairs, _Pairs]:
@@ -107,7 +105,7 @@ def _of_texts(cells: pd.Series, vectors: Vectors, usable: Bools) -> tuple[_Pairs
         nearest, apart = nearest_others(vectors[distinct])
         own = np.array([text[:MOST_LETTERS] for text in texts[distinct]], object)
         edits = 100 - cpdist(own, own[nearest], scorer=ratio)
-        alike = (edits <= _edits_beyond_chance(edits)) & (apart < SAME_MEANING)
+        alike = _beyond_chance(edits, EDITS, lift=1) & (apart < SAME_MEANING)
         for at in np.flatnonzero(alike):  # texts from one template differ in their numbers
             alike[at] = re.findall(r"\d+", own[at]) == re.findall(r"\d+", own[nearest[at]])
         near = _repeats(distinct, _linked((nearest, alike)))
@@ -119,12 +117,16 @@ def _bare(text: str) -> str:
     return " ".join(re.sub(r"[^\w\s]", "", text.casefold()).split())
 
 
-def _edits_beyond_chance(edits: Floats) -> float:
-    """Texts that agree by chance grow fewer toward identity, and copies grow more."""
-    for limit in EDITS:
-        if np.sum(edits <= limit) > np.sum((edits > limit) & (edits <= 2 * limit)):
-            return limit
-    return -1.0
+def _beyond_chance(distances: Floats, limits: tuple[float, ...], lift: float) -> Bools:
+    """Within the widest limit that holds `lift` times more rows than the next as much distance.
+
+    Rows that agree by chance grow fewer toward identity, and copies grow more.
+    """
+    for limit in limits:
+        within = distances <= limit
+        if within.sum() > lift * np.sum(~within & (distances <= 2 * limit)):
+            return within
+    return np.zeros(len(distances), bool)
 
 
 def _unless_habitual(pairs: _Pairs, rows: int) -> _Pairs:
@@ -135,7 +137,7 @@ def _unless_habitual(pairs: _Pairs, rows: int) -> _Pairs:
 
 
 def _linked(*links: tuple[Ints, Bools]) -> Ints:
-    """A number for each set of rows that links join. A link is each row's partner, and if it holds."""
+    """A number for each set of joined rows. Links are each row's partner, and whether it holds."""
     starts = np.concatenate([np.flatnonzero(holds) for _, holds in links])
     ends = np.concatenate([partners[holds] for partners, holds in links])
     graph = coo_array((np.ones(len(starts)), (starts, ends)), shape=[len(links[0][0])] * 2)

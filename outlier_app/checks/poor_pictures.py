@@ -18,7 +18,7 @@ from .check import Cell, Check
 FLAT = 2.5 / 255  # a picture with less contrast is blank in any company
 FAINT = 12 / 255  # and one with less than this, among pictures that have far more
 # For each fault, the least factor by which a picture must differ from the median one.
-FACTORS = {"dark": 2.5, "blurred": 1.8, "small": 3.0, "large": 3.0, "narrow": 2.0}
+FACTORS = {"dark": 2.5, "soft": 1.5, "blurred": 1.5, "small": 3.0, "large": 3.0, "narrow": 2.0}
 COMMON_SIZE = 0.1  # the share of the pictures that makes a size one of the folder's own
 STANDARD = 0.9  # the share that those sizes must cover for any other to be odd
 FEWEST_PICTURES = 10  # to show a standard size
@@ -62,7 +62,7 @@ class Standard:
             matches = _sides(measures)[:, None] == np.sort(self.sizes, axis=1)
             size = np.where(matches.all(axis=2).any(axis=1), 0, size.clip(1))
         light = {"blank": 1.0 * is_blank, "dark": found["dark"]}
-        return light | {"odd size": size, "blurred": found["blurred"]}
+        return light | {"odd size": size, "blurred": np.maximum(found["soft"], found["blurred"])}
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,12 +104,12 @@ class PoorPictures(Check):
                 sizes = listing(list(map(_size, standard.sizes)), joiner="or")
                 others = f"nearly all others have {sizes}"
             return f"{cell.written} has {_size([own['width'], own['height']])} pixels; {others}"
-        share = np.exp(standard.ranges[cell.kind].median - _logarithms(own)[cell.kind])
+        factors = {n: np.exp(at - standard.ranges[n].median) for n, at in _logarithms(own).items()}
         if cell.kind == "dark":
+            share = 1 / factors["dark"]
             return f"{cell.written} is dark: it has {share:.0%} of a typical picture's brightness"
-        return (
-            f"{cell.written} is blurred: its edges are {1 / share:.1f} times as wide as is typical"
-        )
+        wider = max(factors["soft"], factors["blurred"])
+        return f"{cell.written} is blurred: its edges are {wider:.1f} times as wide as is typical"
 
 
 def _logarithms(measures: np.ndarray) -> dict[str, Floats]:
@@ -120,7 +120,7 @@ def _logarithms(measures: np.ndarray) -> dict[str, Floats]:
     )
     side = (width + height) / 2
     shape = {"small": -side, "large": side, "narrow": np.abs(width - height)}
-    return {"dark": -brightness, "blurred": -sharpness, **shape}
+    return {"dark": -brightness, "soft": -sharpness[..., 0], "blurred": -sharpness[..., 1], **shape}
 
 
 def _sides(measures: np.ndarray) -> Ints:

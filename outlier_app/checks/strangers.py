@@ -5,7 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from outlier_app.arrays import Bools
 from outlier_app.columns.cells import spelling
+from outlier_app.columns.embedded import Embedded
+from outlier_app.columns.kind import ColumnKind
+from outlier_app.columns.picture import Pictures
 from outlier_app.embed.usual_range import strengths_of
 from outlier_app.findings import Evidence
 from outlier_app.phrases import shortened
@@ -41,8 +45,7 @@ class Strangers(Check):
             if (pictures := rows.pictures.get(name)) is None:
                 yield Evidence(OFF_TOPIC, name, known, strengths)
                 continue
-            heat = pictures.heat[known].astype(np.float32)
-            is_local = np.median(heat, axis=1) < LOCAL * heat.max(axis=1)
+            is_local = _has_a_flaw(pictures, rows.preparation.kinds[name])[known]
             for kind, own in ((FLAW, is_local), (STRANGER, ~is_local)):
                 yield Evidence(kind, name, known[own], strengths[own])
 
@@ -65,6 +68,15 @@ class Strangers(Check):
 
 def quoted_text(written: str | None) -> str:
     return f'"{shortened(spelling(written), LONGEST_QUOTE)}"'
+
+
+def _has_a_flaw(pictures: Pictures, kind: ColumnKind) -> Bools:
+    """Whether a picture is odd in one place, and otherwise of the same sort as the others."""
+    assert isinstance(kind, Embedded)
+    heat = pictures.heat.astype(np.float32)
+    beyond = pictures.as_a_whole * kind.neighbourhood.usual.reach
+    is_other = (pictures.as_a_whole > pictures.in_a_part) & (beyond > kind.plain_distance)
+    return ~is_other & (np.median(heat, axis=1) < LOCAL * heat.max(axis=1))
 
 
 def _place_of(heat: np.ndarray) -> str:

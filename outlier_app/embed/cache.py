@@ -1,4 +1,4 @@
-"""Results on disk, under hashes of the content and the network. The oldest make room for new ones."""
+"""Results on disk, under hashes of the content and the network. The oldest make room first."""
 
 import hashlib
 import os

@@ -1,4 +1,4 @@
-"""Find a network's files: in a local folder, among earlier downloads, or on the Hugging Face hub."""
+"""Find a network's files: in a folder, among earlier downloads, or on the Hugging Face hub."""
 
 import json
 import sys

@@ -6,8 +6,9 @@ from PIL import Image
 from outlier_app.read.pictures.decoding import Decoded
 
 MEASURED_SIDE = 384
-SKETCH_SIDE = 24
-SKETCH = SKETCH_SIDE + 2  # its edge is lost in filtering
+SKETCH = 26
+# A slight blur shows only in full size. Under a strong one, noise there passes for detail.
+SHARPNESS_SCALES = (1, 3)
 
 MEASURES = np.dtype(
     [
@@ -15,8 +16,8 @@ MEASURES = np.dtype(
         ("height", "<i4"),
         ("brightness", "<f4"),  # of the brightest parts, from 0 to 1
         ("contrast", "<f4"),  # likewise
-        ("sharpness", "<f4"),
-        ("sketch", "u1", (SKETCH, SKETCH)),  # a tiny grey copy
+        ("sharpness", "<f4", len(SHARPNESS_SCALES)),
+        ("sketch", "<f2", (SKETCH, SKETCH)),  # a tiny grey copy
     ]
 )
 
@@ -31,9 +32,9 @@ def measure(decoded: Decoded) -> np.ndarray:
         (counts < share * counts[0, -1]).sum(axis=1) for share in (0.001, 0.99, 0.999)
     )
     light = np.array([bright.max(), (highest - lowest).max()]) / 255 / decoded.gain
-    grey = small.convert("L")
+    grey = small.convert("F")
     sketch = np.asarray(grey.resize((SKETCH, SKETCH), Image.Resampling.BICUBIC))
-    sharpness = _sharpness(np.asarray(grey, np.float32))
+    sharpness = [_sharpness(np.asarray(grey.reduce(factor))) for factor in SHARPNESS_SCALES]
     return np.array((*decoded.size, *light, sharpness, sketch), MEASURES)
 
 

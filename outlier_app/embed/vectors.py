@@ -1,7 +1,7 @@
 """Unit vectors as whole numbers, and their nearest neighbours by cosine distance.
 
-Products of these numbers are exact in single precision. So a distance is the same in any batch, with
-any number of threads, and whether or not its vectors came from the cache.
+Products of these numbers are exact in single precision. So a distance is the same in any batch,
+with any number of threads.
 """
 
 from collections.abc import Iterator
