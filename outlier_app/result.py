@@ -193,7 +193,9 @@ class Result:
         remarks = [Note(each.kind, each.sentence, each.columns) for each in self.checked.remarks]
         if self.applied_model:
             return [*reading, *self.applied_model.notes_on(self.first.counts), *remarks]
-        by_detector = (Note("detector", text) for text in self.detector.notes_)
+        # Under `auto`, the detector has no part in the scores of pictures and texts.
+        is_idle = self.preparation.for_checks and self.prepared.contents
+        by_detector = (Note("detector", text) for text in self.detector.notes_ if not is_idle)
         return [
             *reading,
             *remarks,

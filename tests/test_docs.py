@@ -14,6 +14,7 @@ import pytest
 
 import outlier_app as oa
 from scripts import settings_docs
+from tests.embed import samples
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -58,6 +59,9 @@ def test_examples_run(page, tmp_path):
     claims(300, 0).to_csv(tmp_path / "claims.csv", index=False)
     claims(300, 0).to_excel(tmp_path / "claims.xlsx", index=False)
     claims(80, 1).to_csv(tmp_path / "new_claims.csv", index=False)
+    if "photos/" in as_script(page):
+        samples.photo_folder(tmp_path / "photos", each=5)
+        samples.tickets().to_csv(tmp_path / "tickets.csv", index=False)
     (tmp_path / "examples.py").write_text(as_script(page), "utf-8")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     finished = subprocess.run(

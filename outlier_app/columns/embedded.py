@@ -27,6 +27,7 @@ from .cells import Conventions, sample_of, spelling
 from .kind import Clause, ColumnKind, Histogram
 
 FEWEST_CELLS = 3
+NEIGHBOURS = 10
 MOST_REFERENCES = 8_000
 MOST_COMPONENTS = 24
 ROWS_PER_COMPONENT = 10
@@ -57,10 +58,13 @@ class Neighbourhood:
     spread: float
 
     @classmethod
-    def fit(cls, vectors: Vectors, most_neighbours: int, plain: float) -> tuple[Self, Floats]:
+    def fit(cls, vectors: Vectors, plain: float, dropped: float) -> tuple[Self, Floats]:
         """With each vector's excess."""
         references = sample_of(vectors, MOST_REFERENCES)
-        neighbours = int(np.clip(len(references) // 5, 2, most_neighbours))
+        neighbours = int(np.clip(len(references) // 5, 2, NEIGHBOURS))
+        if count := int(dropped * len(references)):
+            own = mean_distances(references, references, neighbours)[:, 0]
+            references = np.delete(references, np.argsort(-own, kind="stable")[:count], axis=0)
         distances = mean_distances(vectors, references, neighbours)[:, 0]
         # Copies lie at no distance from one another, which says nothing about the other cells.
         distinct = ~pd.Series(map(bytes, vectors)).duplicated().to_numpy()
@@ -88,7 +92,7 @@ class Embedded(ColumnKind):
     stored: ClassVar[tuple[str, ...]] = ("unit", "embedder", "fingerprint", "neighbourhood")
     embedded = True
     medium: ClassVar[Medium]
-    neighbours: ClassVar[int]  # fewer strangers than this do not hide one another
+    dropped: ClassVar[float] = 0.0  # of the references, the oddest, or strangers hide one another
     plain_distance: ClassVar[float]  # this much beyond the usual one, a cell is something else
 
     embedder: str
@@ -116,9 +120,9 @@ class Embedded(ColumnKind):
     def fitted_to(cls, contents: Contents, network: Network, **own: Any) -> tuple[Self, Floats]:
         """With each cell's excess as a whole."""
         vectors = contents.vectors[contents.known]
-        around, excess = Neighbourhood.fit(vectors, cls.neighbours, cls.plain_distance)
-        named = {"embedder": network.name, "fingerprint": network.fingerprint}
-        return cls(neighbourhood=around, **named, **own), with_gaps(excess, contents.known)
+        around, excess = Neighbourhood.fit(vectors, cls.plain_distance, cls.dropped)
+        kind = cls(embedder=network.name, fingerprint=network.fingerprint, neighbourhood=around, **own)
+        return kind, with_gaps(excess, contents.known)
 
     def excess_as_a_whole(self, contents: Contents) -> Floats:
         excess = self.neighbourhood.excess(contents.vectors[contents.known])
@@ -139,8 +143,8 @@ class Embedded(ColumnKind):
     def notes(cls, own: Mapping[str, Self], scale: Scale) -> Iterator[Note]:
         kind = next(iter(own.values()))
         text = f"Compared the {cls.medium} in {listing(list(own))} as {kind.embedder} sees them"
-        if len(kind.neighbourhood.references) == MOST_REFERENCES:
-            text += f", each with a sample of {MOST_REFERENCES:,}"
+        if (count := len(kind.neighbourhood.references)) >= (1 - cls.dropped) * MOST_REFERENCES:
+            text += f", each with a sample of {count:,}"
         yield Note("embedded", f"{text}.", tuple(own))
 
     @classmethod

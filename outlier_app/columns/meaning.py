@@ -19,7 +19,6 @@ from .embedded import Contents, Embedded
 class Meaning(Embedded):
     key = "meaning"
     medium = "texts"
-    neighbours = 10
     plain_distance = 0.4
 
     @classmethod

@@ -37,7 +37,7 @@ class Picture(Embedded):
     key = PICTURE
     stored = (*Embedded.stored, "bank", "usual_flaw")
     medium = "pictures"
-    neighbours = 20
+    dropped = 0.05
     plain_distance = 0.25
 
     bank: PatchBank
@@ -71,7 +71,9 @@ class Picture(Embedded):
         flaws = self.usual_flaw.excess(flaw_scores(pictures.heat[pictures.known]))
         in_a_part = with_gaps(flaws, pictures.known)
         scored = replace(pictures, as_a_whole=as_a_whole, in_a_part=in_a_part)
-        return np.maximum(as_a_whole, in_a_part), scored
+        # Either measure flags a picture. Below that, their mean is the less noisy order.
+        higher = np.maximum(as_a_whole, in_a_part)
+        return np.where(higher >= 1, higher, (as_a_whole + in_a_part) / 2), scored
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,8 @@ def picture_encoder(graph: Graph, config: Mapping[str, Any]) -> bytes:
     )
     positions = weights["embeddings.position_embeddings"]
     width, trained = positions.shape[2], round((positions.shape[1] - 1) ** 0.5)
-    grid = positions[0, 1:].T.reshape(1, width, trained, trained)
-    grid = graph.add("Resize", grid, "", "", [1, width, SIDE // size, SIDE // size], mode="cubic")
+    learnt = positions[0, 1:].T.reshape(1, width, trained, trained)
+    grid = graph.add("Resize", learnt, "", "", [1, width, SIDE // size, SIDE // size], mode="cubic")
     x = graph.add("Add", graph.add("Conv", "pixel_values", *projection, strides=[size, size]), grid)
     x = graph.add("Transpose", graph.add("Reshape", x, [1, width, -1]), perm=[0, 2, 1])
     x = graph.add("Concat", weights["embeddings.cls_token"] + positions[:, :1], x, axis=1)

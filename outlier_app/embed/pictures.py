@@ -68,7 +68,8 @@ class PictureReader:
 
         The lowest digests are a random sample, and one that added files seldom change.
         """
-        waiting, sample = sorted(names), {}
+        sample: dict[bytes, Seen] = {}
+        waiting = sorted(names)
         while waiting and (room := BANK_PICTURES - len(sample)):
             chosen, waiting = {digest: names[digest] for digest in waiting[:room]}, waiting[room:]
             seen = self.look_at(chosen, None, "Looking at a sample of the pictures")

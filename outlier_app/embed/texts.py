@@ -32,7 +32,7 @@ def embed_texts(texts: Sequence[str], network: Network) -> Vectors:
         batches = list(_batches(np.array(list(map(len, tokens)), np.int64)))
 
         def in_block(start: int, stop: int) -> None:
-            done = {}
+            done: dict[bytes, bytes] = {}
             for batch in batches[start:stop]:
                 vectors = as_vectors(pooled(np.array([tokens[at] for at in batch]), network))
                 done |= {new_keys[at]: vectors[place].tobytes() for place, at in enumerate(batch)}
