@@ -6,7 +6,8 @@ LOWEST := .venv/lowest
 # Every dependency is used by one of these, which take about two minutes.
 LOWEST_TESTS := tests/lowest tests/test_dependencies.py tests/read tests/export \
 	tests/embed/test_reference.py tests/kernels/test_caching.py tests/store/test_archive.py \
-	tests/store/test_marks.py tests/ui/test_server.py tests/ui/test_listing.py tests/detectors/test_seeding.py
+	tests/store/test_marks.py tests/ui/test_server.py tests/ui/test_listing.py \
+	tests/detectors/test_seeding.py
 
 .PHONY: run embed test test-lowest lint
 

@@ -1,6 +1,5 @@
 """A picture or text that is much nearer to those of another folder or category than to its own."""
 
-import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
@@ -17,6 +16,7 @@ from outlier_app.embed.vectors import Vectors, mean_distances
 from outlier_app.findings import Evidence
 from outlier_app.phrases import quoted
 from outlier_app.prepare.preparation import Prepared
+from outlier_app.read.pictures.files import folder_of
 from outlier_app.read.pictures.folders import FOLDER
 from outlier_app.settings import Settings
 
@@ -146,8 +146,7 @@ class Misfiled(Check):
 def _classes(rows: Prepared, column: str, by: str | None) -> pd.Series:
     """Each row's class by name. A row has none if its picture or text is a gap."""
     if by is None:
-        paths = rows.table.frame[column].astype("str").str.replace("\\", "/")
-        classes = paths.map(posixpath.dirname, na_action="ignore").replace("", None)
+        classes = rows.table.frame[column].astype("str").map(folder_of, na_action="ignore")
     else:
         kind = rows.preparation.kinds[by]
         assert isinstance(kind, Category)

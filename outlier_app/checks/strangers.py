@@ -55,9 +55,7 @@ class Strangers(Check):
         unlike = "unlike" if is_clear else "somewhat unlike"
         if cell.kind == OFF_TOPIC:
             verdict = "is off the topic" if is_clear else "is unusual"
-            return (
-                f"{quoted_text(cell.written)} {verdict}: it is {unlike} the rest of the column"
-            )
+            return f"{quoted_text(cell.written)} {verdict}: it is {unlike} the rest of the column"
         if cell.kind == STRANGER:
             return f"{cell.written} is {unlike} the other pictures" + ", and may not belong" * bool(
                 is_clear

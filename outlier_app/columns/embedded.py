@@ -121,7 +121,9 @@ class Embedded(ColumnKind):
         """With each cell's excess as a whole."""
         vectors = contents.vectors[contents.known]
         around, excess = Neighbourhood.fit(vectors, cls.plain_distance, cls.dropped)
-        kind = cls(embedder=network.name, fingerprint=network.fingerprint, neighbourhood=around, **own)
+        kind = cls(
+            embedder=network.name, fingerprint=network.fingerprint, neighbourhood=around, **own
+        )
         return kind, with_gaps(excess, contents.known)
 
     def excess_as_a_whole(self, contents: Contents) -> Floats:

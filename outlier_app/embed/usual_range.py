@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from outlier_app.arrays import Floats
+from outlier_app.kernels.spread import height_margin
 
 FEWEST_DEVIATIONS = 3.3
 EXTRA_DEVIATIONS = 2.0  # with these as well, an excess need not be plain to the eye
@@ -33,9 +34,13 @@ class UsualRange:
 
     @classmethod
     def of_distances(cls, distances: Floats, plain: float) -> Self:
-        """Cosine distances end at about 1, which must stay within reach in a varied column."""
+        """Among few cells, an ordinary one may lack neighbours by chance.
+
+        Cosine distances end at about 1, which must stay within reach in a varied column.
+        """
         fitted = cls.fit(distances, plain)
-        return cls(fitted.median, min(fitted.reach, max(2 / 3 * (1 - fitted.median), plain / 2)))
+        longest = max(2 / 3 * (1 - fitted.median), plain / 2)
+        return cls(fitted.median, min(fitted.reach * height_margin(len(distances)), longest))
 
     def excess(self, values: Floats) -> Floats:
         """0 at the median, and 1 where the usual range ends."""

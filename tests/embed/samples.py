@@ -42,9 +42,9 @@ def photograph(name):
 def view(name, seed):
     """A part of the photograph that shows its subject, turned a little."""
     generator = np.random.default_rng(seed)
-    x, y = {"china": (200, 200), "flower": (320, 220)}[name] + generator.integers(-30, 31, 2)
+    x, y = {"china": (215, 200), "flower": (320, 220)}[name] + generator.integers(-30, 31, 2)
     turned = photograph(name).rotate(generator.uniform(-25, 25), Image.BICUBIC, center=(x, y))
-    half = generator.integers(80, 125)
+    half = generator.integers(80, 110)
     return turned.crop((x - half, y - half, x + half, y + half)).resize((160, 160))
 
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from contextlib import closing
 
-import huggingface_hub
+import huggingface_hub.constants
 import numpy as np
 import onnxruntime
 import pytest
@@ -54,7 +54,7 @@ def test_an_onnx_model_is_downloaded_once_and_announced(tmp_path, monkeypatch, c
     expected = np.load(make.FOLDER / "expected.npz")["texts"]
     np.testing.assert_allclose(unit(vectors), unit(expected), atol=1e-3)
     assert "Downloading Xenova/all-MiniLM-L6-v2" in capsys.readouterr().err
-    monkeypatch.delattr(huggingface_hub.HfApi, "list_repo_tree")  # the hub is not asked again
+    monkeypatch.setattr(huggingface_hub, "list_repo_files", None)  # the hub is not asked again
     open_network("Xenova/all-MiniLM-L6-v2")
     assert not capsys.readouterr().err
 
@@ -129,7 +129,7 @@ def test_a_text_has_the_same_vector_in_any_batch(tmp_path, monkeypatch):
 
 def test_only_new_content_is_embedded(empty_cache, runs, tiny_vit, tmp_path):
     oa.analyze(TEXTS[:100])
-    oa.analyze(TEXTS.loc[[*TEXTS.index, *TEXTS.index]])
+    oa.analyze(TEXTS.loc[[*TEXTS.index, *TEXTS.index]], roles={"text": "meaning"})
     assert sum(runs) == len(TEXTS)
     runs.clear()
     photos = samples.photo_folder(tmp_path / "photos", each=4)

@@ -71,7 +71,9 @@ def test_each_fault_is_found_and_nothing_else(result):
     assert (misfiled.column, misfiled.value, misfiled.expected) == ("folder", "china", "flower")
     assert found.sentence["china/copy.jpg"] == "china/copy.jpg is an exact copy of china/03.jpg"
     assert found.sentence["flower/again.webp"].endswith("same picture as flower/05.jpg")
-    assert found.sentence["flower/small.jpg"].endswith("90 × 60 pixels; nearly all others have 160 × 160")
+    assert found.sentence["flower/small.jpg"].endswith(
+        "90 × 60 pixels; nearly all others have 160 × 160"
+    )
 
 
 def test_a_zip_gives_the_scores_of_its_folder(result, faulty, tmp_path):

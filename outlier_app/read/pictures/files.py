@@ -14,12 +14,18 @@ from outlier_app.errors import InputError
 from .decoding import BadPicture
 
 MAX_BYTES = 512 * 1024**2  # of one picture
+_BACKSLASH = re.compile(r"\\(?!x[89a-f][0-9a-f])")
 _ESCAPED_BYTE = re.compile(rb"\\x([89a-f][0-9a-f])")
 
 
 def shown_name(name: str) -> str:
     """Text that a table can hold, also for a name that is in no valid encoding."""
     return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def folder_of(name: str) -> str | None:
+    """With slashes, however the path was written."""
+    return _BACKSLASH.sub("/", name).rpartition("/")[0] or None
 
 
 @contextmanager

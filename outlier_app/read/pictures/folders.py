@@ -15,7 +15,7 @@ from outlier_app.phrases import counted, listing
 from outlier_app.table import Table
 
 from ..formats.unpacking import TABLE_SUFFIXES, protected
-from .files import open_files, shown_name
+from .files import folder_of, open_files, shown_name
 
 PICTURE = "picture"  # the role
 FILE, FOLDER, BYTES = "file", "folder", "bytes"
@@ -38,7 +38,7 @@ def picture_table(source: Path | str, name: str | None = None) -> Table | None:
     if None in sizes.values():
         raise protected(name)
     files = sorted(filter(is_picture_name, sizes))
-    folders = [posixpath.dirname(file.replace("\\", "/")) or None for file in files]
+    folders = list(map(folder_of, files))
     frame = pd.DataFrame({FILE: files, FOLDER: folders, BYTES: [sizes[file] for file in files]})
     frame = frame.astype({FOLDER: "str"}) if any(folders) else frame.drop(columns=FOLDER)
     notes = []

@@ -1,6 +1,6 @@
 """Write what transformers gives for the two default models and for a tiny one of each family.
 
-    python -m tests.embed.reference.make      # needs torch and transformers
+python -m tests.embed.reference.make      # needs torch and transformers
 """
 
 from pathlib import Path
