@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 from outlier_app import progress
 from outlier_app.errors import InputError
@@ -26,7 +27,7 @@ def find_network(name: str) -> tuple[Path, Path]:
     return folder, folder / _choose_weights(name, folder, _files_in(folder))
 
 
-def read_description(folder: Path, file: str) -> dict:
+def read_description(folder: Path, file: str) -> dict[str, Any]:
     """Empty if the network has no such file."""
     path = folder / file
     return json.loads(path.read_bytes()) if path.is_file() else {}
@@ -39,8 +40,9 @@ def _from_hub(name: str) -> Path:
     try:
         if isinstance(config := hub.try_to_load_from_cache(name, CONFIG), str):
             folder = Path(config).parent
-            # The weights are fetched last, so they show that a download was finished.
-            if _usable_weights(folder, _files_in(folder)):
+            # The weights are fetched last, but another program may have fetched them alone.
+            has_inputs = (folder / TOKENIZER).is_file() or (folder / PREPROCESSOR).is_file()
+            if has_inputs and _usable_weights(folder, _files_in(folder)):
                 return folder
         files = hub.list_repo_files(name)
         text = f"Downloading {name} from huggingface.co, once. None of your data is sent."
@@ -54,7 +56,7 @@ def _from_hub(name: str) -> Path:
         raise
     except (errors.HFValidationError, errors.RepositoryNotFoundError):
         raise InputError(f"{name} is neither a folder nor an open model on the hub.") from None
-    except Exception as error:  # each release of the client has its own errors for a network
+    except Exception as error:  # being offline is another error in each release of the client
         raise InputError(
             f"The model {name} is not on this machine, and could not be downloaded "
             f"({type(error).__name__}). Online, run: hf download {name}"

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from outlier_app.phrases import shortened
 from . import hub
 from .graph import Graph
 from .picture_encoders import picture_encoder
-from .text_encoders import text_encoder
+from .text_encoders import TEXT_FAMILIES, text_encoder
 
 Medium = Literal["pictures", "texts"]
 
@@ -31,6 +31,22 @@ GPU, CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 REVISION = 1
 
 
+class Usage(NamedTuple):
+    """How to feed a network and read its output. The fields are named as in its files."""
+
+    max_seq_length: int = 256
+    pooling_mode_cls_token: bool = False  # otherwise the tokens are averaged
+    image_mean: Any = (0.485, 0.456, 0.406)
+    image_std: Any = (0.229, 0.224, 0.225)
+
+    @classmethod
+    def described_in(cls, folder: Path) -> Self:
+        found: dict[str, Any] = {}
+        for file in (hub.SENTENCE_CONFIG, hub.POOLING, hub.PREPROCESSOR):
+            found |= hub.read_description(folder, file)
+        return cls(**{name: found[name] for name in cls._fields if found.get(name)})
+
+
 class Network:
     """Safe across threads. The weights are loaded at the first `run`, which a cache may spare."""
 
@@ -38,17 +54,22 @@ class Network:
         import onnxruntime
 
         self.name, self.folder, self.weights = name, folder, weights
-        self.medium: Medium = "texts" if (folder / hub.TOKENIZER).is_file() else "pictures"
+        self.config, self.tokeniser = (
+            hub.read_description(folder, hub.CONFIG),
+            folder / hub.TOKENIZER,
+        )
+        for_texts = self.tokeniser.is_file() or self.config.get("model_type") in TEXT_FAMILIES
+        self.medium: Medium = "texts" if for_texts else "pictures"
+        self.usage = Usage.described_in(folder)
         self.providers = [GPU, CPU] if GPU in onnxruntime.get_available_providers() else [CPU]
         self.quantised = quantised and GPU not in self.providers
-        self.described = {file: hub.read_description(folder, file) for file in _SETTINGS}
         self._loading = threading.Lock()
 
     @cached_property
     def fingerprint(self) -> str:
         """The same for the same files, wherever they lie."""
-        digest = hashlib.sha256()
-        for path in (self.weights, *(self.folder / file for file in hub.DESCRIPTIONS)):
+        digest = hashlib.sha256(repr(tuple(self.usage)).encode())
+        for path in (self.weights, self.folder / hub.CONFIG, self.tokeniser):
             if path.is_file():
                 with path.open("rb") as file:
                     digest.update(hashlib.file_digest(file, "sha256").digest())
@@ -79,7 +100,7 @@ class Network:
     def _built(self) -> bytes:
         from safetensors.numpy import load_file
 
-        config, stored = self.described[hub.CONFIG], load_file(self.weights)
+        config, stored = self.config, load_file(self.weights)
         if (activation := config.get("hidden_act", config.get("activation"))) != "gelu":
             raise ValueError(f"its activation is {activation}, and not gelu")
         # A checkpoint with a head keeps the encoder under a prefix, such as "bert.".
@@ -91,9 +112,6 @@ class Network:
         for_texts = self.medium == "texts"
         graph = Graph(weights, config.get("layer_norm_eps", 1e-12), self.quantised, for_texts)
         return (text_encoder if for_texts else picture_encoder)(graph, config)
-
-
-_SETTINGS = [file for file in hub.DESCRIPTIONS if file != hub.TOKENIZER]
 
 
 def open_network(name: str) -> Network:

@@ -15,7 +15,6 @@ from outlier_app.kernels.threads import in_blocks, one_blas_thread
 from outlier_app.read.pictures.decoding import BadPicture, decode, quiet_decoding
 from outlier_app.read.pictures.files import OpenFiles, open_files
 
-from . import hub
 from .cache import Cache, key_of
 from .measures import MEASURED_SIDE, MEASURES, measure
 from .network import Network
@@ -26,7 +25,6 @@ from .vectors import Vectors, as_vectors
 BANK_PICTURES = 256
 PICTURES_AT_ONCE = 4  # on one thread, between two reports of progress
 FILES_AT_ONCE = 64
-_IMAGENET = {"image_mean": (0.485, 0.456, 0.406), "image_std": (0.229, 0.224, 0.225)}
 
 T = TypeVar("T")
 
@@ -135,8 +133,7 @@ def reading_pictures(places: tuple[Path, ...], network: Network) -> Iterator[Pic
 
 def embed_picture(image: Image.Image, network: Network) -> tuple[Vectors, Patches]:
     """The picture is squeezed into a square, as a crop would lose the flaws at its edge."""
-    described = _IMAGENET | network.described[hub.PREPROCESSOR]
-    mean, deviation = (np.array(described[key], np.float32) for key in _IMAGENET)
+    mean, deviation = np.array([network.usage.image_mean, network.usage.image_std], np.float32)
     square = image.resize((SIDE, SIDE), Image.Resampling.BICUBIC, reducing_gap=3)
     pixels = (np.asarray(square, np.float32) / 255 - mean) / deviation
     outputs = network.run({"pixel_values": np.ascontiguousarray(pixels.transpose(2, 0, 1)[None])})

@@ -9,7 +9,6 @@ import numpy as np
 from outlier_app.arrays import Ints
 from outlier_app.kernels.threads import in_blocks
 
-from . import hub
 from .cache import Cache, key_of
 from .network import Network, refusing_faults
 from .vectors import Vectors, as_vectors
@@ -17,7 +16,6 @@ from .vectors import Vectors, as_vectors
 BATCH_TOKENS = 512  # the layers' results then stay in the processor's cache
 BATCHES_AT_ONCE = 8  # on one thread, between two writes to the cache
 TEXTS_AT_ONCE = 2_000  # for the tokeniser, whose results are large
-DEFAULT_TOKENS = 256
 CHARACTERS_PER_TOKEN = 16  # more than any tokeniser takes on average
 
 
@@ -50,14 +48,14 @@ def pooled(tokens: Ints, network: Network) -> np.ndarray:
     states = network.run(inputs)[0]
     if states.ndim == 2:  # the graph pools by itself
         return states
-    by_first_token = network.described[hub.POOLING].get("pooling_mode_cls_token")
+    by_first_token = network.usage.pooling_mode_cls_token
     return states[:, 0] if by_first_token else states.mean(axis=1)
 
 
 def _tokenised(texts: list[str], network: Network) -> list[Ints]:
     if not texts:
         return []
-    longest = network.described[hub.SENTENCE_CONFIG].get("max_seq_length") or DEFAULT_TOKENS
+    longest = network.usage.max_seq_length
     tokeniser, tokens = _tokeniser(network, longest), []
     for start in range(0, len(texts), TEXTS_AT_ONCE):
         some = [
@@ -71,7 +69,7 @@ def _tokeniser(network: Network, longest: int) -> Any:
     from tokenizers import Tokenizer
 
     with refusing_faults(network.name):
-        tokeniser = Tokenizer.from_file(str(network.folder / hub.TOKENIZER))
+        tokeniser = Tokenizer.from_file(str(network.tokeniser))
         tokeniser.no_padding()
         tokeniser.enable_truncation(longest)
     return tokeniser

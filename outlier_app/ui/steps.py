@@ -155,9 +155,8 @@ def prepared_of(update: Update, table: Table, settings: Settings) -> Prepared:
     """Cached by content, so that the same file opened twice is fitted once."""
     content = (table.written_fingerprint, table.roles, table.log, table.known_outliers is None)
     _check_embedders(update, [settings.embedder] if settings.embedder else [])
-    embeds = may_embed(table, settings)
-    places = table.picture_places * embeds
-    key = key_of("prepared", content, places, settings.cache_key("columns"))
+    key = key_of("prepared", content, table.picture_places, settings.cache_key("columns"))
+    embeds = update.remember(f"{key} embeds", partial(may_embed, table, settings))
     work = partial(prepare, table, settings)
     if is_large(table) or embeds:
         prepared = update.need(Task(key, work, "Preparing the columns", heavy=True))

@@ -1,7 +1,5 @@
 """The networks against transformers. `reference/make.py` wrote the expected values."""
 
-import shutil
-
 import numpy as np
 import pytest
 from PIL import Image
@@ -40,10 +38,7 @@ def test_in_8_bits_the_vectors_keep_their_direction():
 
 
 @pytest.mark.parametrize("family", make.TINY)
-def test_each_family_equals_transformers(family, tmp_path):
-    folder = shutil.copytree(make.FOLDER / family, tmp_path / family)
-    if family != "vit":
-        (folder / hub.TOKENIZER).touch()
+def test_each_family_equals_transformers(family):
     inputs = {"input_ids": make.TOKENS, "pixel_values": make.normalised_pixels()}
-    states = in_full_precision(str(folder)).run(inputs)[0]
+    states = in_full_precision(str(make.FOLDER / family)).run(inputs)[0]
     np.testing.assert_allclose(states[:, ::7], EXPECTED[family], atol=1e-4)
