@@ -97,8 +97,10 @@ class Table:
     def written(self, column: str, rows: Ints) -> list[str | None]:
         """The cells at these positions as the user wrote them, with None for an empty cell."""
         source = self.frame if self.original is None else self.original
-        cells = source.iloc[:, self.frame.columns.get_loc(column)].iloc[rows].array
-        return [written_text(cell) for cell in cells]
+        cells = source.iloc[:, self.frame.columns.get_loc(column)].array
+        # To take any rows, Arrow first joins all the chunks of a column.
+        taken = [cells[row] for row in rows] if len(rows) < len(cells) / 1000 else cells[rows]
+        return [written_text(cell) for cell in taken]
 
     def written_row(self, row: int) -> list[str | None]:
         source = self.frame if self.original is None else self.original
