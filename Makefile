@@ -5,17 +5,21 @@ BIN := .venv/bin
 LOWEST := .venv/lowest
 # Every dependency is used by one of these, which take about two minutes.
 LOWEST_TESTS := tests/lowest tests/test_dependencies.py tests/read tests/export \
-	tests/kernels/test_caching.py tests/store/test_archive.py tests/store/test_marks.py \
-	tests/ui/test_server.py tests/ui/test_listing.py tests/detectors/test_seeding.py
+	tests/embed/test_reference.py tests/kernels/test_caching.py tests/store/test_archive.py \
+	tests/store/test_marks.py tests/ui/test_server.py tests/ui/test_listing.py \
+	tests/detectors/test_seeding.py
 # The tests start a PostgreSQL of their own. If there is none, it comes from Debian or conda-forge.
 HAS_POSTGRES = $(BIN)/python -m tests.read.postgres
 CONDA = $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: run test test-lowest lint postgres
+.PHONY: run embed test test-lowest lint postgres
 
 run: .venv/has-app
 	$(BIN)/outlier-app $(ARGS)
+
+# Adds what pictures and the meaning of texts need.
+embed: .venv/has-embed
 
 test: .venv/has-test postgres
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -rs $(ARGS)
@@ -24,7 +28,7 @@ test: .venv/has-test postgres
 test-lowest: .venv/has-lowest postgres
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct \
-		--requirements pyproject.toml --extra umap --extra dask --extra sql
+		--requirements pyproject.toml --extra umap --extra dask --extra embed --extra sql
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --editable '.[test]'
 	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/kernels \
 		$(LOWEST)/bin/pytest --numprocesses 2 -rs $(LOWEST_TESTS) $(ARGS)
@@ -48,6 +52,6 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/has-test .venv/has-lowest .venv/has-lint: .venv/has-%: pyproject.toml | $(BIN)/pip
+.venv/has-embed .venv/has-test .venv/has-lowest .venv/has-lint: .venv/has-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[$*]'
 	touch $@

@@ -40,7 +40,8 @@ def analyze(
     Parameters
     ----------
     data
-        A DataFrame, a 2-D array, a file's path, a database's address or a bundled dataset's key.
+        A DataFrame, a 2-D array, the path of a file or of a folder of pictures, a database's
+        address, or a bundled dataset's key.
     detector
         A key from `detectors.keys()`, or a PyOD or scikit-learn detector.
     review

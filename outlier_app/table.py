@@ -67,6 +67,8 @@ class Table:
     byte_order_mark: bool = False  # its file began with one
     rows_before: int = 0  # in its file, if it is a chunk
     file_label: str = ""  # tells its rows from those of other files that are scored with it
+    # A zip, or the folders of its paths. Without any, as for an upload, no path in it is read.
+    picture_places: tuple[Path, ...] = ()
     # Set by a bundled dataset or an array.
     roles: Mapping[str, Role] = field(default_factory=dict)
     log: tuple[str, ...] = ()
@@ -98,8 +100,10 @@ class Table:
     def written(self, column: str, rows: Ints) -> list[str | None]:
         """The cells at these positions as the user wrote them, with None for an empty cell."""
         source = self.frame if self.original is None else self.original
-        cells = source.iloc[:, self.frame.columns.get_loc(column)].iloc[rows].array
-        return [written_text(cell) for cell in cells]
+        cells = source.iloc[:, self.frame.columns.get_loc(column)].array
+        # To take any rows, Arrow first joins all the chunks of a column.
+        taken = [cells[row] for row in rows] if len(rows) < len(cells) / 1000 else cells[rows]
+        return [written_text(cell) for cell in taken]
 
     def written_row(self, row: int) -> list[str | None]:
         source = self.frame if self.original is None else self.original

@@ -13,6 +13,6 @@ _EXTRAS = _PROJECT["optional-dependencies"]
 
 def requirements(**platform):
     """With the extras for users. `platform` sets markers, such as `sys_platform`."""
-    extras = [each for name in ("umap", "dask", "sql") for each in _EXTRAS[name]]
+    extras = [each for name in ("umap", "dask", "embed", "sql") for each in _EXTRAS[name]]
     every = map(Requirement, [*_PROJECT["dependencies"], *extras])
     return [each for each in every if not each.marker or each.marker.evaluate(platform)]

@@ -23,6 +23,7 @@ from outlier_app.model import Model
 from outlier_app.phrases import counted
 from outlier_app.read.formats.databases import Database, as_database
 from outlier_app.read.formats.partitions import is_parquet_folder
+from outlier_app.read.pictures.folders import holds_pictures
 from outlier_app.read.sources import load_table
 from outlier_app.result import Result, run
 from outlier_app.review.importing import is_extract
@@ -84,6 +85,8 @@ def score_from_sample(
     require_files([part for part in parts if not part.database], "--fit-rows")
     if scheduler is not None:
         require_files(parts, "--scheduler")
+    if any(holds_pictures(part.path) for part in parts if part.path):
+        raise InputError("Pictures need no --fit-rows: give their folder, which may be large.")
     with open_executor(scheduler) as executor:
         result = fit_on_sample(parts, fit_rows, settings, executor)
         _report_fit(result, outputs)
@@ -210,7 +213,7 @@ def _report_fit(result: Result, outputs: Outputs) -> None:
         )
     if outputs.model:
         Model.of(result).save(outputs.model)
-        if result.detector.info.keeps_rows:
+        if result.detector.info.keeps_rows or result.prepared.contents:
             say(f"{outputs.model} contains training rows: share it as you would the data.")
     if outputs.report:
         from outlier_app.figures.report import report_html, write_report  # slow to import
