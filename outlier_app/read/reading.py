@@ -154,10 +154,12 @@ def preview(
 
 
 def _as_pictures(
-    path: Path | str, options: ReadOptions | None, name: str | None = None
+    path: Path | str | Database, options: ReadOptions | None, name: str | None = None
 ) -> Table | None:
     """A zip of pictures may also hold a table, which `sheet` then names."""
-    return None if options and options.sheet else picture_table(path, name)
+    if isinstance(path, Database) or (options and options.sheet):
+        return None
+    return picture_table(path, name)
 
 
 class _OpenFile:
