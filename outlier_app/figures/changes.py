@@ -6,7 +6,7 @@ import numpy as np
 
 from outlier_app.review.changes import BARS, Change, Picture
 
-from .theme import Figure, Theme, Trace, axis_style, base_layout, escape, translucent
+from .theme import CLEAR, Figure, Theme, Trace, axis_style, base_layout, escape, translucent
 
 MOST_PAIRS = 5
 
@@ -60,6 +60,7 @@ def _pairs(picture: Picture, theme: Theme) -> tuple[list[Trace], dict[str, Any]]
     ]
     longest = max(before[shown].max(), after[shown].max()) or 1
     down = axis_style(theme) | {"range": [len(shown) - 0.5, -0.5], "showgrid": False}
+    down |= {"ticks": "outside", "ticklen": 4, "tickcolor": CLEAR}
     down |= {"tickvals": places, "ticktext": [escape(picture.labels[at], 20) for at in shown]}
     return traces, {"xaxis": {"visible": False, "range": [0, 1.35 * longest]}, "yaxis": down}
 

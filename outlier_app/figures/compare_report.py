@@ -28,9 +28,9 @@ from .compare_charts import (
 from .compare_panel import panel_figure, panel_traces
 from .compare_tables import best_flagging, entries, summary_table, verdict
 from .hidden import Hidden, shown_columns
+from .markup import bullets, code, document, figure_html, heading, paragraph, table_html
 from .plane import Plane, own_columns, quick_plane
 from .points import without_names
-from .report import bullets, code, heading, paragraph, table_html
 from .surface import contour_traces
 from .theme import LIGHT, Figure
 
@@ -78,7 +78,7 @@ def compare_report_html(
         heading("To reproduce it"),
         *map(code, comparison_lines(first, entries(comparison))),
     ]
-    return report.document(f"Detectors compared on {first.table.name}", sections)
+    return document(f"Detectors compared on {first.table.name}", sections)
 
 
 def _panel(comparison: Comparison, place: int, plane: Plane) -> str:
@@ -93,7 +93,7 @@ def _panel(comparison: Comparison, place: int, plane: Plane) -> str:
     panels = len(comparison.runs)
     rows = panel_traces(result, plane, LIGHT, plane.viewport, panels, comparison.labels is not None)
     traces = contour_traces(result, plane, LIGHT) + without_names(rows)
-    figure = report.figure_html(panel_figure(traces, plane, LIGHT, plane.viewport), 320)
+    figure = figure_html(panel_figure(traces, plane, LIGHT, plane.viewport), 320)
     return f'<section class="panel">{title}{figure}</section>'
 
 
@@ -111,17 +111,17 @@ def _charts(comparison: Comparison) -> dict[str, Figure]:
 def _sweep_section(comparison: Comparison, swept: Swept) -> str:
     panel = f"{letter(swept.place)}, {comparison.captions[swept.place].key}"
     title = heading(f"Sweep of {swept.found.index.name} in {panel}")
-    return title + report.figure_html(sweep_figure(swept, LIGHT), 280)
+    return title + figure_html(sweep_figure(swept, LIGHT), 280)
 
 
 def _leaderboard_section(board: Leaderboard) -> str:
     about = f"{MEASURES[board.measure]} on the datasets whose outliers are known. {board.caveat}"
-    figure = report.figure_html(leaderboard_figure(board, LIGHT), leaderboard_size(board)[1])
+    figure = figure_html(leaderboard_figure(board, LIGHT), leaderboard_size(board)[1])
     return heading("Leaderboard") + paragraph(about) + figure
 
 
 def _titled(title: str, figure: Figure) -> str:
-    return f"<section>{heading(title)}{report.figure_html(figure, 260)}</section>"
+    return f"<section>{heading(title)}{figure_html(figure, 260)}</section>"
 
 
 def _side_by_side(sections: list[str]) -> str:

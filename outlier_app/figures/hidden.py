@@ -7,6 +7,7 @@ from functools import cached_property
 import pandas as pd
 
 from outlier_app.explain.patterns import Pattern
+from outlier_app.findings import Finding
 from outlier_app.incidents import Incident
 from outlier_app.notes import Note
 from outlier_app.phrases import counted
@@ -38,10 +39,21 @@ class Hidden:
     def reason(self, row: int) -> str:
         if (finding := self.result.reasons.get(row)) is None:
             return ""
+        return WITHHELD if self.withholds(finding) else finding.sentence
+
+    def withholds(self, finding: Finding) -> bool:
         table = self.result.table
-        cited = table.hidden_columns.intersection(finding.columns)
-        withheld = table.hidden_rows[row] or cited or self.is_named_in(finding.sentence)
-        return WITHHELD if withheld else finding.sentence
+        cited = table.hidden_columns.intersection([finding.column, *finding.columns])
+        in_hidden_row = finding.row is not None and table.hidden_rows[finding.row]
+        return bool(in_hidden_row or cited or self.is_named_in(finding.sentence))
+
+    def has_cells_of_its_own(self, column: str | None) -> bool:
+        """Whether a list of the column's categories would name one that only hidden rows have."""
+        table, kind = self.result.table, self.result.preparation.kinds.get(column or "")
+        if not (kind and kind.discrete and table.hidden_rows.any()):
+            return False
+        cells = table.frame[column]
+        return not cells[table.hidden_rows].dropna().isin(cells[~table.hidden_rows]).all()
 
     def allows(self, pattern: Pattern) -> bool:
         only_hidden_rows = self.result.table.hidden_rows[pattern.rows].all()
@@ -71,5 +83,7 @@ class Hidden:
             return f"This report leaves out the cells of {rows}." if note.rows else ""
         if note.kind == "footer" and (table.hidden_columns or table.hidden_rows.any()):
             return "Skipped the end of the table, as it is not data."  # the note quotes a cell
+        if note.kind == "review" and any(name in note.text for name in table.hidden_columns):
+            return ""  # its key
         cited = table.hidden_columns.intersection(note.columns) or self.is_named_in(note.text)
         return "" if cited or table.hidden_rows[list(note.rows)].any() else str(note)

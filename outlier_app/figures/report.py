@@ -1,17 +1,15 @@
-"""A result as one HTML file that opens offline, prints well and holds only the rows it shows."""
+"""A result as one HTML file for someone who was not there: the outcome first, the method last.
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from html import escape
+It opens offline, prints well and holds only the rows that it shows.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 import pandas as pd
-import plotly.io
-import plotly.offline
 
 from outlier_app.arrays import Ints
 from outlier_app.export.writing import atomic_path
-from outlier_app.incidents import Incident
-from outlier_app.phrases import counted, shortened
 from outlier_app.reproduce import command_line, python_lines
 from outlier_app.resources import ASSETS
 from outlier_app.result import Result
@@ -19,62 +17,54 @@ from outlier_app.store.marks import Mark
 from outlier_app.table import Table
 
 from .hidden import Hidden, shown_columns
-from .patterns import patterns_of
-from .plane import Plane, quick_plane
+from .markup import (
+    bullets,
+    code,
+    document,
+    element,
+    figure_html,
+    heading,
+    paragraph,
+    table_html,
+    worded,
+)
+from .money import Money
+from .plane import Plane, own_columns, quick_plane
 from .points import density_notes
+from .report_findings import Findings
+from .report_overview import overview
 from .scatter import result_figure
 from .sorted_scores import sorted_scores_figure
-from .theme import CONFIG, LIGHT, Figure, for_browser
-from .time_chart import MOST_TRACKS, is_series, series_figure
-from .timeline import Lines, Timeline
+from .theme import LIGHT
+from .time_chart import is_series
 
-FEWEST_ROWS, MOST_ROWS = 10, 100
+NOTEBOOK_ROWS = 10
 MOST_COLUMNS = 12
-LONGEST_CELL = 300
-# The browser enforces that opening a report sends nothing anywhere.
-POLICY = (
-    "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; "
-    "img-src data: blob:"
-)
 
 
 def report_html(result: Result, plane: Plane | None = None) -> str:
-    """`plane` is the picture to draw; by default a series' line, the only two columns, or PCA."""
-    flagged = int(result.flags.sum())
-    rows = result.order[: min(max(flagged, FEWEST_ROWS), MOST_ROWS)]
-    marked = pd.Index(result.marks, dtype="int64").difference(pd.Index(rows))[:MOST_ROWS]
-    hidden = Hidden(result)
-    notes = hidden.notes()
-    sections = [paragraph(f"{result.headline}. {result.detector.summary()}")]
-    incidents = hidden.incidents()
-    if is_series(result) and not hidden.scored_columns:
-        lines_in_time = Lines.of(result.prepared, left_out=result.table.hidden_rows)
-        timeline = Timeline.of(result, lines_in_time, incidents)
-        sections += [figure_html(series_figure(result, timeline), 520)]
-        if (count := len(timeline.tracks)) > MOST_TRACKS:
-            sections += [paragraph(f"The oddest {MOST_TRACKS} of {count:,} series.")]
-    sections += _incidents(incidents)
-    if not hidden.scored_columns and (plane or not is_series(result)):
-        plane = plane or quick_plane(result.prepared)
-        sections += [figure_html(result_figure(result, plane, names=False), 520)]
-        notes += [*plane.notes, *density_notes(plane)]
-    sections += [heading("Scores by rank"), figure_html(sorted_scores_figure(result, LIGHT), 170)]
-    if flagged > 1:
-        patterns = filter(hidden.allows, patterns_of(result))
-        lines = (f"{len(each.rows):,}: {each.title}" for each in patterns)
-        sections += [heading("Patterns among the flagged rows"), bullets(lines)]
-    sections += [heading(f"The top {len(rows):,} rows"), table_html(top_rows(result, rows))]
-    if len(marked):
-        sections += [heading("Other marked rows"), table_html(top_rows(result, marked.to_numpy()))]
-    sections += [heading("What was done"), bullets(notes or ["The data was used as it is."])]
-    sections += [heading("Settings"), bullets(_settings(result)), heading("To reproduce it")]
-    sections += [code(command_line(result)), code(python_lines(result))]
+    """`plane` is the map to draw; by default the only two columns, or PCA, and none of a series."""
+    hidden, money = Hidden(result), Money.of(result)
+    has_map = not hidden.scored_columns and (plane or not is_series(result))
+    drawn = _map(result, plane or quick_plane(result.prepared)) if has_map else ""
+    # Of a wider table, a map shows how the rows lie and not why one is odd.
+    is_evidence = own_columns(result.preparation) and not is_series(result)
+    style, script = (
+        (ASSETS / "report" / name).read_text(encoding="utf-8")
+        for name in ("result.css", "paper.js")
+    )
+    sections = [
+        f"<style>{style}</style><script>{script}</script>",
+        *overview(hidden, money),
+        *Findings(hidden, money, drawn if is_evidence else "").sections(),
+        element("section", _method(hidden, "" if is_evidence else drawn), "method"),
+    ]
     return document(f"Outliers in {result.table.name}", sections)
 
 
 def summary_html(result: Result) -> str:
     """For a notebook."""
-    top = top_rows(result, result.order[:FEWEST_ROWS])
+    top = top_rows(result, result.order[:NOTEBOOK_ROWS])
     return paragraph(result.headline) + table_html(top) + bullets(Hidden(result).notes())
 
 
@@ -123,73 +113,22 @@ def parameter_values(result: Result) -> list[str]:
     return [f"{name} = {getattr(result.detector, name)}" for name in result.detector.parameters()]
 
 
-def document(title: str, sections: Sequence[str]) -> str:
-    """`sections` are HTML, from the functions below, which keep text as text."""
-    style = (ASSETS / "report" / "style.css").read_text(encoding="utf-8")
-    return (
-        '<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'
-        f"<title>{escape(title)}</title><style>{style}</style>"
-        f"<script>{plotly.offline.get_plotlyjs()}</script></head>"
-        f"<body><h1>{escape(title)}</h1>{''.join(sections)}"
-        "<footer>Made with Outlier App.</footer></body></html>"
-    )
+def _map(result: Result, plane: Plane) -> str:
+    figure = figure_html(result_figure(result, plane, names=False), 420)
+    caption = " ".join(["Each point is a row.", *plane.notes, *density_notes(plane)])
+    return element("div", [figure, worded("p", caption, "aside")], "together")
 
 
-def figure_html(figure: Figure, height: int) -> str:
-    drawing = plotly.io.to_html(
-        for_browser(figure),
-        CONFIG,
-        include_plotlyjs=False,
-        full_html=False,
-        validate=False,
-        default_height=f"{height}px",
-    )
-    return f"<figure>{drawing}</figure>"
-
-
-def table_html(frame: pd.DataFrame) -> str:
-    head = "".join(f"<th>{escape(str(name))}</th>" for name in frame.columns)
-    body = "".join(
-        f"<tr>{''.join(map(_cell, cells))}</tr>"
-        for cells in frame.itertuples(index=False, name=None)
-    )
-    table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-    return f'<div class="table">{table}</div>'
-
-
-def heading(text: str) -> str:
-    return f"<h2>{escape(text)}</h2>"
-
-
-def paragraph(text: str) -> str:
-    return f"<p>{escape(text)}</p>"
-
-
-def bullets(lines: Iterable[str]) -> str:
-    return f"<ul>{''.join(f'<li>{escape(line)}</li>' for line in lines)}</ul>"
-
-
-def code(text: str) -> str:
-    return f"<pre>{escape(text)}</pre>"
-
-
-def _incidents(incidents: list[Incident]) -> list[str]:
-    title = counted(len(incidents), "incident")
-    title = f"The top {MOST_ROWS} of {title}" if len(incidents) > MOST_ROWS else title
-    lines = [(each.kind, each.sentence, len(each.rows)) for each in incidents[:MOST_ROWS]]
-    frame = pd.DataFrame(lines, columns=["Kind", "What happened", "Rows"])
-    return [heading(title), table_html(frame)] if incidents else []
-
-
-def _cell(value: object) -> str:
-    if pd.isna(value) is True:
-        return "<td></td>"
-    text = f"{value:.12g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")
-    text = shortened(text, LONGEST_CELL)
-    opening = '<td class="long">' if len(text) > 24 else "<td>"
-    return f"{opening}{escape(text)}</td>"
+def _method(hidden: Hidden, drawn: str) -> Iterator[str]:
+    result = hidden.result
+    yield heading("Method")
+    yield paragraph(f"{result.headline}. {result.detector.summary()}")
+    yield worded("h3", "Scores by rank") + figure_html(sorted_scores_figure(result, LIGHT), 170)
+    if drawn:
+        yield worded("h3", "Map of the rows") + drawn
+    yield worded("h3", "What was done") + bullets(hidden.notes() or ["The data was used as it is."])
+    yield worded("h3", "Settings") + bullets(_settings(result))
+    yield worded("h3", "To reproduce it") + code(command_line(result)) + code(python_lines(result))
 
 
 def _settings(result: Result) -> list[str]:
