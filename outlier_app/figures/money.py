@@ -32,6 +32,7 @@ _NOT_TO_ADD = re.compile(
     r"units?|per|rate|avg|average|mean|median|min|max|balance|limit|cumulative|ytd|pct|percent"
     r"|num|number|count|qty|rain(fall)?|precipitation|snow|dose"
 )
+_QUANTITY = re.compile(r"quantity|qty|units")
 _CURRENCY_COLUMN = re.compile(
     r"(^|[\W_])(curr?|ccy|devise|moneda|valuta)([\W_](code|id))?$|(currency|w(ä|ae)hrung).?(code|id)?$",
     re.IGNORECASE,
@@ -109,6 +110,12 @@ class Money:
     def _decimals(self) -> int:
         return 2 if (present(self.values) % 1).any() else 0
 
+    @property
+    def _has_unit_prices(self) -> bool:
+        """As a series of quotes has, or a table with quantities."""
+        words = (word for name in self.result.table.frame.columns for word in words_of(name))
+        return bool(self.result.preparation.shape.measures) or any(map(_QUANTITY.fullmatch, words))
+
     def _signs(self, rows: Ints) -> list[str]:
         table = self.result.table
         if table.original is None or self.column in table.retyped:
@@ -123,7 +130,7 @@ class Money:
         values = present(self.result.prepared.values[self.column][sample])
         if not len(values) or any(map(_NOT_TO_ADD.fullmatch, words)):
             return None
-        if last == "price" and self.result.preparation.shape.measures:  # a quote, day after day
+        if last == "price" and not is_sum and self._has_unit_prices:
             return None
         sign = Counter(self._signs(sample)).most_common(1)[0][0]
         if sign and not _is_currency(sign):

@@ -63,6 +63,8 @@ def test_a_third_week_is_told_from_the_outcome_to_the_method(tmp_path):
         ("amount_eur currency amount", "amount_eur"),
         ("total_bill tip", "total_bill"),
         ("attack total", None),
+        ("price quantity", None),
+        ("price carat", "price"),
         ("net_weight total_cases credit_score rain_amount INR", None),
     ],
 )
