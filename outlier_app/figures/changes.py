@@ -16,6 +16,7 @@ def change_chart(change: Change, theme: Theme) -> Figure:
     picture, layout = change.picture, base_layout(theme)
     layout["font"]["size"] = layout["legend"]["font"]["size"] = 11
     layout |= {"showlegend": True, "barmode": "group", "bargap": 0.25, "dragmode": False}
+    layout["minreducedheight"] = 20  # or plotly would shrink the margin that holds the legend
     draw = _histograms if _is_histogram(change) else _pairs
     traces, axes = draw(picture, theme)
     fixed = {name: axis | {"fixedrange": True} for name, axis in axes.items()}
