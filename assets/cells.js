@@ -48,10 +48,19 @@
   }
 
   Object.assign((window.dashAgGridComponentFunctions ??= {}), {
-    Reason: ({ value }) => element("div", { className: "reason", ref: watch }, value),
+    Reason({ data, value }) {
+      const status = data?.status && element("span", { className: `status-tag ${data.status}` }, data.status);
+      return element("div", { className: "reason", ref: watch }, status, value);
+    },
     OwnCell({ data, value, valueFormatted, colDef }) {
       const expected = data?.odd?.[colDef.field];
       const text = element("div", { className: "written" }, valueFormatted ?? value);
+      const fixed = data?.fixed?.[colDef.field];
+      if (fixed !== undefined) {
+        const now = element("div", { className: "expected" }, fixed ?? "empty");
+        return element("div", { className: "fixed", title: `Corrected to ${fixed ?? "empty"}` }, text, now);
+      }
+      if (data?.status === "dropped") return element("div", { className: "dropped" }, text);
       if (expected === undefined) return text;
       const hint = expected && element("div", { className: "expected" }, `→ ${expected}`);
       return element("div", { className: "odd", title: expected ? `Expected: ${expected}` : null }, text, hint);

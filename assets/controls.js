@@ -55,7 +55,7 @@
       const outdated = value === "label" || `${label}=`.startsWith(spec.prefix);
       return oa.set({ [spec.name]: [...others, spec.prefix + value], label: outdated ? null : label });
     }
-    if (Array.isArray(value)) return oa.set({ [spec.name]: value });
+    if (Array.isArray(value)) return oa.set({ [spec.name]: value.length ? value : (spec.none ?? value) });
     if (Object.hasOwn(spec.written ?? {}, value)) return oa.set({ [spec.name]: spec.written[value] });
     if (value === null || value === "") return oa.set({ [spec.name]: null });
     const plain = spec.log ? rounded(10 ** value, spec) : value;

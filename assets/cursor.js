@@ -3,6 +3,7 @@
 (() => {
   const { oa } = window;
   const VERDICT_KEYS = { o: true, f: false, u: null };
+  const FIX_KEYS = { a: "accept", b: "blank", d: "drop", r: "revert" };
   const STEP_KEYS = { j: 1, k: -1, arrowdown: 1, arrowup: -1 };
   const ROWS_LOOKED_BACK = 50;
   const onExplore = () => document.body.dataset.page === "explore";
@@ -71,6 +72,15 @@
     else moveOn(row);
   }
 
+  function fix(how, row) {
+    if (!oa.fixes.apply(how, row)) return;
+    if (how === "revert") oa.setView({ selected: row });
+    else moveOn(row);
+  }
+
+  const pressListed = (name) => document.querySelector(`#marking [data-key=${name.toUpperCase()}]`)?.click();
+  const editListed = () => pressListed("e");
+
   function actionOf({ key, shiftKey, repeat, target }) {
     const name = key.toLowerCase();
     // Elsewhere, the arrows scroll a panel or move a slider.
@@ -79,8 +89,11 @@
     if (repeat) return null;
     if (name === "n") return oa.marks.writeNote;
     if (name === "z") return () => oa.actions.changeMarks({ do: "undo" });
-    if (!(name in VERDICT_KEYS)) return null;
-    if (shiftKey) return () => document.querySelector(`#marking [data-key=${name.toUpperCase()}]`)?.click();
+    if (name === "e") return oa.fixes.offered() && (shiftKey ? editListed : oa.fixes.edit);
+    if (name === "x") return () => pressListed(name);
+    if (!(name in VERDICT_KEYS || (name in FIX_KEYS && oa.fixes.offered()))) return null;
+    if (shiftKey) return () => pressListed(name);
+    if (name in FIX_KEYS) return (row) => fix(FIX_KEYS[name], row);
     return (row) => judge(VERDICT_KEYS[name], row);
   }
 
@@ -89,14 +102,14 @@
     "keydown",
     (event) => {
       if (!onExplore() || !oa.reply.table || !event.key || event.ctrlKey || event.metaKey || event.altKey) return;
-      if (event.target.closest("input, textarea, [role=dialog], .ag-popup")) return;
+      if (event.target.closest("input, textarea, select, [role=dialog], .ag-popup")) return;
       if (!document.getElementById("ranking").checkVisibility()) return;
       const act = actionOf(event);
       if (!act) return;
       event.preventDefault();
       event.stopPropagation();
       // The box takes the focus now, or the note's letters would be read as keys.
-      if (act === oa.marks.writeNote) act();
+      if ([oa.marks.writeNote, oa.fixes.edit, editListed].includes(act)) act();
       else oa.withCurrentRow(act);
     },
     true,
@@ -132,6 +145,10 @@
     // A lasso is a place on the plot, and a pattern is a part of one result.
     const newAxes = among(["view", "x", "y", "z", "scale", ...oa.names.reading, ...oa.names.columns]);
     if (newRows || (oa.view.subset?.outline ? newAxes : newResult)) oa.view.subset = null;
+    if (changed.includes("show") && !newResult) {
+      narrowed = true;
+      leaveToServer();
+    }
   });
 
   oa.on("reply", (reply) => {

@@ -29,7 +29,7 @@
 
   Object.assign(oa.actions, {
     narrow(subset) {
-      if (!document.getElementById("ranking").checkVisibility()) oa.set({ tab: "table" });
+      if (!document.getElementById("ranking").checkVisibility()) oa.set({ tab: "table", ...oa.allRows() });
       oa.setView({ subset });
     },
     toggleNotes() {

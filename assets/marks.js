@@ -1,5 +1,5 @@
-// Verdicts and notes (ui/explore/marking.py). A change shows at once in the browser's own copy of
-// the marks, and is sent in its turn. The server's copy is taken only when none is waiting.
+// Verdicts, notes and all other decisions (ui/explore/deciding.py). A change shows at once in the
+// browser's own copy of the marks, and is sent in its turn. The server's copy is taken only when none is waiting.
 (() => {
   const { oa } = window;
   const TYPING_PAUSE_MILLISECONDS = 1500;
@@ -10,7 +10,7 @@
   let timer;
 
   const noteBox = () => document.querySelector("#why-marks textarea");
-  const table = () => ({ table: oa.reply.table, drawn: oa.reply.drawn });
+  const table = () => ({ table: oa.reply.table, query: oa.reply.query });
 
   function send(change) {
     if (change.do !== "note") saveDraft();
@@ -31,7 +31,8 @@
         const stayed = chosen === oa.view.selected && document.activeElement !== noteBox();
         if (row != null && stayed && change.table === oa.reply.table) view.selected = row;
       } catch (error) {
-        oa.notify(`The ${change.do === "note" ? "note" : "mark"} was not saved. ${error.message}`);
+        oa.notify(`The ${{ note: "note", set: "mark" }[change.do] ?? "change"} was not saved. ${error.message}`);
+        oa.emit("refused", change);
         if (change.do === "note" && change.row === oa.currentRow()) draft ??= change;
       }
       waiting.shift();
@@ -68,6 +69,12 @@
     judge(row, outlier) {
       verdicts.set(row, outlier);
       send({ do: "set", row, outlier });
+      show();
+    },
+    /** To correct a row is to confirm that it was wrong. */
+    correct(change) {
+      if (change.do !== "revert" && !change.rows) verdicts.set(change.row, true);
+      send(change);
       show();
     },
     writeNote() {

@@ -14,16 +14,20 @@
   const cell = (text, kind = "") => element("dd", text === null ? `${kind} empty` : kind, text ?? "empty");
 
   oa.callbacks.recordChanged = (record) => {
-    const { names = [], cells, odd, twin, rows } = record ?? {};
+    const { names = [], cells, odd, twin, rows, fixes } = record ?? {};
     const lines = names.map((name, at) => {
-      const own = cell(cells[at], at in odd ? "odd" : "");
+      const fixed = fixes?.fixed[at];
+      const own = cell(cells[at], fixed !== undefined ? "replaced" : at in odd ? "odd" : "");
       const line = element("div", name.length + (cells[at]?.length ?? 0) > LONG ? "long" : "", element("dt", "", name), own);
-      if (odd[at]) line.append(element("dd", "expected", `expected ${odd[at]}`));
+      line.dataset.at = at;
+      if (fixed !== undefined) line.append(cell(fixed, "fixed"));
+      else if (odd[at]) line.append(element("dd", "expected", `expected ${odd[at]}`));
       if (twin) line.append(cell(twin[at], twin[at] === cells[at] ? "same" : "different"));
       return line;
     });
     if (twin) lines.unshift(element("div", "heads", element("dt", "", "Column"), ...rows.map((row) => cell(row))));
     const kind = twin ? "twins" : names.length > MANY ? "many" : "";
-    document.getElementById("record")?.replaceChildren(element("dl", kind, ...lines));
+    document.getElementById("record")?.replaceChildren(element("dl", kind + (fixes?.dropped ? " dropped" : ""), ...lines));
+    oa.emit("record", record);
   };
 })();

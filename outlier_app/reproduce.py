@@ -9,8 +9,9 @@ import numpy as np
 from . import detectors
 from .datasets.catalogue import DATASETS, load_dataset
 from .export.writing import safe_file_name
-from .options import Option
+from .options import Option, as_tuple
 from .result import Result
+from .review.folder import is_in_data_folder
 from .settings import Settings
 from .shells import script
 from .table import Table
@@ -21,6 +22,7 @@ _MODEL_FILE = "saved.model"
 _EXPORT_FIRST = "# This table is not in a file: export it as CSV, under the name below."
 _ONLY_PYTHON = "# This detector is a Python object, so only the Python lines can reproduce it."
 _NAME_THE_MODEL = f"# Put your model's file in place of {_MODEL_FILE}."
+_DOWNLOAD_REVIEW = "# Download the review from Export first, under the name below."
 
 
 def command_line(result: Result) -> str:
@@ -32,26 +34,28 @@ def command_line(result: Result) -> str:
         words = ["apply", _MODEL_FILE, _data(table), *_flags(_read_options(table))]
     elif _has_key(result.detector):
         words = ["score", *_table_arguments(table, _settings(result))]
+        words += _flags(_reset_settings(result))
     else:
         return script([], [_ONLY_PYTHON])
-    if result.unrefined is not None:
+    if _is_reranked(result):
         comments.append("# This gives the ranking before the marks; the Python lines apply them.")
-    return script(["outlier-app", *words, *output], comments)
+    return script(["outlier-app", *words, *_review_flags(result), *output], comments)
 
 
 def python_lines(result: Result) -> str:
     """They leave the result in `result`."""
     table = result.table
     lines, data = _opening_lines(result)
+    review = "".join(f", {name}={value!r}" for name, value in _review_arguments(result).items())
     if result.applied_model is not None:
-        lines.append(f"result = oa.load_model({_MODEL_FILE!r}).apply({data})")
+        lines.append(f"result = oa.load_model({_MODEL_FILE!r}).apply({data}{review})")
     else:
-        arguments = _arguments(table, _settings(result))
+        arguments = _arguments(table, _settings(result)) | _reset_settings(result)
         if not _has_key(result.detector):
             lines.append("# Set `detector` to your own detector first.")
             data += ", detector"
-        lines.append(f"result = {_call('oa.analyze', data, arguments)}")
-    if result.unrefined is not None:
+        lines.append(f"result = {_call('oa.analyze', data + review, arguments)}")
+    if _is_reranked(result):
         lines.append(f"result = result.refine({result.verdicts})")
     return "\n".join(lines)
 
@@ -65,6 +69,47 @@ def comparison_lines(result: Result, entries: list[str]) -> tuple[str, str]:
     options = _arguments(result.table, shared)
     lines.append(f"table = {_call('oa.compare', f'{data}, {entries!r}', options)}")
     return script(words, _comments(result)), "\n".join(lines)
+
+
+def review_name(result: Result) -> str:
+    """One that the page keeps is named as its download is."""
+    assert result.review
+    if is_in_data_folder(path := result.review.path):
+        return f"{safe_file_name(result.table.name.partition('.')[0])}.review"
+    name = str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+    return f"./{name}" if name.startswith("-") else name
+
+
+def _review_arguments(result: Result) -> dict[str, Any]:
+    if not result.review:
+        return {}
+    key = result.review.match.key
+    return {"review": review_name(result)} | ({"key": [*key.columns] or None} if key.named else {})
+
+
+def _review_flags(result: Result) -> list[str]:
+    words: list[str] = []
+    for name, value in _review_arguments(result).items():
+        pairs = ((f"--{name}", text) for text in as_tuple(value))
+        words += [word for pair in pairs for word in pair] if value else [f"--no-{name}"]
+    return words
+
+
+def _reset_settings(result: Result) -> dict[Option, Any]:
+    """The defaults that must be named, as the review holds other values."""
+    if not result.review or not _has_key(result.detector):
+        return {}
+    with result.review.match.file.reading() as records:
+        stored = Settings.from_texts(records.settings()).changed()
+    own = _settings(result).changed()
+    return {x: x.default for x in stored if x not in own and not x.shape and x.default is not None}
+
+
+def _is_reranked(result: Result) -> bool:
+    """A review applies its verdicts by itself, each to its own row."""
+    if result.review and np.array_equal(result.scores, result.review.result.scores):
+        return False
+    return result.unrefined is not None
 
 
 def _opening_lines(result: Result) -> tuple[list[str], str]:
@@ -84,7 +129,12 @@ def _table_arguments(table: Table, settings: Settings) -> list[str]:
 def _comments(result: Result) -> list[str]:
     table = result.table
     in_memory = table.path is None and not table.database and not _is_dataset(table)
-    return [_EXPORT_FIRST] * in_memory + [_NAME_THE_MODEL] * (result.applied_model is not None)
+    comments = {
+        _EXPORT_FIRST: in_memory,
+        _NAME_THE_MODEL: result.applied_model is not None,
+        _DOWNLOAD_REVIEW: result.review and is_in_data_folder(result.review.path),
+    }
+    return [text for text, applies in comments.items() if applies]
 
 
 def _is_dataset(table: Table) -> bool:

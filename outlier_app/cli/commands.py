@@ -250,10 +250,18 @@ class _WithCommands(click.Command):
     metavar="NAME",
     help="The name under which a TLS proxy offers the dashboard, such as outliers.example.org.",
 )
+@click.option(
+    "--review", type=_path, metavar="FILE", help="Keep the verdicts here. Made if need be."
+)
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 @click.version_option(package_name="outlier-app", prog_name=PROGRAM)
 def dashboard(
-    file: tuple[Path, ...], port: int | None, host: str, public_host: str | None, no_browser: bool
+    file: tuple[Path, ...],
+    port: int | None,
+    host: str,
+    public_host: str | None,
+    review: Path | None,
+    no_browser: bool,
 ) -> None:
     """Open the dashboard, on FILE if one is given: a table, or a folder of pictures."""
     if file and not (file[0].is_file() or file[0].is_dir()):
@@ -262,6 +270,15 @@ def dashboard(
         )
     if len(file) > 1:
         raise click.UsageError("The dashboard opens one file at a time")
+    if review and not file:
+        raise click.UsageError("--review needs the FILE that it is a review of")
     from outlier_app.ui.server import serve
 
-    serve(file[0] if file else None, host, port, not no_browser, public_host=public_host)
+    serve(
+        file[0] if file else None,
+        host,
+        port,
+        not no_browser,
+        public_host=public_host,
+        review=review,
+    )

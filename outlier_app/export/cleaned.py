@@ -50,6 +50,12 @@ def cleaned_format(path: Path | str) -> str:
     raise InputError(f"Cannot write {path}: the name must end in one of {', '.join(_FORMATS)}.")
 
 
+def ending_like(name: str) -> str:
+    """That of the input, or the nearest that can be written."""
+    own = next((suffix for suffix in _FORMATS if name.lower().endswith(suffix)), None)
+    return own or (".xlsx" if name.lower().endswith((".xls", ".xlsm", ".xlsb", ".ods")) else ".csv")
+
+
 def log_path(path: Path | str) -> Path:
     """clean.xlsx has its log in clean.changes.csv."""
     path = Path(path).expanduser()
@@ -65,11 +71,11 @@ def cleaned_frame(table: Table, cleaning: Cleaning, format: str = "frame") -> pd
 def write_cleaned(
     table: Table, cleaning: Cleaning, log: pd.DataFrame, path: Path | str, inputs: Inputs = ()
 ) -> None:
-    """The log goes beside it, with rows counted from 1 as they stand in the input."""
+    """The log goes beside it."""
     format, inputs = cleaned_format(path), [table.path, *inputs]
     # Begun first and finished last, so that a log that cannot be written stops both.
     with atomic_path(log_path(path), inputs) as temporary_log:
-        write_csv([log.assign(row=log["row"] + 1)], temporary_log, compressed=False)
+        write_log(log, temporary_log)
         if format in ("xlsx", "parquet"):
             frame = cleaned_frame(table, cleaning, format)
             frame.attrs[SHEET_NAME] = table.options.sheet
@@ -78,6 +84,11 @@ def write_cleaned(
             with atomic_path(path, inputs) as temporary:
                 writer = _write_text if format == "text" else _write_json
                 writer(table, cleaning, temporary, str(path).lower())
+
+
+def write_log(log: pd.DataFrame, path: Path) -> None:
+    """With rows counted from 1, as they stand in the input."""
+    write_csv([log.assign(row=log["row"] + 1)], path, compressed=False)
 
 
 def typed_value(text: str | None, cells: pd.Series) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal, InvalidOperation
 from functools import cache
 from numbers import Integral, Real
@@ -121,7 +121,8 @@ def cleaning_of(
         elif outcome == APPLIED:
             cleaning.dropped.add(row)
         note = marks[row].note if row in marks else ""
-        log.append((row, key, each.column, each.action, old, new, outcome, each.made, note))
+        made = datetime.fromisoformat(each.made).isoformat(timespec="seconds")
+        log.append((row, key, each.column, each.action, old, new, outcome, made, note))
     types = dict.fromkeys(LOG_COLUMNS, "str") | {"row": "int64"}
     return cleaning, pd.DataFrame(log, columns=LOG_COLUMNS).astype(types)
 
@@ -134,7 +135,7 @@ def _outcome(correction: Decision, row: int, text: str | None, grounds: Grounds)
     if column is None:
         if changed.intersection(match.names(basis.behind)):
             return "skipped: the row has changed"
-        if basis.repeats and row not in grounds.in_repeats:
+        if basis.repeats and row not in grounds.in_repeats and not match.has_copy[row]:
             return "skipped: the row is no longer a repeat"
         return APPLIED
     if column not in match.hashes.cells:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from outlier_app.errors import InputError
 from outlier_app.read.earlier import MARKED, STATUS, VERDICT_WORDS, exported_columns
 from outlier_app.store.earlier_marks import earlier_steps
 from outlier_app.store.marks import NO_MARK, Mark
@@ -32,6 +33,15 @@ def exported_marks(table: Table, keep_other_words: bool = False) -> dict[int, Ma
         if (mark := Mark(verdict, note)) != NO_MARK:
             marks[row] = mark
     return marks
+
+
+def has_marks_to_import(table: Table, owner: str) -> bool:
+    """Also if earlier marks cannot be read, as importing them says so."""
+    try:
+        earlier = earlier_steps(owner, lambda: table.fingerprint)
+    except InputError:
+        return True
+    return bool(earlier or exported_marks(table, keep_other_words=True))
 
 
 def is_extract(match: Match) -> bool:
@@ -77,20 +87,11 @@ def import_exported_marks(grounds: Grounds) -> int:
     return len(fresh)
 
 
-def import_earlier_marks(
-    grounds: Grounds,
-    owner: str = LOCAL_OWNER,
-    fingerprint: str | None = None,
-    points: Sequence[int] | None = None,
-) -> int:
-    """Copy what marks.sqlite has on this very table, once, with its notes and its steps to undo.
-
-    A drawing's marks are under the `fingerprint` of its start, and there its rows are `points`.
-    """
+def import_earlier_marks(grounds: Grounds, owner: str = LOCAL_OWNER) -> int:
+    """Copy what marks.sqlite has on this very table, once, with its notes and its steps to undo."""
     match = grounds.match
-    steps = earlier_steps(owner, lambda: fingerprint or match.table.fingerprint)
-    rows = {point: row for row, point in enumerate(points or range(len(match.table) * bool(steps)))}
-    steps = [{rows[point]: step[point] for point in step if point in rows} for step in steps]
+    steps = earlier_steps(owner, lambda: match.table.fingerprint)
+    steps = [{row: step[row] for row in step if row < len(match.table)} for step in steps]
     if not any(steps):
         return 0
     with match.file.writing() as records:

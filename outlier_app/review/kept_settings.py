@@ -32,7 +32,7 @@ class Given:
 
     def over(self, stored: Mapping[str, Any], table: Table) -> tuple[Settings, list[Note]]:
         """These settings, with the stored ones wherever none was named."""
-        kept = _applicable(Settings.from_texts(stored), table.frame.columns)
+        kept = applicable(Settings.from_texts(stored), table.frame.columns)
         names = {each.name for each in fields(Settings)} - set(self.names)
         if "detector" in self.names and self.settings.detector != kept.detector:
             names.discard("params")
@@ -63,7 +63,7 @@ def spelling_of(table: Table, stored: Mapping[str, str]) -> dict[str, str]:
     return {**stored, **{name: value for name, value in options.items() if value}}
 
 
-def _applicable(settings: Settings, columns: pd.Index) -> Settings:
+def applicable(settings: Settings, columns: pd.Index) -> Settings:
     """Without what names a column that is gone. That is a finding, and must not stop the run."""
 
     def present(names: Collection[str]) -> tuple[str, ...]:

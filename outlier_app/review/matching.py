@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
 from typing import Any, Self
 
@@ -23,6 +25,7 @@ from outlier_app.store.reviews import (
     ReviewFile,
     Run,
     StoredRow,
+    now,
 )
 from outlier_app.table import Table
 
@@ -53,6 +56,7 @@ class Match:
     earlier: RowHashes | None  # the last run's rows, under today's column names
     profile: dict[str, Any] | None  # the last run's
     renamed: Mapping[str, str]  # today's name for each earlier one that differs
+    visited: str = ""  # when a page matched it: see `resumed`
 
     @classmethod
     def of(cls, file: ReviewFile, table: Table, key: Any = AUTOMATIC) -> Self:
@@ -84,6 +88,64 @@ class Match:
         )
         match._check_same_table()
         return match
+
+    @classmethod
+    def apart(cls, file: ReviewFile, table: Table) -> Self:
+        """For a drawing or a bundled dataset, which has verdicts, but no key and no last run."""
+        return cls(
+            file=file,
+            table=table,
+            key=Key(),
+            hashes=RowHashes.of(table, own_columns(table), ()),
+            settings={},
+            runs=(),
+            earlier=None,
+            profile=None,
+            renamed={},
+            visited=datetime.min.isoformat(),
+        )
+
+    def resumed(self) -> Self:
+        """For a page, where what came with these rows is new however often they are opened."""
+        resumed = copy(self)  # with its pairing
+        vars(resumed)["visited"] = now()
+        return resumed
+
+    def with_key(self, given: Any) -> Self:
+        """Against the same last run, which the file may no longer hold."""
+        names = list(self.hashes.cells)
+        key = choose_key(self.table, names, given, self.key)
+        return replace(self, key=key, hashes=RowHashes.of(self.table, names, key.columns))
+
+    @property
+    def opening(self) -> Run | None:
+        """On a page, the run that first had these very rows."""
+        alike = (run for run in reversed(self.runs) if run.digest == self.digest)
+        return next(alike, None) if self.visited else None
+
+    @property
+    def since(self) -> str | None:
+        """When the run was that this one is set against."""
+        if self.opening:
+            return self.opening.summary["since"]
+        return self.runs[0].made if self.runs else None
+
+    @property
+    def seen_until(self) -> int:
+        """The last run whose flags count as seen."""
+        if self.opening:
+            return self.opening.number - 1
+        return self.runs[0].number if self.runs else 0
+
+    def is_recent(self, made: str) -> bool:
+        """On a page, whether a decision was made since these rows were first shown."""
+        return bool(self.visited) and made >= (self.opening.made if self.opening else self.visited)
+
+    @cached_property
+    def has_copy(self) -> Bools:
+        """For each row, whether another is the same but for its key."""
+        names = [name for name in self.hashes.cells if name not in self.key.columns]
+        return pd.Index(self.hashes.content(names)).duplicated(keep=False)
 
     @cached_property
     def pairing(self) -> Pairing:
@@ -129,9 +191,9 @@ class Match:
         stored = records.rows()
         numbers = {row: number for number, row in reversed(self.locate(stored).items())}
         wanted = [*numbers, *(row for row in rows if row not in numbers)] if all else [*rows]
-        for row, now in zip(wanted, self._as_stored(wanted), strict=True):
-            if row not in numbers or stored[numbers[row]] != now:
-                numbers[row] = records.keep_row(numbers.get(row), now)
+        for row, today in zip(wanted, self._as_stored(wanted), strict=True):
+            if row not in numbers or stored[numbers[row]] != today:
+                numbers[row] = records.keep_row(numbers.get(row), today)
         return numbers
 
     def _as_stored(self, rows: list[int]) -> list[StoredRow]:
@@ -186,9 +248,9 @@ class Match:
     def _check_same_table(self) -> None:
         if self.earlier is None:
             return
-        earlier, now = self.earlier.cells.keys(), self.hashes.cells.keys()
-        shared = len(earlier & now)
-        if 2 * shared > len(earlier | now):
+        earlier, today = self.earlier.cells.keys(), self.hashes.cells.keys()
+        shared = len(earlier & today)
+        if 2 * shared > len(earlier | today):
             return
         if not shared or 2 * (len(self.pairing.added) + len(self.pairing.changed)) > len(
             self.table

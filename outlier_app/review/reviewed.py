@@ -16,7 +16,7 @@ from outlier_app.notes import Note
 from outlier_app.options import as_tuple
 from outlier_app.phrases import listing, quoted
 from outlier_app.prepare.roles import check_names
-from outlier_app.store.marks import NO_MARK, Mark
+from outlier_app.store.marks import NO_MARK, Mark, verdicts_of
 from outlier_app.store.reviews import Basis, Decision
 
 from .corrections import Cell, cleaning_of, proposed_values, stored_texts
@@ -42,6 +42,9 @@ class Review:
     first: "Result"  # before any verdict
     run: PendingRun
     standing: Standing = field(default_factory=Standing)
+    found: Mapping[int, Sequence[Finding]] | None = (
+        None  # `row_findings`, if they come from a worker
+    )
 
     def __repr__(self) -> str:
         return f"<Review: {self.summary}>"
@@ -57,8 +60,7 @@ class Review:
     @cached_property
     def grounds(self) -> Grounds:
         scored = [name for name in self.first.preparation.scored if name in self.match.hashes.cells]
-        found = {row: [reason] for row, reason in self.first.reasons.items()}
-        found |= self.first.cell_findings
+        found = row_findings(self.first) if self.found is None else self.found
         rows = sorted(found.keys() - set(self.run.steady))
         return Grounds(self.match, {row: found[row] for row in rows}, scored)
 
@@ -73,15 +75,39 @@ class Review:
         return marks
 
     @cached_property
-    def result(self) -> "Result":
-        """Verdicts move their own rows only. Re-ranking would flag others, each week anew."""
+    def unflagged(self) -> list[int]:
+        """The rows that go under the cut without a verdict of their own."""
         marks, stand_ins = self.marks, self.standing.stand_ins
-        unflagged = [
+        repeats = [
             row
             for row, twin in stand_ins.items()
             if marks.get(twin, NO_MARK).outlier is False and len(self.grounds.findings[row]) == 1
         ]
-        return self.first.with_marks(marks, [*unflagged, *self.run.steady], self)
+        return [*repeats, *self.run.steady]
+
+    @cached_property
+    def result(self) -> "Result":
+        """Verdicts move their own rows only. Re-ranking would flag others, each week anew."""
+        return self.first.with_marks(self.marks, self.unflagged, self)
+
+    @cached_property
+    def arrivals(self) -> list[int]:
+        """On a page, the rows that were new when the table was first shown, judged since or not."""
+        standing = self.standing
+        known = standing.seen.keys() | standing.stand_ins.keys()
+        known |= verdicts_of(standing.marks).keys() - standing.recent
+        patterns = standing.patterns - standing.recent
+        return [
+            row
+            for row, findings in self.grounds.findings.items()
+            if row not in known
+            and not (patterns and all(is_covered(each, patterns) for each in findings))
+        ]
+
+    @cached_property
+    def corrected(self) -> tuple[Cleaning, pd.DataFrame]:
+        """The corrections as they were last read, and their log."""
+        return cleaning_of(self.standing.corrections, self.grounds, self.standing.marks)
 
     @cached_property
     def summary(self) -> Summary:
@@ -163,17 +189,17 @@ class Review:
         values = proposed_values(self._chosen(rows, kind, column), self.first.prepared)
         if not values:
             raise InputError("No value is proposed there. Give one with `correct`.")
-        return self._set_cells("accept", values)
+        return self.set_cells("accept", values)
 
     def correct(self, rows: Rows, column: str, value: Any, *, kind: str | None = None) -> "Result":
         """Put a value of one's own in the cells."""
-        return self._set_cells("type", dict.fromkeys(self._cells(rows, kind, column), value))
+        return self.set_cells("type", dict.fromkeys(self._cells(rows, kind, column), value))
 
     def blank(
         self, rows: Rows = None, column: str | None = None, *, kind: str | None = None
     ) -> "Result":
         """Empty the cells. Without a column, those that the findings name."""
-        return self._set_cells("blank", dict.fromkeys(self._cells(rows, kind, column)))
+        return self.set_cells("blank", dict.fromkeys(self._cells(rows, kind, column)))
 
     def drop(
         self, rows: Rows = None, column: str | None = None, *, kind: str | None = None
@@ -201,18 +227,22 @@ class Review:
         )
 
     def undo(self) -> "Result":
-        """Take back the review's latest step."""
-        with self.match.file.reading() as records:
-            records.undo()
+        """Take back the latest step that concerns this table."""
+        self.undo_step()
         return self.refreshed().result
+
+    def undo_step(self) -> list[int]:
+        """Returns the rows that the step was about."""
+        with self.match.file.reading() as records:
+            places = self.match.locate(records.rows())
+            return list({places[x.row] for x in records.undo(places) if x.row in places})
 
     def log(self) -> pd.DataFrame:
         """Each correction of a row in this table, and whether it still applies."""
         return self.cleaning()[1]
 
     def cleaning(self) -> tuple[Cleaning, pd.DataFrame]:
-        standing = self.refreshed().standing
-        return cleaning_of(standing.corrections, self.grounds, standing.marks)
+        return self.refreshed().corrected
 
     def _positions(self, rows: int | Iterable[int]) -> list[int]:
         return list(dict.fromkeys(map(self.first.position, as_tuple(rows))))
@@ -251,7 +281,8 @@ class Review:
             raise InputError("Those findings are about whole rows: name the column to change.")
         return cells
 
-    def _set_cells(self, action: str, values: Mapping[Cell, Any]) -> "Result":
+    def set_cells(self, action: str, values: Mapping[Cell, Any]) -> "Result":
+        """By row and column. `action` is the log's word for it."""
         table = self.match.table
         changes = {
             (row, column): {"old": table.written(column, np.array([row]))[0], "new": text}
@@ -276,6 +307,11 @@ class Review:
             add_steps(records, self.match, [decide(standing, bases)])
             standing = Standing.read(records, self.grounds)
         return replace(self, standing=standing).result
+
+
+def row_findings(result: "Result") -> dict[int, list[Finding]]:
+    """For each flagged row, what the checks found, or else the detector's reason."""
+    return {row: [reason] for row, reason in result.reasons.items()} | result.cell_findings
 
 
 def _confirming(standing: Standing, bases: Mapping[int, Basis]) -> list[Decision]:

@@ -62,19 +62,24 @@ def reviewed(
     match: Match,
     settings: Mapping[str, Any] | None = None,
     notes: Sequence[Note] = (),
-    owner: str = LOCAL_OWNER,
 ) -> Result:
     """The result under the review's verdicts. `settings` are stored when the run is recorded."""
     review = Review(result, PendingRun.of(match, result, settings or {}, notes))
+    import_marks(review)
+    return review.refreshed().result
+
+
+def import_marks(review: Review, owner: str = LOCAL_OWNER) -> None:
+    """Those in the table's own columns, and those of release 0.1. A note says how many."""
+    match = review.match
     if count := take_marks(match) if is_extract(match) else import_exported_marks(review.grounds):
         review.notes.append(Note("review", f"Read {counted(count, 'mark')} back from the export."))
     try:
         if count := import_earlier_marks(review.grounds, owner):
-            text = f"Copied {counted(count, 'mark')} from the dashboard into the review."
+            text = f"Copied {counted(count, 'mark')} from an earlier release into the review."
             review.notes.append(Note("review", text))
     except InputError as error:  # they stay where they are, and a later run tries again
         review.notes.append(Note("review", str(error)))
-    return review.refreshed().result
 
 
 def take_marks(extract: Match) -> int:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 from outlier_app.findings import Finding
 from outlier_app.notes import Note
 from outlier_app.phrases import counted, listing
-from outlier_app.store.reviews import Basis
+from outlier_app.store.reviews import Basis, Records, Run
 
 from .changes import Change, find_changes
 from .importing import is_extract
@@ -21,6 +21,9 @@ from .summary import Summary
 
 if TYPE_CHECKING:
     from outlier_app.result import Result
+
+PAGE_RUN = "page_run"  # the setting that names the run which a page may amend
+_OF_THE_TABLE = ("new_rows", "changed_rows", "removed_rows", "new_columns")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,7 +58,7 @@ class PendingRun:
             }
             profiler = Profiler(result.prepared, match.hashes)
             profile = profiler.profile(match.pairing.added, earlier)
-            if before:
+            if before and not match.opening:
                 changes = list(find_changes(match, before, profile, profiler, result.flags))
         remarks = {
             f"{x.kind}: {x.column}: {x.value}": x for x in result.checked.remarks if x.column
@@ -63,7 +66,12 @@ class PendingRun:
         known = before.remarks if before else list(remarks)
         profile.remarks = list(dict.fromkeys([*known, *remarks]))
         fresh = [each for name, each in remarks.items() if name not in known]
-        steady, profile.flagging = steady_rows(match, result, before.flagging if before else None)
+        last = before.flagging if before else None
+        if opening := match.opening:
+            changes = [Change(**x) for x in opening.summary["changes"]]
+            fresh = [x for x in remarks.values() if x.sentence in opening.summary["new_remarks"]]
+            last = last if match.is_rerun else None
+        steady, profile.flagging = steady_rows(match, result, last)
         if len(steady):
             text = (
                 f"Left unflagged, as in the last run: {counted(len(steady), 'unchanged row')} "
@@ -82,15 +90,15 @@ class PendingRun:
         """Of a change, or another finding on a whole column."""
         if finding in self.findings:
             return "new" if self.changes[self.findings.index(finding)].is_new else "seen"
-        return "new" if finding in self.new_remarks or not self.match.runs else "seen"
+        return "new" if finding in self.new_remarks or not self.match.since else "seen"
 
     def summary(self, statuses: Mapping[int, str], reopened: Collection[int]) -> Summary:
         match, counts = self.match, Counter(statuses.values())
         earlier = match.earlier.cells if match.earlier else match.hashes.cells
-        return Summary(
+        summary = Summary(
             table=match.table.name,
             key=list(match.key.columns),
-            since=match.runs[0].made if match.runs else None,
+            since=match.since,
             rows=len(match.table),
             new_rows=len(match.pairing.added),
             changed_rows=len(match.pairing.changed),
@@ -104,9 +112,15 @@ class PendingRun:
             changes=self.changes,
             new_remarks=[each.sentence for each in self.new_remarks],
         )
+        if opening := match.opening:
+            return summary.model_copy(update={x: opening.summary[x] for x in _OF_THE_TABLE})
+        return summary
 
-    def record(self, seen: Mapping[int, Basis], summary: Summary) -> None:
-        """One transaction. It adds to what other runs have stored in the meantime."""
+    def record(self, seen: Mapping[int, Basis] | None, summary: Summary) -> None:
+        """One transaction. It adds to what other runs have stored in the meantime.
+
+        Without `seen` it records the table alone, and nothing of what was flagged.
+        """
         if self.profile is None:
             return
         match, hashes = self.match, self.match.hashes
@@ -115,13 +129,43 @@ class PendingRun:
             "renamed": match.renamed,
             "spelling": spelling_of(match.table, match.settings.get("spelling", {})),
         }
+        profile = self.profile.model_dump(mode="json") | (
+            {"flagging": None} if seen is None else {}
+        )
         with match.file.writing() as records:
-            last = [(run.digest, run.layout) for run in records.runs(1)]
-            if last != [(match.digest, hashes.layout)]:
+            last = next(iter(records.runs(1)), None)
+            if last and self._is_outdated_by(last):
+                return
+            records.keep_settings({**self.settings, **kept})
+            if not last or (last.digest, last.layout) != (match.digest, hashes.layout):
                 keys = {} if hashes.keys is None else {None: hashes.keys}
                 records.keep_last_hashes({**hashes.cells, **keys})  # type: ignore[dict-item]
-            records.keep_last_profile(self.profile.model_dump(mode="json"))
-            run = records.add_run(hashes.layout, match.digest, summary.model_dump(mode="json"))
-            numbers = match.store_rows(records, seen, all=True)
-            records.keep_seen(run, {numbers[row]: basis for row, basis in seen.items()})
-            records.keep_settings({**self.settings, **kept})
+            elif seen is None:
+                return
+            records.keep_last_profile(profile)
+            run = self._run_in(records, last, summary.model_dump(mode="json"))
+            numbers = match.store_rows(records, seen or {}, all=True)
+            stored = {numbers[row]: basis for row, basis in (seen or {}).items()}
+            if not match.visited:
+                records.keep_seen(run, stored)
+            elif seen is not None:  # a rule that was tried and removed leaves nothing seen
+                records.replace_seen(run, stored, match.seen_until)
+
+    def _run_in(self, records: Records, last: Run | None, summary: Mapping[str, Any]) -> int:
+        """However long a page stays on these rows, that is one run."""
+        match = self.match
+        is_own = last and match.visited and last.number == records.settings().get(PAGE_RUN)
+        if last and is_own and last.digest == match.digest:
+            records.amend_run(last.number, match.hashes.layout, summary)
+            return last.number
+        run = records.add_run(match.hashes.layout, match.digest, summary)
+        records.keep_settings({PAGE_RUN: run} if match.visited else {})
+        return run
+
+    def _is_outdated_by(self, last: Run) -> bool:
+        """Whether a page looks back at an earlier file, which the next is not to be set against."""
+        match = self.match
+        if not match.visited or last.digest == match.digest:
+            return False
+        is_earlier = bool(match.opening) or last.number != match.seen_until
+        return is_earlier and last.summary["table"] != match.table.name

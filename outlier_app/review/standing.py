@@ -94,6 +94,8 @@ class Standing:
     patterns: set[Pattern] = field(default_factory=set)
     corrections: list[Decision] = field(default_factory=list)  # also those that have lapsed
     past_marks: set[tuple[int, Mark]] = field(default_factory=set)
+    # On a page, the rows and patterns that were judged since these rows were first shown.
+    recent: set[int | Pattern] = field(default_factory=set)
 
     @classmethod
     def read(cls, records: Records, grounds: Grounds) -> Self:
@@ -105,14 +107,16 @@ class Standing:
         for each in latest.values():
             if each.row is not None and each.subject == "mark":
                 marks[each.row] = each
+                standing.recent.update([each.row] * match.is_recent(each.made))
             elif each.action and each.subject == "pattern":
-                standing.patterns.add(Pattern(each.value, each.column))
+                standing.patterns.add(pattern := Pattern(each.value, each.column))
+                standing.recent.update([pattern] * match.is_recent(each.made))
             elif each.action:
                 standing.corrections.append(each)
         standing.past_marks = {
             (x.row, mark_of(x)) for x in decisions if x.subject == "mark" and x.row is not None
         }
-        seen = records.seen(match.runs[0].number if match.runs else 0)
+        seen = records.seen(match.seen_until)
         seen = {places[number]: basis for number, basis in seen.items() if number in places}
         judged = {row: each.basis for row, each in marks.items() if each.action and each.basis}
         standing._settle(grounds, seen, judged)
@@ -139,7 +143,8 @@ class Standing:
                 as_repeats.remove(twin)  # a third copy is news
             else:
                 seen_rows.discard(row)
-                judged_rows.discard(row)
+                if row not in self.recent:  # or trying another detector would reopen it
+                    judged_rows.discard(row)
         self.seen = {row: seen[row] for row in seen_rows}
         self.reopened = judged.keys() - judged_rows
 

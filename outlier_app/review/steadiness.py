@@ -29,9 +29,10 @@ def steady_rows(match: Match, result: "Result", last: Flagging | None) -> tuple[
         steady = ~np.isin(rows, fresh) & ~np.isin(hashes, np.array(last.rows, np.uint64))
         if len(fresh):
             steady &= result.preparation.for_checks & (result.scores[rows] < CLEAR)
-        if len(fresh) or pairing.removed:
+        if steady.any() and (len(fresh) or pairing.removed):
             steady &= ~_about_other_rows(result, rows)
-        found = (each for own in result.cell_findings.values() for each in own)
+        by_row = result.findings_in(np.isin(np.arange(len(result)), rows[steady]))
+        found = (each for own in by_row.values() for each in own)
         steady &= ~np.isin(rows, [each.row or 0 for each in found if each.twin is not None])
     return rows[steady], Flagging(method=method, rows=hashes[~steady].tolist())
 

@@ -4,9 +4,7 @@ Format 1 is "v1" and then any of `aX_Y` (add a point), `mROW_X_Y` (move a row) a
 one). Rows count from 0 in the table as it was before any edit. assets/drawing.js writes it.
 """
 
-import hashlib
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -50,24 +48,6 @@ def apply_drawing(
         # A new or moved point has no label.
         known_outliers=None if known is None or added or moved else known[kept],
     )
-
-
-def point_ids(drawing: str, rows: int) -> list[int]:
-    """For each row of the drawn table, a number that no edit of another point changes.
-
-    An untouched row keeps its own. A new or moved point is known by its place, since a verdict
-    on it says nothing about any row of the table. Stored marks depend on these numbers.
-    """
-    added, moved, removed = _edits(drawing, rows)
-    seen: Counter[str] = Counter()
-
-    def of_place(place: list[float]) -> int:
-        seen[text := repr(place)] += 1
-        digest = hashlib.blake2b(f"{text}{seen[text]}".encode(), digest_size=7).digest()
-        return 2**56 + int.from_bytes(digest)
-
-    kept = np.delete(np.arange(rows), removed).tolist()
-    return [of_place(moved[row]) if row in moved else row for row in kept] + [*map(of_place, added)]
 
 
 def _edits(drawing: str, rows: int) -> tuple[list[list[float]], dict[int, list[float]], list[int]]:

@@ -1,14 +1,15 @@
-"""Reads the marks that the pages kept in marks.sqlite, in format 1 or 2, without changing it."""
+"""Reads the marks that release 0.1 kept in marks.sqlite, without changing them."""
 
 import sqlite3
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 
 from outlier_app.errors import InputError
 
-from .database import OF_TABLE, Database
-from .marks import NO_MARK, Mark, stored_mark
-from .sqlite_file import LOCK_WAIT_SECONDS
+from .marks import NO_MARK, Mark
+from .sqlite_file import LOCK_WAIT_SECONDS, data_folder
+
+OF_TABLE = "owner = ? AND fingerprint = ?"
 
 
 def earlier_steps(owner: str, fingerprint: Callable[[], str]) -> list[dict[int, Mark]]:
@@ -16,8 +17,10 @@ def earlier_steps(owner: str, fingerprint: Callable[[], str]) -> list[dict[int, 
 
     A large table's fingerprint takes time, and is asked for only if the owner has any marks.
     """
-    if not (path := Database().path).exists():
+    if not (path := data_folder() / "marks.sqlite").is_file():
         return []
+    with suppress(OSError):  # 0.1 let every account read it
+        path.chmod(path.stat().st_mode & 0o700)
     address = f"{path.absolute().as_uri()}?mode=ro"
     try:
         with closing(sqlite3.connect(address, LOCK_WAIT_SECONDS, uri=True)) as database:
@@ -28,7 +31,7 @@ def earlier_steps(owner: str, fingerprint: Callable[[], str]) -> list[dict[int, 
             found = database.execute(
                 f"SELECT row, outlier, note FROM marks WHERE {OF_TABLE}", table
             )
-            marks = {row: stored_mark(outlier, note) for row, outlier, note in found}
+            marks = {row: _mark(outlier, note) for row, outlier, note in found}
             history = database.execute(
                 f"SELECT step, row, outlier, note FROM history WHERE {OF_TABLE} ORDER BY step DESC",
                 table,
@@ -38,6 +41,10 @@ def earlier_steps(owner: str, fingerprint: Callable[[], str]) -> list[dict[int, 
     steps: dict[int, dict[int, Mark]] = {}
     for step, row, outlier, note in history:  # it holds what each step replaced
         steps.setdefault(step, {})[row] = marks.get(row, NO_MARK)
-        marks[row] = stored_mark(outlier, note)
+        marks[row] = _mark(outlier, note)
     start = {row: mark for row, mark in marks.items() if mark != NO_MARK}
     return [step for step in (start, *reversed(steps.values())) if step]
+
+
+def _mark(outlier: int | None, note: str | None) -> Mark:
+    return Mark(None if outlier is None else bool(outlier), note or "")

@@ -5,7 +5,7 @@ docs/review-format.md describes it. A change needs a further entry in `_MIGRATIO
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -17,7 +17,7 @@ import numpy as np
 
 from outlier_app.errors import InputError
 
-from .sqlite_file import SqliteFile
+from .sqlite_file import LOCK_WAIT_SECONDS, SqliteFile
 
 CELL_HASH, KEY_HASH = np.dtype("<u4"), np.dtype("<u8")
 
@@ -94,6 +94,14 @@ class Run:
     summary: dict[str, Any]
 
 
+class Tally(NamedTuple):
+    """Of the decisions. It differs after any step and any undo."""
+
+    decisions: int
+    latest: str | None
+    beyond_marks: bool  # whether any is a correction, or about a pattern
+
+
 class ReviewFile(SqliteFile):
     application_id = int.from_bytes(b"OutR")
     migrations = _MIGRATIONS
@@ -127,6 +135,11 @@ class ReviewFile(SqliteFile):
             self._ensure_format(database)
             yield Records(database)
 
+    def copy_to(self, path: Path) -> None:
+        """Without the free pages, which may hold notes that were taken back."""
+        with closing(sqlite3.connect(self.path, LOCK_WAIT_SECONDS)) as database:
+            database.execute("VACUUM INTO ?", [str(path)])
+
 
 class Records:
     """The file's content, during one transaction."""
@@ -157,8 +170,12 @@ class Records:
         ]
 
     def add_run(self, layout: Layout, digest: str, summary: Mapping[str, Any]) -> int:
-        values = _now(), self._number(layout), digest, json.dumps(summary)
+        values = now(), self._number(layout), digest, json.dumps(summary)
         return self._execute("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?)", values).lastrowid or 0
+
+    def amend_run(self, run: int, layout: Layout, summary: Mapping[str, Any]) -> None:
+        values = self._number(layout), json.dumps(summary), run
+        self._execute("UPDATE runs SET layout = ?, summary = ? WHERE run = ?", values)
 
     def last_hashes(self) -> dict[str | None, np.ndarray]:
         """Of the last run's cells by column, and under None of its keys."""
@@ -201,6 +218,17 @@ class Records:
         values = [(row, run, *self._stored(basis)) for row, basis in rows.items()]
         self._execute_many("REPLACE INTO seen VALUES (?, ?, ?, ?, ?, ?)", values)
 
+    def replace_seen(self, run: int, rows: Mapping[int, Basis], since_run: int) -> None:
+        """In place of this run's sightings. Those of other runs after `since_run` stay."""
+        self._execute("DELETE FROM seen WHERE run = ?", [run])
+        told = {row for (row,) in self._execute("SELECT row FROM seen WHERE run > ?", [since_run])}
+        self.keep_seen(run, {row: basis for row, basis in rows.items() if row not in told})
+
+    def tally(self) -> Tally:
+        query = "SELECT count(*), max(made), max(subject != 'mark') FROM decisions"
+        count, latest, beyond_marks = self._execute(query).fetchone()
+        return Tally(count, latest, bool(beyond_marks))
+
     def decisions(self, step: int | None = None) -> list[Decision]:
         """The earliest first."""
         query = "SELECT * FROM decisions WHERE step = coalesce(?, step) ORDER BY step, rowid"
@@ -212,7 +240,7 @@ class Records:
 
     def add_step(self, decisions: Iterable[Decision]) -> None:
         """Decisions that are undone together."""
-        step, made = self._last_step() + 1, _now()
+        step, made = self._last_step() + 1, now()
         values = [
             (
                 *(step, made, each.subject, each.row, each.column, each.action),
@@ -223,9 +251,11 @@ class Records:
         ]
         self._execute_many(f"INSERT INTO decisions VALUES ({', '.join('?' * 11)})", values)
 
-    def undo(self) -> list[Decision]:
-        """Forget the latest step, and return it."""
-        undone = self.decisions(step := self._last_step())
+    def undo(self, rows: Container[int]) -> list[Decision]:
+        """Forget the latest step on a pattern or on any of these rows, and return it."""
+        steps = self._execute("SELECT step, row FROM decisions ORDER BY step DESC").fetchall()
+        step = next((step for step, row in steps if row is None or row in rows), 0)
+        undone = self.decisions(step)
         self._execute("DELETE FROM decisions WHERE step = ?", [step])
         return undone
 
@@ -258,5 +288,5 @@ def _names(text: str) -> tuple[str, ...]:
     return tuple(json.loads(text))
 
 
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")

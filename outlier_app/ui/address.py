@@ -1,6 +1,6 @@
 """A page's settings, as its address holds them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -13,10 +13,23 @@ from outlier_app.settings import ReadOptions, Settings
 SHARED = {each.key: each for each in Settings.options().values() if not each.param.per_detector}
 NEW_FILE_PREFIX = "new_"  # of the reading options for the file that a model is applied to
 MODEL_SIGN = "@"  # `dataset=FILE@MODEL` is a file as a saved model scores it
+KEY = "key"  # the columns by which the review knows a row
 # For assets/address.js. `columns` are the settings that name a table's own columns or values;
 # `display` are the names that only change how a result is shown.
 NAMES = {
-    "display": ["tab", "view", "x", "y", "z", "colour", "ranking", "series", "measure", "page"],
+    "display": [
+        "tab",
+        "view",
+        "x",
+        "y",
+        "z",
+        "colour",
+        "ranking",
+        "series",
+        "measure",
+        "page",
+        "show",
+    ],
     "shared": list(SHARED),
     "reading": [each.key for each in ReadOptions.options().values()],
     "columns": [
@@ -25,7 +38,8 @@ NAMES = {
         if "COLUMN" in each.metavar
         or (each.shape and each.param.step == "columns")
         or each.name == "rules"
-    ],
+    ]
+    + [KEY],
 }
 
 
@@ -62,6 +76,9 @@ class Address:
 
     def without(self, *names: str) -> list[tuple[str, str]]:
         return [pair for pair in self._pairs if pair[0] not in names]
+
+    def plus(self, pairs: Iterable[tuple[str, str]]) -> "Address":
+        return Address(urlencode([*self._pairs, *pairs]))
 
     def choice(self, name: str, options: Collection[str], default: str = "") -> str:
         """The option that the address names; otherwise the default, or the first."""

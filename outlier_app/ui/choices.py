@@ -1,4 +1,4 @@
-"""A file's column choices, which are stored as they are made and come back when it is opened."""
+"""How a file is read, which is stored as it is chosen and comes back when the file is opened."""
 
 from outlier_app.table import Table
 
@@ -14,9 +14,13 @@ def choices_in(address: Address) -> str:
     return str(address.only(*CHOICES))
 
 
+def reading_in(address: Address) -> str:
+    return str(address.only(*NAMES["reading"]))
+
+
 def with_stored_choices(services: Services, browser: Browser, address: Address) -> Address:
     """An address that has choices of its own stands as it is."""
-    if choices_in(address) or not (place := _place(services, browser, address)):
+    if reading_in(address) or not (place := _place(services, browser, address)):
         return address
     stored = services.choices.choices(*place)
     return Address(f"{address}&{stored}") if stored else address
@@ -24,7 +28,7 @@ def with_stored_choices(services: Services, browser: Browser, address: Address) 
 
 def store_choices(services: Services, browser: Browser, address: Address) -> None:
     if place := _place(services, browser, address):
-        services.choices.keep(*place, choices_in(address))
+        services.choices.keep(*place, reading_in(address))
 
 
 def _place(services: Services, browser: Browser, address: Address) -> tuple[str, str] | None:

@@ -1,6 +1,6 @@
 """Every flagged row's reason. Wording many takes time, so a worker does it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -14,6 +14,7 @@ from outlier_app.figures.patterns import patterns_of
 from outlier_app.findings import WHOLE_ROW, Finding
 from outlier_app.jobs.runner import Task
 from outlier_app.result import Result
+from outlier_app.review.reviewed import row_findings
 
 from .steps import Analysis
 from .update import Update
@@ -25,6 +26,7 @@ class Reasons:
     explanations: Mapping[int, Explanation]  # of the top rows whose reason is the detector's
     patterns: list[Pattern]
     odd_cells: pd.DataFrame  # of the flagged rows, as `odd_cells_of` gives them
+    findings: Mapping[int, Sequence[Finding]]  # by row, for the review; none after re-ranking
 
     def odd_columns(self, rows: Ints | None = None) -> list[str]:
         """Those with most odd cells in these rows first."""
@@ -62,7 +64,7 @@ def reasons_of(update: Update, analysis: Analysis, name: str = "result") -> Reas
     """
     unmarked = analysis.key if analysis.applied else analysis.fitted
     last = update.key("last reasons", unmarked, update.browser)
-    if (found := _current(update, analysis, name)) is None:
+    if (found := current_reasons(update, analysis, name)) is None:
         return _kept(update, last)
     for kept_as in (last, update.key("reasons shown", analysis.key, update.browser)):
         update.services.cache.put(kept_as, update.key("reasons", analysis.key))
@@ -79,22 +81,27 @@ def _kept(update: Update, kept_as: str) -> Reasons | None:
     return update.cached(key) if key else None
 
 
-def _current(update: Update, analysis: Analysis, name: str) -> Reasons | None:
+def current_reasons(update: Update, analysis: Analysis, name: str) -> Reasons | None:
     result, key = analysis.result, update.key("reasons", analysis.key)
     new = update.changed(name, analysis.key)
     if not result.flags.any():
-        return update.remember(key, partial(_reasons, result))
+        return update.remember(key, partial(_reasons, result, result.unrefined is None))
     if (found := update.cached(key)) is not None or update.reply.stale:
         return found
     if new:  # send the ranking first, so that the reasons never delay it
         update.reply.again = True
         return None
+    return update.want(reasons_task(update, analysis))
+
+
+def reasons_task(update: Update, analysis: Analysis) -> Task[Reasons]:
+    result = analysis.result
     # A copy, as a result gains cached properties while another thread pickles it.
-    work = partial(_reasons, replace(result, unrefined=None))
-    return update.want(Task(key, work, "Finding reasons", heavy=analysis.large))
+    work = partial(_reasons, replace(result, unrefined=None), result.unrefined is None)
+    return Task(update.key("reasons", analysis.key), work, "Finding reasons", heavy=analysis.large)
 
 
-def _reasons(result: Result) -> Reasons:
+def _reasons(result: Result, with_findings: bool) -> Reasons:
     reasons = result.reasons if result.flags.any() else {}
     sentences = pd.Series({row: each.sentence for row, each in reasons.items()}, dtype="str")
     own = (result.cell_findings.get(row, [each]) for row, each in reasons.items())
@@ -103,4 +110,5 @@ def _reasons(result: Result) -> Reasons:
         {row: each for row, each in reasons.items() if isinstance(each, Explanation)},
         patterns_of(result) if len(reasons) > 1 else [],
         odd_cells_of(result, (each for findings in own for each in findings)),
+        row_findings(result) if reasons and with_findings else {},
     )

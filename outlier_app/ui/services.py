@@ -10,7 +10,6 @@ from outlier_app.jobs.runner import Pending, Runner, Task
 from outlier_app.jobs.warming import warm, warm_all
 from outlier_app.memory import total_memory
 from outlier_app.store.choices import ChoiceStore
-from outlier_app.store.marks import MarkStore
 from outlier_app.table import Table
 
 from .browser import Browser
@@ -20,11 +19,13 @@ CACHE_SHARE_OF_MEMORY = 0.25
 
 
 class Services:
-    def __init__(self, opened: Path | Table | None = None, shared: bool = False) -> None:
-        """A `shared` server is one that other machines can reach."""
+    def __init__(
+        self, opened: Path | Table | None = None, shared: bool = False, review: Path | None = None
+    ) -> None:
+        """A `shared` server is one that other machines can reach. `review` is for `opened`."""
         self.shared = shared
         self.files = Files(opened)
-        self.marks = MarkStore()
+        self.review = review
         self.choices = ChoiceStore()
         self.cache = Cache(int(total_memory() * CACHE_SHARE_OF_MEMORY))
         self.runner = Runner(self.cache, self.files.folder, warm)
@@ -48,7 +49,7 @@ class Services:
         return self._wanted.get(tab, (0, ()))[1]
 
     def owner(self, browser: Browser) -> str | None:
-        """Whose marks a browser sees. On one's own machine, the token is one person's."""
+        """Whose reviews a browser sees. On one's own machine, the token is one person's."""
         if not browser.has_token:
             return None
         return browser.id if self.shared else "local"

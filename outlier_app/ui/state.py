@@ -8,7 +8,6 @@ from pydantic.alias_generators import to_camel
 from pydantic_core import PydanticUseDefault
 
 from outlier_app.figures.plane import Viewport
-from outlier_app.store.drawings import MOST_ROWS_TO_DRAW_ON
 
 Remedies = list[tuple[str, dict[str, str]]]  # each a label, and a change of the address
 
@@ -46,22 +45,23 @@ class RowsRequest(GridState):
     start_row: NonNegativeInt
 
 
-class Drawn(Message):
-    edits: str
-    rows: Annotated[int, Field(ge=0, le=MOST_ROWS_TO_DRAW_ON)]  # before the edits
+class MarkChange(Message):
+    """A decision for the review: see ui/explore/deciding.py."""
 
-
-class MarkedTable(Message):
-    table: str  # the fingerprint that marks are stored under
-    drawn: Drawn | None = None
-
-
-class MarkChange(MarkedTable):
-    do: Literal["set", "note", "undo", "clear"]
+    do: Literal[
+        "set", "note", "undo", "clear", "accept", "type", "blank", "drop", "revert",
+        "dismiss", "restore", "keep"
+    ]  # fmt: skip
+    table: str  # the fingerprint of the rows on screen
+    query: str  # and their address
     row: Annotated[int, Field(ge=0, lt=2**62)] = 0
     rows: str | None = None  # in place of `row`, the key of all that are listed
     outlier: bool | None = None  # None removes the verdict
     note: str = ""
+    column: str | None = None  # without one, those that the findings name
+    value: str = ""
+    pattern: str = ""  # the title of the one that is listed
+    patterns: list[tuple[str, str | None]] = []  # each a kind of finding, and a column
 
 
 class Marks(Message):
@@ -71,7 +71,7 @@ class Marks(Message):
 
 
 class ExportRequest(Message):
-    what: Literal["all", "flagged", "ranks", "report", "model"]
+    what: Literal["all", "flagged", "ranks", "report", "model", "cleaned", "log", "review"]
     format: Literal["csv", "xlsx", "parquet"] = "csv"
     id: str = ""  # tells one click from the next
 
@@ -147,8 +147,8 @@ class Reply(Message):
     selected: dict[Literal["row", "index"], int | None] = {}  # in the table, and in the grid
     dataset: str | None = None  # its key, without any model's
     model: bool = False  # whether a saved model scores it
-    table: str | None = None  # with `drawn`, the `MarkedTable`
-    drawn: Drawn | None = None
+    table: str | None = None  # with `query`, what a `MarkChange` names
+    query: str = ""
     marks: Marks | None = None  # if they have changed
     zoom_key: str | None = None
     zoomed: bool = False

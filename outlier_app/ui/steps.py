@@ -18,6 +18,7 @@ from outlier_app.prepare.preparation import Preparation, Prepared
 from outlier_app.read.pictures.folders import opened_from_disk
 from outlier_app.read.reading import read_file
 from outlier_app.result import Result
+from outlier_app.review.reviewed import Review
 from outlier_app.settings import ReadOptions, Settings
 from outlier_app.store.drawings import BLANK, BLANK_KEY, MOST_ROWS_TO_DRAW_ON, apply_drawing
 from outlier_app.table import Table
@@ -61,6 +62,7 @@ class Analysis:
     fitted: Result  # the detector's own result, or a saved model's
     result: Result  # what is listed: `fitted`, or that with marks, or another file's rows
     key: str  # of the scores and flags in `result`
+    review: Review | None = None  # of the listed rows, for a browser that has the token
 
     @property
     def applied(self) -> bool:

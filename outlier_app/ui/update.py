@@ -28,7 +28,7 @@ from outlier_app.table import AmbiguousFile
 
 from .address import NEW_FILE_PREFIX, Address
 from .browser import Browser
-from .choices import choices_in, store_choices, with_stored_choices
+from .choices import reading_in, store_choices, with_stored_choices
 from .messages import for_page
 from .services import Services
 from .state import Message, PageRequest, Reply, Trial
@@ -167,7 +167,7 @@ class Update:
         if self._request.trial is not None:
             self._try(function, Address(self._request.trial))
         if self.changed("dataset", self.address.get("dataset")):
-            self._take_address(self._with_choices(self.address))
+            self.take_address(self._with_choices(self.address))
         if (found := self.attempt(function, self)) is not None:
             self._note_result()
             return found
@@ -181,7 +181,7 @@ class Update:
             if found is not None or self.running:
                 break
         if cancelled and found is not None:
-            self._take_address(self.shown)
+            self.take_address(self.shown)
             self.reply.stale = False
         else:
             self.reply.cancelled += cancelled
@@ -204,7 +204,7 @@ class Update:
     def _with_choices(self, address: Address) -> Address:
         return self.attempt(with_stored_choices, self.services, self.browser, address) or address
 
-    def _take_address(self, address: Address) -> None:
+    def take_address(self, address: Address) -> None:
         if address is not self.address:
             self.address = self.shown = address
             self.reply.address = self.reply.good = str(address)
@@ -212,7 +212,7 @@ class Update:
     def _note_result(self) -> None:
         for name in ("dataset", "new"):
             self.services.files.note_scored(self.address.get(name), self.browser)
-        if self.changed("choices", self.address.source, choices_in(self.address)):
+        if self.changed("choices", self.address.source, reading_in(self.address)):
             self.attempt(store_choices, self.services, self.browser, self.address)
 
     def changed(self, name: str, *values: object) -> bool:

@@ -18,8 +18,8 @@ def desk(tab, tmp_path, request):
     random = np.random.default_rng(list(request.node.name.encode()))
     frame = pd.DataFrame(random.normal(50, 5, (300, 3)).round(2), columns=["size", "mass", "age"])
     frame.loc[[10, 50, 90, 130, 170, 210], "size"] = 0
-    frame.to_csv(tmp_path / "parts.csv", index=False)
-    slow_down(tab).open(tmp_path / "parts.csv")
+    frame.to_csv(path := tmp_path / f"{request.node.name}.csv", index=False)
+    slow_down(tab).open(path)
     expect(tab.page.locator(SELECTED)).to_have_text(str(current(tab)))
     return tab
 

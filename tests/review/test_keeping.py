@@ -14,13 +14,11 @@ import pytest
 import outlier_app as oa
 from outlier_app.read.sources import load_table
 from outlier_app.review.folder import match_in_data_folder
-from outlier_app.review.importing import import_earlier_marks
 from outlier_app.review.kept_settings import Given
 from outlier_app.review.routine import analyse, recorded
-from outlier_app.store.drawings import apply_drawing, point_ids
-from outlier_app.store.marks import Mark, MarkStore
+from outlier_app.store.marks import Mark
 from tests.review.ledger import ledger, quickly, shuffled, statuses
-from tests.store.test_marks import VERSION_1
+from tests.store.test_marks import VERSION_1, write_version_1
 
 WEEK = ledger(120, wrong=[3, 40, 77])
 JUDGED = {"00003": "confirmed", "00040": "dismissed"}
@@ -49,12 +47,9 @@ def test_an_old_export_undoes_no_later_verdict_but_an_edited_one_does():
     assert statuses(quickly(export)) == JUDGED | {"00077": "seen"}
 
 
-def test_format_1_marks_come_whole_with_their_undo(tmp_path):
-    (tmp_path / "data").mkdir()
+def test_format_1_marks_come_whole_with_their_undo():
     script = VERSION_1.replace("'me', 'claims'", f"'local', '{load_table(WEEK).fingerprint}'")
-    with closing(sqlite3.connect(path := MarkStore().path)) as database:
-        database.executescript(script)
-    content = path.read_bytes()
+    content = (path := write_version_1(script)).read_bytes()
     assert quickly(WEEK).marks == {3: Mark(True, "paid twice"), 8: Mark(False)}
     later = quickly(WEEK[::-1])
     assert later.marks == {116: Mark(True, "paid twice"), 111: Mark(False)}
@@ -63,25 +58,9 @@ def test_format_1_marks_come_whole_with_their_undo(tmp_path):
     assert path.read_bytes() == content
 
 
-def test_the_pages_marks_come_with_their_notes_and_only_the_owners():
-    store, table = MarkStore(), load_table(WEEK).fingerprint
-    store.set("local", table, 5, Mark(None, "a note alone"))
-    store.judge("local", table, [3, 40], True)
-    store.judge("local", table, [40], False)
-    store.set("guest", table, 77, Mark(False))
-    result = quickly(WEEK)
-    assert result.marks == store.marks("local", table)
-    assert result.review.undo().verdicts == {3: True, 40: True}
-
-
-def test_a_drawings_marks_come_by_its_points():
-    start, drawing = load_table(WEEK[["amount", "weight"]]), "v1r0a9000_9"
-    points = point_ids(drawing, len(start))
-    MarkStore().judge("local", start.fingerprint, [0, 3, points[-1]], True)
-    drawn = apply_drawing(start, ["amount", "weight"], {}, drawing)
-    review = oa.analyze(drawn, "pca", review="r").review
-    assert import_earlier_marks(review.grounds, "local", start.fingerprint, points) == 2
-    assert review.refreshed().result.verdicts == {2: True, 119: True}
+def test_another_owners_marks_stay_out():
+    write_version_1(VERSION_1.replace("'claims'", f"'{load_table(WEEK).fingerprint}'"))
+    assert quickly(WEEK).marks == {}
 
 
 def test_a_table_gets_one_review_in_the_data_folder():

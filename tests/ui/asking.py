@@ -3,8 +3,9 @@
 import io
 
 from outlier_app.ui.browser import Browser
+from outlier_app.ui.explore.deciding import decide
 from outlier_app.ui.explore.page import EXPLORE
-from outlier_app.ui.state import PageRequest
+from outlier_app.ui.state import MarkChange, PageRequest
 from outlier_app.ui.update import Update
 
 BROWSER = Browser("browser", has_token=True)
@@ -21,12 +22,18 @@ def ask(app, query, page=EXPLORE, sent=(), **view):
         update = new_update(app, query, page, sent=reply["sent"], view=view)
         page.render(update)
         reply, parts = update.finish().model_dump(), parts | update.parts
+        query = reply["address"] or query
     assert reply["error"] is None
     return reply, parts
 
 
-def upload(app, frame):
-    return app.files.receive(io.BytesIO(frame.to_csv(index=False).encode()), "a.csv", BROWSER)
+def change(app, reply, **fields):
+    """Decide something on the page that had this reply."""
+    return decide(app, BROWSER, MarkChange(table=reply["table"], query=reply["query"], **fields))
+
+
+def upload(app, frame, name="a.csv"):
+    return app.files.receive(io.BytesIO(frame.to_csv(index=False).encode()), name, BROWSER)
 
 
 def listed(app, reply):

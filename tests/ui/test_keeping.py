@@ -2,7 +2,6 @@
 
 import io
 import pickle
-import sqlite3
 from contextlib import closing
 
 import numpy as np
@@ -13,23 +12,22 @@ import outlier_app as oa
 from outlier_app.errors import InputError
 from outlier_app.jobs.runner import Task
 from outlier_app.store.marks import Mark
-from outlier_app.ui import marks, services
+from outlier_app.ui import services
 from outlier_app.ui.address import Address
 from outlier_app.ui.browser import Browser
+from outlier_app.ui.explore import deciding
 from outlier_app.ui.explore.page import EXPLORE
-from outlier_app.ui.state import MarkChange
 from outlier_app.ui.steps import data_of
 from outlier_app.ui.update import Cancelled
-from tests.store.test_marks import VERSION_1
+from tests.store.test_marks import VERSION_1, write_version_1
+from tests.ui import asking
 from tests.ui.asking import BROWSER, ask, listed, new_update, upload
 
 FRAME = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)), columns=list("abc"))
 
 
 def change(app, query, **fields):
-    reply = ask(app, query)[0]
-    asked = MarkChange(table=reply["table"], drawn=reply["drawn"], **fields)
-    return marks.change_marks(app, BROWSER, "local", asked)
+    return asking.change(app, ask(app, query)[0], **fields)
 
 
 def outliers(app, query):
@@ -67,8 +65,7 @@ def test_format_1_marks_on_a_drawing_open_and_can_be_removed(app):
     query = "detector=knn&drawing=v1r0a5_2"
     drawn = data_of(new_update(app, query), Address(query)).table.fingerprint
     script = VERSION_1.replace("'me', 'claims', 3", f"'local', '{drawn}', 46")
-    with closing(sqlite3.connect(app.marks.path)) as database:
-        database.executescript(script)
+    write_version_1(script)
     assert answer(app, query).marks.notes == {46: "paid twice"}
     assert outliers(app, f"{query}a4_4") == [46]
     change(app, query, do="clear")
@@ -76,24 +73,22 @@ def test_format_1_marks_on_a_drawing_open_and_can_be_removed(app):
 
 
 def test_too_many_rows_for_one_verdict_are_refused(app):
-    key = marks.hold_rows(new_update(app), np.arange(marks.MOST_ROWS_AT_ONCE + 1), "all")
+    key = deciding.hold_rows(new_update(app), np.arange(deciding.MOST_ROWS_AT_ONCE + 1), "all")
     with pytest.raises(InputError, match="at most 50,000 rows"):
         change(app, "detector=knn", do="set", rows=key, outlier=True)
     assert outliers(app, "detector=knn") == []
 
 
 def test_column_choices_outlast_the_server_and_are_their_owners(app):
-    choices = "role=a%3Dignored&missing=b%3D0&log=&rule=c%3E-9&separator=%2C"
+    choices = "separator=%2C&missing=b%3D0&role=a%3Dignored&log=&rule=c%3E-9"
     ask(app, f"dataset={upload(app, FRAME)}&detector=knn&{choices}")
     with closing(services.Services()) as restarted:
         query = f"dataset={upload(restarted, FRAME)}&detector=lof"
         opened = answer(restarted, query)
         assert opened.address == f"{query}&{choices}"
         assert answer(restarted, query, browser=Browser(BROWSER.id, False)).address is None
-        assert (
-            answer(restarted, f"dataset={upload(restarted, FRAME[1:])}&detector=knn").address
-            is None
-        )
+        other = upload(restarted, FRAME * 2, "other.csv")
+        assert answer(restarted, f"dataset={other}&detector=knn").address is None
 
         assert answer(restarted, query, sent=opened.sent).address is None  # the user removed them
         assert answer(restarted, query).address is None

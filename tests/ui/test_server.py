@@ -13,9 +13,11 @@ import pytest
 from outlier_app.errors import InputError
 from outlier_app.ui import opening, server
 from outlier_app.ui.browser import Browser
+from outlier_app.ui.explore.page import EXPLORE
 from outlier_app.ui.server.access import Access, origin_of
 from outlier_app.ui.server.app import create_app
 from outlier_app.ui.services import Services
+from tests.ui.asking import BROWSER, ask, new_update
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +31,22 @@ def services():
 @pytest.fixture(scope="module")
 def local(services):
     return create_app(services, Access(token="secret")).server
+
+
+def mark_on_stars(app):
+    reply = ask(app, "detector=knn")[0]
+    return {
+        "do": "set",
+        "table": reply["table"],
+        "query": "detector=knn",
+        "row": 3,
+        "outlier": True,
+    }
+
+
+def marks_on_stars(app, browser):
+    EXPLORE.render(update := new_update(app, "detector=knn", browser=browser))
+    return update.reply.marks.outliers
 
 
 def browser_of(client):
@@ -67,15 +85,15 @@ def test_a_shared_server_wants_its_token(services, reach):
 
 
 @pytest.mark.parametrize(("shared", "seen_by_other"), [(False, 1), (True, 0)])
-def test_browsers_share_marks_only_on_their_own_machine(services, local, shared, seen_by_other):
-    services.shared, table = shared, f"table-{shared}"
+def test_browsers_share_marks_only_on_their_own_machine(app, shared, seen_by_other):
+    local = create_app(app, Access(token="secret")).server
+    app.shared, change = shared, mark_on_stars(app)
     first, other = local.test_client(), local.test_client()
     for client in (first, other):
         client.get("/?token=secret")
-    first.post("/marks", json={"do": "set", "table": table, "row": 3, "outlier": True})
+    first.post("/marks", json=change)
     for client, count in ((first, 1), (other, seen_by_other)):
-        owner = services.owner(browser_of(client))
-        assert len(services.marks.marks(owner, table)) == count
+        assert len(marks_on_stars(app, browser_of(client))) == count
 
 
 def test_an_upload_cannot_choose_where_it_is_stored_or_be_downloaded(services, local, tmp_path):
@@ -117,14 +135,16 @@ def test_reserved_ports_are_passed_over(monkeypatch):
 
 
 @pytest.mark.parametrize("do", ["set", "undo", "clear"])
-def test_marks_change_only_with_the_token(services, local, do):
-    services.shared, client = False, local.test_client()
-    change = {"do": "set", "table": f"guarded-{do}", "row": 3, "outlier": True}
+def test_marks_change_only_with_the_token(app, do):
+    client, change = (
+        create_app(app, Access(token="secret")).server.test_client(),
+        mark_on_stars(app),
+    )
     assert client.post("/marks?token=secret", json=change).status_code == 200
     assert "secret" not in str(client.get("/?token=guess").headers)
     refused = client.post("/marks", json=change | {"do": do, "row": 4})
     assert (refused.status_code, "token" in refused.json["error"]) == (403, True)
-    assert list(services.marks.marks("local", change["table"])) == [3]
+    assert marks_on_stars(app, BROWSER) == [3]
 
 
 def test_scripts_keep_their_type_where_the_system_calls_them_text(services):

@@ -14,18 +14,17 @@ from plotly.io.json import to_json_plotly
 
 from outlier_app.notes import Suggestion
 from outlier_app.options import Options, Setting
-from outlier_app.store.marks import Mark
 from outlier_app.ui.address import NAMES
 from outlier_app.ui.compare.page import COMPARE
 from outlier_app.ui.components.controls import setting_control
 from outlier_app.ui.components.notes import suggestion_chip
 from outlier_app.ui.explore.page import EXPLORE
 from outlier_app.ui.state import View
-from tests.ui.asking import ask, listed, new_update, upload
+from tests.ui.asking import ask, change, listed, new_update, upload
 
 
 def mark_selected(app, reply):
-    app.marks.set("local", reply["table"], reply["selected"]["row"], Mark(False, ""))
+    change(app, reply, do="set", row=reply["selected"]["row"], outlier=False)
     return reply["selected"]["row"]
 
 

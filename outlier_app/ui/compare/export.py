@@ -18,7 +18,7 @@ from outlier_app.figures.report import write_report
 from outlier_app.reproduce import comparison_lines
 
 from ..components.exports import code_lines, deliver, report_line, table_line
-from ..marks import marks_of
+from ..reviews import review_of
 from ..update import Update
 from .runs import Compared
 
@@ -41,10 +41,11 @@ def show_exports(
     if request.what == "report":
         if awaited:
             return
+        review = review_of(update, compared.finished[0], wait=True)
         inputs = (
             comparison,
             replace(plane, place=None),
-            marks_of(update, compared.finished[0].data),
+            review.marks if review else {},
             swept,
             board,
         )

@@ -1,5 +1,7 @@
 """Fills the Compare page for an address."""
 
+from functools import partial
+
 from dash import Input, html
 from dash.development.base_component import Component
 
@@ -10,6 +12,7 @@ from ..components.columns import show_columns
 from ..components.controls import aria, button, row
 from ..components.page import Page
 from ..components.sidebar import show_shared_controls
+from ..kept_settings import COLUMN_SETTINGS, with_kept_settings
 from ..update import Update
 from .export import show_exports
 from .layout import layout
@@ -24,7 +27,7 @@ LESSON_SETTINGS = ("dataset", "sample", "detector", "top")
 
 
 def render(update: Update) -> None:
-    compared = update.load(load_comparison)
+    compared = update.load(partial(with_kept_settings, load_comparison, COLUMN_SETTINGS))
     first = next(iter(compared.finished), None) if compared else None
     show_shared_controls(update, first.result if first else None)
     show_panel_controls(update)

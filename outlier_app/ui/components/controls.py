@@ -89,8 +89,8 @@ def bound(name: str, value: Any, widget: str = "", **coding: Any) -> dict[str, A
     """The properties that tie a Mantine input to a setting.
 
     `coding` may give `prefix` (the value is one entry of a list, which starts with it), `suffix`
-    (written after the value), `log` (the input holds its log10), `whole` (round it) and `written`
-    (what the address holds in place of some values).
+    (written after the value), `log` (the input holds its log10), `whole` (round it), `written`
+    (what the address holds in place of some values) and `none` (the same for an empty list).
     """
     spec = json.dumps({"name": name, "value": value, **coding})
     return {"id": {"control": f"{name}-{widget}"}, "name": spec, "value": value}

@@ -48,7 +48,7 @@ def code_lines(command: str, python: str) -> list[Component]:
 
 def deliver(update: Update, table_name: str, ending: str, write: Callable[[Path], None]) -> None:
     """Answer the view's export request. `write` must pickle; `ending` is like "_scored.csv"."""
-    key = update.key(update.browser, update.view.export) + "." + ending.rpartition(".")[2]
+    key = update.key(update.browser, update.view.export) + "." + ending.partition(".")[2]
     name = safe_file_name(Path(table_name).stem) + ending
     path = update.services.files.export(key, name, update.browser)
     if update.want(Task(key, partial(_written, write, path), f"Writing {name}", heavy=True)):

@@ -19,7 +19,16 @@ from .shape import shape_offers
 MOST_CHIPS_PER_NOTE = 3
 # Kinds of note. Any other tells something of the user's own data, and goes between the two.
 URGENT = ("drift", "cut", "model")
-ROUTINE = ("findings", "scaling", "extremes", "categories", "groups", "dates", "log scale")
+ROUTINE = (
+    "findings",
+    "scaling",
+    "extremes",
+    "categories",
+    "groups",
+    "dates",
+    "log scale",
+    "review",
+)
 
 
 def notes_list(analysis: Analysis, notes: Iterable[Note]) -> list[Component]:

@@ -1,5 +1,7 @@
 """The sidebar, with the controls that Explore and Compare share."""
 
+from collections.abc import Sequence
+
 from dash import html
 from dash.development.base_component import Component
 
@@ -21,9 +23,9 @@ from .page import slot
 from .shape import shape_controls
 
 
-def sidebar(*own: str) -> Component:
-    """`own` names the slots for the page's own controls."""
-    slots = map(slot, ("dataset-control", *own, "top-control", "setting-controls"))
+def sidebar(*own: str, last: Sequence[str] = ()) -> Component:
+    """`own` and `last` name the slots for the page's own controls."""
+    slots = map(slot, ("dataset-control", *own, "top-control", "setting-controls", *last))
     children = [*slots, action("Columns and file…", "showColumns")]
     return html.Aside(children, className="sidebar", **aria(label="Settings"))
 
@@ -69,7 +71,7 @@ def _dataset_control(key: str, files: dict[str, str], stored: bool) -> Component
         children += [action("New sample", "newSample")] if dataset.random else []
     if stored:
         forget = controls.button("Forget them", dict.fromkeys(CHOICES), "link")
-        children.append(caption(["Your column choices are kept with this file. ", forget]))
+        children.append(caption(["Your column choices are kept for this table. ", forget]))
     return html.Div(children, className="field")
 
 

@@ -6,17 +6,18 @@ from functools import partial
 
 from outlier_app.arrays import Floats
 from outlier_app.errors import InputError
-from outlier_app.jobs.runner import Task
+from outlier_app.jobs.runner import Interrupted, Task
 from outlier_app.model import Model
 from outlier_app.ranking.refining import refined_scores
 from outlier_app.result import Result
+from outlier_app.review.reviewed import Review
 from outlier_app.settings import Settings
 from outlier_app.store.marks import Mark, verdicts_of
 from outlier_app.table import Table
 
-from ..address import NEW_FILE_PREFIX
+from ..address import KEY, NEW_FILE_PREFIX
 from ..files import HeldFile
-from ..marks import marks_of
+from ..reviews import review_of
 from ..steps import (
     Analysis,
     Data,
@@ -29,12 +30,26 @@ from ..steps import (
     sources_of,
     table_of,
 )
-from ..update import Update
+from ..update import Update, key_of
 from .time_view import timed_rows
 
 
 def load_analysis(update: Update) -> Analysis | Data:
     """Only the data, for a drawing with too few points to score."""
+    if isinstance(analysis := load_unmarked(update), Data):
+        return analysis
+    timed_rows(update, analysis)  # here, where it can be waited for
+    try:
+        review = review_of(update, analysis, wait=update.view.export is not None)
+    except InputError as error:
+        if isinstance(error, Interrupted) or KEY in update.shown:
+            raise
+        update.report(error)  # the result can do without a review that cannot be read
+        return analysis
+    return _with_marks(update, analysis, review) if review else analysis
+
+
+def load_unmarked(update: Update) -> Analysis | Data:
     address = update.shown
     if model := model_of(update, address):
         table = table_of(update, address)
@@ -48,31 +63,44 @@ def load_analysis(update: Update) -> Analysis | Data:
         if (data := data_of(update, address)).too_few_points:
             return data
         analysis = analysis_of(update, data, settings)
-    if "new" in address:
-        analysis = _with_new_file(update, analysis)
-    timed_rows(update, analysis)  # here, where it can be waited for
-    marks = update.attempt(marks_of, update, analysis.listed)
-    return _with_marks(update, analysis, marks) if marks else analysis
+    return _with_new_file(update, analysis) if "new" in address else analysis
 
 
-def _with_marks(update: Update, analysis: Analysis, marks: Mapping[int, Mark]) -> Analysis:
+def _with_marks(update: Update, analysis: Analysis, review: Review) -> Analysis:
     """The last ranking stays until the new one is ready, so that rows do not move twice."""
-    first, scores = analysis.result, None
-    if update.shown.get("ranking") != "original" and (verdicts := verdicts_of(marks)):
-        key = update.key(
-            "refined", analysis.key if analysis.applied else analysis.fit_key, verdicts
-        )
+    first, scores, key = analysis.result, None, analysis.key
+    if not review.marks and not review.unflagged:
+        return replace(analysis, review=review)
+    of_verdicts, of_marks = update.compute(_keys, review)
+    ranks_anew = update.shown.get("ranking") != "original"
+    if ranks_anew and review.match.since:  # learning would flag other rows than those that are new
+        result = update.remember(update.key("pinned", first, of_marks), partial(_pinned, review))
+        key = key if result.unrefined is None else update.key("pinned", first, of_verdicts)
+        return replace(analysis, result=result, key=key, review=review)
+    if ranks_anew and (verdicts := verdicts_of(review.marks)):
+        task = update.key("refined", key if analysis.applied else analysis.fit_key, of_verdicts)
         work = partial(refined_scores, first.matrix, first.scores, verdicts, first.settings.seed)
-        scores = update.want(Task(key, work, "Learning from your marks", heavy=analysis.large))
+        scores = update.want(Task(task, work, "Learning from your marks", heavy=analysis.large))
         last = update.key("last refined", first, update.browser)
         if scores is None:
             update.reply.stale = True  # so that an export waits for the new ranking
             scores = update.register(*update.cached(last) or ("", None))
         else:
-            update.services.cache.put(last, (key, scores))
-    result = update.compute(_marked, first, scores, marks)
-    key = analysis.key if scores is None else update.key(first, scores)
-    return replace(analysis, result=result, key=key)
+            update.services.cache.put(last, (task, scores))
+    marked = partial(_marked, first, scores, review.marks)
+    result = update.remember(update.key("marked", first, scores, of_marks), marked)
+    key = key if scores is None else update.key(first, scores)
+    return replace(analysis, result=result, key=key, review=review)
+
+
+def _keys(review: Review) -> tuple[str, str]:
+    """Of what moves rows, and of that with the notes."""
+    of_verdicts = key_of(sorted(verdicts_of(review.marks).items()), review.unflagged)
+    return of_verdicts, key_of(of_verdicts, [(row, x.note) for row, x in review.marks.items()])
+
+
+def _pinned(review: Review) -> Result:
+    return ranked(replace(review.result, review=None))
 
 
 def _marked(first: Result, scores: Floats | None, marks: Mapping[int, Mark]) -> Result:

@@ -1,5 +1,6 @@
 """The Export dialog: rows, the plot, a report, the model, and the lines that reproduce the view."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,20 +14,28 @@ from outlier_app.model import Model
 from outlier_app.read.limits import MAX_BYTES
 from outlier_app.reproduce import command_line, python_lines
 from outlier_app.result import Result
+from outlier_app.review.reviewed import Review
 
 from ..components.controls import action
 from ..components.exports import code_lines, deliver, export_line, report_line, table_line
+from ..reviews import is_recurring
 from ..steps import Analysis
 from ..update import Update
+from .fixing import can_fix
+from .review_export import deliver_from_review, review_lines
 
 
 def show_exports(update: Update, analysis: Analysis, plane: Plane | None, plotted: bool) -> None:
-    result, name = analysis.result, analysis.result.table.name
+    review, name = analysis.review, analysis.result.table.name
     if update.view.export_open:
-        update.draw("exports", _dialog, result, plotted, bool(update.shown.model))
+        shown = analysis.result, review, can_fix(analysis), plotted, bool(update.shown.model)
+        update.draw("exports", _dialog, *shown)
     if not (request := update.view.export) or update.waiting:
         return
-    if request.what == "report":
+    result = _reviewed(analysis.result, review)
+    if review and request.what in ("cleaned", "log", "review"):
+        deliver_from_review(update, result, review, request.what)
+    elif request.what == "report":
         report = partial(report_html, result, None if analysis.applied else plane)
         deliver(update, name, "_report.html", partial(write_report, report))
     elif request.what == "model":
@@ -37,14 +46,23 @@ def show_exports(update: Update, analysis: Analysis, plane: Plane | None, plotte
         deliver(update, name, ending, partial(_write_rows, result, flagged))
 
 
-def _dialog(result: Result, plotted: bool, saved: bool) -> list[Component]:
+def _reviewed(result: Result, review: Review | None) -> Result:
+    """Statuses say nothing of a drawing or a bundled dataset."""
+    return replace(result, review=review) if review and is_recurring(review) else result
+
+
+def _dialog(
+    result: Result, review: Review | None, fixable: bool, plotted: bool, saved: bool
+) -> list[Component]:
     """`saved` is whether the model came from a file."""
+    result = _reviewed(result, review)
     save = [action("Save model", "export", {"what": "model"})] * built_in(result.detector)
     apply = action("Score another file", "openFile", {"limit": MAX_BYTES, "setting": "new"})
     pictures = [action(kind.upper(), "savePlot", kind) for kind in ("png", "svg")]
     return [
         table_line(f"All {len(result):,} rows", "all"),
         table_line(f"The {result.flags.sum():,} flagged", "flagged"),
+        *(review_lines(result, review, fixable) if review else []),
         *[export_line("Plot", pictures)] * plotted,
         report_line("the plot"),
         *[export_line("Model", [*save, apply], _about_model(result))] * (not saved),

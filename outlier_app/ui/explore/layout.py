@@ -9,7 +9,9 @@ from ..components.grid import ranking_grid
 from ..components.page import INTERACTIVE, changing, graph, slot
 from ..components.shell import status
 from ..components.sidebar import sidebar
+from .fixing import fix_controls
 from .marking import key_hints, mark_controls, marking_bar
+from .news import changes_dialog
 
 LOOKING = {
     "look": ("Look", "Click a point to see why. Drag or scroll to zoom, shift-drag to move."),
@@ -26,7 +28,7 @@ EDITING = {
 def layout() -> Component:
     """The sections of all views. The page's class says which are shown, and where."""
     sections = [
-        sidebar("detector-control", "scaling-control"),
+        sidebar("detector-control", "scaling-control", last=["review-control"]),
         _summary(),
         _map(),
         slot("incidents", html.Section, className="incidents result", **aria(label="Incidents")),
@@ -38,13 +40,14 @@ def layout() -> Component:
         status(),
     ]
     page = html.Div(sections, id="explore", className="explore")
-    return html.Div([changing(page, "className", keep=True), columns_drawer()])
+    return html.Div([changing(page, "className", keep=True), columns_drawer(), changes_dialog()])
 
 
 def _summary() -> Component:
     tabs = slot("tabs", keep=True, role="tablist", **aria(label="View of the result"))
     children = [
         html.Div([slot("headline", html.H2, className="result"), tabs], className="heading"),
+        slot("news", className="result"),
         slot("training", className="row"),
         slot("narrowing", className="chips result", role="group", **aria(label="Patterns")),
     ]
@@ -104,7 +107,7 @@ def _selected_row() -> Component:
     heading = [slot("why-title", html.H2), mark_controls(), close]
     picture = changing(html.Div(graph("proof", staticPlot=True), id="picture"), "className")
     record = html.Div(id="record", tabIndex=0, role="group", **aria(label="The whole record"))
-    parts = [slot("sentences"), slot("shares"), picture, record]
+    parts = [slot("sentences"), fix_controls(), slot("shares"), picture, record]
     children = [
         html.Div(heading, className="heading"),
         html.Div(parts, id="why"),

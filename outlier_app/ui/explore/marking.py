@@ -7,14 +7,18 @@ from dash.development.base_component import Component
 
 from outlier_app.arrays import Ints
 from outlier_app.result import Result
+from outlier_app.review.reviewed import Review
+from outlier_app.store.marks import verdicts_of
 
 from ..components.controls import action, aria, group, segments
 from ..components.grid import highlight_row
 from ..components.page import slot
-from ..marks import LONGEST_NOTE, hold_rows, marked_table
 from ..state import Marks
 from ..steps import Analysis
 from ..update import Update
+from .deciding import LONGEST_TEXT, hold_rows
+from .dismissing import dismiss_button
+from .fixing import listed_fixes
 
 RANKINGS = {"marks": "With marks", "original": "Original"}
 VERDICTS = (("Outlier", True, "O", "a real outlier"), ("Fine", False, "F", "fine"))
@@ -28,7 +32,7 @@ def mark_controls() -> Component:
         for label, outlier, key, what in VERDICTS
     ]
     more: dict[str, Any] = {"title": "A note on this row (key N)", **aria(label="Note")}
-    note = html.Textarea(placeholder="Note", rows=1, maxLength=LONGEST_NOTE, **more)
+    note = html.Textarea(placeholder="Note", rows=1, maxLength=LONGEST_TEXT, **more)
     return html.Div([note, group("Mark", buttons)], id="why-marks")
 
 
@@ -44,14 +48,15 @@ def key_hints() -> Component:
 def show_marking(update: Update, analysis: Analysis, listed: Ints) -> int:
     """Returns the current row: the user's choice, or else the first listed without a verdict."""
     result, row, reply = analysis.result, update.view.selected, update.reply
-    marked = marked_table(analysis.listed)
-    reply.table, reply.drawn = marked.table, marked.drawn
+    reply.table, reply.query = result.table.fingerprint, str(update.shown)
     if update.changed("marks", result):
         reply.marks = _for_browser(result)
-    bar = _history(update, result)
+    bar = _history(update, analysis.review)
     if 1 < len(listed) < len(result):
         key = hold_rows(update, listed, reply.listing, update.view.grid)
         bar.append(_all_listed(key, len(listed)))
+        bar += listed_fixes(update, analysis, listed, key)
+    bar += dismiss_button(update, analysis, listed)
     update.show("marking", bar)
     if row is None or row >= len(result):
         enough = len(result.verdicts) + 1
@@ -80,13 +85,16 @@ def _all_listed(key: str, count: int) -> Component:
     return html.Div(children, className="row all-listed")
 
 
-def _history(update: Update, result: Result) -> list[Component]:
+def _history(update: Update, review: Review | None) -> list[Component]:
     """Once the user has changed the marks, Undo stays, so that Clear can be undone too."""
     undo = action("Undo", "changeMarks", {"do": "undo"}, "link", **aria(label="Undo the last mark"))
-    if not result.marks:
+    if not review or not (review.marks or review.standing.corrections):
         return [html.Span("No marks", className="label"), undo] if update.view.marked else []
-    judged, chosen = len(result.verdicts), update.shown.choice("ranking", RANKINGS)
-    counts = {"marked": judged, "noted": len(result.marks) - judged}
+    marks, chosen = review.standing.marks, update.shown.choice("ranking", RANKINGS)
+    own, judged = len(verdicts_of(marks)), len(verdicts_of(review.marks))
+    corrected = len({each.row for each in review.standing.corrections})
+    counts = {"marked": own, "noted": len(marks) - own, "corrected": corrected}
+    counts["dismissed by pattern"] = judged - own
     text = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
     return [
         *([segments("Ranking", "ranking", RANKINGS, chosen)] if judged else []),

@@ -1,5 +1,7 @@
 """Fills the Explore page for an address."""
 
+from functools import partial
+
 from dash import Input
 from dash.development.base_component import Component
 
@@ -14,7 +16,9 @@ from ..components.columns import show_columns
 from ..components.notes import notes_list
 from ..components.page import EMPTY_FIGURE, Page
 from ..components.sidebar import show_shared_controls
+from ..kept_settings import ALL_SETTINGS, with_kept_settings
 from ..reasons import reasons_of
+from ..reviews import record_visit
 from ..steps import Analysis
 from ..update import Update
 from .analysis import load_analysis
@@ -22,19 +26,24 @@ from .column_view import show_column_view
 from .detector import show_detector
 from .export import show_exports
 from .layout import layout
+from .news import notes_of, show_news
 from .plot import listed_map, show_plot, show_unscored_drawing
 from .ranking import show_ranking
+from .review_controls import show_review_controls
 from .tabs import chosen_tab, show_tab
 from .time_view import show_time_view, timed_rows
 from .why import show_why
 
 
 def render(update: Update) -> None:
-    found = update.load(load_analysis)
+    found = update.load(partial(with_kept_settings, load_analysis, ALL_SETTINGS))
     show_detector(update)
     show_shared_controls(update, found.result if isinstance(found, Analysis) else None)
     if isinstance(found, Analysis):
         _show_analysis(update, found)
+        show_news(update, found)
+        show_review_controls(update, found)
+        update.attempt(record_visit, update, found)
     elif found:
         show_tab(update, "map", playground=True)
         show_unscored_drawing(update, found)
@@ -77,7 +86,7 @@ def _show_notes(update: Update, analysis: Analysis, plane: Plane | None) -> None
     of_plot = (
         [Note("plot", text) for text in (*plane.notes, *density_notes(plane))] if plane else []
     )
-    items = notes_list(analysis, [*of_plot, *analysis.result.note_records])
+    items = notes_list(analysis, [*of_plot, *notes_of(analysis)])
     update.show("notes", items)
     update.show("all-notes", counted(len(items), "note") if items else None)
 

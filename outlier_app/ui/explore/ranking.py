@@ -27,7 +27,9 @@ from ..reasons import Reasons, earlier_reasons
 from ..state import Subset
 from ..steps import Analysis
 from ..update import Update
+from .dismissing import dismissed_chips
 from .marking import show_marking
+from .news import among, listed_arrivals, reviewed_listing
 
 NONE_FLAGGED = "No row is flagged. The most unusual ones are listed first."
 CHARACTER, CELL_PADDING = 7.7, 16  # in pixels, for the widest of the page's fonts
@@ -42,17 +44,26 @@ def show_ranking(
     """Returns the current row."""
     result, subset = analysis.result, update.view.subset
     patterns = reasons.patterns if reasons else []
-    chosen, rows = _chosen_pattern(update, reasons), None
+    chosen, new = _chosen_pattern(update, reasons), listed_arrivals(update, analysis)
+    rows: Ints | None
+    if new is not None:
+        patterns = [part for each in patterns if len((part := among(each, new)).rows)]
+        chosen = chosen and among(chosen, new)
     if subset and subset.outline and plane:
         rows = update.compute(_rows_inside, result, plane, subset)
+        rows = rows if new is None else new[np.isin(new, rows)]
         text = f"{len(rows):,} selected in the plot ✕"
         update.show("narrowing", [action(text, "narrow", None, "chip", **aria(pressed=True))])
     else:
         rows = update.compute(_in_order, result, chosen.rows) if chosen else None
+        rows = rows if new is None else chosen.rows if chosen else new
         chips = _chips(patterns, chosen, analysis.key)
-        update.show("narrowing", chips if result.flags.any() else [caption(NONE_FLAGGED)])
+        chips = chips if result.flags.any() or new is not None else [caption(NONE_FLAGGED)]
+        update.show("narrowing", chips + dismissed_chips(update, analysis))
     first = _first_columns(update, analysis, chosen, reasons)
-    listed = list_rows(update, _listing, result, rows, reasons, first)
+    listed = list_rows(
+        update, reviewed_listing, analysis.review, _listing, result, rows, reasons, first
+    )
     return show_marking(update, analysis, listed)
 
 
@@ -103,7 +114,7 @@ def _listing(
     verdicts = {at: mark.verdict for at, mark in result.marks.items()}
     options = {"width": 62, "cellRenderer": "Mark", "resizable": False}
     columns["mark"] = GridColumn("Mark", verdicts, options)
-    if not result.flags.any():
+    if not result.flags.any() and not result.verdicts:
         del columns["reason"]  # it would be empty, and the user's columns can use the room
     if result.table.image_shape:
         columns["image"] = GridColumn("Image", {}, plain | {"width": 58, "cellRenderer": "Image"})

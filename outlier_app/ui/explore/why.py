@@ -26,6 +26,7 @@ from ..components.listing import cell_value
 from ..reasons import Reasons, column_pattern
 from ..steps import Analysis
 from ..update import Update
+from .fixing import fixes_of
 from .ranking import picture_of_row
 from .record import record_of
 from .time_view import timeline_of
@@ -63,10 +64,11 @@ def show_why(
         findings = [explanation] * bool(result.flags[row])
     else:
         sentences, update.reply.explaining = [caption("Finding the reason…")], True
+    fixes = fixes_of(update, analysis, row)
     update.show("sentences", sentences)
     update.show("shares", shares)
     update.show("picture.className", "drawn" * proof)
-    update.show("record-cells.data", record_of(result, row, findings))
+    update.show("record-cells.data", record_of(result, row, findings) | fixes)
 
 
 def _show_proof(update: Update, analysis: Analysis, finding: Finding) -> bool:

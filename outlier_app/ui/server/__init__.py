@@ -13,6 +13,7 @@ import waitress
 from outlier_app.errors import InputError
 from outlier_app.read.limits import MAX_BYTES
 from outlier_app.settings import ReadOptions
+from outlier_app.store.reviews import ReviewFile
 from outlier_app.table import AmbiguousFile, Table
 
 from ..files import opened_file
@@ -34,14 +35,18 @@ def serve(
     open_browser: bool = True,
     framed: bool = False,
     public_host: str | None = None,
+    review: Path | None = None,
 ) -> None:
     """Print the address, then serve until the process is told to stop."""
     access = Access(host, None if public_host is None else origin_of(public_host), framed)
+    if review:
+        with (kept := ReviewFile(review)).reading():  # a file that is no review is refused here
+            review = kept.path
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), lambda *_: sys.exit())
     with _listen(host, port) as listener:
-        services = Services(file, shared=access.shared)
+        services = Services(file, shared=access.shared, review=review)
         try:
             if isinstance(file, Path):
                 _read_ahead(services, file)

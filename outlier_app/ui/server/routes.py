@@ -11,8 +11,8 @@ from outlier_app.phrases import listing, quoted
 from outlier_app.store.archive import is_model
 
 from ..components.grid import block_of_rows
+from ..explore.deciding import decide
 from ..files import HeldFile
-from ..marks import change_marks
 from ..messages import for_page
 from ..services import Services
 from ..state import MarkChange, RowsRequest, Sender
@@ -50,9 +50,9 @@ def add_routes(server: Flask, services: Services) -> None:
 
     @server.post("/marks")
     def marks() -> Response | tuple[Response, int]:
-        if (owner := services.owner(g.browser)) is None:
+        if services.owner(g.browser) is None:
             return jsonify(error=MARKS_NEED_TOKEN), 403
-        undone = change_marks(services, g.browser, owner, MarkChange.model_validate(request.json))
+        undone = decide(services, g.browser, MarkChange.model_validate(request.json))
         return jsonify(row=undone[0] if len(undone) == 1 else None)
 
     @server.post("/leave")
