@@ -50,7 +50,8 @@
   Object.assign((window.dashAgGridComponentFunctions ??= {}), {
     Reason({ data, value }) {
       const status = data?.status && element("span", { className: `status-tag ${data.status}` }, data.status);
-      return element("div", { className: "reason", ref: watch }, status, value);
+      const note = data?.note && element("span", { className: "status-tag", title: data.note }, "note");
+      return element("div", { className: "reason", ref: watch }, status, note, value);
     },
     OwnCell({ data, value, valueFormatted, colDef }) {
       const expected = data?.odd?.[colDef.field];

@@ -20,7 +20,8 @@
     const accept = document.getElementById("fix-accept");
     const values = proposed.map(([column, value]) => (column === columnOf(row) ? value : `${column} ${value}`));
     accept.textContent = ["Accept", values.join(", ")].join(" ").trim();
-    accept.hidden = Boolean(fixesOf(row)) && !proposed.length;
+    const isTaken = ([column, value]) => fixed[record.names.indexOf(column)] === value;
+    accept.hidden = Boolean(fixesOf(row)) && proposed.every(isTaken);
     document.getElementById("fix-drop").hidden = dropped;
     document.getElementById("fix-revert").hidden = !dropped && !Object.keys(fixed).length;
     if (document.activeElement !== columns()) columns().value = columnOf(row) ?? "";

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outlier_app.columns.cells import PLAIN, filled_sample, kind_of
+from outlier_app.columns.cells import PLAIN, filled_sample, kind_of, sample_of
 from outlier_app.errors import InputError
 from outlier_app.export.cleaned import Cleaning, typed_value
 from outlier_app.findings import Finding
 from outlier_app.phrases import quoted
+from outlier_app.predict.blame import SWAPPED
 from outlier_app.prepare.preparation import Prepared
 from outlier_app.read.percentages import is_in_hundredths
 from outlier_app.read.values.numbers import number_form
@@ -26,6 +27,7 @@ from outlier_app.table import Table, written_text
 from .standing import Grounds
 
 MOST_DECIMALS = 6
+SAMPLE_ROWS = 500
 LOG_COLUMNS = ("row", "key", "column", "action", "old", "new", "outcome", "decided", "note")
 APPLIED = "applied"
 
@@ -52,7 +54,15 @@ def plain_text(value: Any, table: Table, column: str) -> str | None:
     parsed = PLAIN.spelt_as(table.options).parse(pd.Series([text]), kind).iloc[0]
     if pd.isna(parsed) or (kind == "date" and not isinstance(value, str | date | np.datetime64)):
         raise InputError(f"{column} holds {kind}s, and {quoted(text)} cannot be read as one.")
+    if kind == "number" and (unit := _unit(text)):  # 5k is not 5, nor is a slip of the finger
+        own = table.written(column, sample_of(np.arange(len(table)), SAMPLE_ROWS))
+        if unit not in map(_unit, own):
+            raise InputError(f"{column} holds numbers, and {quoted(text)} cannot be read as one.")
     return written_text(parsed)
+
+
+def _unit(text: str | None) -> str:
+    return form.unit if (form := number_form((text or "").strip())) else ""
 
 
 def stored_texts(values: Mapping[Cell, Any], table: Table) -> dict[Cell, str | None]:
@@ -90,6 +100,10 @@ def proposed_values(findings: Iterable[Finding], rows: Prepared) -> dict[Cell, A
         elif not isinstance(value, str | int) and each.column in rows.preparation.kinds:
             value = rows.preparation.kinds[each.column].format(each.expected_value)
         values[each.row, each.column] = value
+        if each.kind == SWAPPED:  # half a swap would lose this cell's value
+            values |= {
+                (each.row, x): cells.iloc[each.row] for x in each.columns if x != each.column
+            }
     return values
 
 

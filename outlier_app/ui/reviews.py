@@ -73,6 +73,11 @@ def is_recurring(review: Review) -> bool:
     return review.run.profile is not None
 
 
+def learns_from_marks(review: Review) -> bool:
+    """Only while a table is explored. Learning flags other rows, which would unsettle a routine."""
+    return not (review.match.since or review.standing.patterns or review.standing.corrections)
+
+
 def method_of(settings: Settings) -> dict[str, list[str]]:
     texts = settings.to_texts()
     return {key: sorted(texts.get(key, [])) for key in METHOD}

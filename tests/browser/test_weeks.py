@@ -3,8 +3,7 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.network import replies_held, slow_down
-from tests.browser.running import Server
+from tests.browser.network import POOR_CONNECTION, replies_held
 from tests.browser.test_desk import in_full_view
 from tests.review.ledger import ledger, shuffled
 
@@ -18,8 +17,10 @@ def choose(tab, entry):
     return row
 
 
-def statuses(tab):
+def statuses(tab, count):
     """By entry, as the list shows them."""
+    expect(tab.page.locator(ROWS)).to_have_count(count)
+    expect(tab.page.locator(f"{ROWS} .status-tag")).to_have_count(count)
     return tab.page.locator(f"{ROWS}:has(.status-tag)").evaluate_all(
         """rows => Object.fromEntries(rows.map(row =>
             ["[col-id=c0]", ".status-tag"].map(part => row.querySelector(part).textContent)))"""
@@ -32,7 +33,7 @@ def exported(tab, button):
     return download
 
 
-def test_three_weeks_of_a_ledger(new_tab, tmp_path):
+def test_three_weeks_of_a_ledger(tab, tmp_path):
     def coded(frame):
         return frame.assign(entry="E" + frame["entry"])
 
@@ -47,70 +48,69 @@ def test_three_weeks_of_a_ledger(new_tab, tmp_path):
     third.loc[third["entry"] == "E00520", "amount"] *= 10
     third.to_excel(tmp_path / "export.xlsx", index=False)
 
-    with Server(tmp_path) as server:
-        tab = slow_down(new_tab(server.address))
-        page, keys = tab.page, tab.page.keyboard
-        tab.open(tmp_path / "week1.csv", "ranking=original").says("#headline", "6 of 400")
-        page.evaluate("network.slow = false")
-        expect(page.locator("#news")).to_be_hidden()
-        for entry, key in (("E00010", "o"), ("E00130", "o"), ("E00090", "f"), ("E00170", "f")):
-            choose(tab, entry)
-            keys.press(key)
-        choose(tab, "E00090")
-        keys.type("na yearly fee\n")
-        row = choose(tab, "E00050")
-        tab.press(f"Accept {truth[50]:g}").says("#record .fixed", f"{truth[50]:g}")
-        expect(row.locator(".fixed .written")).to_have_css("text-decoration-line", "line-through")
+    tab.page.add_init_script(POOR_CONNECTION)
+    page, keys = tab.page, tab.page.keyboard
+    tab.open(tmp_path / "week1.csv", "ranking=original").says("#headline", "6 of 400")
+    expect(page.locator("#news")).to_be_hidden()
+    for entry, key in (("E00010", "o"), ("E00130", "o"), ("E00090", "f"), ("E00170", "f")):
+        choose(tab, entry)
+        keys.press(key)
+    choose(tab, "E00090")
+    keys.type("na yearly fee\n")
+    row = choose(tab, "E00050")
+    tab.press(f"Accept {truth[50]:g}").says("#record .fixed", f"{truth[50]:g}")
+    expect(row.locator(".fixed .written")).to_have_css("text-decoration-line", "line-through")
+    tab.press("With marks")
 
-        tab.go("/").upload(tmp_path / "week2.csv")
-        news = "100 new rows, 2 changed, 3 removed; 3 new findings (1 reopened), 1 still open, "
-        tab.says("#news", news + "2 already reviewed").settle().page.reload()
-        tab.says("#news", news).says("#narrowing", "3 ").settle()
-        assert statuses(tab) == {"E00130": "reopened", "E00407": "new", "E00408": "new"}
-        assert len(in_full_view(tab, "#ranking .ag-header-cell[col-id^=c]")) == 5
-        assert page.evaluate("document.documentElement.scrollHeight <= innerHeight")
-        order = [tab.cell(index, "c0").text_content() for index in range(3)]
-        with replies_held(tab):
-            keys.type("dbe1,250")
-        expect(page.get_by_label("New value")).to_have_value("1,250")
-        keys.type("x\n")
-        tab.says("#message", "cannot be read")
-        keys.press("Backspace")
-        keys.press("Enter")
-        tab.says("#news", "no new findings").says("#record .fixed", "1.25").settle()
-        assert [tab.cell(index, "c0").text_content() for index in range(3)] == order
-        keys.press("z")
-        tab.says("#news", "1 new finding").settle()
-        keys.press("f")
+    tab.upload(tmp_path / "week2.csv")
+    news = "100 new rows, 2 changed, 3 removed; 3 new findings (1 reopened), 1 still open, "
+    tab.says("#news", news + "2 already reviewed").settle().page.reload()
+    tab.says("#news", news).says("#narrowing", "3 ").settle()
+    assert statuses(tab, 3) == {"E00130": "reopened", "E00407": "new", "E00408": "new"}
+    assert len(in_full_view(tab, "#ranking .ag-header-cell[col-id^=c]")) == 5
+    assert page.evaluate("document.documentElement.scrollHeight <= innerHeight")
+    order = [tab.cell(index, "c0").text_content() for index in range(3)]
+    with replies_held(tab):
+        keys.type("dbe1,250")
+    expect(page.get_by_label("New value")).to_have_value("1,250")
+    keys.type("x\n")
+    tab.says("#message", "cannot be read")
+    expect(page.get_by_label("New value")).to_be_focused()
+    assert "400" in tab.faults.pop()
+    keys.press("Backspace")
+    keys.press("Enter")
+    tab.says("#news", "no new findings").says("#record .fixed", "1.25").settle()
+    assert [tab.cell(index, "c0").text_content() for index in range(3)] == order
+    keys.press("z")
+    tab.says("#news", "1 new finding").settle()
+    keys.press("f")
 
-        cleaned = exported(tab.says("#news", "no new findings"), "Cleaned table")
-        assert cleaned.suggested_filename == "week2_cleaned.csv"
-        amounts = pd.read_csv(cleaned.path(), sep=";", decimal=",", index_col="entry")["amount"]
-        wanted = second.set_index("entry")["amount"].drop(order[0])
-        wanted[[order[1], "E00050"]] = None, truth[50]
-        pd.testing.assert_series_equal(amounts, wanted)
-        log = pd.read_csv(exported(tab, "Log of changes").path(), index_col="key")["action"]
-        assert log.to_dict() == {order[0]: "drop", order[1]: "blank", "E00050": "accept"}
-        page.close()
+    cleaned = exported(tab.says("#news", "no new findings"), "Cleaned table")
+    assert cleaned.suggested_filename == "week2_cleaned.csv"
+    amounts = pd.read_csv(cleaned.path(), sep=";", decimal=",", index_col="entry")["amount"]
+    wanted = second.set_index("entry")["amount"].drop(order[0])
+    wanted[order[1]], wanted["E00050"] = None, truth[50]
+    pd.testing.assert_series_equal(amounts, wanted)
+    log = pd.read_csv(exported(tab, "Log of changes").path(), index_col="key")["action"]
+    assert log.to_dict() == {order[0]: "drop", order[1]: "blank", "E00050": "accept"}
 
-    with Server(tmp_path, str(tmp_path / "export.xlsx")) as server:
-        tab = new_tab(server.address).go("/").says("#news", "91 new rows, 1 removed").settle()
-        assert statuses(tab) == {"E00520": "new"}
-        tab.page.locator("#news .change", has_text="abroad").first.click()
-        tab.says("#changes .legend >> nth=0", "Before").says("#changes", "new category")
-        tab.press("Close").press("All").says(ROWS + " >> nth=0", "confirmed")
-        saved = pd.read_csv(exported(tab, "CSV, all rows").path(), index_col="entry")
-        assert saved["outlier_status"].dropna().to_dict() == {
-            **dict.fromkeys(["E00050", *order[:2]], "confirmed"),
-            **dict.fromkeys(["E00090", "E00170", order[2]], "dismissed"),
-            "E00210": "seen",
-            "E00520": "new",
-        }
-        assert saved["outlier_note"].dropna().to_dict() == {"E00090": "a yearly fee"}
-        assert "91 new rows" in exported(tab, "HTML report").path().read_text("utf-8")
+    tab.upload(tmp_path / "export.xlsx").says("#news", "91 new rows, 1 removed").settle()
+    assert statuses(tab, 1) == {"E00520": "new"}
+    tab.page.locator("#news .change", has_text="abroad").first.click()
+    tab.says("#changes .legend >> nth=0", "Before").says("#changes", "new category")
+    tab.press("Close").press("All").says(ROWS + " >> nth=0", "confirmed")
+    saved = pd.read_csv(exported(tab, "CSV, all rows").path(), index_col="entry")
+    assert saved["outlier_status"].dropna().to_dict() == {
+        **dict.fromkeys(["E00050", *order[:2]], "confirmed"),
+        **dict.fromkeys(["E00090", "E00170", order[2]], "dismissed"),
+        "E00210": "seen",
+        "E00520": "new",
+    }
+    assert saved["outlier_note"].dropna().to_dict() == {"E00090": "a yearly fee"}
+    assert "91 new rows" in exported(tab, "HTML report").path().read_text("utf-8")
 
-        tab.page.locator("#narrowing .chip").first.click()
-        tab.page.keyboard.press("x")
-        tab.says("#headline", "3 of 587").says("#news", "no new findings")
-        tab.page.get_by_role("button", name="Restore").click()
-        tab.says("#headline", "5 of 587").settle().page.close()
+    tab.page.locator("#narrowing .chip").first.click()
+    tab.page.keyboard.press("x")
+    tab.says("#headline", "3 of 587").says("#news", "no new findings")
+    tab.page.get_by_role("button", name="Restore").click()
+    tab.says("#headline", "5 of 587")

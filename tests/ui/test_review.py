@@ -139,6 +139,16 @@ def test_a_pattern_is_corrected_in_one_step_without_its_fine_rows(app):
         assert sorted(change(app, reply, do="undo")) == [10, 50]
 
 
+def test_accepting_a_swap_puts_both_cells_right(app):
+    frame = ledger(400)
+    frame.loc[8, ["amount", "weight"]] = frame.loc[8, ["weight", "amount"]].tolist()
+    reply = opened(app, frame, "week1.csv")
+    assert review(app, reply).grounds.findings[8][0].kind == "swapped"
+    change(app, reply, do="accept", row=8)
+    cleaned = review(app, reply).result.cleaned()[["amount", "weight"]]
+    pd.testing.assert_frame_equal(cleaned, ledger(400)[["amount", "weight"]])
+
+
 def test_a_verdict_outlasts_the_cache_and_another_detector(app):
     repeated = pd.concat([FIRST, FIRST[5:6]], ignore_index=True)
     reply = opened(app, repeated, "week1.csv", "detector=knn")
@@ -152,6 +162,7 @@ def test_a_verdict_outlasts_the_cache_and_another_detector(app):
     ("fields", "message"),
     [
         ({"do": "type", "row": 10, "value": "plenty"}, "cannot be read"),
+        ({"do": "type", "row": 10, "value": "5k"}, "cannot be read"),
         ({"do": "accept", "row": 3}, "No value is proposed"),
         ({"do": "blank", "row": 3, "column": "nothing"}, "Choose the column"),
         ({"do": "drop", "row": 999}, "no row 999"),

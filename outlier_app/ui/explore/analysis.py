@@ -17,7 +17,7 @@ from outlier_app.table import Table
 
 from ..address import KEY, NEW_FILE_PREFIX
 from ..files import HeldFile
-from ..reviews import review_of
+from ..reviews import learns_from_marks, review_of
 from ..steps import (
     Analysis,
     Data,
@@ -73,7 +73,7 @@ def _with_marks(update: Update, analysis: Analysis, review: Review) -> Analysis:
         return replace(analysis, review=review)
     of_verdicts, of_marks = update.compute(_keys, review)
     ranks_anew = update.shown.get("ranking") != "original"
-    if ranks_anew and review.match.since:  # learning would flag other rows than those that are new
+    if ranks_anew and not learns_from_marks(review):
         result = update.remember(update.key("pinned", first, of_marks), partial(_pinned, review))
         key = key if result.unrefined is None else update.key("pinned", first, of_verdicts)
         return replace(analysis, result=result, key=key, review=review)

@@ -13,6 +13,7 @@ from outlier_app.store.marks import verdicts_of
 from ..components.controls import action, aria, group, segments
 from ..components.grid import highlight_row
 from ..components.page import slot
+from ..reviews import learns_from_marks
 from ..state import Marks
 from ..steps import Analysis
 from ..update import Update
@@ -94,11 +95,11 @@ def _history(update: Update, review: Review | None) -> list[Component]:
     own, judged = len(verdicts_of(marks)), len(verdicts_of(review.marks))
     corrected = len({each.row for each in review.standing.corrections})
     counts = {"marked": own, "noted": len(marks) - own, "corrected": corrected}
-    counts["dismissed by pattern"] = judged - own
+    offered = chosen == "original" or (judged and learns_from_marks(review))
     text = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
     return [
-        *([segments("Ranking", "ranking", RANKINGS, chosen)] if judged else []),
-        html.Span(text, className="label"),
+        *([segments("Ranking", "ranking", RANKINGS, chosen)] if offered else []),
+        html.Span(text or "No marks", className="label"),
         undo,
         action("Clear", "changeMarks", {"do": "clear"}, "link", **aria(label="Clear all marks")),
     ]

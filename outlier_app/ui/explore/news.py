@@ -1,6 +1,6 @@
 """What is new since the last file: the summary, its switch, each row's status and the changes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -15,22 +15,21 @@ from outlier_app.explain.patterns import Pattern
 from outlier_app.figures.changes import change_chart, change_height
 from outlier_app.figures.theme import CONFIG, Theme, for_browser
 from outlier_app.notes import Note
-from outlier_app.phrases import counted, shortened
 from outlier_app.result import Result
 from outlier_app.review.changes import Change
 from outlier_app.review.reviewed import Review
 
 from ..components.controls import action, aria, caption, segments
-from ..components.listing import Listing
+from ..components.listing import GridColumn, Listing
 from ..components.page import slot
-from ..reviews import is_recurring
+from ..reviews import is_recurring, learns_from_marks
 from ..steps import Analysis
 from ..update import Update
 from .fixing import fixed_cells
 
 MOST_CHIPS = 3
-LONGEST_CHIP = 110
 MOST_PICTURES = 24
+IN_VIEW = 5  # of the user's columns
 
 
 def changes_dialog() -> Component:
@@ -74,19 +73,21 @@ def reviewed_listing(
     def extras(row: int) -> dict[str, Any]:
         cells = dict(listing.extras(row)) if listing.extras else {}
         if status := "dropped" if row in cleaning.dropped else statuses.get(row):
-            cells["status"] = "reopened" if status == "new" and row in review.standing.reopened else status
+            cells["status"] = (
+                "reopened" if status == "new" and row in review.standing.reopened else status
+            )
         if fixed := fixed_cells(review, cleaning, row):
             cells["fixed"] = {f"c{place}": text for place, text in fixed.items()}
         if result.verdicts.get(row) is False and not result.flags[row] and row in findings:
             cells["reason"] = findings[row][0].sentence
         return cells
 
-    return replace(listing, extras=extras)
+    return replace(listing, columns=_notes_later(listing.columns), extras=extras)
 
 
 def notes_of(analysis: Analysis) -> list[Note]:
     notes, review = analysis.result.note_records, analysis.review
-    if _later_review(review):  # its marks re-rank nothing
+    if review and not learns_from_marks(review):
         notes = [note for note in notes if note.kind != "marks"]
     return notes + (review.notes if review else [])
 
@@ -94,6 +95,14 @@ def notes_of(analysis: Analysis) -> list[Note]:
 def _later_review(review: Review | None) -> Review | None:
     """If there is a last file to set this one against."""
     return review if review and is_recurring(review) and review.match.since else None
+
+
+def _notes_later(columns: Mapping[str, GridColumn]) -> dict[str, GridColumn]:
+    """Notes last for weeks, and their column must not push the user's own out of view."""
+    names = list(columns)
+    if "note" in names:
+        names.insert(names.index("note") + IN_VIEW, names.pop(names.index("note")))
+    return {name: columns[name] for name in names}
 
 
 def _arrivals(review: Review) -> Ints:
@@ -115,11 +124,9 @@ def _news(review: Review, only_new: bool) -> list[Component]:
         html.P(text, role="status", title=f"Set against the file of {since:%Y-%m-%d %H:%M}"),
     ]
     told = [each.sentence for each in summary.changes] + summary.new_remarks
-    labels = [shortened(sentence, LONGEST_CHIP) for sentence in told[:MOST_CHIPS]]
-    labels += [counted(len(told) - MOST_CHIPS, "more change")] * (len(told) > MOST_CHIPS)
-    chips = [
-        action(x, "showChanges", None, "chip change", title="Before and after") for x in labels
-    ]
+    chips = [action(x, "showChanges", None, "chip change", title=x) for x in told[:MOST_CHIPS]]
+    label = f"All {len(told):,}, before and after" if len(told) > MOST_CHIPS else "Before and after"
+    chips += [action(label, "showChanges", None, "link")] * bool(told)
     return [html.Div(parts, className="row"), html.Div(chips, className="chips")]
 
 

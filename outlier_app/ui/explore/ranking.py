@@ -60,7 +60,8 @@ def show_ranking(
         chips = _chips(patterns, chosen, analysis.key)
         chips = chips if result.flags.any() or new is not None else [caption(NONE_FLAGGED)]
         update.show("narrowing", chips + dismissed_chips(update, analysis))
-    first = _first_columns(update, analysis, chosen, reasons)
+    on_top = chosen or (Pattern("new", new) if new is not None and len(new) else None)
+    first = _first_columns(update, analysis, on_top, reasons)
     listed = list_rows(
         update, reviewed_listing, analysis.review, _listing, result, rows, reasons, first
     )

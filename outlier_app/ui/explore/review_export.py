@@ -52,7 +52,7 @@ def deliver_from_review(update: Update, result: Result, review: Review, what: st
 def _about_corrections(review: Review) -> str:
     cleaning, log = review.corrected
     cells = counted(sum(map(len, cleaning.cells.values())), "corrected cell")
-    text = f"With {cells}, and without {counted(len(cleaning.dropped), 'dropped row')}."
+    text = f"{cells}, {counted(len(cleaning.dropped), 'dropped row')}."
     if lapsed := int((log["outcome"] != APPLIED).sum()):
         text += f" The source has overtaken {counted(lapsed, 'correction')}: see the log."
     return f"{text} Your own file stays as it is."
