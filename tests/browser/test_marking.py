@@ -31,7 +31,7 @@ def current(tab):
 def exported(tab, column):
     """By row number."""
     saved = pd.read_csv(tab.settle().press("Export").download("CSV, all rows").path())
-    expect(tab.page.get_by_role("dialog")).to_be_hidden()
+    expect(tab.page.get_by_role("dialog", name="Export")).to_be_hidden()
     return {row + 1: value for row, value in saved.get(column, pd.Series()).dropna().items()}
 
 

@@ -29,7 +29,7 @@ def statuses(tab, count):
 
 def exported(tab, button):
     download = tab.settle().press("Export").download(button)
-    expect(tab.page.get_by_role("dialog")).to_be_hidden()
+    expect(tab.page.get_by_role("dialog", name="Export")).to_be_hidden()
     return download
 
 
@@ -98,7 +98,7 @@ def test_three_weeks_of_a_ledger(tab, tmp_path):
     assert statuses(tab, 1) == {"E00520": "new"}
     tab.page.locator("#news .change", has_text="abroad").first.click()
     tab.says("#changes .legend >> nth=0", "Before").says("#changes", "new category")
-    tab.press("Close").press("All").says(ROWS + " >> nth=0", "confirmed")
+    tab.press("Close").press("All").says("#ranking", "seen")
     saved = pd.read_csv(exported(tab, "CSV, all rows").path(), index_col="entry")
     assert saved["outlier_status"].dropna().to_dict() == {
         **dict.fromkeys(["E00050", *order[:2]], "confirmed"),
@@ -114,3 +114,23 @@ def test_three_weeks_of_a_ledger(tab, tmp_path):
     tab.says("#headline", "3 of 587").says("#news", "no new findings")
     tab.page.get_by_role("button", name="Restore").click()
     tab.says("#headline", "5 of 587")
+
+
+def test_the_key_is_chosen_and_values_are_typed_for_a_pattern_or_any_cell(tab, tmp_path):
+    frame = ledger(300, wrong=[10, 50]).set_axis(["ref", "day", "area", "sum", "mass"], axis=1)
+    frame.to_csv(tmp_path / "invoices.csv", index=False)
+    page = tab.open(tmp_path / "invoices.csv").page
+    page.locator("#narrowing .chip").first.click()
+    tab.says("#marking", "All 2").page.keyboard.press("Shift+E")
+    page.keyboard.type("1500\n")
+    tab.says("#marking", "2 corrected").says("#record .fixed", "1500").settle()
+    tab.cell(0, "c2").dblclick()
+    page.keyboard.type("abroad\n")
+    expect(page.locator("#record .fixed")).to_have_text(["abroad", "1500"])
+    page.keyboard.press("r")
+    tab.says("#marking", "1 corrected")
+
+    page.locator("#review-control .mantine-Pill-remove").click()
+    tab.says("#notes", "by their content").says("#marking", "2 marked, 1 corrected").settle()
+    tab.open(tmp_path / "invoices.csv").says("#notes", "by their content")
+    tab.choose("Key", "ref").says("#notes", "by their ref").says("#marking", "2 marked")

@@ -12,7 +12,9 @@ from outlier_app.cli import run
 from outlier_app.errors import InputError
 from outlier_app.ui import services
 from outlier_app.ui.address import Address
+from outlier_app.ui.compare.page import COMPARE
 from outlier_app.ui.explore.analysis import load_analysis
+from tests.embed import samples
 from tests.review.ledger import ledger, shuffled
 from tests.ui.asking import BROWSER, ask, change, listed, new_update, upload
 
@@ -147,6 +149,27 @@ def test_accepting_a_swap_puts_both_cells_right(app):
     change(app, reply, do="accept", row=8)
     cleaned = review(app, reply).result.cleaned()[["amount", "weight"]]
     pd.testing.assert_frame_equal(cleaned, ledger(400)[["amount", "weight"]])
+
+
+def test_a_folder_of_pictures_has_a_review(app, tmp_path):
+    folder = samples.photo_folder(tmp_path / "photos", each=3)
+    with closing(services.Services(folder)) as server:
+        reply = ask(server, "")[0]
+        change(server, reply, do="drop", row=1)
+        files = review(server, reply).first.table.frame["file"].tolist()
+        cleaned = pd.read_csv(downloaded(server, reply, "cleaned").path)
+        assert cleaned["file"].tolist() == [files[0], *files[2:]]
+    (folder / files[0]).unlink()
+    with closing(services.Services(folder)) as server:
+        later = review(server, ask(server, "")[0])
+        assert (later.summary.removed_rows, later.result.verdicts) == (1, {0: True})
+
+
+def test_the_comparisons_report_has_the_marks(app):
+    change(app, ask(app, "detector=knn")[0], do="note", row=33, note="a red giant")
+    link = ask(app, "detector=knn,lof", COMPARE, export={"what": "report"})[0]["download"]
+    report = app.files.exported(link.rpartition("/")[2], BROWSER).path
+    assert "a red giant" in report.read_text("utf-8")
 
 
 def test_a_verdict_outlasts_the_cache_and_another_detector(app):

@@ -23,6 +23,7 @@ from ..steps import (
     Data,
     analysis_of,
     data_of,
+    dataset_key,
     is_large,
     model_of,
     ranked,
@@ -44,7 +45,9 @@ def load_analysis(update: Update) -> Analysis | Data:
     except InputError as error:
         if isinstance(error, Interrupted) or KEY in update.shown:
             raise
-        update.report(error)  # the result can do without a review that cannot be read
+        # The result can do without a review. On a bundled dataset, only a mark would miss it.
+        if dataset_key(update, update.shown) in sources_of(update):
+            update.report(error)
         return analysis
     return _with_marks(update, analysis, review) if review else analysis
 
