@@ -91,7 +91,7 @@ class Tab:
     def choose(self, label, option):
         before = self.page.evaluate("location.href")
         self.page.get_by_role("combobox", name=label, exact=True).click()
-        self.page.get_by_role("option", name=option, exact=True).click()
+        self.page.get_by_role("listbox").get_by_role("option", name=option, exact=True).click()
         self.page.wait_for_function("before => location.href !== before", arg=before)
         return self
 
