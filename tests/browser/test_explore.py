@@ -53,7 +53,8 @@ def test_settings_live_in_the_address(tab):
     search = tab.settle().page.get_by_role("combobox", name="Detector")
     search.click()
     search.press_sequentially("knn")
-    expect(tab.page.get_by_role("option")).to_have_text(["k-nearest neighbours", "PyOD KNN"])
+    options = tab.page.get_by_role("listbox").get_by_role("option")
+    expect(options).to_have_text(["k-nearest neighbours", "PyOD KNN"])
 
 
 def test_going_back_before_the_answer_restores_the_control(tab):
