@@ -23,7 +23,7 @@ from outlier_app.settings import Settings
 from .check import Cell, Check
 from .strangers import quoted_text
 
-NEIGHBOURS = 5
+NEIGHBOURS = 3
 FEWEST_ROWS = 4  # in a class
 MOST_ROWS = 200  # of a class, so that a large one is not nearer to everything
 MOST_CLASSES = 1_000
