@@ -13,7 +13,7 @@
     const heights = [...document.querySelectorAll("#ranking .reason")].map((reason) => reason.offsetHeight);
     if (!api || !heights.some(Boolean)) return;
     const now = api.getGridOption("rowHeight");
-    const height = Math.max(LEAST_HEIGHT, mayShrink ? 0 : now, ...heights.map((each) => each + PADDING));
+    const height = Math.max(LEAST_HEIGHT, oa.pictureHeight(), mayShrink ? 0 : now, ...heights.map((each) => each + PADDING));
     mayShrink = false;
     if (height === now) return;
     const top = Math.round(api.getVerticalPixelRange().top / now);
@@ -26,7 +26,8 @@
     if (!room || !api?.getColumn("reason")) return;
     const others = api.getColumns().filter((column) => column.getColId() !== "reason");
     const rest = (count) => others.slice(0, count).reduce((left, column) => left - column.getActualWidth(), room);
-    const beside = rest(4) >= 220 ? rest(4) : rest(2); // the rank and row, and if possible the score and mark
+    const before = api.getColumns().indexOf(api.getColumn("reason"));
+    const beside = rest(before + 2) >= 220 ? rest(before + 2) : rest(before); // if possible, the score and mark too
     const newWidth = Math.max(rest(others.length), room < NARROW ? beside : 0.35 * room) - 2;
     if (Math.abs(newWidth - api.getColumn("reason").getActualWidth()) < 1) return;
     mayShrink = true;
@@ -61,7 +62,7 @@
   oa.on("grid", (ready) => {
     api = document.getElementById("explore") && ready;
     if (!api) return;
-    api.setGridOption("rowHeight", LEAST_HEIGHT);
+    api.setGridOption("rowHeight", Math.max(LEAST_HEIGHT, oa.pictureHeight()));
     for (const event of ["gridSizeChanged", "newColumnsLoaded"]) api.addEventListener(event, fitWidth);
     fitWidth();
     new MutationObserver(offerBreaks).observe(document.querySelector("#ranking .ag-header"), {

@@ -19,16 +19,19 @@
     else if (oa.currentRow() !== null) act(oa.currentRow());
   };
 
-  /** The rows that the grid has loaded, in its order. */
+  /** The gallery stands in for the grid, and has the same methods. */
+  const list = () => oa.gallery() ?? oa.grid();
+
+  /** The rows that the list has loaded, in its order. */
   function loadedRows() {
     const rows = [];
-    oa.grid()?.forEachNode(({ data, rowIndex }) => data && rows.push({ row: data.id, index: rowIndex }));
+    list()?.forEachNode(({ data, rowIndex }) => data && rows.push({ row: data.id, index: rowIndex }));
     return rows.sort((a, b) => a.index - b.index);
   }
 
   function moveTo({ row, index }) {
     oa.setView({ selected: row });
-    oa.grid().ensureIndexVisible(index);
+    list().ensureIndexVisible(index);
   }
 
   function step(by, row) {
@@ -48,7 +51,7 @@
       run = { from: chosen - ROWS_LOOKED_BACK, passed: new Set(above.map((each) => each.row)) };
     }
     const left = rows.filter((each) => each.row !== row && oa.marks.verdict(each.row) === null);
-    const complete = rows.length > 0 && rows.length === oa.grid().getDisplayedRowCount();
+    const complete = rows.length > 0 && rows.length === list().getDisplayedRowCount();
     const next = left.find((each) => each.index >= run.from && !run.passed.has(each.row)) ?? (complete && left[0]);
     if (next) moveTo(next);
     else if (complete) oa.setView({ selected: row });
@@ -74,8 +77,9 @@
   function actionOf({ key, shiftKey, repeat, target }) {
     const name = key.toLowerCase();
     // Elsewhere, the arrows scroll a panel or move a slider.
-    const inList = target === document.body || target.closest("button, a, #ranking .ag-cell");
-    if (name in STEP_KEYS) return (inList || name.length === 1) && !shiftKey && ((row) => step(STEP_KEYS[name], row));
+    const inList = target === document.body || target.closest("button, a, #ranking .ag-cell, #gallery");
+    const steps = { ...STEP_KEYS, ...oa.gallery()?.steps() };
+    if (name in steps) return (inList || name.length === 1) && !shiftKey && ((row) => step(steps[name], row));
     if (repeat) return null;
     if (name === "n") return oa.marks.writeNote;
     if (name === "z") return () => oa.actions.changeMarks({ do: "undo" });
@@ -90,7 +94,7 @@
     (event) => {
       if (!onExplore() || !oa.reply.table || !event.key || event.ctrlKey || event.metaKey || event.altKey) return;
       if (event.target.closest("input, textarea, [role=dialog], .ag-popup")) return;
-      if (!document.getElementById("ranking").checkVisibility()) return;
+      if (!oa.gallery() && !document.getElementById("ranking").checkVisibility()) return;
       const act = actionOf(event);
       if (!act) return;
       event.preventDefault();

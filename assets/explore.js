@@ -10,6 +10,7 @@
 
   Object.assign(oa.callbacks, {
     pointClicked(click) {
+      if (oa.picturesOnMap()) return; // a point may lie hidden under the one that was clicked
       const row = click?.points[0]?.customdata?.[0];
       if (row) document.body.dataset.rowOpen = true;
       if (row && onExplore()) oa.setView({ selected: row - 1 });
@@ -29,12 +30,16 @@
 
   Object.assign(oa.actions, {
     narrow(subset) {
-      if (!document.getElementById("ranking").checkVisibility()) oa.set({ tab: "table" });
+      if (!oa.gallery() && !document.getElementById("ranking").checkVisibility()) oa.set({ tab: "table" });
       oa.setView({ subset });
     },
     toggleNotes() {
       const button = document.getElementById("all-notes");
       button.ariaExpanded = button.ariaExpanded !== "true";
+    },
+    chooseRow(selected) {
+      document.body.dataset.rowOpen = true;
+      oa.setView({ selected });
     },
     closeRow: () => (document.body.dataset.rowOpen = false),
     resetZoom: () => oa.setView({ zoom: null, zoomResets: (oa.view.zoomResets ?? 0) + 1 }),

@@ -1,28 +1,51 @@
-// Streams a chosen or dropped file to the server, and opens it. The server first tries it beside
+// Streams a chosen or dropped file or folder to the server, and opens it. The server first tries it beside
 // what is on screen, so a file that is of no use changes nothing.
 (() => {
   const { oa } = window;
-  const chooser = Object.assign(document.createElement("input"), { type: "file", hidden: true });
-  chooser.setAttribute("aria-label", "File to open");
+  const REMARK_MILLISECONDS = 6000;
+  const newChooser = (more) => Object.assign(document.createElement("input"), { type: "file", hidden: true }, more);
+  const chooser = newChooser({ ariaLabel: "File to open" });
+  const folderChooser = newChooser({ ariaLabel: "Folder to open", webkitdirectory: true });
   let setting = "dataset";
   let trial = null; // the `change` of the address that is being tried, and what to do `otherwise`
   let name; // of the last file
+  let remark; // on the last folder, for when it is open
   let waitingModel = null; // one that fits no data yet, and so is for the next file
 
-  function upload(file) {
-    name = file.name;
+  /** `sources` are files, and entries of dropped folders. Of several tables, the first is opened. */
+  async function open(sources) {
+    const [first] = sources;
+    if (!sources.some((each) => each.isDirectory || each.webkitRelativePath || oa.isPicture(each.name))) {
+      return upload(first);
+    }
+    oa.uploading?.abort();
+    const { signal } = (oa.uploading = new AbortController());
+    oa.notify(null);
+    oa.showProgress("Listing the pictures");
+    const packed = await oa.packFolder(sources, signal).catch((error) => ({ error }));
+    if (oa.uploading?.signal !== signal) return; // another file has taken its place
+    oa.uploading = null;
+    oa.showProgress(null);
+    if (packed.file && !signal.aborted) return upload(packed.file, packed);
+    setting = "dataset";
+    if (!signal.aborted) oa.notify(packed.error.message);
+  }
+
+  function upload(file, folder = null) {
+    [name, remark] = [file.name, folder?.remark];
     const target = setting;
     setting = "dataset";
     if (document.body.dataset.page === "learn") oa.go("/", oa.address());
     const { limit } = JSON.parse(document.getElementById("open").dataset.argument);
     if (file.size > limit) {
-      return oa.notify(`${file.name} is over the limit of ${Math.round(limit / 2 ** 30)} GB a file.`);
+      const ending = folder ? "for a dropped folder. Open it from disk, with: outlier-app FOLDER" : "a file.";
+      return oa.notify(`${file.name} is over the limit of ${Math.round(limit / 2 ** 30)} GB ${ending}`);
     }
     oa.uploading?.abort();
     oa.notify(null);
     const request = (oa.uploading = new XMLHttpRequest());
     const progress = (fraction) => oa.showProgress(`Copying ${file.name}`, fraction);
-    request.open("PUT", oa.withToken(`/upload?${new URLSearchParams({ name: file.name })}`));
+    request.open("PUT", oa.withToken(`/upload?${new URLSearchParams({ name, ...(folder && { folder: 1 }) })}`));
     request.responseType = "json";
     request.upload.onprogress = (event) => progress(event.loaded / event.total);
     request.onerror = () => oa.notify(`${file.name} could not be sent to the app.`);
@@ -39,6 +62,11 @@
     };
     progress(0);
     request.send(file);
+  }
+
+  function mention(text) {
+    oa.notify(text);
+    setTimeout(() => document.getElementById("message")?.textContent.startsWith(text) && oa.notify(null), REMARK_MILLISECONDS);
   }
 
   function tryChange(change, otherwise = refuse) {
@@ -85,17 +113,22 @@
     trial = null;
     // After the other listeners, which have yet to see this reply.
     queueMicrotask(() => {
-      if (outcome.error) otherwise(change, outcome);
-      else oa.go(location.pathname, new URLSearchParams(outcome.address));
+      if (outcome.error) return otherwise(change, outcome);
+      oa.go(location.pathname, new URLSearchParams(outcome.address));
+      if (remark) mention(remark);
+      remark = null;
     });
   });
 
+  function choose(input, request) {
+    setting = request.setting ?? "dataset";
+    if (request.setting) oa.setProps("export-dialog", { opened: false });
+    input.click();
+  }
+
   Object.assign(oa.actions, {
-    openFile(request) {
-      setting = request.setting ?? "dataset";
-      if (request.setting) oa.setProps("export-dialog", { opened: false });
-      chooser.click();
-    },
+    openFile: (request) => choose(chooser, request),
+    openFolder: (request) => choose(folderChooser, request),
     tryChange: (change) => tryChange(change),
     adjustReading(change) {
       oa.set(change);
@@ -103,12 +136,14 @@
     },
   });
 
-  oa.on("started", () => document.body.append(chooser));
-  chooser.addEventListener("cancel", () => (setting = "dataset"));
-  chooser.addEventListener("change", () => {
-    if (chooser.files.length) upload(chooser.files[0]);
-    chooser.value = "";
-  });
+  for (const input of [chooser, folderChooser]) {
+    oa.on("started", () => document.body.append(input));
+    input.addEventListener("cancel", () => (setting = "dataset"));
+    input.addEventListener("change", () => {
+      if (input.files.length) open([...input.files]);
+      input.value = "";
+    });
+  }
 
   document.addEventListener("dragover", (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
@@ -122,6 +157,7 @@
     document.body.dataset.dropping = false;
     if (!event.dataTransfer.files.length) return;
     event.preventDefault();
-    upload(event.dataTransfer.files[0]);
+    const items = [...event.dataTransfer.items].filter(({ kind }) => kind === "file");
+    open(items.map((item) => (item.webkitGetAsEntry()?.isDirectory ? item.webkitGetAsEntry() : item.getAsFile())));
   });
 })();

@@ -54,7 +54,7 @@ class Filing:
     @classmethod
     def fit(cls, rows: Prepared, column: str, by: str | None) -> Self | None:
         """None unless the classes go by what the cells show or say."""
-        classes = _classes(rows, column, by)
+        classes = classes_of(rows, column, by)
         counts = classes.value_counts().sort_index()
         names = counts[counts >= FEWEST_ROWS].nlargest(MOST_CLASSES).index.tolist()
         if len(names) < 2:
@@ -87,7 +87,7 @@ class Filing:
         return own - distances.min(axis=1), distances.argmin(axis=1)
 
     def find(self, rows: Prepared) -> Iterator[Evidence]:
-        codes = pd.Index(self.names).get_indexer(_classes(rows, self.column, self.by))
+        codes = pd.Index(self.names).get_indexer(classes_of(rows, self.column, self.by))
         filed, vectors = np.flatnonzero(codes >= 0), rows.contents[self.column].vectors
         shown = self.by or (FOLDER if _has_folder_column(rows) else None)
         for block in np.array_split(filed, len(filed) // BLOCK_ROWS + 1):
@@ -143,7 +143,7 @@ class Misfiled(Check):
         return f"{written} is in {own}, but looks like the pictures in {likely}"
 
 
-def _classes(rows: Prepared, column: str, by: str | None) -> pd.Series:
+def classes_of(rows: Prepared, column: str, by: str | None) -> pd.Series:
     """Each row's class by name. A row has none if its picture or text is a gap."""
     if by is None:
         classes = rows.table.frame[column].astype("str").map(folder_of, na_action="ignore")

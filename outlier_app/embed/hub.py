@@ -47,7 +47,7 @@ def _from_hub(name: str) -> Path:
         files = hub.list_repo_files(name)
         text = f"Downloading {name} from huggingface.co, once. None of your data is sent."
         print(text, file=sys.stderr)
-        progress.report(f"Downloading {name}")
+        progress.report(f"Downloading {name}, once. None of your data is sent")
         folder = Path(hub.hf_hub_download(name, CONFIG)).parent
         wanted = [file for file in DESCRIPTIONS[1:] if file in files]
         for file in (*wanted, _choose_weights(name, folder, files)):

@@ -31,6 +31,7 @@ from .hidden import Hidden, shown_columns
 from .plane import Plane, own_columns, quick_plane
 from .points import without_names
 from .report import bullets, code, heading, paragraph, table_html
+from .report_pictures import picture_sheet
 from .surface import contour_traces
 from .theme import LIGHT, Figure
 
@@ -70,6 +71,7 @@ def compare_report_html(
         _side_by_side([_titled(*chart) for chart in _charts(comparison).items()]),
         *([_sweep_section(comparison, swept)] if swept else []),
         *([_leaderboard_section(board)] if board else []),
+        *_flagged_pictures(comparison, first),
         *_row_sections(comparison, marks or {}),
         heading("What was done"),
         bullets(notes or ["The data was used as it is."]),
@@ -127,6 +129,16 @@ def _titled(title: str, figure: Figure) -> str:
 def _side_by_side(sections: list[str]) -> str:
     across = "two" if len(sections) in (1, 2, 4) else "three"
     return f'<div class="side-by-side {across}">{"".join(sections)}</div>'
+
+
+def _flagged_pictures(comparison: Comparison, first: Result) -> list[str]:
+    agreement, count = comparison.agreement, len(comparison.results)
+    captions = {
+        row: f"Row {row + 1:,}, flagged by {agreement.votes[row]} of {count}"
+        for row in agreement.consensus_order[:TOP_ROWS].tolist()
+        if agreement.votes[row]
+    }
+    return picture_sheet("The top flagged pictures by consensus", first, captions)
 
 
 def _row_sections(comparison: Comparison, marks: Mapping[int, Mark]) -> list[str]:

@@ -16,9 +16,12 @@ OTHERS = "odd in other ways"
 def patterns_of(result: Result) -> list[Pattern]:
     """The largest first, and last one for the rest. A row with two faults is in two patterns."""
     by_kind: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    contents = result.prepared.contents
     for row, findings in result.cell_findings.items():
         for finding in findings:
-            by_kind[finding.kind][_title(finding)].append(row)
+            # Of the only column of pictures or texts, "blurred" says it all.
+            bare = len(contents) == 1 and finding.column in contents
+            by_kind[finding.kind][finding.kind if bare else _title(finding)].append(row)
     whole_rows = [each for row, each in result.reasons.items() if row not in result.cell_findings]
     groups = {each.title: each.rows.tolist() for each in group_patterns(whole_rows)}
     groups.pop(OTHERS, None)

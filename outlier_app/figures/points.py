@@ -149,7 +149,7 @@ def _markers(result: Result, rows: Ints, theme: Theme, groups: Ints | None) -> T
     hover = "<b>Row %{customdata[0]:,}</b><br>rank %{customdata[1]:,}, score %{customdata[2]:.4~g}"
     trace = scatter("", marker=marker, hovertemplate=f"{hover}<extra></extra>")
     trace["customdata"] = np.column_stack([rows + 1, result.ranks[rows], result.scores[rows]])
-    names = result.preparation.names_with("identifier")
+    names = [*result.prepared.contents, *result.preparation.names_with("identifier")]
     if names and names[0] in result.table.frame and len(rows) <= MOST_NAMED_ROWS:
         cells = result.table.frame[names[0]].iloc[rows]
         trace["text"] = [escape(cell) for cell in cells.astype("str").fillna("")]

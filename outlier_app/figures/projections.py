@@ -7,6 +7,7 @@ from importlib.util import find_spec
 
 import numpy as np
 from sklearn.metrics import pairwise_distances_argmin
+from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.extmath import randomized_svd
 from threadpoolctl import threadpool_limits
 
@@ -23,6 +24,7 @@ _FITTING_CELLS = 2_000_000  # principal axes come from a sample of about this ma
 _FAR = 6  # a far outlier is this many times farther out than nine rows in ten
 _EMBEDDING_COLUMNS = 50  # wider tables are reduced to their principal axes first
 _FEWEST_TO_EMBED = 5
+_PLACING_NEIGHBOURS = 5
 _EARLY_STEPS, _LATE_STEPS, _STEPS_PER_PREVIEW = 125, 375, 25
 
 
@@ -84,16 +86,23 @@ def pca(matrix: Floats, dimensions: int = 2) -> Projection:
     return Projection(basis.project(matrix), None, axes, tuple(notes), basis, linear=True)
 
 
-def tsne(matrix: Floats, seed: int = 0, include: Ints | None = None) -> Projection:
-    """All rows, or a sample that holds `include`. Reports previews as it converges."""
-    return _embed("t-SNE", _run_tsne, matrix, seed, include)
+def tsne(
+    matrix: Floats, seed: int = 0, include: Ints | None = None, every_row: bool = False
+) -> Projection:
+    """All rows, or a sample that holds `include`. Reports previews as it converges.
+
+    With `every_row`, those outside the sample are placed among their neighbours in it.
+    """
+    return _embed("t-SNE", _run_tsne, matrix, seed, include, every_row)
 
 
-def umap(matrix: Floats, seed: int = 0, include: Ints | None = None) -> Projection:
-    """All rows, or a sample that holds `include`."""
+def umap(
+    matrix: Floats, seed: int = 0, include: Ints | None = None, every_row: bool = False
+) -> Projection:
+    """Of the same rows as `tsne`."""
     if not has_umap():
         raise InputError("UMAP is not installed. It comes with the extra: outlier-app[umap].")
-    return _embed("UMAP", _run_umap, matrix, seed, include)
+    return _embed("UMAP", _run_umap, matrix, seed, include, every_row)
 
 
 def has_umap() -> bool:
@@ -131,29 +140,52 @@ _Method = Callable[[Floats, int, list[str], Callable[[Floats], Projection]], Flo
 
 
 def _embed(
-    name: str, method: _Method, matrix: Floats, seed: int, include: Ints | None
+    name: str, method: _Method, matrix: Floats, seed: int, include: Ints | None, every_row: bool
 ) -> Projection:
     progress.report(f"Starting {name}")
     rows = _sample(len(matrix), TSNE_ROWS, seed, include)
     shown = matrix if rows is None else matrix[rows]
     basis = _find_basis(shown, int(np.clip(matrix.shape[1], 2, _EMBEDDING_COLUMNS)))
     notes = []
-    if rows is not None:
+    if rows is not None and every_row:
+        rest = "the others are placed among those that they are most like"
+        notes.append(f"{name} lays out {len(rows):,} of {len(matrix):,} rows; {rest}.")
+    elif rows is not None:
         holding = "" if include is None else ": the top outliers and a random sample"
         notes.append(f"{name} shows {len(rows):,} of {len(matrix):,} rows{holding}.")
     # Copies of a row would fill each other's neighbourhoods, so they share one point.
     distinct, copy_of = np.unique(shown, axis=0, return_inverse=True)
     reduced = basis.project(distinct) / basis.reach
+    neighbours = None
+    if rows is not None and every_row:
+        search = NearestNeighbors(n_neighbors=min(_PLACING_NEIGHBOURS, len(distinct)))
+        neighbours = search.fit(reduced).kneighbors(basis.project(matrix) / basis.reach)
 
     def projection(points: Floats) -> Projection:
         axes = (f"{name} 1", f"{name} 2")
-        placed = np.array(points, dtype=np.float64)[copy_of]
-        return Projection(placed, rows, axes, tuple(notes), basis, linear=False)
+        laid_out = np.array(points, dtype=np.float64)
+        placed = _placed_among(laid_out, *neighbours) if neighbours else laid_out[copy_of]
+        drawn = None if neighbours else rows
+        return Projection(placed, drawn, axes, tuple(notes), basis, linear=False)
 
     if len(distinct) < _FEWEST_TO_EMBED:
         notes.append(f"{name} needs {_FEWEST_TO_EMBED} different rows, so this is PCA.")
         return projection(reduced[:, :2])
     return projection(method(reduced, seed, notes, projection))
+
+
+def _placed_among(points: Floats, distances: Floats, neighbours: Ints) -> Floats:
+    """Each row at its nearest point, drawn toward the next nearest so that it hides none.
+
+    A neighbour in another cluster pulls no harder than a usual one, or the row would lie between.
+    """
+    pulls = points[neighbours] - points[neighbours[:, :1]]
+    lengths = np.linalg.norm(pulls, axis=2, keepdims=True).clip(1e-12)
+    pulls *= np.minimum(1, np.median(lengths[:, -1]) / lengths)
+    weights = 1 / distances.clip(1e-9) ** 2
+    return points[neighbours[:, 0]] + np.einsum("rn,rnd->rd", weights, pulls) / weights.sum(
+        axis=1, keepdims=True
+    )
 
 
 def _run_tsne(

@@ -22,6 +22,7 @@ from .hidden import Hidden, shown_columns
 from .patterns import patterns_of
 from .plane import Plane, quick_plane
 from .points import density_notes
+from .report_pictures import flagged_pictures
 from .scatter import result_figure
 from .sorted_scores import sorted_scores_figure
 from .theme import CONFIG, LIGHT, Figure, for_browser
@@ -46,6 +47,7 @@ def report_html(result: Result, plane: Plane | None = None) -> str:
     hidden = Hidden(result)
     notes = hidden.notes()
     sections = [paragraph(f"{result.headline}. {result.detector.summary()}")]
+    sections += flagged_pictures(result)
     incidents = hidden.incidents()
     if is_series(result) and not hidden.scored_columns:
         lines_in_time = Lines.of(result.prepared, left_out=result.table.hidden_rows)

@@ -95,8 +95,11 @@ class Preparation:
     def names_with(self, role: Role) -> list[str]:
         return [column.name for column in self.columns if column.role == role]
 
-    def apply(self, table: Table) -> "Prepared":
-        """For new rows. Each row's result depends on that row alone."""
+    def apply(self, table: Table, embedded: "Prepared | None" = None) -> "Prepared":
+        """For new rows. Each row's result depends on that row alone.
+
+        `embedded` has the same rows, whose pictures and texts then need not be read again.
+        """
         if absent := [quoted(name) for name in self.kinds if name not in table.frame.columns]:
             noun = "column" if len(absent) == 1 else "columns"
             raise InputError(f"The model needs the {noun} {listing(absent)}, which the data lacks.")
@@ -105,7 +108,9 @@ class Preparation:
         values, contents = {}, {}
         for name, kind in self.kinds.items():
             conventions = self.conventions.of(name)
-            if isinstance(kind, Embedded):
+            if embedded and name in embedded.contents:
+                values[name], contents[name] = embedded.values[name], embedded.contents[name]
+            elif isinstance(kind, Embedded):
                 values[name], contents[name] = kind.read_contents(cells[name], conventions, table)
             else:
                 values[name] = kind.read(cells[name], conventions)

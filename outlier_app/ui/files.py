@@ -5,7 +5,9 @@ import os
 import secrets
 import shutil
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -20,6 +22,8 @@ OPENED_KEY = "opened"
 UPLOAD_PREFIX = "upload-"
 FOLDER_PREFIX = "outlier-app-server-"
 FINGERPRINT_BYTES = 1 << 20
+
+Writer = Callable[[IO[bytes], IO[bytes]], None]  # from a request into a file
 
 
 @dataclass(frozen=True)
@@ -55,12 +59,17 @@ class Files:
         self._scored: dict[str, dict[str, None]] = {}  # by the browser's id
         self._exports: dict[tuple[Browser, str], HeldFile] = {}
 
-    def receive(self, stream: IO[bytes], name: str, browser: Browser) -> str:
+    def receive(
+        self, stream: IO[bytes], name: str, browser: Browser, write: Writer | None = None
+    ) -> str:
         key = UPLOAD_PREFIX + secrets.token_hex(8)
         path = self.folder / key
         try:
             with path.open("wb") as file:
-                shutil.copyfileobj(stream, file, 1 << 20)
+                (write or partial(shutil.copyfileobj, length=1 << 20))(stream, file)
+        except InputError:
+            path.unlink()
+            raise
         except OSError as error:
             path.unlink(missing_ok=True)
             raise InputError(f"{name} could not be stored: {error.strerror}.") from error

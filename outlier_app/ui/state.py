@@ -11,6 +11,7 @@ from outlier_app.figures.plane import Viewport
 from outlier_app.store.drawings import MOST_ROWS_TO_DRAW_ON
 
 Remedies = list[tuple[str, dict[str, str]]]  # each a label, and a change of the address
+MOST_THUMBNAILS = 32  # in one request
 
 
 class Message(BaseModel):
@@ -44,6 +45,18 @@ class GridState(Message):
 class RowsRequest(GridState):
     listing: str
     start_row: NonNegativeInt
+
+
+class ThumbnailsRequest(Message):
+    album: str
+    pictures: Annotated[list[NonNegativeInt], Field(max_length=MOST_THUMBNAILS)]  # their numbers
+    large: bool = False
+    heat: bool = True
+
+
+class ShownAlbum(Message):
+    key: str
+    aspect: float  # a typical picture's width for a height of 1
 
 
 class Drawn(Message):
@@ -144,6 +157,7 @@ class Reply(Message):
     remedies: Remedies = []
     download: str | None = None
     listing: str | None = None  # the key of the grid's rows
+    album: ShownAlbum | None = None  # if the rows have pictures
     selected: dict[Literal["row", "index"], int | None] = {}  # in the table, and in the grid
     dataset: str | None = None  # its key, without any model's
     model: bool = False  # whether a saved model scores it

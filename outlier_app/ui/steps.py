@@ -159,7 +159,8 @@ def prepared_of(update: Update, table: Table, settings: Settings) -> Prepared:
     embeds = update.remember(f"{key} embeds", partial(may_embed, table, settings))
     work = partial(prepare, table, settings)
     if is_large(table) or embeds:
-        prepared = update.need(Task(key, work, "Preparing the columns", heavy=True))
+        stage = "Preparing the pictures or texts" if embeds else "Preparing the columns"
+        prepared = update.need(Task(key, work, stage, heavy=True))
     else:
         prepared = update.remember(key, work)
     update.register(f"{key} matrix", prepared.matrix)

@@ -13,6 +13,7 @@ from outlier_app.comparison.runs import Comparison
 from outlier_app.figures.compare_charts import agreement_figure, curves_figure, letter
 from outlier_app.figures.compare_tables import SUMMARY_COLUMNS, best_flagging, summary_table
 
+from ..components.album import picture_column, show_album
 from ..components.controls import action, aria, caption, segments
 from ..components.grid import highlight_row, list_rows
 from ..components.listing import GridColumn, Listing, reason_column, table_columns
@@ -32,6 +33,7 @@ def show_results(update: Update, compared: Compared, selection: Selection) -> No
     order = update.shown.choice("order", ORDERS)
     reasons = _reasons(update, compared)
     listed = list_rows(update, _listing, comparison, order, selection.inside, reasons)
+    show_album(update, compared.finished[0].result)
     if selection.row is not None:
         highlight_row(update, listed, selection.row)
     chosen = "" if update.view.grid.sort_model else order  # a sorted column overrules it
@@ -97,6 +99,7 @@ def _listing(
     findable = {"filter": "agNumberColumnFilter", "initialWidth": max(width, 68)}
     columns = {
         "rank": column("Consensus", agreement.consensus, "By the mean of the row's ranks"),
+        **picture_column(agreement.results[0]),
         "row": column("Row", np.arange(1, len(table) + 1), "Counted from 1", **findable),
     }
     flags = {}

@@ -23,6 +23,7 @@ from ..steps import dataset_key, plotted_of, sources_of, table_of
 from ..update import Update
 from .controls import aria, bound, button, caption, select, setting_control
 from .listing import LONGEST_CELL
+from .meaning import meaning_chip
 from .notes import log_chip, suggestion_chip
 from .page import slot
 
@@ -164,6 +165,8 @@ def offers_for(
     if kind and kind.numeric:
         label = "Log scale (skewed)" if len(offers) < len(suggested) else "Log scale"
         offers.append(log_chip(label, table, [column.name], not kind.log, **aria(pressed=kind.log)))
+    if column.role == "text":
+        offers.append(meaning_chip(column.name))
     if column.role == "label" and table.known_outliers is None:
         values = table.frame[column.name].value_counts().index[-MOST_LABEL_VALUES:]
         labels = {f"{column.name}={value}": str(value) for value in values}

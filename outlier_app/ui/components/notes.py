@@ -9,11 +9,13 @@ from dash.development.base_component import Component
 from outlier_app.notes import Note, Suggestion
 from outlier_app.phrases import listing
 from outlier_app.prepare.preparation import Preparation
+from outlier_app.read.pictures.folders import FILE, PICTURE
 from outlier_app.settings import ReadOptions, Settings
 from outlier_app.table import Table
 
 from ..steps import Analysis
 from .controls import action, button, entry_button
+from .meaning import meaning_chips
 from .shape import shape_offers
 
 MOST_CHIPS_PER_NOTE = 3
@@ -28,7 +30,14 @@ def notes_list(analysis: Analysis, notes: Iterable[Note]) -> list[Component]:
     notes += _codes_in_plots(analysis, notes)
     offers = {note.text: _offers(analysis, note) for note in notes}
 
-    def importance(note: Note) -> int:
+    unscored = None if analysis.result.applied_model else analysis.plotted.preparation
+    for_texts = meaning_chips(unscored)[:MOST_CHIPS_PER_NOTE] if unscored else []
+
+    def importance(note: Note) -> float:
+        if note.kind == "left out" and for_texts:
+            return 0.5
+        if note.kind == "left out" and analysis.data.table.roles.get(FILE) == PICTURE:
+            return 3  # only the columns that list a folder
         if note.kind in URGENT:
             return URGENT.index(note.kind) - len(URGENT)
         # Under `auto` the detector is one check of many, and its notes are small print.
@@ -38,8 +47,9 @@ def notes_list(analysis: Analysis, notes: Iterable[Note]) -> list[Component]:
     items: list[Component] = []
     for note in sorted(notes, key=importance):
         buttons, kind = offers[note.text], "urgent" if note.kind in URGENT else None
-        if importance(note) == 1 and (note.columns or note in analysis.data.table.notes):
+        if 0 < importance(note) <= 1 and (note.columns or note in analysis.data.table.notes):
             buttons = [action("Change…", "showColumns", None, "link")]
+            buttons += for_texts * (note.kind == "left out")
         items.append(html.Li([html.Span(note.text), *buttons], className=kind))
     return items
 

@@ -58,7 +58,7 @@ def views_of(result: Result) -> dict[str, str]:
 
 def chosen_view(update: Update, result: Result) -> str:
     views = views_of(result)
-    wide = "tsne" if len(result) <= projections.TSNE_ROWS else "pca"
+    wide = "tsne" if len(result) <= projections.TSNE_ROWS or result.prepared.contents else "pca"
     projected = "columns" not in views or ("pca" in views and not any(map(update.shown.get, "xyz")))
     return update.shown.choice("view", views, wide if projected else "columns")
 
@@ -168,7 +168,8 @@ def _projection(update: Update, prepared: Prepared, view: str, top: Ints) -> pro
     if view in EMBEDDINGS:
         name, embed = EMBEDDINGS[view]
         key = update.key(view, prepared)  # without `top`: a new detector must not move the points
-        task = Task(key, partial(embed, prepared.matrix, 0, top), f"Running {name}", heavy=True)
+        work = partial(embed, prepared.matrix, 0, top, every_row=bool(prepared.contents))
+        task = Task(key, work, f"Running {name}", heavy=True)
         found = update.want(task) or (key in update.running and update.running[key].preview)
         if isinstance(found, projections.Projection):
             return found

@@ -8,6 +8,7 @@ from dash.development.base_component import Component
 
 from outlier_app.figures.theme import FONT
 from outlier_app.read.limits import MAX_BYTES
+from outlier_app.read.pictures.folders import SUFFIXES
 
 from ..address import NAMES
 from .controls import action, aria
@@ -18,6 +19,13 @@ def shell(pages: Sequence[Page]) -> Component:
     brand: list[Component | str] = [html.Span("★", **aria(hidden=True)), "Outlier App"]
     actions = [
         action("Open file", "openFile", {"limit": MAX_BYTES}, "button primary", id="open"),
+        action(
+            "Open folder",
+            "openFolder",
+            {"suffixes": SUFFIXES},
+            id="open-folder",
+            title="A folder of pictures",
+        ),
         action("Export", "showExport", id="export"),
         action("◐", "toggleTheme", title="Light or dark", **aria(label="Light or dark")),
     ]
@@ -30,7 +38,9 @@ def shell(pages: Sequence[Page]) -> Component:
         [
             html.Header(header),
             html.Main(id="page"),
-            html.Div("Drop a file to find its outliers", className="drop-zone"),
+            html.Div(
+                "Drop a file, or a folder of pictures, to find its outliers", className="drop-zone"
+            ),
             dcc.Store(id="names", data=NAMES),
             *(dcc.Store(id=name) for name in ("path", "mounted", "reply")),
             *(dcc.Store(id=page.request_store) for page in pages),

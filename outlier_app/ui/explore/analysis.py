@@ -90,7 +90,8 @@ def _with_new_file(update: Update, analysis: Analysis) -> Analysis:
 
 def _scored(update: Update, model: Model, table: Table) -> Result:
     key, work = update.key("scored", model, table), partial(_apply, model, table)
-    result = update.need(Task(key, work, f"Scoring {table.name}", heavy=is_large(table)))
+    heavy = is_large(table) or model.preparation.plain != model.preparation.scored
+    result = update.need(Task(key, work, f"Scoring {table.name}", heavy=heavy))
     for name in ("table", "prepared", "matrix"):  # the worker's copies have no keys of their own
         update.register(f"{key} {name}", getattr(result, name))
     return result

@@ -41,13 +41,15 @@ def _dialog(result: Result, plotted: bool, saved: bool) -> list[Component]:
     """`saved` is whether the model came from a file."""
     save = [action("Save model", "export", {"what": "model"})] * built_in(result.detector)
     apply = action("Score another file", "openFile", {"limit": MAX_BYTES, "setting": "new"})
+    folder = [action("Score another folder", "openFolder", {"setting": "new"})]
+    scoring = [apply, *folder * bool(result.prepared.pictures)]
     pictures = [action(kind.upper(), "savePlot", kind) for kind in ("png", "svg")]
     return [
         table_line(f"All {len(result):,} rows", "all"),
         table_line(f"The {result.flags.sum():,} flagged", "flagged"),
         *[export_line("Plot", pictures)] * plotted,
         report_line("the plot"),
-        *[export_line("Model", [*save, apply], _about_model(result))] * (not saved),
+        *[export_line("Model", [*save, *scoring], _about_model(result))] * (not saved),
         *code_lines(command_line(result), python_lines(result)),
     ]
 

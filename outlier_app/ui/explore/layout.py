@@ -10,6 +10,7 @@ from ..components.page import INTERACTIVE, changing, graph, slot
 from ..components.shell import status
 from ..components.sidebar import sidebar
 from .marking import key_hints, mark_controls, marking_bar
+from .picture_view import gallery, picture_map
 
 LOOKING = {
     "look": ("Look", "Click a point to see why. Drag or scroll to zoom, shift-drag to move."),
@@ -30,6 +31,7 @@ def layout() -> Component:
         _summary(),
         _map(),
         slot("incidents", html.Section, className="incidents result", **aria(label="Incidents")),
+        gallery(),
         _columns(),
         _sorted_scores(),
         _ranking(),
@@ -71,7 +73,7 @@ def _map() -> Component:
     children = [
         html.Div(toolbar, className="toolbar"),
         html.P(id="hint", className="about"),
-        html.Div([plot, reset], className="plot-area"),
+        html.Div([plot, *picture_map(), reset], className="plot-area"),
         html.P(long_link, id="long-link", className="about"),
         slot("views", className="toolbar"),
         changing(dcc.Store(id="canvas"), "data"),

@@ -19,6 +19,7 @@ from ..update import Update
 RANKINGS = {"marks": "With marks", "original": "Original"}
 VERDICTS = (("Outlier", True, "O", "a real outlier"), ("Fine", False, "F", "fine"))
 KEYS = {"↑↓ J K": "move", "O": "outlier", "F": "fine", "U": "unmark", "N": "note", "Z": "undo"}
+PICTURE_KEYS = {"Enter": "enlarge", "H": "odd places"}
 
 
 def mark_controls() -> Component:
@@ -38,6 +39,10 @@ def marking_bar() -> Component:
 
 def key_hints() -> Component:
     hints = [html.Span([*map(html.Kbd, keys.split()), what]) for keys, what in KEYS.items()]
+    hints += [
+        html.Span([html.Kbd(key), what], className="for-pictures")
+        for key, what in PICTURE_KEYS.items()
+    ]
     return html.P(hints, id="keys", className="about")
 
 

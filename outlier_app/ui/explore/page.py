@@ -22,6 +22,7 @@ from .column_view import show_column_view
 from .detector import show_detector
 from .export import show_exports
 from .layout import layout
+from .picture_view import show_pictures
 from .plot import listed_map, show_plot, show_unscored_drawing
 from .ranking import show_ranking
 from .tabs import chosen_tab, show_tab
@@ -49,7 +50,7 @@ def _show_analysis(update: Update, analysis: Analysis) -> None:
     result, timed = analysis.result, timed_rows(update, analysis)
     tab = chosen_tab(update.address, analysis.fitted, timed)
     playground = tab == "map" and bool(own_columns(analysis.fitted.preparation))
-    show_tab(update, tab, playground, timed is not None)
+    show_tab(update, tab, playground, timed is not None, bool(result.prepared.pictures))
     lassoed = bool(update.view.subset and update.view.subset.outline)
     row_map = listed_map(update, analysis) if tab == "map" or lassoed else None
     plane = row_map.plane if row_map else None
@@ -59,6 +60,7 @@ def _show_analysis(update: Update, analysis: Analysis) -> None:
     _show_notes(update, analysis, plane if tab == "map" else None)
     reasons = reasons_of(update, analysis)
     row = show_ranking(update, analysis, plane, reasons)
+    show_pictures(update, analysis, plane if tab == "map" else None)
     if row_map and tab == "map":
         show_plot(update, analysis, row_map, row)
     elif tab == "time":
@@ -96,6 +98,7 @@ _SCRIPTS = (
     ("zoomed", Input("plot", "relayoutData")),
     ("recordChanged", Input("record-cells", "data")),
     ("columnsFiltered", Input("column-filter", "value")),
+    ("picturePointsChanged", Input("picture-points", "data")),
     ("canvasChanged", Input("canvas", "data")),
 )
 EXPLORE = Page("Explore", "/", layout, render, _SCRIPTS)

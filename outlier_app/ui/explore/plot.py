@@ -113,7 +113,13 @@ def _figure(
     traces = under + point_traces(result, plane, theme, viewport, numbers)
     traces += centre_traces(result, plane, theme) + selection_traces(plane, selected, theme)
     traces += score_key(plane, theme) if numbers is None else group_key(plane, names)
-    return _framed(traces, row_map, viewport, theme)
+    figure = _framed(traces, row_map, viewport, theme)
+    if (
+        result.prepared.pictures and not result.preparation.plain
+    ):  # a projection: its scales say nothing
+        for axis in ("xaxis", "yaxis"):
+            figure["layout"][axis]["visible"] = False
+    return figure
 
 
 def _framed(traces: list[Trace], at: RowMap, viewport: Viewport | None, theme: Theme) -> Figure:
@@ -141,10 +147,14 @@ def _new_rows_plane(
     """The training rows' plane is of `plotted`, so the new rows are prepared as those were."""
     preparation, frame = plotted.preparation, result.table.frame
     if columns or not training.place:
-        new = preparation.apply(result.table) if result.preparation.for_checks else result.prepared
+        new = result.prepared
+        new = preparation.apply(result.table, new) if result.preparation.for_checks else new
         return columns_plane(new, columns, like=training).framed_like(training)
     rows = np.sort(result.order[:MOST_PLACED_ROWS])
-    positions = training.place(preparation.transform(frame.iloc[rows]))
+    if plotted.contents:
+        positions = training.place(preparation.apply(result.table, result.prepared).matrix[rows])
+    else:
+        positions = training.place(preparation.transform(frame.iloc[rows]))
     plane = training.with_positions(positions).framed_like(training)
     if len(rows) == len(result):
         return plane

@@ -13,6 +13,7 @@ from outlier_app.figures.images import pixel_image
 from outlier_app.figures.plane import Plane
 from outlier_app.result import Result
 
+from ..components.album import picture_column
 from ..components.controls import action, aria, caption
 from ..components.grid import list_rows
 from ..components.listing import (
@@ -32,6 +33,7 @@ from .marking import show_marking
 NONE_FLAGGED = "No row is flagged. The most unusual ones are listed first."
 CHARACTER, CELL_PADDING = 7.7, 16  # in pixels, for the widest of the page's fonts
 WIDEST_CELL, WIDEST_NAME = 14, 10  # in characters; longer ones take two lines
+WIDEST_CONTENT = 44  # for a text or a path that is scored
 TOP_ROWS = 10
 SURELY_IN_VIEW = 4  # of the user's columns, which may then keep the file's order
 
@@ -96,6 +98,7 @@ def _listing(
     reason = reason_column(reasons.sentences if reasons else None)
     columns = {
         "rank": GridColumn("Rank", result.ranks, rank | {"cellRenderer": "Rank"}),
+        **picture_column(result),
         "row": GridColumn("Row", np.arange(1, len(result) + 1), {"width": max(46, 14 + digits)}),
         "reason": replace(reason, options={"cellRenderer": "Reason", "cellClass": "wrapped"}),
         "score": GridColumn("Score", result.scores, score),
@@ -110,7 +113,9 @@ def _listing(
     if notes := {at: mark.note for at, mark in result.marks.items() if mark.note}:
         columns["note"] = GridColumn("Note", notes, {"tooltipField": "note"})
     own = table_columns(result.table, first)
-    columns |= {name: _fitted(each, result.first.order[:BLOCK_ROWS]) for name, each in own.items()}
+    for name, each in own.items():
+        widest = WIDEST_CONTENT if each.header in result.prepared.contents else WIDEST_CELL
+        columns[name] = _fitted(each, result.first.order[:BLOCK_ROWS], widest)
     fields = {column.header: name for name, column in own.items()}
 
     def extras(row: int) -> dict[str, Any]:
@@ -119,6 +124,7 @@ def _listing(
         if reasons and len(odd := reasons.odd_cells.loc[row:row]):
             pairs = zip(odd["column"], odd["expected"], strict=True)
             cells["odd"] = {fields[name]: text for name, text in pairs if name in fields}
+            cells["fault"] = odd["kind"].iloc[0]
         if result.table.image_shape:
             return cells | {"image": pixel_image(picture_of_row(result, row))}
         return cells
@@ -126,7 +132,7 @@ def _listing(
     return Listing(columns, result.order if rows is None else rows, extras)
 
 
-def _fitted(column: GridColumn, rows: Ints) -> GridColumn:
+def _fitted(column: GridColumn, rows: Ints, widest: int) -> GridColumn:
     """No wider than its name and its cells in these rows need, so that more columns are in view."""
     cells = column.at(rows).dropna()
     if column.numeric:  # as assets/grid.js writes them
@@ -136,7 +142,7 @@ def _fitted(column: GridColumn, rows: Ints) -> GridColumn:
         longest = max(
             (min(len(t), max(len(t) // 2 + 1, len(t.partition(" ")[0]))) for t in texts), default=0
         )
-    characters = max(min(longest, WIDEST_CELL), min(len(column.header), WIDEST_NAME), 5.5)
+    characters = max(min(longest, widest), min(len(column.header), WIDEST_NAME), 5.5)
     options = {
         "width": round(CELL_PADDING + CHARACTER * characters),
         "cellRenderer": "OwnCell",

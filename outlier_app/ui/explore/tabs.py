@@ -10,7 +10,13 @@ from ..address import Address
 from ..components.controls import aria, button
 from ..update import Update
 
-TABS = {"table": "Table", "map": "Map", "columns": "Columns", "time": "Time"}
+TABS = {
+    "pictures": "Pictures",
+    "table": "Table",
+    "map": "Map",
+    "columns": "Columns",
+    "time": "Time",
+}
 MAP_NAMES = ("view", "x", "y", "z", "colour")  # in the address
 
 
@@ -20,22 +26,29 @@ def chosen_tab(address: Address, result: Result, timed: Prepared | None) -> str:
     usual = "map" if of_the_map or own_columns(result.preparation) else "table"
     if timed and timed.preparation.shape.measures and not of_the_map:
         usual = "time"
-    return address.choice("tab", _offered(timed is not None), usual)
+    if (pictures := bool(result.prepared.pictures)) and not of_the_map:
+        usual = "pictures"
+    return address.choice("tab", _offered(timed is not None, pictures), usual)
 
 
-def show_tab(update: Update, tab: str, playground: bool, timed: bool = False) -> None:
+def show_tab(
+    update: Update, tab: str, playground: bool, timed: bool = False, pictures: bool = False
+) -> None:
     """In the `playground` the map shows all that is scored, and so gets the most room."""
     arrangement = "playground" if playground else "desk"
-    update.show("explore.className", f"explore {arrangement} showing-{tab}")
-    update.show("tabs", _tabs(tab, timed))
+    update.show(
+        "explore.className", f"explore {arrangement} showing-{tab}" + " of-pictures" * pictures
+    )
+    update.show("tabs", _tabs(tab, _offered(timed, pictures)))
 
 
-def _offered(timed: bool) -> dict[str, str]:
-    return {key: label for key, label in TABS.items() if timed or key != "time"}
+def _offered(timed: bool, pictures: bool) -> dict[str, str]:
+    optional = {"time": timed, "pictures": pictures}
+    return {key: label for key, label in TABS.items() if optional.get(key, True)}
 
 
-def _tabs(chosen: str, timed: bool) -> list[Component]:
+def _tabs(chosen: str, offered: dict[str, str]) -> list[Component]:
     return [
         button(label, {"tab": key}, "view-tab", role="tab", **aria(selected=key == chosen))
-        for key, label in _offered(timed).items()
+        for key, label in offered.items()
     ]

@@ -26,6 +26,7 @@ from ..components.listing import cell_value
 from ..reasons import Reasons, column_pattern
 from ..steps import Analysis
 from ..update import Update
+from .likeness import is_ordinary_content, with_likeness
 from .ranking import picture_of_row
 from .record import record_of
 from .time_view import timeline_of
@@ -45,6 +46,7 @@ def show_why(
     pattern = update.view.subset.pattern if update.view.subset else ""
     findings = update.compute(_findings, result, row, pattern)
     sentences, shares, proof = [], [], False
+    about = findings[0].columns if findings else ()
     if row in result.prepared.subtotals:
         sentences = [_sentence("This row adds up other rows, so it is not scored.")]
     elif findings:
@@ -53,6 +55,8 @@ def show_why(
             shares = [_figures({"This row": pixel_image(picture_of_row(result, row))})]
         elif with_proof and can_be_drawn(result, findings[0]):
             proof = _show_proof(update, analysis, findings[0])
+    elif is_ordinary_content(result, row):
+        sentences = [_sentence("No check finds anything odd here.")]
     elif explanation := _explanation(update, analysis, row, reasons):
         # Far down a long list of flags, the listed reason is briefer than the explanation.
         listed = reasons.sentences.iloc[row] if reasons and result.flags[row] else None
@@ -61,10 +65,11 @@ def show_why(
         histograms = _histograms(update, result, list(explanation.shares.index))
         shares = [update.compute(_shares, result, explanation, update.theme, *histograms)]
         findings = [explanation] * bool(result.flags[row])
+        about = tuple(explanation.shares.index[:1])
     else:
         sentences, update.reply.explaining = [caption("Finding the reason…")], True
     update.show("sentences", sentences)
-    update.show("shares", shares)
+    update.show("shares", with_likeness(result, row, findings, about, shares))
     update.show("picture.className", "drawn" * proof)
     update.show("record-cells.data", record_of(result, row, findings))
 

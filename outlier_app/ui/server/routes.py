@@ -1,21 +1,24 @@
-"""Requests that bypass Dash's callbacks: files, which must stream, and marks and the grid's rows,
-which must not be dropped when a newer request overtakes them.
+"""Requests that bypass Dash's callbacks: files, which must stream, and marks, thumbnails and the
+grid's rows, which must not be dropped when a newer request overtakes them.
 """
 
 from flask import Flask, Response, abort, g, jsonify, request, send_file
 from pydantic import ValidationError
 
+from outlier_app.columns.picture import Picture
 from outlier_app.errors import InputError
 from outlier_app.model import Model
 from outlier_app.phrases import listing, quoted
 from outlier_app.store.archive import is_model
 
+from ..components.album import thumbnails_for
 from ..components.grid import block_of_rows
+from ..dropped_folder import write_as_zip
 from ..files import HeldFile
 from ..marks import change_marks
 from ..messages import for_page
 from ..services import Services
-from ..state import MarkChange, RowsRequest, Sender
+from ..state import MarkChange, RowsRequest, Sender, ThumbnailsRequest
 
 LONGEST_NAME = 200
 MARKS_NEED_TOKEN = "Marks need the address that the server printed, with its token."
@@ -31,7 +34,8 @@ def add_routes(server: Flask, services: Services) -> None:
     def upload() -> Response:
         # The name is only ever shown; the file is stored under a random key.
         name = request.args.get("name", "").replace("\\", "/").rpartition("/")[2][-LONGEST_NAME:]
-        key = services.files.receive(request.stream, name or "table", g.browser)
+        write = write_as_zip if "folder" in request.args else None
+        key = services.files.receive(request.stream, name or "table", g.browser, write)
         file = services.files.sources(g.browser)[key]
         try:
             return jsonify(key=key, model=isinstance(file, HeldFile) and _about_model(file))
@@ -47,6 +51,11 @@ def add_routes(server: Flask, services: Services) -> None:
     def rows() -> Response:
         asked = RowsRequest.model_validate(request.json)
         return jsonify(block_of_rows(services.cache, g.browser, asked))
+
+    @server.post("/thumbnails")
+    def thumbnails() -> Response:
+        asked = ThumbnailsRequest.model_validate(request.json)
+        return jsonify(thumbnails_for(services.cache, g.browser, asked))
 
     @server.post("/marks")
     def marks() -> Response | tuple[Response, int]:
@@ -68,7 +77,9 @@ def _about_model(file: HeldFile) -> str | None:
         return None
     model = Model.load(file.path, file.name)
     columns = listing([quoted(name) for name in model.preparation.kinds])
+    of_pictures = any(isinstance(kind, Picture) for kind in model.preparation.kinds.values())
+    data = "a folder or zip of pictures" if of_pictures else f"a file with {columns}"
     return (
         f"{file.name} is a saved model ({model.detector.info.name}). "
-        f"Drop or choose a file with {columns} to score it."
+        f"Drop or choose {data} to score it."
     )
