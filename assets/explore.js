@@ -45,7 +45,8 @@
     resetZoom: () => oa.setView({ zoom: null, zoomResets: (oa.view.zoomResets ?? 0) + 1 }),
     showColumns: () => oa.setProps("columns-drawer", { opened: true }),
     savePlot(format) {
-      window.Plotly.downloadImage(graph("plot"), { format, filename: "outliers", scale: format === "png" ? 2 : 1 });
+      const figure = oa.picturesOnMap() ? oa.figureWithPictures() : graph("plot");
+      window.Plotly.downloadImage(figure, { format, filename: "outliers", scale: format === "png" ? 2 : 1 });
     },
   });
 

@@ -12,6 +12,7 @@
   let [loading, narrowed, album, size] = [false, false, null, "medium"];
   let grid = { across: 1, width: 1, height: 1, gap: 0 }; // in pixels, with the gap between tiles
   let current = {}; // the row and its index, as last brought into view
+  let left = [0, 0]; // the indices that a re-ranked row led away from, where the next verdict returns
   let awaited = null; // the index of a row to choose when it arrives
 
   function element(tag, className, ...children) {
@@ -75,9 +76,9 @@
         for (let index = from; index < Math.min(to, list.count ?? Infinity); index++) if (!list.rows.has(index)) return index;
         return null;
       };
-      if (list !== shown && list.count !== null && lacking(inView()) === null) shown = list;
+      if (list !== shown && list.count !== null && (lacking(inView()) ?? lacking(left)) === null) shown = list;
       draw();
-      const startRow = lacking(inView()) ?? lacking(inView(Math.max(ROWS_AHEAD, 2 * grid.across)));
+      const startRow = lacking(inView()) ?? lacking(left) ?? lacking(inView(Math.max(ROWS_AHEAD, 2 * grid.across)));
       if (startRow === null) break;
       const block = await oa.post("/rows", { ...list.request, startRow }).then((got) => got.json()).catch(() => ({}));
       if (!block.rows) {
@@ -122,21 +123,21 @@
   function draw() {
     if (!isShown()) return;
     const [from, to] = inView(grid.across);
-    const [left, chosen] = [new Set(tiles.keys()), oa.currentRow()];
+    const [unseen, chosen] = [new Set(tiles.keys()), oa.currentRow()];
     for (let index = from; index < to; index++) {
       const data = shown.rows.get(index);
       if (!data) continue;
       if (!tiles.has(data.id)) tiles.set(data.id, { tile: newTile(data.id) });
       const drawn = tiles.get(data.id);
       const { tile } = drawn;
-      left.delete(data.id);
+      unseen.delete(data.id);
       if (drawn.data !== data) describe(tile, (drawn.data = data));
       tile.style.translate = `${grid.gap + (index % grid.across) * grid.width}px ${grid.gap + topOf(index)}px`;
       Object.assign(tile, { ariaSelected: data.id === chosen, ariaPosInSet: index + 1, ariaSetSize: shown.count });
       const verdict = oa.marks.verdict(data.id);
       tile.querySelectorAll(".mark").forEach((button, at) => (button.ariaPressed = verdict === !at));
     }
-    for (const row of left) {
+    for (const row of unseen) {
       tiles.get(row).tile.remove();
       tiles.delete(row);
     }
@@ -167,7 +168,7 @@
   const resizing = new ResizeObserver(() => requestAnimationFrame(refresh));
 
   function forget() {
-    [shown, current, awaited] = [(wanted = newList()), {}, null];
+    [shown, current, awaited, left] = [(wanted = newList()), {}, null, [0, 0]];
     tiles.clear();
     sheet.replaceChildren();
     sheet.style.height = 0;
@@ -195,6 +196,7 @@
     // A verdict may send its row to the far end of the list, where the user does not wish to go.
     const followed = current.index >= first && current.index < last && oa.marks.verdict(row) === null;
     const moved = narrowed || row !== current.row || (index !== current.index && followed);
+    if (moved && row === current.row && index >= last) left = inView(ROWS_AHEAD);
     if (index != null && moved && awaited === null) reveal(index);
     [current, narrowed] = [{ row, index }, false];
     refresh();

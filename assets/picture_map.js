@@ -1,20 +1,21 @@
-// Thumbnails over the map (ui/explore/picture_view.py): as many as fit without touching, so that
-// more appear as one zooms. Plotly keeps the pointer, for its zooming and dragging.
+// The map of pictures (ui/explore/picture_view.py): a dot for each, and as many thumbnails as fit without
+// touching, so that more appear as one zooms. Plotly keeps the axes and the pointer, to zoom and drag.
 (() => {
   const { oa } = window;
-  const [LEAST_SIDE, GREATEST_SIDE] = [36, 128]; // in pixels
+  const [LEAST_SIDE, GREATEST_SIDE] = [32, 128]; // in pixels
   const SPACING = 1.1; // between the centres of two thumbnails, in their sides
   const REACH = 8; // pixels within which the pointer is on a point
   const layer = () => document.getElementById("picture-map");
   const graph = () => document.querySelector("#plot .js-plotly-plot");
 
+  const dots = document.createElement("canvas");
   let points = null;
   const tiles = new Map(); // by row
   let inView = []; // each point's row, rank and place in pixels, the oddest first
   let [drawn, hovered, side, frame] = [[], null, { x: 0, y: 0 }, 0];
   const followed = new WeakSet();
 
-  oa.picturesOnMap = () => Boolean(points && oa.reply.album && oa.pictureSwitches.tiles && layer()?.checkVisibility());
+  oa.picturesOnMap = () => Boolean(points && oa.reply.pictureMap && layer()?.checkVisibility());
 
   function decoded({ dtype, bdata }) {
     const { buffer } = Uint8Array.from(atob(bdata), (character) => character.charCodeAt(0));
@@ -24,8 +25,8 @@
   const extent = (values) => values.reduce((a, b) => Math.max(a, b)) - values.reduce((a, b) => Math.min(a, b));
 
   oa.callbacks.picturePointsChanged = (data) => {
-    points = data && { flagged: data.flagged };
-    for (const name of data ? ["x", "y", "rows", "ranks"] : []) points[name] = decoded(data[name]);
+    points = data && { flagged: data.flagged, palette: data.palette };
+    for (const name of data ? ["x", "y", "rows", "ranks", "colours"] : []) points[name] = decoded(data[name]);
     if (points) points.area = extent(points.x) * extent(points.y);
     redraw();
   };
@@ -64,8 +65,8 @@
       followed.add(plot);
       place(xaxis, yaxis);
       drawn = spacedOut(before);
-    }
-    document.body.dataset.picturesOnMap = oa.picturesOnMap();
+      drawDots(xaxis._length, yaxis._length);
+    } else dots.remove();
     show();
   }
 
@@ -76,16 +77,54 @@
     const [across, down] = [width / (right - left), height / (bottom - top)];
     // They grow a little with the zoom, and further once there is room for all.
     const covered = Math.abs(points.area * across * down);
-    const byZoom = LEAST_SIDE + 4 * Math.log2(Math.max(covered / (width * height), 1));
+    const byZoom = LEAST_SIDE + 3 * Math.log2(Math.max(covered / (width * height), 1));
     const mean = Math.min(Math.max(byZoom, 0.45 * Math.sqrt(covered / points.rows.length)), GREATEST_SIDE);
     const stretch = Math.sqrt(oa.reply.album.aspect);
     side = { x: Math.round(mean * stretch), y: Math.round(mean / stretch) };
     points.rows.forEach((row, at) => {
       const [x, y] = [(points.x[at] - left) * across, (points.y[at] - top) * down];
       const isNear = Math.abs(2 * x - width) < width + side.x && Math.abs(2 * y - height) < height + side.y;
-      if (isNear) inView.push({ row, x, y, rank: points.ranks[at], flagged: at < points.flagged });
+      if (isNear) inView.push({ row, x, y, rank: points.ranks[at], flagged: at < points.flagged, colour: points.colours[at] });
     });
   }
+
+  function drawDots(width, height) {
+    if (!dots.isConnected) layer().prepend(dots);
+    Object.assign(dots, { width: width * devicePixelRatio, height: height * devicePixelRatio });
+    const pen = dots.getContext("2d");
+    const radius = Math.min(Math.max(7 - 1.45 * Math.log10(inView.length), 0.9), 4);
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    let last;
+    for (const { x, y, colour } of inView.toReversed()) {
+      if (colour !== last) pen.fillStyle = points.palette[(last = colour)];
+      // At this size a square looks the same, and takes a tenth of the time.
+      if (radius < 1.8) pen.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
+      else {
+        pen.beginPath();
+        pen.arc(x, y, radius, 0, 2 * Math.PI);
+        pen.fill();
+      }
+    }
+  }
+
+  /** The plot as a figure to save, with the dots and thumbnails as one image in it. */
+  oa.figureWithPictures = () => {
+    const { data, layout, _fullLayout } = graph();
+    const [width, height] = [_fullLayout.xaxis._length, _fullLayout.yaxis._length];
+    const sheet = Object.assign(document.createElement("canvas"), { width: 2 * width, height: 2 * height });
+    const pen = sheet.getContext("2d");
+    pen.scale(2, 2);
+    pen.drawImage(dots, 0, 0, width, height);
+    pen.strokeStyle = points.palette.at(-1);
+    pen.lineWidth = 2;
+    for (const { row, x, y, flagged } of drawn) {
+      const box = [x - side.x / 2, y - side.y / 2, side.x, side.y];
+      pen.drawImage(tiles.get(row).firstChild, ...box);
+      if (flagged) pen.strokeRect(...box);
+    }
+    const image = { source: sheet.toDataURL(), x: 0, y: 1, sizex: 1, sizey: 1, sizing: "stretch" };
+    return { data, layout: { ...layout, width: _fullLayout.width, height: _fullLayout.height, images: [image] } };
+  };
 
   /** The current row and the one under the pointer lie over the others, room or not. */
   function show() {
@@ -145,7 +184,8 @@
     true,
   );
 
-  for (const name of ["reply", "view", "switched"]) oa.on(name, () => (points || tiles.size) && redraw());
+  for (const name of ["reply", "view"]) oa.on(name, () => (points || tiles.size) && redraw());
+  oa.on("asking", ({ view }) => (view.thumbnails = oa.pictureSwitches.tiles));
   oa.on("leaving", () => {
     [points, hovered] = [null, null];
     draw();

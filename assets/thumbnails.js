@@ -108,7 +108,7 @@
   oa.actions.switchPictures = (name) => {
     oa.pictureSwitches[name] = !oa.pictureSwitches[name];
     showSwitches();
-    oa.emit("switched");
+    oa.ask();
     fill();
   };
 

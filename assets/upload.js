@@ -104,7 +104,10 @@
   }
 
   oa.on("asking", (request) => (request.trial = trial && String(oa.addressAfter(trial.change))));
-  oa.on("cancelling", () => (trial = null));
+  oa.on("cancelling", () => {
+    if (trial) oa.notify(`Cancelled: ${name}.`, [{ label: "Try again", action: "tryChange", argument: trial.change }]);
+    trial = null;
+  });
   oa.on("address", (changed) => changed.includes("dataset") && (trial = waitingModel = null));
 
   oa.on("reply", ({ trial: outcome }) => {

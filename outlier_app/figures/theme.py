@@ -42,6 +42,13 @@ class Theme:
         scale = [(step / (len(self.tones) - 1), tone) for step, tone in enumerate(self.tones)]
         return {"color": shades, "colorscale": scale, "cmin": 0, "cmax": 1}
 
+    def steps(self, count: int) -> list[str]:
+        """So many colours, evenly along the scale."""
+        channels = np.array([list(bytes.fromhex(each[1:])) for each in self.tones]).T
+        places, own = np.linspace(0, 1, count), np.linspace(0, 1, len(self.tones))
+        mixed = np.rint([np.interp(places, own, each) for each in channels]).astype(np.uint8)
+        return [f"#{each.tobytes().hex()}" for each in mixed.T]
+
 
 LIGHT = Theme(
     paper="#ffffff",

@@ -94,6 +94,7 @@ class View(Message):
 
     dark: bool = False
     webgl: bool = False
+    thumbnails: bool = True  # on the map of pictures
     selected: NonNegativeInt | None = None  # the row that the user chose
     subset: Subset | None = None
     zoom: Zoom | None = None
@@ -158,6 +159,7 @@ class Reply(Message):
     download: str | None = None
     listing: str | None = None  # the key of the grid's rows
     album: ShownAlbum | None = None  # if the rows have pictures
+    picture_map: bool = False  # whether the browser is to draw the map's points itself
     selected: dict[Literal["row", "index"], int | None] = {}  # in the table, and in the grid
     dataset: str | None = None  # its key, without any model's
     model: bool = False  # whether a saved model scores it

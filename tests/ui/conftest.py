@@ -28,3 +28,12 @@ def app(monkeypatch, tmp_path):
     running = services.Services()
     yield running
     running.close()
+
+
+@pytest.fixture
+def opened(app):
+    """Starts a server on a path, with the runner that `app` put in place."""
+    started = []
+    yield lambda path: started.append(services.Services(path)) or started[-1]
+    for each in started:
+        each.close()

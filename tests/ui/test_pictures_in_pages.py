@@ -9,7 +9,6 @@ import pytest
 
 from outlier_app.errors import InputError
 from outlier_app.read.pictures.files import OpenFiles
-from outlier_app.ui import services
 from outlier_app.ui.browser import Browser
 from outlier_app.ui.compare.page import COMPARE
 from outlier_app.ui.steps import prepared_of, table_of
@@ -22,15 +21,6 @@ def photos(tmp_path_factory):
     folder = samples.photo_folder(tmp_path_factory.mktemp("pages") / "photos", each=6)
     (folder / "bad.jpg").write_text("no picture")
     return folder
-
-
-@pytest.fixture
-def opened(app):
-    """Starts a server on a path, with the runner that `app` put in place."""
-    started = []
-    yield lambda path: started.append(services.Services(path)) or started[-1]
-    for each in started:
-        each.close()
 
 
 def prepared(app, query, browser=BROWSER):

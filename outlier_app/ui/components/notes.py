@@ -30,8 +30,7 @@ def notes_list(analysis: Analysis, notes: Iterable[Note]) -> list[Component]:
     notes += _codes_in_plots(analysis, notes)
     offers = {note.text: _offers(analysis, note) for note in notes}
 
-    unscored = None if analysis.result.applied_model else analysis.plotted.preparation
-    for_texts = meaning_chips(unscored)[:MOST_CHIPS_PER_NOTE] if unscored else []
+    for_texts = meaning_chips(analysis)
 
     def importance(note: Note) -> float:
         if note.kind == "left out" and for_texts:

@@ -57,10 +57,10 @@ def _show_analysis(update: Update, analysis: Analysis) -> None:
     update.show("headline", f"{result.flags.sum():,} of {len(result):,} rows flagged")
     update.draw("sorted.figure", sorted_scores_figure, result, update.theme)
     update.show("training", _training(analysis))
+    show_pictures(update, analysis, plane if tab == "map" else None)
     _show_notes(update, analysis, plane if tab == "map" else None)
     reasons = reasons_of(update, analysis)
     row = show_ranking(update, analysis, plane, reasons)
-    show_pictures(update, analysis, plane if tab == "map" else None)
     if row_map and tab == "map":
         show_plot(update, analysis, row_map, row)
     elif tab == "time":
@@ -76,9 +76,8 @@ def _show_analysis(update: Update, analysis: Analysis) -> None:
 
 
 def _show_notes(update: Update, analysis: Analysis, plane: Plane | None) -> None:
-    of_plot = (
-        [Note("plot", text) for text in (*plane.notes, *density_notes(plane))] if plane else []
-    )
+    density = density_notes(plane) if plane and not update.reply.picture_map else ()
+    of_plot = [Note("plot", text) for text in (*plane.notes, *density)] if plane else []
     items = notes_list(analysis, [*of_plot, *analysis.result.note_records])
     update.show("notes", items)
     update.show("all-notes", counted(len(items), "note") if items else None)

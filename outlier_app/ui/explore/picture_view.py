@@ -6,8 +6,9 @@ import numpy as np
 from dash import dcc, html
 from dash.development.base_component import Component
 
+from outlier_app.arrays import Ints
 from outlier_app.figures.plane import Plane
-from outlier_app.figures.theme import for_browser
+from outlier_app.figures.theme import CATEGORIES, Theme, for_browser, tone
 from outlier_app.result import Result
 
 from ..components import row_map as maps
@@ -17,6 +18,7 @@ from ..components.page import changing
 from ..steps import Analysis
 from ..update import Update
 
+SHADES = 33
 TILE_SIZES = {"small": "S", "medium": "M", "large": "L"}
 
 
@@ -48,20 +50,29 @@ def picture_map() -> list[Component]:
 def show_pictures(update: Update, analysis: Analysis, plane: Plane | None) -> None:
     """`plane` is that of the map, if it is on screen."""
     show_album(update, analysis.result)
-    is_flat = plane and len(plane.axes) == 2 and maps.chosen_view(update, analysis.fitted) != "tree"
-    if update.reply.album and plane and is_flat:
-        update.draw("picture-points.data", _points, analysis.result, plane)
-    else:
-        update.show("picture-points.data", None)
+    if update.reply.album and update.view.thumbnails and plane and len(plane.axes) == 2:
+        update.reply.picture_map = maps.chosen_view(update, analysis.fitted) != "tree"
 
 
-def _points(result: Result, plane: Plane) -> dict[str, Any]:
-    """All of them, oddest first, so that a zoom needs nothing more from the server."""
+def picture_points(
+    result: Result, plane: Plane, groups: Ints | None, theme: Theme
+) -> dict[str, Any]:
+    """All of them, oddest first, so that a zoom needs nothing more from the server.
+
+    Plotly takes a second to draw some thousands of markers, and does so at every step of a zoom.
+    """
     rows = np.arange(len(result)) if plane.rows is None else plane.rows
     order = np.argsort(result.ranks[rows], kind="stable")
-    x, y = (axis.values[order] for axis in plane.axes)
-    arrays = {"x": x, "y": y, "rows": rows[order], "ranks": result.ranks[rows[order]]}
-    return for_browser(arrays) | {"flagged": int(result.flags[rows].sum())}
+    (x, y), rows = (axis.values[order] for axis in plane.axes), rows[order]
+    if groups is None:
+        lowest, highest = result.scores[result.order[[-1, 0]]]
+        tones = tone(result.scores[rows], lowest, result.cut.threshold, highest)
+        palette, colours = theme.steps(SHADES), np.rint(tones * (SHADES - 1))
+    else:
+        palette, colours = list(CATEGORIES), groups[rows] % len(CATEGORIES)
+    arrays = {"x": x, "y": y, "rows": rows, "ranks": result.ranks[rows]}
+    points = for_browser(arrays | {"colours": colours.astype(np.int64)})
+    return points | {"flagged": int(result.flags[rows].sum()), "palette": palette}
 
 
 def _switch(label: str, name: str, title: str) -> Component:

@@ -13,7 +13,7 @@ from outlier_app.figures.model import centre_traces, selection_traces
 from outlier_app.figures.plane import Plane, Viewport, columns_plane
 from outlier_app.figures.points import backdrop_traces, point_traces
 from outlier_app.figures.scatter import group_key, plane_figure, score_key
-from outlier_app.figures.theme import Figure, Theme, Trace
+from outlier_app.figures.theme import Figure, Theme, Trace, scatter
 from outlier_app.prepare.preparation import Prepared
 from outlier_app.result import Result
 
@@ -22,6 +22,7 @@ from ..components.controls import row, segments
 from ..components.row_map import RowMap
 from ..steps import Analysis, Data, can_draw_on
 from ..update import Update
+from .picture_view import picture_points
 
 MOST_PLACED_ROWS = 20_000  # placing a new row in an embedding takes a search
 
@@ -61,6 +62,11 @@ def show_plot(update: Update, analysis: Analysis, row_map: RowMap, selected: int
         training = _training_map(update, analysis).plane
         under += update.compute(backdrop_traces, training, "Training rows", theme.muted, viewport)
     groups = None if colour == "score" else update.compute(_groups, result, colour)
+    if update.reply.picture_map:
+        numbers, names = groups or (None, None)
+        update.draw("picture-points.data", picture_points, result, row_map.plane, numbers, theme)
+        update.draw("plot.figure", _under_thumbnails, result, row_map, under, names, theme)
+        return
     update.draw("plot.figure", _figure, result, row_map, viewport, under, groups, selected, theme)
 
 
@@ -113,12 +119,23 @@ def _figure(
     traces = under + point_traces(result, plane, theme, viewport, numbers)
     traces += centre_traces(result, plane, theme) + selection_traces(plane, selected, theme)
     traces += score_key(plane, theme) if numbers is None else group_key(plane, names)
-    figure = _framed(traces, row_map, viewport, theme)
-    if (
-        result.prepared.pictures and not result.preparation.plain
-    ):  # a projection: its scales say nothing
-        for axis in ("xaxis", "yaxis"):
-            figure["layout"][axis]["visible"] = False
+    return _framed(traces, row_map, viewport, theme)
+
+
+def _under_thumbnails(
+    result: Result, row_map: RowMap, under: list[Trace], names: list[str] | None, theme: Theme
+) -> Figure:
+    """Without the rows. `names` are those of the groups, if they give the colours."""
+    plane = row_map.plane
+    traces = under + centre_traces(result, plane, theme)
+    traces += score_key(plane, theme) if names is None else group_key(plane, names)
+    traces = traces or [scatter("", x=[None], y=[None])]  # or Plotly would draw no axes
+    figure = _framed(traces, row_map, None, theme)
+    for axis in (
+        "xaxis",
+        "yaxis",
+    ):  # pictures alone have only projections, whose scales say nothing
+        figure["layout"][axis]["visible"] = bool(result.preparation.plain)
     return figure
 
 

@@ -24,6 +24,7 @@ from ..components.listing import (
     reason_column,
     table_columns,
 )
+from ..components.meaning import meaning_chips
 from ..reasons import Reasons, earlier_reasons
 from ..state import Subset
 from ..steps import Analysis
@@ -33,7 +34,7 @@ from .marking import show_marking
 NONE_FLAGGED = "No row is flagged. The most unusual ones are listed first."
 CHARACTER, CELL_PADDING = 7.7, 16  # in pixels, for the widest of the page's fonts
 WIDEST_CELL, WIDEST_NAME = 14, 10  # in characters; longer ones take two lines
-WIDEST_CONTENT = 44  # for a text or a path that is scored
+WIDEST_CONTENT = 32  # for a text or a path that is scored
 TOP_ROWS = 10
 SURELY_IN_VIEW = 4  # of the user's columns, which may then keep the file's order
 
@@ -52,7 +53,8 @@ def show_ranking(
     else:
         rows = update.compute(_in_order, result, chosen.rows) if chosen else None
         chips = _chips(patterns, chosen, analysis.key)
-        update.show("narrowing", chips if result.flags.any() else [caption(NONE_FLAGGED)])
+        quiet = [caption(NONE_FLAGGED), *meaning_chips(analysis)]
+        update.show("narrowing", chips if result.flags.any() else quiet)
     first = _first_columns(update, analysis, chosen, reasons)
     listed = list_rows(update, _listing, result, rows, reasons, first)
     return show_marking(update, analysis, listed)

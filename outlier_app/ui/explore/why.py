@@ -56,7 +56,7 @@ def show_why(
         elif with_proof and can_be_drawn(result, findings[0]):
             proof = _show_proof(update, analysis, findings[0])
     elif is_ordinary_content(result, row):
-        sentences = [_sentence("No check finds anything odd here.")]
+        sentences = [_sentence("Nothing here is odd enough to flag.")]
     elif explanation := _explanation(update, analysis, row, reasons):
         # Far down a long list of flags, the listed reason is briefer than the explanation.
         listed = reasons.sentences.iloc[row] if reasons and result.flags[row] else None
