@@ -214,7 +214,10 @@
   const asGrid = {
     forEachNode: (visit) => (wanted.narrowed ? wanted : shown).rows.forEach((data, rowIndex) => visit({ data, rowIndex })),
     getDisplayedRowCount: () => shown.count,
-    ensureIndexVisible: reveal,
+    ensureIndexVisible(index) {
+      reveal(index);
+      frame().focus({ preventScroll: true }); // or Enter would press the chip that was last clicked
+    },
     steps: () => ({ arrowleft: -1, arrowright: 1, arrowup: -grid.across, arrowdown: grid.across }),
   };
   /** While it is on screen, what cursor.js needs of a list. */
@@ -249,14 +252,14 @@
     if (target.closest("input, textarea, [role=dialog], .ag-popup")) return;
     if (key === "Escape") document.body.dataset.enlarged = false;
     if (key === "h" || key === "H") oa.actions.switchPictures("heat");
-    if (!isShown() || (target !== document.body && target !== frame())) return;
+    if (!isShown() || !(target === document.body || target.closest("button, a, #gallery"))) return;
     const page = grid.across * Math.max(Math.floor(frame().clientHeight / grid.height), 1);
     const from = awaited ?? Math.max(indexOf(oa.currentRow()), 0);
     const index = { Home: 0, End: Infinity, PageUp: from - page, PageDown: from + page }[key];
-    if (key === "Enter") oa.actions.enlarge();
+    if (key === "Enter" && !target.closest("button, a")) oa.actions.enlarge();
     if (index === undefined || !count()) return;
     event.preventDefault();
-    reveal((awaited = Math.min(Math.max(index, 0), count() - 1)));
+    asGrid.ensureIndexVisible((awaited = Math.min(Math.max(index, 0), count() - 1)));
     refresh();
   });
 })();

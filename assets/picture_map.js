@@ -75,10 +75,10 @@
     layer().style.cssText = `left: ${xaxis._offset}px; top: ${yaxis._offset}px; width: ${width}px; height: ${height}px`;
     const [[left, right], [bottom, top]] = [xaxis.range, yaxis.range];
     const [across, down] = [width / (right - left), height / (bottom - top)];
-    // They grow a little with the zoom, and further once there is room for all.
-    const covered = Math.abs(points.area * across * down);
-    const byZoom = LEAST_SIDE + 3 * Math.log2(Math.max(covered / (width * height), 1));
-    const mean = Math.min(Math.max(byZoom, 0.45 * Math.sqrt(covered / points.rows.length)), GREATEST_SIDE);
+    // Few pictures start larger. They grow far more slowly than the zoom, which leaves room for more.
+    const unzoomed = Math.max(LEAST_SIDE, 0.35 * Math.sqrt((width * height) / points.rows.length));
+    const magnified = Math.abs(points.area * across * down) / (width * height);
+    const mean = Math.min(unzoomed + 4 * Math.log2(Math.max(magnified, 1)), GREATEST_SIDE);
     const stretch = Math.sqrt(oa.reply.album.aspect);
     side = { x: Math.round(mean * stretch), y: Math.round(mean / stretch) };
     points.rows.forEach((row, at) => {
