@@ -10,7 +10,6 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.running import PATIENCE, Server, Tab
 from tests.ui.faulty_orders import faulty_orders
-from tests.ui.faulty_photos import STAMPED, faulty_photos
 
 PICTURES = Path(__file__).parent.parent / "docs" / "pictures"
 ANIMATION_SIZE = (1024, 576)
@@ -80,10 +79,6 @@ def main() -> None:
         tab.page.locator("#ranking .reason", has_text="total is 1250").click()
         photograph(tab.says("#proof", "expected 125"), "desk.png")
         photograph(tab.go("/?dataset=shuttle&tab=map"), "explore.png")
-        photos = faulty_photos(Path(folder) / "photos")
-        tab.upload(photos, "Open folder").says("#message", "Passed over").press("Dismiss")
-        tab.page.locator(".tile", has_text=STAMPED).click()
-        photograph(tab.says("#sentences", STAMPED), "gallery.png")
         animate(tab)
 
 

@@ -89,8 +89,11 @@ def with_heat(thumbnail: bytes, heat: Floats | None) -> bytes:
     tint = HEAT_OPACITY * (smooth - low) / max(peak - low, 1)
     level = max((low + peak) / 2, LEAST_OUTLINED)
     pixels_away = np.abs(smooth - level) / np.hypot(*np.gradient(smooth)).clip(1e-6)
-    outline = 0.5 + max(image.size) / 300 - pixels_away
-    for colour, opacity in ((HEAT_COLOUR, tint), (OUTLINE_COLOUR, outline * (peak > level))):
+    width = max(image.size) / 300
+    outline, edging = ((0.5 + each * width - pixels_away) * (peak > level) for each in (1, 2.5))
+    # The dark edging keeps the line visible on a yellow or white picture.
+    layers = {HEAT_COLOUR: tint, (0, 0, 0): edging.clip(0, 0.6), OUTLINE_COLOUR: outline}
+    for colour, opacity in layers.items():
         image.paste(colour, mask=Image.fromarray((255 * opacity.clip(0, 1)).astype(np.uint8)))
     return _as_jpeg(image)
 
