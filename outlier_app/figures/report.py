@@ -33,6 +33,7 @@ from .plane import Plane, own_columns, quick_plane
 from .points import density_notes
 from .report_findings import Findings
 from .report_overview import overview
+from .report_pictures import flagged_pictures
 from .scatter import result_figure
 from .sorted_scores import sorted_scores_figure
 from .theme import LIGHT
@@ -56,6 +57,7 @@ def report_html(result: Result, plane: Plane | None = None) -> str:
     sections = [
         f"<style>{style}</style><script>{script}</script>",
         *overview(hidden, money),
+        *flagged_pictures(result),
         *Findings(hidden, money, drawn if is_evidence else "").sections(),
         element("section", _method(hidden, "" if is_evidence else drawn), "method"),
     ]

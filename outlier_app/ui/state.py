@@ -10,6 +10,7 @@ from pydantic_core import PydanticUseDefault
 from outlier_app.figures.plane import Viewport
 
 Remedies = list[tuple[str, dict[str, str]]]  # each a label, and a change of the address
+MOST_THUMBNAILS = 32  # in one request
 
 
 class Message(BaseModel):
@@ -43,6 +44,18 @@ class GridState(Message):
 class RowsRequest(GridState):
     listing: str
     start_row: NonNegativeInt
+
+
+class ThumbnailsRequest(Message):
+    album: str
+    pictures: Annotated[list[NonNegativeInt], Field(max_length=MOST_THUMBNAILS)]  # their numbers
+    large: bool = False
+    heat: bool = True
+
+
+class ShownAlbum(Message):
+    key: str
+    aspect: float  # a typical picture's width for a height of 1
 
 
 class MarkChange(Message):
@@ -81,6 +94,7 @@ class View(Message):
 
     dark: bool = False
     webgl: bool = False
+    thumbnails: bool = True  # on the map of pictures
     selected: NonNegativeInt | None = None  # the row that the user chose
     subset: Subset | None = None
     zoom: Zoom | None = None
@@ -144,6 +158,8 @@ class Reply(Message):
     remedies: Remedies = []
     download: str | None = None
     listing: str | None = None  # the key of the grid's rows
+    album: ShownAlbum | None = None  # if the rows have pictures
+    picture_map: bool = False  # whether the browser is to draw the map's points itself
     selected: dict[Literal["row", "index"], int | None] = {}  # in the table, and in the grid
     dataset: str | None = None  # its key, without any model's
     model: bool = False  # whether a saved model scores it

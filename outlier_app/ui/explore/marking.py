@@ -24,6 +24,7 @@ from .fixing import listed_fixes
 RANKINGS = {"marks": "With marks", "original": "Original"}
 VERDICTS = (("Outlier", True, "O", "a real outlier"), ("Fine", False, "F", "fine"))
 KEYS = {"↑↓ J K": "move", "O": "outlier", "F": "fine", "U": "unmark", "N": "note", "Z": "undo"}
+PICTURE_KEYS = {"Enter": "enlarge", "H": "odd places"}
 
 
 def mark_controls() -> Component:
@@ -43,6 +44,10 @@ def marking_bar() -> Component:
 
 def key_hints() -> Component:
     hints = [html.Span([*map(html.Kbd, keys.split()), what]) for keys, what in KEYS.items()]
+    hints += [
+        html.Span([html.Kbd(key), what], className="for-pictures")
+        for key, what in PICTURE_KEYS.items()
+    ]
     return html.P(hints, id="keys", className="about")
 
 

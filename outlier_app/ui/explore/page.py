@@ -27,6 +27,7 @@ from .detector import show_detector
 from .export import show_exports
 from .layout import layout
 from .news import notes_of, show_news
+from .picture_view import show_pictures
 from .plot import listed_map, show_plot, show_unscored_drawing
 from .ranking import show_ranking
 from .review_controls import show_review_controls
@@ -58,13 +59,14 @@ def _show_analysis(update: Update, analysis: Analysis) -> None:
     result, timed = analysis.result, timed_rows(update, analysis)
     tab = chosen_tab(update.address, analysis.fitted, timed)
     playground = tab == "map" and bool(own_columns(analysis.fitted.preparation))
-    show_tab(update, tab, playground, timed is not None)
+    show_tab(update, tab, playground, timed is not None, bool(result.prepared.pictures))
     lassoed = bool(update.view.subset and update.view.subset.outline)
     row_map = listed_map(update, analysis) if tab == "map" or lassoed else None
     plane = row_map.plane if row_map else None
     update.show("headline", f"{result.flags.sum():,} of {len(result):,} rows flagged")
     update.draw("sorted.figure", sorted_scores_figure, result, update.theme)
     update.show("training", _training(analysis))
+    show_pictures(update, analysis, plane if tab == "map" else None)
     _show_notes(update, analysis, plane if tab == "map" else None)
     reasons = reasons_of(update, analysis)
     row = show_ranking(update, analysis, plane, reasons)
@@ -83,9 +85,8 @@ def _show_analysis(update: Update, analysis: Analysis) -> None:
 
 
 def _show_notes(update: Update, analysis: Analysis, plane: Plane | None) -> None:
-    of_plot = (
-        [Note("plot", text) for text in (*plane.notes, *density_notes(plane))] if plane else []
-    )
+    density = density_notes(plane) if plane and not update.reply.picture_map else ()
+    of_plot = [Note("plot", text) for text in (*plane.notes, *density)] if plane else []
     items = notes_list(analysis, [*of_plot, *notes_of(analysis)])
     update.show("notes", items)
     update.show("all-notes", counted(len(items), "note") if items else None)
@@ -105,6 +106,7 @@ _SCRIPTS = (
     ("zoomed", Input("plot", "relayoutData")),
     ("recordChanged", Input("record-cells", "data")),
     ("columnsFiltered", Input("column-filter", "value")),
+    ("picturePointsChanged", Input("picture-points", "data")),
     ("canvasChanged", Input("canvas", "data")),
 )
 EXPLORE = Page("Explore", "/", layout, render, _SCRIPTS)

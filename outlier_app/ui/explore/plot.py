@@ -13,7 +13,7 @@ from outlier_app.figures.model import centre_traces, selection_traces
 from outlier_app.figures.plane import Plane, Viewport, columns_plane
 from outlier_app.figures.points import backdrop_traces, point_traces
 from outlier_app.figures.scatter import group_key, plane_figure, score_key
-from outlier_app.figures.theme import Figure, Theme, Trace
+from outlier_app.figures.theme import Figure, Theme, Trace, scatter
 from outlier_app.prepare.preparation import Prepared
 from outlier_app.result import Result
 
@@ -22,6 +22,7 @@ from ..components.controls import row, segments
 from ..components.row_map import RowMap
 from ..steps import Analysis, Data, can_draw_on
 from ..update import Update
+from .picture_view import picture_points
 
 MOST_PLACED_ROWS = 20_000  # placing a new row in an embedding takes a search
 
@@ -61,6 +62,11 @@ def show_plot(update: Update, analysis: Analysis, row_map: RowMap, selected: int
         training = _training_map(update, analysis).plane
         under += update.compute(backdrop_traces, training, "Training rows", theme.muted, viewport)
     groups = None if colour == "score" else update.compute(_groups, result, colour)
+    if update.reply.picture_map:
+        numbers, names = groups or (None, None)
+        update.draw("picture-points.data", picture_points, result, row_map.plane, numbers, theme)
+        update.draw("plot.figure", _under_thumbnails, result, row_map, under, names, theme)
+        return
     update.draw("plot.figure", _figure, result, row_map, viewport, under, groups, selected, theme)
 
 
@@ -116,6 +122,23 @@ def _figure(
     return _framed(traces, row_map, viewport, theme)
 
 
+def _under_thumbnails(
+    result: Result, row_map: RowMap, under: list[Trace], names: list[str] | None, theme: Theme
+) -> Figure:
+    """Without the rows. `names` are those of the groups, if they give the colours."""
+    plane = row_map.plane
+    traces = under + centre_traces(result, plane, theme)
+    traces += score_key(plane, theme) if names is None else group_key(plane, names)
+    traces = traces or [scatter("", x=[None], y=[None])]  # or Plotly would draw no axes
+    figure = _framed(traces, row_map, None, theme)
+    for axis in (
+        "xaxis",
+        "yaxis",
+    ):  # pictures alone have only projections, whose scales say nothing
+        figure["layout"][axis]["visible"] = bool(result.preparation.plain)
+    return figure
+
+
 def _framed(traces: list[Trace], at: RowMap, viewport: Viewport | None, theme: Theme) -> Figure:
     figure = plane_figure(traces, at.plane, theme, viewport)
     figure["layout"] |= {"uirevision": at.zoom_key, "hoverdistance": 10}
@@ -141,10 +164,14 @@ def _new_rows_plane(
     """The training rows' plane is of `plotted`, so the new rows are prepared as those were."""
     preparation, frame = plotted.preparation, result.table.frame
     if columns or not training.place:
-        new = preparation.apply(result.table) if result.preparation.for_checks else result.prepared
+        new = result.prepared
+        new = preparation.apply(result.table, new) if result.preparation.for_checks else new
         return columns_plane(new, columns, like=training).framed_like(training)
     rows = np.sort(result.order[:MOST_PLACED_ROWS])
-    positions = training.place(preparation.transform(frame.iloc[rows]))
+    if plotted.contents:
+        positions = training.place(preparation.apply(result.table, result.prepared).matrix[rows])
+    else:
+        positions = training.place(preparation.transform(frame.iloc[rows]))
     plane = training.with_positions(positions).framed_like(training)
     if len(rows) == len(result):
         return plane
