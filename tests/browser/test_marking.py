@@ -92,7 +92,8 @@ def test_a_note_is_kept_with_or_without_a_verdict(desk):
     desk.says("#marking", "1 noted").press("Fine").says("#marking", "1 marked")
     expect(note).to_have_value("Rang the shop")
 
-    desk.settle().page.keyboard.type("knof use")
+    expect(desk.settle().cell(0, "row")).not_to_have_text(str(first))  # it has moved to the end
+    desk.page.keyboard.type("knof use")
     second = current(desk)
     desk.page.keyboard.press("Escape")
     assert exported(desk, "outlier_note") == {first: "Rang the shop", second: "of use"}

@@ -66,7 +66,7 @@ def _dialog(
         table_line(f"The {result.flags.sum():,} flagged", "flagged"),
         *(review_lines(result, review, fixable) if review else []),
         *[export_line("Plot", pictures)] * plotted,
-        report_line("the plot"),
+        report_line("the counts, what changed"),
         *[export_line("Model", [*save, *scoring], _about_model(result))] * (not saved),
         *code_lines(command_line(result), python_lines(result)),
     ]
