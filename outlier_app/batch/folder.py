@@ -15,7 +15,6 @@ from pathlib import Path, PurePath
 from outlier_app import progress
 from outlier_app.export.writing import atomic_path, format_of, safe_file_name, write_table
 from outlier_app.model import Model
-from outlier_app.read.formats.parquet import added_partitions
 from outlier_app.read.formats.partitions import partition_values
 from outlier_app.read.pictures.folders import folder_version
 from outlier_app.store.schema import dump, load
@@ -48,6 +47,8 @@ class Output:
     @property
     def partitions(self) -> list[str]:
         """Columns that its folders' names hold. Arrow cannot read them from the file as well."""
+        from outlier_app.read.formats.parquet import added_partitions
+
         spelt = partition_values(self.name) if self.name.suffix == ".parquet" else {}
         added = added_partitions(self.part.path) if spelt and self.part.path else []
         return [name for name in added if name in spelt]

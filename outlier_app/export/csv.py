@@ -1,22 +1,27 @@
-"""Comma-separated UTF-8."""
+"""Comma-separated UTF-8. Arrow's own writer quotes every text cell, and pandas' is slow."""
 
 import codecs
 import gzip
-import io
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from outlier_app.read import guards
 from outlier_app.read.names import written_labels
-from outlier_app.read.values.cells import column_text, empty_as_null
+from outlier_app.read.values.cells import column_text
+from outlier_app.read.values.texts import TEXT, text_bytes
+
+from .blocks import holds_any, joined, text_blocks
 
 BYTE_ORDER_MARK = "outlier_app.byte_order_mark"  # in a frame's `attrs`, it asks for one
-_BLOCK_CELLS = 1_000_000
+_QUOTED = ',"\r\n'
 
 
 def write_csv(frames: Iterable[pd.DataFrame], path: Path, compressed: bool) -> None:
@@ -29,29 +34,38 @@ def write_csv(frames: Iterable[pd.DataFrame], path: Path, compressed: bool) -> N
 
 def csv_blocks(frames: Iterable[pd.DataFrame], guarded: bool) -> Iterator[bytes]:
     """UTF-8 lines, in blocks of bounded size. `guarded` is for files, which spreadsheets open."""
+    convert = partial(_csv_cells, guarded=guarded)
     for number, frame in enumerate(frames):
         if not number:
             if guarded and frame.attrs.get(BYTE_ORDER_MARK):
                 yield codecs.BOM_UTF8
-            yield _csv_lines(pd.DataFrame([written_labels(frame.columns)], dtype="str"), guarded)
-        step = max(_BLOCK_CELLS // max(frame.shape[1], 1), 1)
-        for start in range(0, len(frame), step):
-            yield _csv_lines(frame.iloc[start : start + step], guarded)
+            labels = convert(pd.Series(written_labels(frame.columns), dtype=object))
+            yield ",".join(labels.to_pylist()).encode() + b"\n"
+        for _, (*columns, last) in text_blocks(frame, convert):
+            lines = joined(*columns, joined(last, "\n", null=""), separator=",", null="")
+            yield text_bytes(lines)[0].tobytes()
 
 
-def _csv_lines(frame: pd.DataFrame, guarded: bool) -> bytes:
-    # Arrow's writer quotes every text cell, and pandas' takes over twice as long.
-    import polars  # slow to import
+def _csv_cells(cells: pd.Series, guarded: bool) -> pa.Array:
+    if cells.dtype.kind == "f":
+        return _float_text(cells.to_numpy(na_value=np.nan))
+    text = column_text(cells.astype("str") if cells.dtype.kind in "bM" else cells).combine_chunks()
+    if cells.dtype.kind in "iu":
+        return text
+    text = guards.guarded(text) if guarded else text
+    if not holds_any(text, _QUOTED.encode()):
+        return text
+    needy = pc.match_substring_regex(text, f"[{_QUOTED}]")
+    quoted = joined('"', pc.replace_substring(text.filter(needy), '"', '""'), '"')
+    return pc.replace_with_mask(text, needy, quoted)
 
-    cells = {str(at): _csv_cells(column, guarded) for at, (_, column) in enumerate(frame.items())}
-    lines = io.BytesIO()
-    polars.DataFrame(cells).write_csv(lines, include_header=False)
-    return lines.getvalue()
 
-
-def _csv_cells(column: pd.Series, guarded: bool) -> pa.Array:
-    if column.dtype.kind == "f":
-        return pa.array(column.to_numpy(na_value=np.nan), from_pandas=True)
-    text = column_text(column.astype("str") if column.dtype.kind in "bM" else column)
-    text = empty_as_null(text).combine_chunks()  # Polars would write an empty string as ""
-    return guards.guarded(text) if guarded and column.dtype.kind not in "iu" else text
+def _float_text(values: NDArray) -> pa.Array:
+    """The fewest digits that read back the same, with a point to show that it is no integer."""
+    values = values.astype(np.promote_types(values.dtype, np.float32), copy=False)
+    text, size = pa.array(values, from_pandas=True).cast(TEXT), np.abs(values)
+    if (whole := (values == np.trunc(values)) & (size < 1e10)).any():
+        text = pc.replace_with_mask(text, whole, joined(text.filter(whole), ".0"))
+    if (large := (size >= 1e10) & (size < 1e16)).any():  # Arrow gives these an exponent
+        text = pc.replace_with_mask(text, large, pa.array(map(str, values[large]), TEXT))
+    return text

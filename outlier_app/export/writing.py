@@ -22,7 +22,6 @@ from outlier_app.table import Table
 from .added import renamed_columns, replaced_columns, with_earlier_marks
 from .csv import BYTE_ORDER_MARK, csv_blocks, write_csv
 from .excel import with_hidden, write_excel
-from .parquet import write_parquet
 from .sheet_cells import sheet_cells, stored_values
 
 Inputs = Iterable[Path | str | None]
@@ -152,6 +151,8 @@ def write_table(
         if format == "xlsx":
             write_excel(frames, temporary)
         elif format == "parquet":
+            from .parquet import write_parquet  # with Arrow's Parquet library
+
             write_parquet(frames, temporary)
         else:
             write_csv(frames, temporary, compressed=str(path).lower().endswith(".gz"))

@@ -1,25 +1,30 @@
 """The apostrophe that keeps a spreadsheet from running a CSV cell, put on and taken off again."""
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .values.numbers import number_forms
+from .values.numbers import number_form
 from .values.shapes import Shapes
+from .values.texts import begins_with_any
 
 # Text that looks guarded already is guarded once more, so that taking one off gives the original.
 _FORMULA = r"'*(?:[\t\r]|\s*[-+=@](?s:.))"
+_OPENINGS = b"'\t\n\f\r -+=@"  # of that pattern
 
 
 def guarded(text: pa.Array) -> pa.Array:
     """A signed number needs no guard."""
-    risky = pc.match_substring_regex(text, f"^{_FORMULA}")
-    if not risky.true_count:
+    risky = begins_with_any(text, _OPENINGS)
+    if not risky.any():
         return text
-    suspects = text.filter(risky)
-    shapes = Shapes.of(pc.utf8_trim(suspects, " "))
-    numbers = pc.is_in(shapes.index, pa.array(list(number_forms(shapes)), pa.int32()))
-    marked = pc.utf8_replace_slice(suspects, 0, 0, "'")
-    return pc.replace_with_mask(text, risky, pc.if_else(numbers, suspects, marked))
+    shapes = Shapes.of(text.filter(risky))
+    formulas = shapes.matching(f"^{_FORMULA}").items()
+    unsafe = [at for at, shape in formulas if not number_form(shape.strip(" "))]
+    if not unsafe:
+        return text
+    risky[risky] = np.isin(shapes.index, unsafe)
+    return pc.replace_with_mask(text, risky, pc.utf8_replace_slice(text.filter(risky), 0, 0, "'"))
 
 
 def unguarded(text: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -21,12 +21,10 @@ from .changes import Version, unchanged
 from .formats.body import filled_cells
 from .formats.databases import Database, as_database, open_database
 from .formats.delimited import first_rows, open_delimited
-from .formats.parquet import open_parquet
 from .formats.records import is_json, open_json
 from .formats.source import RawChunk, Source
 from .formats.text import detect_encoding, has_byte_order_mark, is_utf8, open_text
 from .formats.unpacking import UnpackedFile, unpack
-from .formats.workbook import first_cells, open_workbook
 from .names import tidy_name
 from .pictures.folders import picture_table
 from .remembered import Remembered
@@ -276,8 +274,15 @@ def _open_file(
 
 
 def _source(file: UnpackedFile, options: ReadOptions) -> Source:
-    if file.format != "text":
-        return (open_parquet if file.format == "parquet" else open_workbook)(file, options)
+    """A format's libraries are imported only for a file in that format."""
+    if file.format == "parquet":
+        from .formats.parquet import open_parquet
+
+        return open_parquet(file, options)
+    if file.format == "workbook":
+        from .formats.workbook import open_workbook
+
+        return open_workbook(file, options)
     encoding = options.encoding or detect_encoding(file)
     source = (open_json if is_json(file, encoding) else open_delimited)(file, encoding, options)
     notes = () if is_utf8(encoding) else (Note("encoding", f"Read the text as {encoding}."),)
@@ -286,9 +291,11 @@ def _source(file: UnpackedFile, options: ReadOptions) -> Source:
 
 def _raw_rows(file: UnpackedFile, options: ReadOptions) -> list[list[str]]:
     if file.format == "workbook":
+        from .formats.workbook import first_cells
+
         return first_cells(file, options, _PREVIEW_ROWS)
     if file.format == "parquet":
-        cells = next(open_parquet(file, options).chunks(_PREVIEW_ROWS)).cells
+        cells = next(_source(file, options).chunks(_PREVIEW_ROWS)).cells
         rows = [cells.columns, *cells.to_numpy(object)]
         return [[cell_text(cell) or "" for cell in row] for row in rows]
     encoding = options.encoding or detect_encoding(file)

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import groupby
 
-import clevercsv
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
@@ -130,14 +130,15 @@ def detect_dialect(lines: Sequence[str], separator: str | None) -> Dialect:
     if blanks and (alignment := find_alignment(lines_seen)):
         return Dialect(" ", alignment=alignment)
     candidates = [separator] if separator else _candidates(_QUOTED.sub("q", text).split("\n"))
-    found = clevercsv.Detector().detect(text[:_SAMPLE_CHARACTERS], delimiters=candidates)
-    separator = (found and found.delimiter) or candidates[0]
+    # CleverCSV is slow to import, so it is asked only where there is a choice.
+    guess = cache(partial(_guess, text[:_SAMPLE_CHARACTERS], candidates))
+    separator = (len(candidates) > 1 and guess().separator) or candidates[0]
     edge = rf"(?:^|{re.escape(separator)}) *"
     # CleverCSV can take the apostrophe in 't Hooft for a quote, and C:\ for an escape.
     in_single = rf"{edge}'[^'\n]*' *(?:$|{re.escape(separator)})"
     exported = earlier_results(lines[0].strip().split(separator))
-    single = found and found.quotechar == "'" and not exported and re.search(in_single, text, re.M)
-    escaped = found and found.escapechar == "\\" and re.search(rf'\\"(?!"|{edge}|$)', text, re.M)
+    single = not exported and re.search(in_single, text, re.M) and guess().quote == "'"
+    escaped = re.search(rf'\\"(?!"|{edge}|$)', text, re.M) and guess().escape == "\\"
     quote = "'" if single else '"'
     return Dialect(
         separator,
@@ -145,6 +146,15 @@ def detect_dialect(lines: Sequence[str], separator: str | None) -> Dialect:
         escape="\\" if escaped else None,
         padded=bool(re.search(rf"{re.escape(separator)} +{quote}", text)),
     )
+
+
+def _guess(text: str, separators: list[str]) -> Dialect:
+    import clevercsv
+
+    found = clevercsv.Detector().detect(text, delimiters=separators)
+    if found is None:
+        return Dialect("")
+    return Dialect(found.delimiter or "", found.quotechar or "", found.escapechar)
 
 
 def _candidates(lines: list[str]) -> list[str]:

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-import chardet
-
 from outlier_app.errors import InputError
 from outlier_app.table import AmbiguousFile
 
@@ -27,6 +25,8 @@ def detect_encoding(file: UnpackedFile) -> str:
         sample = next((block for block in blocks if b"\0" in block or not block.isascii()), None)
     if sample is None:
         return "utf-8"
+    import chardet  # only now, as it is slow to import
+
     if b"\0" not in sample:
         # chardet models prose: digits and repeats skew it, and it takes a lone £ for Thai.
         words = dict.fromkeys(_WORD.findall(sample))

@@ -9,18 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageOps
 
+from .files import BadPicture
+
 MAX_PIXELS = 80_000_000
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF")
 FULL_RANGE_BITS = 14  # deep pictures whose values need fewer bits are stretched
 _SIGNATURES = re.compile(rb"\xff\xd8\xff|\x89PNG|RIFF....WEBP|II[*+]\0|MM\0[*+]|GIF8", re.DOTALL)
-
-
-class BadPicture(Exception):
-    """`kind` is that of the finding, and `why` completes a sentence that starts with the name."""
-
-    def __init__(self, kind: str, why: str) -> None:
-        super().__init__(kind, why)
-        self.kind, self.why = kind, why
 
 
 class Decoded(NamedTuple):

@@ -11,11 +11,17 @@ from pathlib import Path
 
 from outlier_app.errors import InputError
 
-from .decoding import BadPicture
-
 MAX_BYTES = 512 * 1024**2  # of one picture
 _BACKSLASH = re.compile(r"\\(?!x[89a-f][0-9a-f])")
 _ESCAPED_BYTE = re.compile(rb"\\x([89a-f][0-9a-f])")
+
+
+class BadPicture(Exception):
+    """`kind` is that of the finding, and `why` completes a sentence that starts with the name."""
+
+    def __init__(self, kind: str, why: str) -> None:
+        super().__init__(kind, why)
+        self.kind, self.why = kind, why
 
 
 def shown_name(name: str) -> str:

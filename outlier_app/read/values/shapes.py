@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 
 from outlier_app.arrays import Bools, Ints
 
+from .texts import text_bytes
+
 _BATCH_CELLS = 1 << 17  # bounds the memory of temporary arrays
 _Form = TypeVar("_Form")
 
@@ -28,10 +30,7 @@ class Shapes:
 
     @classmethod
     def of(cls, cells: pa.LargeStringArray) -> "Shapes":
-        _, offset_buffer, data_buffer = cells.buffers()
-        offsets = np.frombuffer(offset_buffer, np.int64)[cells.offset :][: len(cells) + 1]
-        data = np.frombuffer(data_buffer or b"", np.uint8)[offsets[0] : offsets[-1]]
-        offsets = offsets - offsets[0]
+        data, offsets = text_bytes(cells)
         digit = data - np.uint8(ord("0")) < 10
         masked = np.where(digit, np.uint8(ord("9")), data)
         # A zero that opens a number stays: 007 is a code, and 0.123 cannot mean 123.

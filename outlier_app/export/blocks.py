@@ -1,0 +1,50 @@
+"""A frame's cells as text for a file, a block of rows at a time."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from outlier_app.read.values.texts import TEXT, text_bytes
+
+BLOCK_CELLS = 1_000_000
+_FEWEST_ROWS = 500  # each block costs time for each column, however few its rows
+
+
+def text_blocks(
+    frame: pd.DataFrame, convert: Callable[[pd.Series], pa.Array]
+) -> Iterator[tuple[slice, list[pa.Array]]]:
+    """Each block's rows, and its columns as `convert` gives them.
+
+    Columns of one plain type are converted end to end in one call, which makes wide tables quick.
+    The index that `convert` sees has the cells' row positions.
+    """
+    alike = defaultdict(list)
+    for at, dtype in enumerate(frame.dtypes):
+        alike[str(dtype) if dtype.kind in "biuf" or dtype == "str" else at].append(at)
+    step = max(BLOCK_CELLS // max(frame.shape[1], 1), _FEWEST_ROWS)
+    for start in range(0, len(frame), step):
+        rows = slice(start, min(start + step, len(frame)))
+        size, texts = rows.stop - start, {}
+        columns = [cells for _, cells in frame.iloc[rows].items()]
+        for places in alike.values():
+            cells = pd.concat([columns[at] for at in places], ignore_index=True)
+            text = convert(cells.set_axis(np.tile(np.arange(start, rows.stop), len(places))))
+            texts |= {at: text.slice(number * size, size) for number, at in enumerate(places)}
+        yield rows, [texts[at] for at in range(len(columns))]
+
+
+def joined(*parts: pa.Array | str, separator: str = "", null: str | None = None) -> pa.Array:
+    """Row by row. A null part stands for `null`, or else makes the whole null."""
+    texts = (pa.scalar(x, TEXT) if isinstance(x, str) else x for x in (*parts, separator))
+    nulls = "emit_null" if null is None else "replace"
+    return pc.binary_join_element_wise(*texts, null_handling=nulls, null_replacement=null or "")
+
+
+def holds_any(text: pa.Array, characters: bytes) -> bool:
+    """One search through all the cells, which spares most columns a search in each."""
+    content = text_bytes(text)[0].tobytes()
+    return any(each in content for each in characters)
