@@ -151,7 +151,7 @@ def test_header_row_and_separator_can_be_given(tmp_path):
 
 @pytest.mark.parametrize("size", [1, 7, 50])
 def test_blocks_may_end_inside_quotes(tmp_path, monkeypatch, size):
-    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", size)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", size)
     texts = [f'line {at}\n\n9,"x"\r\nend' for at in range(20)]
     rows = "".join(
         '{},"{}"\r\n'.format(at, text.replace('"', '""')) for at, text in enumerate(texts)

@@ -4,17 +4,23 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from outlier_app.arrays import Bools
+from outlier_app.arrays import Bools, Ints
 from outlier_app.notes import Note
 from outlier_app.phrases import counted
 from outlier_app.table import RowTag, TaggedRow, cell_text, written_text
 
 from ..names import unique_names
+from ..values.cells import column_text
+from ..values.texts import TEXT, trimmed
 from .footer import FOOTER_ROWS, TOTAL_LABEL, footer_labels
 from .layout import Layout
 from .rows import Row, filled, is_comment
 from .source import RawChunk
+
+_BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001))))  # what `str.strip` removes
 
 
 def data_rows(cells: pd.DataFrame, layout: Layout, last: bool, first: bool = True) -> RawChunk:
@@ -27,7 +33,7 @@ def data_rows(cells: pd.DataFrame, layout: Layout, last: bool, first: bool = Tru
         headers = _rows_equal_to(cells, layout.labels)
     comments = _comments(cells) & ~headers if layout.comments else np.zeros_like(empty)
     kept = np.flatnonzero(~(empty | headers | comments))
-    footer = footer_labels(_texts(cells.iloc[kept[-FOOTER_ROWS:]]), layout) if last else []
+    footer = footer_labels(_texts(_taken(cells, kept[-FOOTER_ROWS:])), layout) if last else []
     kept, footer_rows = np.split(kept, [len(kept) - len(footer)])
 
     notes = skipped_notes("empty row", empty[: kept.max(initial=0)].sum())
@@ -45,11 +51,17 @@ def data_rows(cells: pd.DataFrame, layout: Layout, last: bool, first: bool = Tru
     set_aside = tuple(_above_the_data(layout, unique_names(cells.columns))) if first else ()
     set_aside += tuple(
         TaggedRow(tags[row], int(kept.searchsorted(row)), written)
-        for row, written in zip(rows, filled_cells(cells.iloc[rows]), strict=True)
+        for row, written in zip(rows, filled_cells(_taken(cells, np.array(rows, int))), strict=True)
     )
     contiguous = kept.max(initial=-1) == len(kept) - 1  # a slice copies nothing
     data = cells.iloc[slice(len(kept)) if contiguous else kept]
     return RawChunk(data.reset_index(drop=True), notes, set_aside, kept)
+
+
+def _taken(cells: pd.DataFrame, rows: Ints) -> pd.DataFrame:
+    """Sliced first, since to take any rows Arrow joins all the chunks of a column."""
+    first = rows.min(initial=len(cells))
+    return cells.iloc[first:].iloc[rows - first]
 
 
 def skipped_notes(kind: str, count: int) -> tuple[Note, ...]:
@@ -80,7 +92,9 @@ def _rows_equal_to(cells: pd.DataFrame, texts: Row) -> Bools:
         if not len(rows):
             break
         column = cells.iloc[:, at] if len(rows) == len(cells) else cells.iloc[rows, at]
-        rows = rows[(column.astype("str").fillna("").str.strip() == text.strip()).to_numpy()]
+        chunks = column_text(column).fill_null("").chunks
+        texts = pa.chunked_array([trimmed(chunk, _BLANKS) for chunk in chunks], TEXT)
+        rows = rows[pc.equal(texts, text.strip()).to_numpy()]
     equal = np.zeros(len(cells), dtype=bool)
     equal[rows] = True
     return equal

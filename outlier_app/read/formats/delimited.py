@@ -1,10 +1,10 @@
 """CSV and other delimited text, a block at a time. Every cell stays text."""
 
-import io
 import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TextIO
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -23,14 +23,16 @@ from .dialect import ONE_COLUMN, Dialect, detect_dialect
 from .footer import FOOTER_ROWS, is_footer
 from .layout import SAMPLE_ROWS, Layout, find_layout
 from .rows import is_comment
-from .source import RawChunk, Source
-from .text import open_text
+from .source import ChunkReader, RawChunk, Source
+from .text import Offset, open_text, utf8_blocks, utf8_length
 from .unpacking import UnpackedFile
 
-BLOCK_CHARACTERS = 1 << 22
+BLOCK_BYTES = 1 << 20
+_BLOCK_COLUMNS = 50  # a wider table has larger blocks, as each block costs time for each column
 _SAMPLE_CHARACTERS = 1 << 22
 _LONGEST_ROW = 1 << 24  # characters
 _END = "\x03"  # a line added to each block
+_END_LINE = f"\n{_END}\n".encode()
 _CONVENTIONS: dict[str, Convention] = {",": "point", ";": "comma"}
 
 
@@ -41,8 +43,8 @@ def open_delimited(file: UnpackedFile, encoding: str, options: ReadOptions) -> S
         # Unquoted decimal commas make rows longer than the header. Held to the header's width,
         # such rows are refused instead of misread.
         header, data = rows[layout.header_row - 1], rows[layout.first_row :]
-        points = any(re.search(r"\d\.\d", cell) for row in data for cell in row)
-        if header and not points and any(len(x) > len(header) and x[-1].isdigit() for x in data):
+        longer = header and any(len(x) > len(header) and x[-1].isdigit() for x in data)
+        if longer and not any(re.search(r"\d\.\d", cell) for row in data for cell in row):
             layout = replace(layout, labels=header)
     if exported := bool(earlier_results(layout.labels)):
         labels = unguarded(pa.chunked_array([layout.labels]))
@@ -50,13 +52,16 @@ def open_delimited(file: UnpackedFile, encoding: str, options: ReadOptions) -> S
     separator = None if dialect.separator == ONE_COLUMN else dialect.separator
     row_bytes = sum(len(row) + sum(map(len, row)) for row in rows) / len(rows)
     lines_above = sum(map(_line_count, rows[: layout.first_row]))
+    top = _Bookmark(Offset(), layout.first_row, skipped=utf8_length(file, encoding, lines_above))
+    reader = _DelimitedReader(file, encoding, dialect, layout, top, exported)
     return Source(
-        _DelimitedReader(file, encoding, dialect, layout, lines_above, exported).chunks,
+        reader.chunks,
         replace(options, encoding=encoding, separator=separator, header_row=layout.header_row),
         layout.notes,
         convention=_CONVENTIONS.get(dialect.separator, "unknown"),
         columns=len(layout.labels),
         memory=file.size / 2 + 8 * len(layout.labels) * file.size / row_bytes,
+        split=reader.split,
     )
 
 
@@ -68,8 +73,9 @@ def first_rows(
     size = 0
     with open_text(file, encoding, errors) as stream:
         while len(lines) < skipped + SAMPLE_ROWS and (size < _SAMPLE_CHARACTERS or len(lines) < 5):
-            if not (line := _read_line(stream, file.name)):
+            if not (line := stream.readline(_LONGEST_ROW)):
                 break
+            _check_line(len(line), file.name)
             lines.append(line)
             size += len(line)
     if not (text := "".join(lines)).strip():
@@ -77,14 +83,22 @@ def first_rows(
     if re.match(r"\s*<(!doctype|html|\?xml|table)", text, re.IGNORECASE):
         raise InputError(f"{file.name} is an HTML or XML page; save it as CSV or Excel.")
     dialect = detect_dialect(lines[skipped:] or lines, options.separator)
-    rows = _rows(dialect.parse(text.removesuffix("\n"), file.name, blank_lines=True))
+    whole_lines = text.removesuffix("\n").encode() + b"\n"
+    rows = _rows(dialect.parse(whole_lines, file.name, blank_lines=True))
     return dialect, [row if any(row) else [] for row in rows]
 
 
-def _read_line(stream: TextIO, name: str) -> str:
-    if len(line := stream.readline(_LONGEST_ROW)) == _LONGEST_ROW:
-        raise InputError(f"{name} has a line of over {len(line):,} characters; it is not a table.")
-    return line
+def _check_line(length: int, name: str) -> None:
+    if length >= _LONGEST_ROW:
+        raise InputError(
+            f"{name} has a line of over {_LONGEST_ROW:,} characters; it is not a table."
+        )
+
+
+def _last_line_end(text: bytes) -> int:
+    """Just past it; 0 if there is none."""
+    end = text.rfind(b"\n") + 1
+    return max(end, text.rfind(b"\r", end) + 1)
 
 
 def _rows(table: pa.Table) -> list[list[str]]:
@@ -96,52 +110,92 @@ def _line_count(row: list[str]) -> int:
 
 
 @dataclass(frozen=True)
+class _Bookmark:
+    """All that is needed to read on from between two blocks."""
+
+    offset: Offset
+    rows_above: int  # in the file, those of the header included
+    unfinished: bytes = b""  # the row that was begun before `offset`
+    skipped: int = 0  # of the bytes from `offset` on, those that stand above the data
+
+
+@dataclass(frozen=True)
 class _DelimitedReader:
     file: UnpackedFile
     encoding: str
     dialect: Dialect
     layout: Layout
-    lines_above: int
+    top: _Bookmark
     exported: bool  # by this program, which guards text that looks like a formula
 
-    def chunks(self, rows: int) -> Iterator[RawChunk]:
+    def chunks(
+        self, rows: int, start: _Bookmark | None = None, skipped: int = 0
+    ) -> Iterator[RawChunk]:
+        """From `skipped` rows past `start`, or else from the top."""
+
         def chunk(table: pa.Table, last: bool) -> RawChunk:
             columns = map(unguarded, table) if self.exported else table
             table = pa.table(list(map(empty_as_null, columns)), table.column_names)
             cells = table.to_pandas().set_axis(self.layout.labels, axis=1)
             return data_rows(cells, self.layout, last, first)
 
-        first = True
-        pending = self.dialect.parse("", self.file.name, len(self.layout.labels))
-        for block in self._blocks():
-            pending = pa.concat_tables([pending, block])
-            while len(pending) > rows + FOOTER_ROWS:
-                yield chunk(pending[:rows], last=False)
-                pending, first = pending[rows:], False
-        yield chunk(pending, last=True)
+        first = start is None
+        pending = [self.dialect.parse(b"\n", self.file.name, len(self.layout.labels))]
+        for _, block in self._blocks(start or self.top):
+            pending.append(block.slice(skipped))
+            skipped = 0
+            while sum(map(len, pending)) > rows + FOOTER_ROWS:
+                table = pa.concat_tables(pending)
+                yield chunk(table[:rows], last=False)
+                pending, first = [table[rows:]], False
+        yield chunk(pa.concat_tables(pending), last=True)
 
-    def _blocks(self) -> Iterator[pa.Table]:
-        name, rows_above, unfinished = self.file.name, self.layout.first_row, ""
-        with open_text(self.file, self.encoding) as stream:
-            for _ in range(self.lines_above):
-                stream.readline()
-            while more := stream.read(BLOCK_CHARACTERS) + _read_line(stream, name):
-                text, unfinished = unfinished + more, ""
-                # Arrow accepts an unclosed quote. The added line then lands inside that cell.
-                block = self.dialect.parse(f"{text}\n{_END}", name, len(self.layout.labels))
-                block, last = block[:-1], _rows(block[-1:])[0]
-                if last != [_END]:
-                    lines = io.StringIO(f"{text}\n", newline="").readlines()
-                    unfinished = "".join(lines[2 - _line_count(last) :])[:-1]
-                elif not text.endswith(("\n", "\r")):
-                    self._check_last_row(block)
-                if len(unfinished) > _LONGEST_ROW or self.dialect.has_stray_quote(text, block):
-                    break
-                yield self._fitted(block, rows_above)
-                rows_above += len(block)
-                report("Reading", stream.buffer.tell() / self.file.size)
-        if more or unfinished:
-            raise InputError(f"{name} is cut short, or a quotation mark is never closed.")
+    def split(self, rows: int) -> Iterator[ChunkReader]:
+        """Only parsing from the top can tell a line break within quotes from the end of a row."""
+        yield partial(self.chunks, rows)
+        found: deque[tuple[int, ChunkReader]] = deque()
+        wanted = self.top.rows_above + rows
+        for start, block in self._blocks(self.top):
+            end = start.rows_above + len(block)
+            while wanted < end:
+                found.append((wanted, partial(self.chunks, rows, start, wanted - start.rows_above)))
+                wanted += rows
+            while found and found[0][0] + FOOTER_ROWS < end:  # or the chunk before takes them
+                yield found.popleft()[1]
+
+    def _blocks(self, start: _Bookmark) -> Iterator[tuple[_Bookmark, pa.Table]]:
+        """Whole rows, each block with the place where it begins."""
+        name, width = self.file.name, len(self.layout.labels)
+        size = BLOCK_BYTES * min(width // _BLOCK_COLUMNS + 1, 32)
+        unfinished, skipped, rows_above = start.unfinished, start.skipped, start.rows_above
+        byte, above = start.offset.byte, self.dialect.parse(b"\n", name, width)
+        for more, offset in utf8_blocks(self.file, self.encoding, size, start.offset):
+            at_end, byte = offset.byte == byte, offset.byte
+            more, skipped = more[skipped:], max(skipped - len(more), 0)
+            cut = len(more) if at_end else _last_line_end(more)
+            if not cut and not at_end:
+                _check_line(len(unfinished := unfinished + more), name)
+                continue
+            # Arrow accepts an unclosed quote. The added line then lands inside that cell.
+            lines = b"".join([unfinished, memoryview(more)[:cut], _END_LINE])
+            block = self.dialect.parse(lines, name, width)
+            block, last = block[:-1], _rows(block[-1:])[0]
+            begun = b""
+            if last != [_END]:
+                begun = b"".join(lines.splitlines(True)[1 - _line_count(last) :])
+                begun = begun.removesuffix(_END_LINE)
+            elif at_end:
+                self._check_last_row(block, above)
+            if (
+                len(begun) > _LONGEST_ROW
+                or (begun and at_end)
+                or self.dialect.has_stray_quote(lines.removesuffix(_END_LINE), block)
+            ):
+                raise InputError(f"{name} is cut short, or a quotation mark is never closed.")
+            yield start, self._fitted(block, rows_above)
+            rows_above, unfinished = rows_above + len(block), begun + more[cut:]
+            start, above = _Bookmark(offset, rows_above, unfinished, skipped), block
+            report("Reading", byte / self.file.size)
 
     def _fitted(self, block: pa.Table, rows_above: int) -> pa.Table:
         """The block with the table's number of columns; a longer row is refused."""
@@ -168,12 +222,13 @@ class _DelimitedReader:
             )
         return pa.table(columns[:width], block.column_names[:width])
 
-    def _check_last_row(self, block: pa.Table) -> None:
+    def _check_last_row(self, block: pa.Table, above: pa.Table) -> None:
         """A short last row without a line end was cut off, unless other rows are short too."""
         width = len(self.layout.labels)
         if width == 1 or not len(block) or block[width - 1][-1].is_valid:
             return
         last, others = [cell.strip() for cell in _rows(block[-1:])[0]], block[:-1]
+        others = pa.concat_tables([above, others], promote_options="default")
         others_short = others[width - 1].null_count > others[1].null_count
         if others_short or not any(last) or is_comment(last):
             return

@@ -21,6 +21,10 @@ class RawChunk:
     kept: Ints | None = None  # where its rows stood, before others were set aside
 
 
+# Reads on from one chunk. It can be pickled, and called in another process.
+ChunkReader = Callable[[], Iterator[RawChunk]]
+
+
 @dataclass(frozen=True)
 class Source:
     # Reads from the start, about that many rows at a time. A format that cannot stream gives one.
@@ -34,3 +38,5 @@ class Source:
     byte_order_mark: bool = False
     columns: int = 1  # if it can stream
     memory: float = 0  # a low estimate of the bytes needed to hold it whole
+    # A reader for each of the same chunks, if the file can be read from the middle.
+    split: Callable[[int], Iterator[ChunkReader]] | None = None

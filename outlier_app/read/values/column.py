@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -19,12 +20,18 @@ from .formatted import Amount
 from .numbers import EXACT_DIGITS, NumberForm, number_forms, read_numbers
 from .shapes import Shapes
 from .spelling import FEW_WORDS, CellCounts, Spelling
+from .texts import Distinct, among, begins_with_any, byte_lengths, is_ascii, text_bytes, trimmed
 
 _SAMPLE = 50  # cells tried first, since a cast that fails is slow
 _INTEGER = NumberForm(digits="9")
 _DECIMAL = NumberForm(marks=".", digits="9.9")
 _FLOAT = NumberForm(digits="9.9", exponent=True)
-_PLAIN = re.compile(r"[-+.\deE]+|nan|NaN")
+_PLAIN = re.compile(r"[-+]?\d*\.?\d*([eE][-+]?\d+)?|nan|NaN")
+_PADDING = " \t\r\n\0\u00a0\u202f\u3000\u200b\u200e\u200f\ufeff"
+_WIDE_DIGIT = re.compile(rb"\xef\xbc[\x90-\x99]")  # full-width 0 to 9
+# A longer cell is prose, and needs no shape of its own, unless it is a formula or a run of digits.
+_LONGEST_VALUE = 100  # bytes
+_LONG_VALUE = r"^(?:=|\D{0,10}[\d.,'’\pZ]{20})"
 _PROVES_POINT = re.compile(r"^[-+]?(0?|\d{4,})\.\d+$|\.(\d\d?|\d{4,})$")
 _DTYPE_KINDS = {"number": "iuf", "date": "M", "boolean": "b"}
 
@@ -56,9 +63,9 @@ class ColumnParser:
             case "date":
                 return self._parse_dates(spelling)
             case "boolean":
-                self._tag_unparsed(self._failed_formulas)
-                flags = pd.Series(self._among(frozenset({"true"})))
-                return flags if spelling.complete else flags.astype("boolean").mask(self._gaps)
+                self._tag_unparsed(self._failed_formulas[self._shapes.index])
+                flags, gaps = pd.Series(self._true_rows()), self._in_rows(self._gaps)
+                return flags if spelling.complete else flags.astype("boolean").mask(gaps)
         return self._tidy_text(spelling)
 
     @cached_property
@@ -72,7 +79,7 @@ class ColumnParser:
     @cached_property
     def _plain(self) -> NDArray | None:
         """The cells as numbers, if Arrow can cast them all: the fast path for clean files."""
-        if not all(map(_PLAIN.fullmatch, self._sample)):
+        if not all(len(cell) <= _LONGEST_VALUE and _PLAIN.fullmatch(cell) for cell in self._sample):
             return None
         if all(cell.lstrip("-").isdigit() for cell in self._sample):
             with suppress(pa.ArrowInvalid):
@@ -86,37 +93,51 @@ class ColumnParser:
 
     def _plain_forms(self, numbers: NDArray) -> Counter[NumberForm] | None:
         """The forms of plain numbers; None if they could be codes, dates or grouped thousands."""
-        present = numbers[~np.isnan(numbers)]
-        too_long = not len(present) or np.abs(present).max() >= 10**EXACT_DIGITS
-        if too_long or _may_be_compact_dates(present):
+        present = len(numbers) - int(np.count_nonzero(np.isnan(numbers)))
+        too_long = (
+            not present or max(-float(np.nanmin(numbers)), np.nanmax(numbers)) >= 10**EXACT_DIGITS
+        )
+        if too_long or _may_be_compact_dates(numbers):
             return None
         if numbers.dtype.kind == "i":
             negative = bool(numbers.min() < 0)
-            widths = enumerate(np.bincount(pc.binary_length(self._text)).tolist())
-            return +Counter({NumberForm(digits="9" * w, negative=negative): n for w, n in widths})
+            widths = (x.values() for x in pc.binary_length(self._text).value_counts().to_pylist())
+            return Counter({NumberForm(digits="9" * w, negative=negative): n for w, n in widths})
         settled = any(_PROVES_POINT.search(cell) for cell in self._sample)
-        return Counter({_DECIMAL: len(present)}) if settled else None
+        return Counter({_DECIMAL: present}) if settled else None
+
+    @cached_property
+    def _distinct(self) -> Distinct:
+        """From here on, arrays have an entry for each of its texts unless they say otherwise."""
+        return Distinct.of(self._text)
 
     @cached_property
     def _shapes(self) -> Shapes:
-        cells = _trim(self._text.fill_null("")).combine_chunks()
-        if not _is_ascii(cells) and pc.any(pc.match_substring_regex(cells, "[０-９]")).as_py():
+        cells = trimmed(self._distinct.texts, _PADDING)
+        if not is_ascii(cells) and _WIDE_DIGIT.search(text_bytes(cells)[0].data):
             cells = pc.utf8_normalize(cells, "NFKC")
-        return Shapes.of(cells)
+        prose = byte_lengths(cells) > _LONGEST_VALUE
+        if not prose.any():
+            return Shapes.of(cells)
+        prose &= ~pc.match_substring_regex(cells, _LONG_VALUE).to_numpy(zero_copy_only=False)
+        return replace(Shapes.of(pc.if_else(prose, "prose", cells)), cells=cells)
 
-    def _among(self, words: frozenset[str]) -> Bools:
-        return self._shapes.among(words)[self._shapes.index]
+    def _in_rows(self, chosen: Bools) -> Bools:
+        """For each row, whether it has one of the chosen shapes."""
+        return chosen[self._shapes.index][self._distinct.index]
 
     @cached_property
     def _gaps(self) -> Bools:
-        return self._among(GAPS_AMONG_VALUES) | self._failed_formulas
+        """For each shape."""
+        return self._shapes.among(GAPS_AMONG_VALUES) | self._failed_formulas
 
     @cached_property
     def _failed_formulas(self) -> Bools:
-        """They say nothing of their column's kind, like gaps, but they are faults."""
+        """For each shape. They say nothing of their column's kind, like gaps, but are faults."""
         failed = self._shapes.among(FORMULA_ERRORS)
-        failed[list(self._shapes.matching(FORMULA))] = True
-        return failed[self._shapes.index]
+        if begins_with_any(self._shapes.distinct, b"=").any():
+            failed[list(self._shapes.matching(FORMULA))] = True
+        return failed
 
     @cached_property
     def _number_forms(self) -> dict[int, NumberForm]:
@@ -130,75 +151,102 @@ class ColumnParser:
     def _dates(self) -> dict[str, Dates]:
         return read_dates(self._shapes, self._date_forms)
 
-    def _first(self, rows: Bools) -> str:
-        return self._shapes.cells[int(rows.argmax())].as_py() if rows.any() else ""
+    def _first(self, chosen: Bools) -> str:
+        return self._shapes.cells[int(chosen.argmax())].as_py() if chosen.any() else ""
+
+    def _first_few(self, chosen: Bools) -> list[str]:
+        places = np.flatnonzero(chosen)
+        found = self._shapes.cells.take(places[:_SAMPLE]).unique()
+        if len(found) <= FEW_WORDS:
+            found = self._shapes.cells.take(places).unique()
+        return found[: FEW_WORDS + 1].to_pylist()
 
     def _count_shapes(self) -> CellCounts:
-        shapes = self._shapes
-        counts = CellCounts(len(self._cells), int((~self._gaps).sum()))
-        counts.booleans = int(shapes.counts[shapes.among(BOOLEANS)].sum())
-        counts.textual = bool((shapes.among(GAPS_AMONG_VALUES) & ~shapes.among(GAPS)).any())
-        counts.faults = int(self._failed_formulas.sum())
-        counts.textual |= bool(counts.faults > shapes.counts[shapes.among(FORMULA_ERRORS)].sum())
+        shapes, distinct = self._shapes, self._distinct
+        rows = shapes.counts  # of each shape
+        if distinct.counts is not None:
+            rows = np.bincount(shapes.index, distinct.counts).astype(np.int64)
+        counts = CellCounts(len(self._cells), int(rows[~self._gaps].sum()))
+        counts.booleans = int(rows[shapes.among(BOOLEANS)].sum())
+        counts.textual = bool((self._gaps & ~shapes.among(GAPS)).any())
+        counts.faults = int(rows[self._failed_formulas].sum())
         ambiguous, known = np.zeros((2, len(shapes.distinct)), dtype=bool)
         for at, form in self._number_forms.items():
-            counts.numbers[form] += int(shapes.counts[at])
+            counts.numbers[form] += int(rows[at])
             ambiguous[at], known[at] = form.ambiguous, True
         counts.ambiguous_number = self._first(ambiguous[shapes.index])
-        words = ~known[shapes.index] & ~self._gaps
+        words = (~known & ~self._gaps)[shapes.index]
         if self._date_forms:
             dmy, mdy = self._dates["dmy"], self._dates["mdy"]
             as_dmy, as_mdy = ~np.isnat(dmy), ~np.isnat(mdy)
-            counts.dates = int((as_dmy | as_mdy).sum())
-            counts.orders["dmy"] = int((as_dmy & ~as_mdy).sum())
-            counts.orders["mdy"] = int((as_mdy & ~as_dmy).sum())
+            counts.dates = distinct.rows(as_dmy | as_mdy)
+            counts.orders["dmy"] = distinct.rows(as_dmy & ~as_mdy)
+            counts.orders["mdy"] = distinct.rows(as_mdy & ~as_dmy)
             counts.ambiguous_date = self._first(as_dmy & as_mdy & (dmy != mdy))
             parts = [form.groupdict() for form in self._date_forms.values()]
             counts.dotted = any("dot" in one for one in parts)
             counts.zoned = any(one.get("zone") or one.get("side") for one in parts)
             words &= ~(as_dmy | as_mdy)
-        distinct = shapes.cells.filter(words).unique()[: FEW_WORDS + 1]
-        counts.words = dict.fromkeys(distinct.to_pylist())
+        counts.words = dict.fromkeys(self._first_few(words))
         return counts
 
     def _parse_numbers(self, spelling: Spelling) -> NDArray:
+        """For each row."""
         if spelling.from_booleans:
-            return np.where(self._gaps, np.nan, self._among(frozenset({"true"})))
+            return np.where(self._in_rows(self._gaps), np.nan, self._true_rows())
         values = self._plain
         if values is None or (values.dtype.kind != "i" and spelling.decimal != "."):
             values = self._read_numbers(spelling)
             self._tag_unparsed(np.isnan(values))
+            values = values[self._distinct.index]
         return values.astype(np.int64 if spelling.integers else float, copy=False)
+
+    def _true_rows(self) -> Bools:
+        return self._in_rows(self._shapes.among(frozenset({"true"})))
 
     def _read_numbers(self, spelling: Spelling) -> Floats:
         forms = {at: form for at, form in self._number_forms.items() if spelling.accepts(form)}
         return read_numbers(self._shapes, forms, spelling.decimal)
 
     def _parse_dates(self, spelling: Spelling) -> Dates:
+        """For each row."""
         values = self._dates[spelling.date_order]
         if spelling.serial_days:
             values = np.where(np.isnat(values), from_serial(self._read_numbers(spelling)), values)
         self._tag_unparsed(np.isnat(values))
-        return values
+        return values[self._distinct.index]
 
     def _tag_unparsed(self, missing: Bools) -> None:
-        self.unparsed = np.flatnonzero(missing & (~self._gaps | self._failed_formulas))
-        self.unparsed_texts = Counter(self._shapes.cells.take(self.unparsed).to_pylist())
+        if not missing.any():
+            return
+        shapes, index = self._shapes, self._distinct.index
+        unparsed = missing & (~self._gaps | self._failed_formulas)[shapes.index]
+        self.unparsed = np.flatnonzero(unparsed[index])
+        places = np.arange(len(unparsed))[index][self.unparsed]
+        self.unparsed_texts = Counter(shapes.cells.take(places).to_pylist())
 
     def _tidy_text(self, spelling: Spelling) -> pd.Series:
-        """Equal-looking cells become equal: no padding, and accents composed."""
-        raw = column_text(self._cells)
-        text = _trim(raw)
-        if not _is_ascii(text):
+        """For each row. Equal-looking cells become equal: no padding, and accents composed."""
+        is_text = self._cells.dtype == "str"
+        raw = self._text if is_text else column_text(self._cells)
+        distinct = self._distinct if is_text else Distinct.of(raw)
+        text = trimmed(distinct.texts, _PADDING)
+        if not is_ascii(text):
             text = pc.utf8_normalize(text, "NFC")
         if spelling.from_booleans:
             text = pc.ascii_capitalize(text)
-        gaps = GAPS_AMONG_VALUES if spelling.from_booleans or spelling.codes else GAPS
-        missing = pc.is_in(pc.ascii_lower(text), pa.array(gaps, pa.large_string()))
-        if pc.any(pc.starts_with(text.filter(missing), "#")).as_py():
-            self._tag_unparsed(self._among(FORMULA_ERRORS))
-        text = pc.if_else(missing, None, text)
-        return pd.Series(raw if text.equals(raw) else text, dtype="str")
+        missing = among(
+            text, GAPS_AMONG_VALUES if spelling.from_booleans or spelling.codes else GAPS
+        )
+        if begins_with_any(text.filter(missing), b"#").any():
+            self._tag_unparsed(self._shapes.among(FORMULA_ERRORS)[self._shapes.index])
+        if distinct.rows(missing) == raw.null_count and text.equals(distinct.texts):
+            return pd.Series(raw, dtype="str")
+        return (
+            pd.Series(pc.if_else(missing, None, text), dtype="str")
+            .iloc[distinct.index]
+            .reset_index(drop=True)
+        )
 
 
 def _typed_values(cells: pd.Series) -> pd.Series | None:
@@ -242,11 +290,3 @@ def _may_be_compact_dates(values: NDArray) -> bool:
     if values.dtype.kind not in "iuf" or not len(values):
         return False
     return float(np.fmin.reduce(values)) >= 19000101 and float(np.fmax.reduce(values)) <= 21001231
-
-
-def _trim(text: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.utf8_trim(text, " \t\r\n\0\u00a0\u202f\u3000\u200b\u200e\u200f\ufeff")
-
-
-def _is_ascii(text: pa.Array | pa.ChunkedArray) -> bool:
-    return pc.all(pc.string_is_ascii(text)).as_py() is not False

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from outlier_app.arrays import Floats, Ints
 
 from .shapes import Shapes
+from .texts import Bytes
 
 Dates = NDArray[np.datetime64]
 
@@ -63,7 +64,11 @@ _PATTERNS = [
         rf"{_NAME}[- ](?P<year>\d{{4}})",
     )
 ]
-_CANDIDATE = r"^.{0,32}[09][09].{0,48}$"
+# Before a date's digits stand at most two words, and after them at most AM or PM and a zone.
+_CANDIDATE = (
+    r"(?i)^(?:[^09 ]+[-/ ]+){0,2}(?:[09].*)?[09][09](?:.*[09])?"
+    rf"[^09a-z]*(?:[ap]\.?m[^09a-z]*)?(?:{'|'.join(_ZONES)})?$"
+)
 _FIRST_SHORT_YEAR = 69  # two digits stand for 1969 to 2068, as in POSIX
 _NO_DATE = np.datetime64("NaT", "us")
 _SPREADSHEET_EPOCH = np.datetime64("1899-12-30", "us")
@@ -94,16 +99,16 @@ def read_dates(shapes: Shapes, forms: Mapping[int, re.Match[str]]) -> dict[str, 
     return {"dmy": dmy, "mdy": mdy}
 
 
-def _read_shape(cells: pa.Array, form: re.Match[str]) -> tuple[Dates, Dates]:
+def _read_shape(digits: Bytes, form: re.Match[str]) -> tuple[Dates, Dates]:
     parts = {name: text for name, text in form.groupdict().items() if text is not None}
-    # Cells of one shape are equally long, so their bytes form a matrix.
-    size = len(form.string.encode())
-    digits = np.frombuffer(cells.buffers()[2], np.uint8, len(cells) * size).reshape(-1, size)
 
-    def number(name: str) -> Ints:
+    def number(name: str) -> Any:
+        """For each cell; a plain 0 for a part that the shape lacks."""
         start = len(form.string[: form.start(name)].encode()) if name in parts else 0
-        width = len(parts.get(name, ""))
-        return (digits[:, start : start + width] - ord("0")) @ 10 ** np.arange(width)[::-1]
+        value: Any = np.int32(0)
+        for at in range(start, start + len(parts.get(name, ""))):
+            value = value * 10 + (digits[:, at] - ord("0"))
+        return value
 
     year, hour, minute, second = map(number, ("year", "hour", "minute", "second"))
     if len(parts["year"]) == 2:
@@ -118,19 +123,31 @@ def _read_shape(cells: pa.Array, form: re.Match[str]) -> tuple[Dates, Dates]:
     minute += offset if parts.get("side") == "-" else -offset
     hour -= _ZONES[parts.get("zone", "utc").lower()]
     microseconds = number("fraction") * 10 ** (6 - len(parts.get("fraction", "")))
-    microseconds += ((hour * 60 + minute) * 60 + second) * 1_000_000
+    microseconds = microseconds + ((hour * 60 + minute) * 60 + second) * np.int64(1_000_000)
 
     def dates(month: Ints | int, day: Ints) -> Dates:
-        months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-        days = months.astype("datetime64[D]") + (day - 1)
-        real = valid & (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
-        return np.where(real, days.astype("datetime64[us]") + microseconds, _NO_DATE)
+        months, starts = year * 12 + month, _month_starts()
+        days = starts.take(months - 1, mode="clip") + (day - 1)
+        real = valid & (month >= 1) & (month <= 12)
+        real &= (day >= 1) & (days < starts.take(months, mode="clip"))
+        moments = days * 86_400_000_000 + microseconds
+        return np.where(real, moments.view("datetime64[us]"), _NO_DATE)
 
     if "first" in parts:
         return dates(number("next"), number("first")), dates(number("first"), number("next"))
     month = _month_number(parts["name"]) if "name" in parts else number("month")
     unambiguous = dates(month, number("day") + monthly)
     return unambiguous, unambiguous
+
+
+@cache
+def _month_starts() -> Ints:
+    """In days since 1970, for every month from the year 0 on. NumPy is slow to work them out."""
+    return (
+        np.arange("0000-01", "10000-02", dtype="datetime64[M]")
+        .astype("datetime64[D]")
+        .view(np.int64)
+    )
 
 
 def year_first(text: str, order: str) -> str:

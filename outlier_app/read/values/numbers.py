@@ -7,11 +7,11 @@ from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from outlier_app.arrays import Floats
 
 from .shapes import Shapes
+from .texts import Bytes, from_bytes
 
 EXACT_DIGITS = 15  # what a float, and so a spreadsheet or a browser, holds without rounding
 
@@ -32,8 +32,8 @@ _INFINITY = re.compile(rf"([{_MINUS}+]?)(?:inf|infinity|∞)", re.IGNORECASE)
 # A spreadsheet's accounting format shows zero as a dash beside the currency.
 _DASH = re.compile(rf"({_CURRENCY})\s*-|-\s+({_CURRENCY})")
 _CANDIDATE = (
-    r"^[^09]{0,10}[09][09.,'’\pZ]*([eE][-+−]?[09]+)?[^09]{0,14}$"
-    r"|^(.{1,12}-|-.{1,12})$|(?i)^.?(inf|infinity|∞)$"
+    r"^(?:[^09]{0,10}[09][09.,'’\pZ]*([eE][-+−]?[09]+)?[^09]{0,14}"
+    r"|.{1,12}-|-.{1,12}|(?i:.?(inf|infinity|∞)))$"
 )
 
 
@@ -118,16 +118,17 @@ def read_numbers(shapes: Shapes, forms: Mapping[int, NumberForm], decimal: str) 
     return values
 
 
-def _magnitudes(cells: pa.Array, form: NumberForm, decimal: str) -> Floats:
+def _magnitudes(cells: Bytes, form: NumberForm, decimal: str) -> Floats:
     """Rewrite the cells as plain numbers, so that Arrow's correctly rounded parser reads them."""
     mark = decimal if decimal in form.marks else form.marks
     if form.exponent:
         mark = "." if _DIGITS["."].fullmatch(form.digits) else ","
-        cells = pc.replace_substring(cells, "−", "-")
-    if form.prefix or form.suffix:
-        cells = pc.utf8_slice_codeunits(cells, len(form.prefix), -len(form.suffix) or None)
-    for separator in set(form.digits) - {"0", "9", mark}:
-        cells = pc.replace_substring(cells, separator, "")
-    if mark == ",":
-        cells = pc.replace_substring(cells, ",", ".")
-    return cells.cast(pa.float64()).to_numpy()
+    spelt, replaced = cells[0].tobytes().decode(), {mark: ".", "−": "-"}
+    inner = range(len(form.prefix), len(spelt) - len(form.suffix))
+    kept = [at for at in inner if spelt[at] in f"0123456789eE+-−{mark}"]
+    plain = cells.take([len(spelt[:at].encode()) for at in kept], axis=1)
+    for column, at in enumerate(kept):
+        if spelt[at] in replaced:
+            plain[:, column] = ord(replaced[spelt[at]])
+    offsets = np.arange(len(plain) + 1, dtype=np.int64) * len(kept)
+    return from_bytes(plain.ravel(), offsets).cast(pa.float64()).to_numpy()
