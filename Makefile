@@ -11,6 +11,8 @@ LOWEST_TESTS := tests/lowest tests/test_dependencies.py tests/read tests/export 
 # The tests start a PostgreSQL of their own. If there is none, it comes from Debian or conda-forge.
 HAS_POSTGRES = $(BIN)/python -m tests.read.postgres
 CONDA = $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))
+# pip leaves this out of an editable install, and Python may be set never to write bytecode.
+COMPILE = $(BIN)/python -m compileall -q outlier_app
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
 .PHONY: run embed test test-lowest lint postgres
@@ -50,8 +52,10 @@ $(BIN)/pip:
 
 .venv/has-app: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
+	$(COMPILE)
 	touch $@
 
 .venv/has-embed .venv/has-test .venv/has-lowest .venv/has-lint: .venv/has-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[$*]'
+	$(COMPILE)
 	touch $@

@@ -1,9 +1,9 @@
 """Understand outlier detectors, and find what is odd in your own data."""
 
-import importlib
 from typing import TYPE_CHECKING, Any
 
 from .errors import InputError
+from .importing import import_quickly
 
 if TYPE_CHECKING:
     from . import detectors
@@ -25,9 +25,9 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # Importing on first use keeps `outlier-app --help` quick.
     if name == "detectors":
-        return importlib.import_module(".detectors", __name__)
+        return import_quickly(f"{__name__}.detectors")
     if name in __all__:
-        return getattr(importlib.import_module(".api", __name__), name)
+        return getattr(import_quickly(f"{__name__}.api"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from .arrays import Bools, Floats, Ints
+from .arrays import Bools, Floats, Ints, stable_order
 from .checks import Checked, detector_of, fit_checks
 from .checks.selecting import findings_by_row, flags_by_check
 from .detectors import Detector
@@ -30,7 +30,7 @@ from .prepare.preparation import Preparation, Prepared
 from .ranking.cut import Cut
 from .ranking.refining import pinned_scores, refined_scores
 from .ranking.scores import cut_scores, row_scores
-from .read.earlier import MARKED, SCORED, STATUS
+from .read.earlier import MARKED, SCORED, STATUS, exported_columns
 from .read.sources import load_table
 from .series.panel import zone_of
 from .settings import Settings
@@ -52,6 +52,15 @@ def run(data: Any, settings: Settings) -> "Result":
     settings.check()
     prepared = prepare(load_table(data), settings)
     return Result.of(prepared, settings, fit_checks(prepared, settings))
+
+
+def unreviewed(result: "Result") -> "Result":
+    """The result without a review: with the marks that its table holds, if that is an export."""
+    if not exported_columns(result.table):
+        return result
+    from .review.routine import with_exported_marks  # slow to import
+
+    return with_exported_marks(result)
 
 
 @dataclass(frozen=True)
@@ -168,7 +177,7 @@ class Result:
     @cached_property
     def order(self) -> Ints:
         """Row positions, most outlying first."""
-        return np.argsort(-self.scores, kind="stable")
+        return stable_order(-self.scores)
 
     @cached_property
     def ranks(self) -> Ints:

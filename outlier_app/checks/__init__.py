@@ -1,19 +1,24 @@
 """The checks, one to a file. Each is fitted on a table, and then gives findings for any rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from outlier_app.detectors import Detector
 from outlier_app.findings import Evidence, Finding
-from outlier_app.kernels.threads import one_blas_thread
+from outlier_app.kernels.threads import meanwhile, one_blas_thread
 from outlier_app.prepare.preparation import Prepared
 from outlier_app.settings import Settings
 
 from .check import Check, expected_by
 from .whole_row import WholeRow
+
+LONG_TABLE = 50_000  # rows, from which the detector is worth a thread of its own
+
+_Found = tuple[Check, list[Evidence]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,23 +40,33 @@ class Checked:
 def fit_checks(rows: Prepared, settings: Settings) -> Checked:
     known = [each for each in Check.registry().values() if each.applies_to(rows)]
     others = [each for each in known if rows.preparation.for_checks or each.with_any_detector]
-    chosen: list[type[Check]] = [WholeRow, *(each for each in others if each is not WholeRow)]
-    chosen[1:] = sorted(chosen[1:], key=lambda each: each.stage)
-    checks, found, remaining = [], [], rows
+    others = sorted((each for each in others if each is not WholeRow), key=lambda each: each.stage)
+
+    def fitted(each: type[Check], remaining: Prepared) -> _Found:
+        check = each.fit(remaining, settings)
+        return check, list(check.find_in_training(remaining))
+
     with one_blas_thread() if rows.preparation.for_checks else nullcontext():
-        for each in chosen:
-            checks.append(check := each.fit(remaining, settings))
-            found.append(list(check.find_in_training(remaining)))
-            remaining = _without_wrong_cells(remaining, check, found[-1])
-    return _completed(tuple(checks), found, remaining, rows)
+        return _in_turn([partial(fitted, each) for each in (WholeRow, *others)], rows)
 
 
 def apply_checks(checks: tuple[Check, ...], rows: Prepared) -> Checked:
-    found, remaining = [], rows
-    for check in checks:
-        found.append(list(check.find(remaining)))
-        remaining = _without_wrong_cells(remaining, check, found[-1])
-    return _completed(checks, found, remaining, rows)
+    def applied(check: Check, remaining: Prepared) -> _Found:
+        return check, list(check.find(remaining))
+
+    return _in_turn([partial(applied, each) for each in checks], rows)
+
+
+def _in_turn(steps: list[Callable[[Prepared], _Found]], rows: Prepared) -> Checked:
+    """The first step is the detector's. None waits for it, so it runs beside the others."""
+    done, remaining = [], rows
+    is_long = rows.preparation.for_checks and len(rows.matrix) >= LONG_TABLE
+    with meanwhile(partial(steps[0], rows), is_long) as by_detector:
+        for step in steps[1:]:
+            done.append(step(remaining))
+            remaining = _without_wrong_cells(remaining, *done[-1])
+        checks, found = zip(by_detector(), *done, strict=True)
+    return _completed(checks, list(found), remaining, rows)
 
 
 def _without_wrong_cells(rows: Prepared, check: Check, found: list[Evidence]) -> Prepared:

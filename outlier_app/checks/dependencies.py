@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.sparse import coo_array
 
 from outlier_app.arrays import Floats, Ints
 from outlier_app.columns.category import COMMON_ROWS, Category
@@ -66,7 +65,7 @@ class Dependencies(Check):
             if targets
             else {}
         )
-        codes = {name: check._codes(rows, name, edges[name])[sample] for name in edges}
+        codes = {name: check._codes(rows, name, edges[name], sample) for name in edges}
         for column in targets:
             for key in (name for name in names if name != column):
                 if rule := _dependency(key, column, edges[key], codes[key], codes[column]):
@@ -103,12 +102,15 @@ class Dependencies(Check):
         kind = self.identifiers.get(name) or rows.preparation.kinds[name]
         return kind if isinstance(kind, Category) else None
 
-    def _codes(self, rows: Prepared, name: str, edges: Floats | None) -> Ints:
+    def _codes(
+        self, rows: Prepared, name: str, edges: Floats | None, chosen: Ints | slice = slice(None)
+    ) -> Ints:
         """-1 for a gap or a rare name."""
         if name in self.identifiers:
-            values = self.identifiers[name].read(rows.cells(name), rows.preparation.conventions)
+            cells = rows.cells(name).iloc[chosen]
+            values = self.identifiers[name].read(cells, rows.preparation.conventions)
         else:
-            values = rows.preparation.kinds[name].comparable(rows.values[name])
+            values = rows.preparation.kinds[name].comparable(rows.values[name][chosen])
         if kind := self._category(rows, name):
             return np.where(values < len(kind.names), values, -1).astype(np.int64)
         assert edges is not None
@@ -136,8 +138,11 @@ def _dependency(
         table = np.bincount(keys * width + own, minlength=len(sizes) * width).reshape(-1, width)
         fixed, counts = table.argmax(axis=1), table.max(axis=1)
     else:
-        sparse = coo_array((np.ones(len(keys), np.int64), (keys, own))).tocsr()
-        fixed, counts = sparse.argmax(axis=1), sparse.max(axis=1).toarray()
+        pairs, tallies = np.unique(keys * width + own, return_counts=True)
+        # One number that is highest for the commonest category, and among equals for the first.
+        best = np.full(len(sizes), width - 1)
+        np.maximum.at(best, pairs // width, tallies * width + width - 1 - pairs % width)
+        fixed, counts = width - 1 - best % width, best // width
     dissent = sizes - counts
     settled = (counts >= COMMON_ROWS - 1) & (dissent <= DISSENT * sizes)
     settled &= (dissent < COMMON_ROWS) | (dissent < 0.05 * sizes)

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from outlier_app.arrays import Floats, Ints
+from outlier_app.arrays import Floats, Ints, stable_order
 from outlier_app.columns.cells import as_categories
 from outlier_app.findings import Evidence
 from outlier_app.incidents import Incident
@@ -40,7 +40,7 @@ class Events:
         times, codes = np.floor(moments[positions]).astype(np.int64), codes[positions]
         if not len(times):
             return None
-        order = np.argsort(codes * (np.ptp(times) + 1) + times, kind="stable")
+        order = stable_order(codes * (np.ptp(times) + 1) + times)
         return cls(rows, positions[order], times[order], codes[order], names)
 
     @property

@@ -10,8 +10,6 @@ import numpy as np
 import pandas as pd
 from rapidfuzz.fuzz import ratio
 from rapidfuzz.process import cpdist
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.columns.picture import Pictures
@@ -138,10 +136,12 @@ def _unless_habitual(pairs: _Pairs, rows: int) -> _Pairs:
 
 def _linked(*links: tuple[Ints, Bools]) -> Ints:
     """A number for each set of joined rows. Links are each row's partner, and whether it holds."""
+    from scipy.sparse import coo_array, csgraph  # slow to import
+
     starts = np.concatenate([np.flatnonzero(holds) for _, holds in links])
     ends = np.concatenate([partners[holds] for partners, holds in links])
     graph = coo_array((np.ones(len(starts)), (starts, ends)), shape=[len(links[0][0])] * 2)
-    return connected_components(graph, directed=False)[1]
+    return csgraph.connected_components(graph, directed=False)[1]
 
 
 def _repeats(rows: Ints, names: np.ndarray) -> _Pairs:

@@ -13,6 +13,7 @@ import pandas as pd
 from outlier_app.arrays import Ints
 from outlier_app.columns.cells import present
 from outlier_app.findings import Evidence, Finding
+from outlier_app.kernels.hashing import hash_column
 from outlier_app.phrases import counted, listing
 from outlier_app.prepare.preparation import Prepared
 from outlier_app.settings import Settings
@@ -64,7 +65,7 @@ class Repeats(Check):
         rules = self._confirmed(rows)
         for name in filter(rows.table.frame.__contains__, rules.keys):
             filled = np.flatnonzero(rows.cells(name).notna())
-            later, first, _ = repeats_in(pd.factorize(rows.cells(name))[0][filled])
+            later, first, _ = repeats_in(_hashes(rows, [name])[0][filled])
             strengths = np.full(len(later), 1.6)
             twins = filled[first]
             yield Evidence(
@@ -113,20 +114,25 @@ class Repeats(Check):
 
 def _hashes(rows: Prepared, names: list[str]) -> np.ndarray:
     """A row of hashes for each column. Their sum names a row; a minus leaves a column out."""
-    cells = (rows.table.frame[name] for name in names)
-    codes = (
-        each.to_numpy() if each.dtype.kind in "iuf" else pd.factorize(each)[0] for each in cells
-    )
-    hashes = [pd.util.hash_array(each) for each in codes]
-    return np.array([pd.util.hash_array(each + np.uint64(at)) for at, each in enumerate(hashes)])
+    hashes = np.empty((len(names), len(rows.table.frame)), np.uint64)
+    for at, name in enumerate(names):
+        cells = rows.table.frame[name]
+        has_bits = isinstance(cells.dtype, np.dtype) and cells.dtype.str[1:3] in ("i8", "f8", "M8")
+        codes = cells.to_numpy() if has_bits else pd.factorize(cells)[0]
+        hash_column(codes.view(np.uint64), at, hashes[at])
+    return hashes
 
 
 def repeats_in(names: np.ndarray) -> tuple[Ints, Ints, Ints]:
     """The rows whose name came before, where it came first, and how often it comes."""
-    codes = pd.factorize(names)[0]
+    # Sorting is quicker than a hash table of all names, and leaves only those that repeat.
+    ordered = np.sort(names)
+    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+    rows = np.flatnonzero(pd.Series(names, copy=False).isin(repeated))
+    codes = pd.factorize(names[rows])[0]
     is_new = codes > np.maximum.accumulate(np.r_[-1, codes])[:-1]
     later = np.flatnonzero(~is_new)
-    return later, np.flatnonzero(is_new)[codes[later]], np.bincount(codes)[codes[later]]
+    return rows[later], rows[is_new][codes[later]], np.bincount(codes)[codes[later]]
 
 
 def _repeats_by_chance(hashes: np.ndarray, repeats: int) -> float:

@@ -4,6 +4,7 @@
 """
 
 import errno
+import gc
 import os
 import sys
 import traceback
@@ -28,6 +29,8 @@ def main() -> None:
     except Exception:
         print(without_password(traceback.format_exc()), end="", file=sys.stderr)
         sys.exit(CRASHED)
+    finally:
+        gc.freeze()  # or the interpreter would search every module for garbage as it ends
 
 
 def run(arguments: Sequence[str]) -> int:

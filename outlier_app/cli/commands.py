@@ -1,11 +1,13 @@
 """The commands and their options. Each imports the module that does its work only when run."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from outlier_app.importing import import_quickly
 from outlier_app.options import Options
 from outlier_app.settings import ReadOptions, Selection, Settings
 
@@ -36,6 +38,13 @@ def _gather(owner: type[Chosen], given: dict[str, Any]) -> Chosen:
         for name, option in owner.options().items()
     }
     return owner.from_texts(texts)
+
+
+@contextmanager
+def _working() -> Iterator[None]:
+    with long_work():
+        import_quickly("outlier_app.cli.scoring")
+        yield
 
 
 def _path(text: str) -> Path:
@@ -122,7 +131,7 @@ def score(data: tuple[str, ...], fit_rows: int | None, scheduler: str | None, **
     with outlier_score, outlier_rank, outlier_flag and outlier_reason beside them. Without -o, a
     pipe gets CSV and a terminal the top rows.
     """
-    with long_work():
+    with _working():
         from . import scoring
         from .outputs import Outputs
         from .routine import Routine
@@ -159,7 +168,7 @@ def compare(data: str, detectors: tuple[str, ...], report: Path | None, **given:
     With known outliers, from --label or a dataset, it measures how well each finds them; it always
     measures how far they agree. A pipe gets CSV.
     """
-    with long_work():
+    with _working():
         from .scoring import compare_detectors
 
         settings, reading = _gather(Settings, given), _gather(ReadOptions, given)
@@ -179,7 +188,7 @@ def apply(model: Path, data: tuple[str, ...], scheduler: str | None, **given: An
     --review, CSV, Parquet and databases are read in chunks, so they may be larger than memory.
     There is no outlier_rank. A rerun into a folder skips the files that are finished.
     """
-    with long_work():
+    with _working():
         from .outputs import Outputs
         from .routine import Routine
         from .scoring import apply_model, sources_of

@@ -4,9 +4,7 @@ import shutil
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
-from rich import table
 from rich.cells import cell_len, set_cell_size
-from rich.console import Console
 from tqdm import tqdm
 
 from outlier_app.phrases import counted
@@ -60,7 +58,10 @@ def show_frame(frame: pd.DataFrame) -> None:
 
 
 def _print(columns: list[list[str]], wrap_last_at: int | None = None) -> None:
-    grid = table.Table.grid(*[""] * len(columns), padding=(0, _GAP, 0, 0))
+    from rich.console import Console  # slow to import, and only a terminal needs it
+    from rich.table import Table
+
+    grid = Table.grid(*[""] * len(columns), padding=(0, _GAP, 0, 0))
     grid.columns[-1].max_width, grid.columns[-1].overflow = wrap_last_at, "fold"
     for row in zip(*columns, strict=True):
         grid.add_row(*row)

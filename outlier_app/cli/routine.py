@@ -16,7 +16,6 @@ from outlier_app.export.cleaned import cleaned_format, log_path
 from outlier_app.export.writing import atomic_path
 from outlier_app.phrases import counted, listing
 from outlier_app.result import Result
-from outlier_app.review.corrections import APPLIED
 from outlier_app.settings import AUTOMATIC
 
 from .console import FOUND, drop_unwritten_output, say
@@ -92,6 +91,8 @@ class Routine:
             raise click.exceptions.Exit(FOUND)
 
     def _write_cleaned(self, result: Result) -> list[str]:
+        from outlier_app.review.corrections import APPLIED  # slow to import
+
         assert self.cleaned and result.review
         result.cleaned(self.cleaned)
         outcomes = result.review.log()["outcome"]

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,7 +15,6 @@ from outlier_app.batch.parts import Part, find_parts, require_files
 from outlier_app.batch.sampling import fit_on_sample
 from outlier_app.batch.stream import Stream, check_fits_excel
 from outlier_app.comparison.evaluation import evaluate
-from outlier_app.comparison.runs import checked_contenders, run_comparison
 from outlier_app.errors import InputError
 from outlier_app.export.excel import check_excel_size
 from outlier_app.export.findings import findings_frame
@@ -25,17 +25,8 @@ from outlier_app.read.formats.databases import Database, as_database
 from outlier_app.read.formats.partitions import is_parquet_folder
 from outlier_app.read.pictures.folders import holds_pictures
 from outlier_app.read.sources import load_table
-from outlier_app.result import Result, run
-from outlier_app.review.importing import is_extract
+from outlier_app.result import Result, run, unreviewed
 from outlier_app.review.kept_settings import Given
-from outlier_app.review.matching import Match
-from outlier_app.review.routine import (
-    analyse,
-    open_match,
-    reviewed,
-    take_marks,
-    with_exported_marks,
-)
 from outlier_app.settings import ReadOptions, Selection, Settings
 from outlier_app.table import Table
 
@@ -43,6 +34,9 @@ from . import display
 from .console import drop_unwritten_output, say
 from .outputs import Outputs
 from .routine import Routine
+
+if TYPE_CHECKING:  # reviews are slow to import, and are imported where they are used
+    from outlier_app.review.matching import Match
 
 Source = str | Database
 
@@ -63,8 +57,10 @@ def score_whole(
     if not outputs.routine.review:
         table = load_table(source, reading)
         _check_size(table, outputs)
-        result = with_exported_marks(run(table, settings))
+        result = unreviewed(run(table, settings))
     elif match := _match(source, reading, outputs):
+        from outlier_app.review.routine import analyse
+
         result = analyse(match, Given(settings, named))
     else:
         return
@@ -105,6 +101,8 @@ def apply_model(
         if scheduler is not None:
             raise InputError("A review takes the whole table at once: leave out --scheduler.")
         if match := _match(_one_table(data, reading, outputs, path), reading, outputs, model):
+            from outlier_app.review.routine import reviewed
+
             _tell(reviewed(model.apply(match.table), match), outputs)
         return
     parts = _checked_parts(data, reading, outputs, path)
@@ -117,6 +115,8 @@ def apply_model(
 def compare_detectors(
     data: str, reading: ReadOptions, shared: Settings, entries: Sequence[str], report: Path | None
 ) -> None:
+    from outlier_app.comparison.runs import checked_contenders, run_comparison
+
     contenders = checked_contenders(entries or None, shared)
     parts = find_parts([data], reading)
     one_table = is_parquet_folder(Path(data).expanduser())
@@ -162,8 +162,11 @@ def _check_size(table: Table, outputs: Outputs) -> None:
 
 def _match(
     source: Source, reading: ReadOptions, outputs: Outputs, model: Model | None = None
-) -> Match | None:
+) -> "Match | None":
     """None if the table is an export's flagged rows, and all that is asked is to read its marks."""
+    from outlier_app.review.importing import is_extract
+    from outlier_app.review.routine import open_match, take_marks
+
     routine = outputs.routine
     assert routine.review
     match = open_match(source, routine.review, routine.key, reading, model)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.stats import rankdata
+import pandas as pd
 
 from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.result import Result
@@ -34,7 +34,7 @@ class Agreement:
     @cached_property
     def consensus(self) -> Ints:
         """Each row's rank by the mean of its ranks; 1 is the most outlying."""
-        return rankdata(sum(map(_mid_ranks, self.results)), method="min").astype(np.int64)
+        return pd.Series(sum(map(_mid_ranks, self.results))).rank(method="min").to_numpy(np.int64)
 
     @cached_property
     def votes(self) -> Ints:

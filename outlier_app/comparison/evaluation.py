@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import auc, roc_curve
 
 from outlier_app.arrays import Bools, Floats
 
@@ -38,6 +37,8 @@ def evaluate(scores: Floats, labels: Bools | None) -> Evaluation | None:
     """None unless the labels hold both outliers and ordinary rows."""
     if labels is None or not can_evaluate(labels):
         return None
+    from sklearn.metrics import auc, roc_curve  # slow to import
+
     false_alarm_rate, recall, _ = roc_curve(labels, scores, drop_intermediate=False)
     outliers = int(labels.sum())
     hits = recall * outliers

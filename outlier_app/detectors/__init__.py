@@ -5,11 +5,8 @@ import logging
 import re
 from collections.abc import Mapping
 from functools import cache
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, get_args
-
-from sklearn.base import clone
 
 from outlier_app.errors import InputError
 from outlier_app.parameters import Param, Parameter
@@ -129,9 +126,11 @@ def adopt(detector: str | object, params: Mapping[str, Any], seed: int) -> Detec
     if isinstance(detector, str):
         detector = get(detector)
     if isinstance(detector, type) and issubclass(detector, Detector):
-        detector = detector()
+        return detector(**{"random_state": detector.random_state or seed, **detector.parse(params)})
     if not isinstance(detector, Detector):
         return adopted_class(detector, params=params)(random_state=seed)
+    from sklearn.base import clone  # slow to import
+
     own_seed = detector.random_state or seed
     return clone(detector).set_params(**{"random_state": own_seed, **detector.parse(params)})
 
@@ -155,6 +154,8 @@ def _modules() -> dict[str, str]:
 
 @cache
 def _import_all() -> None:
+    from importlib.metadata import entry_points  # slow to import
+
     for module in _modules().values():
         importlib.import_module(module)
     for entry_point in entry_points(group=ENTRY_POINT_GROUP):

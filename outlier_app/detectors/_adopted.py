@@ -8,8 +8,6 @@ from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.base import ClassifierMixin
-from sklearn.pipeline import Pipeline
 
 from outlier_app import progress
 from outlier_app.errors import InputError
@@ -139,6 +137,8 @@ def adopted_class(
     estimator: Any, key: str | None = None, params: Mapping[str, Any] | None = None
 ) -> type[Adopted]:
     """A detector class around a copy of `estimator`, which may be an instance or a class."""
+    from sklearn.base import ClassifierMixin  # slow to import
+
     if isinstance(estimator, type):
         with _errors_named(estimator.__name__):
             estimator = estimator()
@@ -178,6 +178,8 @@ def _no_detector(name: str) -> InputError:
 
 
 def _last_step(estimator: Any) -> Any:
+    from sklearn.pipeline import Pipeline  # slow to import
+
     return _last_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
 
 

@@ -7,8 +7,6 @@ from typing import Annotated, Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, OutlierMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from outlier_app import progress
 from outlier_app.array_specs import check_spec
@@ -16,15 +14,18 @@ from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.errors import InputError
 from outlier_app.kernels.hashing import hash_rows
 from outlier_app.kernels.spread import LARGEST_VALUE
+from outlier_app.kernels.threads import in_blocks
 from outlier_app.parameters import Param, Parameter
 
 from ._declaration import Info, Paper
+from ._estimator import Estimator
 
 __all__ = ["Bools", "Detector", "Floats", "Info", "Ints", "Mechanism", "Paper", "Param"]
 
 REGISTRY: dict[str, type["Detector"]] = {}
 
 SCORING_CHUNK = 1 << 17
+_CELLS_PER_BLOCK = 1 << 18
 _ALWAYS_STORED = """
     n_features_in_:count notes_:[note?] unit_:positive varying_:flag[n_features_in_]
     constants_:float[n_features_in_] known_hashes_:bits[known?] known_scores_:float[known?]
@@ -49,7 +50,7 @@ class Mechanism:
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
 @dataclass(kw_only=True, repr=False, eq=False)
-class Detector(OutlierMixin, BaseEstimator):
+class Detector(Estimator):
     """A scikit-learn outlier estimator whose own scores are higher for more outlying rows.
 
     A subclass declares `info` and its parameters, and writes `_fit` and `_score`. Both get finite,
@@ -85,6 +86,10 @@ class Detector(OutlierMixin, BaseEstimator):
 
     def _rebuild(self) -> None:
         """After loading, remake what is derived from the stored arrays, such as an index."""
+
+    def _exact_rows(self, X: Floats) -> int | None:
+        """The most rows like these that are fitted without a sample."""
+        return self.info.exact_rows
 
     def _centres(self) -> Floats | None:
         return None
@@ -144,7 +149,7 @@ class Detector(OutlierMixin, BaseEstimator):
         _refuse_pyod_caller()
         for name, parameter in self._declared.items():
             parameter.check(getattr(self, name))
-        rows = validate_data(self, X, dtype=np.float64)
+        rows = self._validated(X, reset=True)
         progress.report(f"Fitting {self.info.name}")
         self.notes_: list[str] = []
         self.unit_ = _unit_of(rows)
@@ -257,7 +262,7 @@ class Detector(OutlierMixin, BaseEstimator):
 
     def state(self) -> dict[str, Any]:
         """What scoring new rows needs, as plain arrays and numbers."""
-        check_is_fitted(self)
+        self._require_fitted()
         return {name: getattr(self, name) for name in self._specs(vars(self))}
 
     def restore(self, state: dict[str, Any]) -> Self:
@@ -312,9 +317,9 @@ class Detector(OutlierMixin, BaseEstimator):
         return self._score_all(X)
 
     def _training_rows(self, X: Floats) -> Floats:
-        if self.info.exact_rows is None or len(X) <= self.info.exact_rows:
+        if (most := self._exact_rows(X)) is None or len(X) <= most:
             return X
-        size = self.info.sample_rows or self.info.exact_rows
+        size = self.info.sample_rows or most
         chosen = self._generator().choice(len(X), size, replace=False)
         sample = X[chosen]
         # A column that is constant only in the sample must still count: add a row that differs.
@@ -322,7 +327,7 @@ class Detector(OutlierMixin, BaseEstimator):
         differing = [np.abs(X[:, column] - sample[0, column]).argmax() for column in flat]
         chosen = np.union1d(chosen, np.array(differing, dtype=np.int64))
         self.notes_.append(
-            f"{self.info.name} is exact up to {self.info.exact_rows:,} rows: it was fitted on a "
+            f"{self.info.name} is exact up to {most:,} rows: it was fitted on a "
             f"random sample of {len(chosen):,}, and then scored all {len(X):,}."
         )
         return X[chosen]
@@ -348,12 +353,12 @@ class Detector(OutlierMixin, BaseEstimator):
         return scores
 
     def _checked(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self)
-        return self._to_internal(validate_data(self, X, dtype=np.float64, reset=False))
+        self._require_fitted()
+        return self._to_internal(self._validated(X, reset=False))
 
     def _to_internal(self, X: Floats) -> Floats:
         """A copy of the rows in the form that `_fit` and `_score` expect."""
-        return _bounded(X if self.varying_.all() else X[:, self.varying_], self.unit_)
+        return _bounded(X, self.varying_, self.unit_)
 
     def _to_original(self, points: Floats | None) -> Floats | None:
         if points is None:
@@ -398,15 +403,24 @@ def _unit_of(X: Floats) -> float:
     return 1.0 if 1e-40 < typical < 1e40 else typical
 
 
-def _bounded(X: Floats, unit: float) -> Floats:
-    """In a range where the detectors' arithmetic stays finite."""
-    with np.errstate(over="ignore"):
-        rows = np.divide(X, unit, order="C")
-    return rows.clip(-LARGEST_VALUE, LARGEST_VALUE, out=rows)
+def _bounded(X: Floats, columns: Bools, unit: float) -> Floats:
+    """A copy of these columns, in a range where the detectors' arithmetic stays finite."""
+    rows, every = np.empty((len(X), np.count_nonzero(columns))), columns.all()
+
+    def in_block(start: int, stop: int) -> None:
+        block = X[start:stop] if every else X[start:stop].compress(columns, axis=1)
+        with np.errstate(over="ignore"):
+            block = block if unit == 1 else block / unit
+        block.clip(-LARGEST_VALUE, LARGEST_VALUE, out=rows[start:stop])
+
+    in_blocks(in_block, len(X), max(1, _CELLS_PER_BLOCK // X.shape[1]))
+    return rows
 
 
 def _varying_columns(X: Floats, unit: float) -> Bools:
     # Most columns show that they vary in their first rows, which spares a pass over a large table.
-    varying = np.ptp(_bounded(X[:1000], unit), axis=0) > 0
-    varying[~varying] = np.ptp(_bounded(X[:, ~varying], unit), axis=0) > 0
+    varying = np.zeros(X.shape[1], bool)
+    for rows in X[:1000], X:
+        own = _bounded(rows, ~varying, unit)
+        varying[~varying] = [(column != column[0]).any() for column in own.T]
     return varying

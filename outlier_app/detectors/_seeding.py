@@ -9,7 +9,6 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from ._base import Detector
 
@@ -20,6 +19,8 @@ _global_generators = threading.RLock()
 
 
 def unfitted_copy(estimator: Any) -> Any:
+    from sklearn.base import clone  # slow to import
+
     try:
         return clone(estimator)
     except (AttributeError, RuntimeError, TypeError):

@@ -3,13 +3,14 @@
 import math
 
 import numpy as np
-from sklearn.utils import gen_batches
 
 from outlier_app.array_specs import require
+from outlier_app.arrays import batches
 from outlier_app.kernels.hashing import hash_rows
 from outlier_app.kernels.linear import project
 from outlier_app.kernels.references import Distances, measure, nearest_references
 from outlier_app.kernels.spread import ColumnSpread, skewness
+from outlier_app.kernels.threads import map_rows
 
 from ._base import Bools, Detector, Floats, Info, Ints, Mechanism, Paper
 
@@ -40,6 +41,7 @@ CORE_SHARE = 0.75  # as is usual for MCD: a quarter of the rows may be outliers
 REFITS = 3
 GROUP_COLUMNS = 256  # wider tables are whitened in groups, which keeps the time linear
 LEAST_VARIANCE = 0.01  # of a column in the core, as a share of its variance in the table
+BLOCK_CELLS = 1 << 16  # scored together: few enough to stay in the cache
 RIDGE = 1e-3  # even an exact relation between columns is allowed this much variance
 
 
@@ -114,6 +116,9 @@ class Auto(Detector):
         self._standardised = ColumnSpread(self.median_, self.deviation_).standardised
 
     def _score(self, X: Floats) -> Floats:
+        return map_rows(self._score_block, max(64, BLOCK_CELLS // X.shape[1]), X)
+
+    def _score_block(self, X: Floats) -> Floats:
         found = self._measure(X)
         typical, unit = self.scales_.T[:, :, None]
         far, relations, one_column = (self._raw_scores(X, found) - typical) / unit
@@ -252,7 +257,7 @@ def _fit_ellipsoid(Z: Floats, core: Floats) -> tuple[Floats, Floats]:
 def _whitened_sizes(Z: Floats, centre: Floats, whitening: Floats) -> tuple[Floats, Floats]:
     """Each whitened row's length, which is its Mahalanobis distance, and its largest entry."""
     total, largest = np.zeros(len(Z)), np.zeros(len(Z))
-    for group in gen_batches(Z.shape[1], GROUP_COLUMNS):
+    for group in batches(Z.shape[1], GROUP_COLUMNS):
         block = whitening[group]
         squares = project(Z[:, group], centre[group], block[:, : len(block)]) ** 2
         total += squares.sum(axis=1)
@@ -265,7 +270,7 @@ def _whitening(core: Floats, least_variances: Floats) -> tuple[Floats, Floats]:
     centre = core.mean(axis=0)
     deviations = np.sqrt(np.maximum(core.var(axis=0), least_variances))
     whitening = np.zeros((len(centre), min(len(centre), GROUP_COLUMNS)))
-    for group in gen_batches(len(centre), GROUP_COLUMNS):
+    for group in batches(len(centre), GROUP_COLUMNS):
         scaled = (core[:, group] - centre[group]) / deviations[group]
         correlations = scaled.T @ scaled / len(core)
         np.fill_diagonal(correlations, 1)

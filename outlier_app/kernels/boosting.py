@@ -4,6 +4,8 @@ A fold's ensemble is grown on the other folds, so every row is predicted out of 
 64-bit mask of the bins that go right, which serves for numbers, categories and gaps alike.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -28,7 +30,6 @@ Masks = NDArray[np.uint64]
 Positions = NDArray[np.uint32]  # unsigned: no test for negative indices
 
 
-@kernel()
 def boost(
     bins: Bins,
     unordered: Bools,
@@ -44,59 +45,82 @@ def boost(
 
     With `of_spread` the targets are absolute residuals, and their logarithm is predicted.
     """
-    shape = (rounds, FOLDS, 1 << depth)
+    shape, rows = (rounds, FOLDS, 1 << depth), np.arange(len(targets))
     splits, masks, leaves = np.zeros(shape, np.int64), np.zeros(shape, np.uint64), np.zeros(shape)
-    fitted, gradients = np.zeros((FOLDS, len(targets))), np.zeros(len(targets))
-    gains, kept_gains = np.zeros(bins.shape[1]), np.zeros(bins.shape[1])
-    predicted = np.zeros(len(targets))
+    fitted, gradients = np.zeros((FOLDS, len(rows))), np.zeros(len(rows))
+    gains, kept_gains = np.zeros((2, bins.shape[1]))
     training = [np.flatnonzero(folds != fold).astype(np.uint32) for fold in range(FOLDS)]
-    clip = np.abs(targets).mean()
-    kept, best = 0, np.inf
+    tried, histograms = columns.astype(np.uint32), np.empty((1 << depth, len(columns), BINS, 2))
+    places, scratch = np.empty((2, max(len(rows), BINS)), np.uint32)
+    predicted = np.zeros(len(rows))
+    kept, best, clip = 0, np.inf, _mean_miss(targets, predicted, np.inf)
     for done in range(rounds + 1):
-        held_out = np.array([fitted[folds[row], row] for row in range(len(targets))])
+        held_out = fitted[folds, rows]
         if of_spread:
             loss = _spread_loss(targets, held_out)
         else:
-            clip = HUBER * np.minimum(np.abs(targets - held_out), 2 * clip).mean()
-            loss = np.log(np.minimum(np.abs(targets - held_out), 6 * clip).mean() + 1e-300)
-        if loss < best - LEAST_GAIN - 1 / len(targets):
+            clip = HUBER * _mean_miss(targets, held_out, 2 * clip)
+            loss = math.log(_mean_miss(targets, held_out, 6 * clip) + 1e-300)
+        if loss < best - LEAST_GAIN - 1 / len(rows):
             kept, best, predicted, kept_gains = done, loss, held_out, gains.copy()
-        if done == rounds or done - kept > (len(targets) < NOISY_ROWS):
+        if done == rounds or done - kept > (len(rows) < NOISY_ROWS):
             break
         if done == SCREENING_ROUNDS:
-            columns = columns[np.argsort(-gains[columns])[:KEPT_COLUMNS]]
-        for fold in range(FOLDS):
-            for row in range(len(targets)):
-                if of_spread:
-                    ratio = targets[row] * np.exp(-fitted[fold, row])
-                    gradients[row] = min(ratio, LARGEST_RATIO) - 1
-                else:
-                    gradients[row] = min(max(targets[row] - fitted[fold, row], -clip), clip)
-            tree = splits[done, fold], masks[done, fold], leaves[done, fold]
-            reached = _grow(
-                bins, unordered, columns, training[fold], gradients, leaf_rows, *tree, gains
-            )
-            for row in range(len(targets)):
-                fitted[fold, row] += leaves[done, fold, reached[row]]
+            tried = tried[np.argsort(-gains[tried], kind="stable")[:KEPT_COLUMNS]]
+        for fold, own in enumerate(training):
+            _fill_gradients(targets, fitted[fold], of_spread, clip, gradients)
+            tree = splits[done, fold], masks[done, fold], gains, histograms, places, scratch
+            _grow(bins, unordered, tried, own, gradients, leaf_rows, *tree)
+            sums = np.bincount(reached := places[own], gradients[own], 1 << depth)
+            counts = np.bincount(reached, minlength=1 << depth)
+            leaves[done, fold] = sums * (LEARNING_RATE / (counts + RIDGE))
+            fitted[fold] += leaves[done, fold].take(places[: len(rows)])
     return splits[:kept].copy(), masks[:kept].copy(), leaves[:kept].copy(), predicted, kept_gains
 
 
-@kernel()
 def predict(bins: Bins, folds: Ints, splits: Ints, masks: Masks, leaves: Floats) -> Floats:
     predicted, nodes = np.zeros(len(bins)), np.empty(len(bins), np.uint32)
-    own_folds = folds.astype(np.uint32)
+    if len(splits):
+        depth = leaves.shape[2].bit_length() - 1
+        _add_trees(bins, folds.astype(np.uint32), splits, masks, leaves, depth, nodes, predicted)
+    return predicted
+
+
+# These kernels make no arrays and call no array methods, each of which takes long to compile.
+
+
+@kernel()
+def _add_trees(
+    bins: Bins,
+    folds: Positions,
+    splits: Ints,
+    masks: Masks,
+    leaves: Floats,
+    depth: int,
+    nodes: Positions,
+    predicted: Floats,
+) -> None:
     for tree in range(len(splits)):
         # A level at a time, so that the rows' steps do not wait for one another.
-        nodes.fill(1)
-        for _ in range(int(np.log2(leaves.shape[2]))):
+        for row in range(len(bins)):
+            nodes[row] = 1
+        for _ in range(depth):
             for row in range(len(bins)):
-                fold, node = own_folds[row], nodes[row]
+                fold, node = folds[row], nodes[row]
                 column = np.uint32(splits[tree, fold, node])
                 side = masks[tree, fold, node] >> np.uint64(bins[row, column])
                 nodes[row] = 2 * node + np.uint32(side & np.uint64(1))
         for row in range(len(bins)):
-            predicted[row] += leaves[tree, own_folds[row], nodes[row] - leaves.shape[2]]
-    return predicted
+            predicted[row] += leaves[tree, folds[row], nodes[row] - leaves.shape[2]]
+
+
+@kernel()
+def _mean_miss(targets: Floats, predicted: Floats, most: float) -> float:
+    total = 0.0
+    for row in range(len(targets)):
+        miss = abs(targets[row] - predicted[row])
+        total += most if miss > most else miss
+    return total / len(targets)
 
 
 @kernel()
@@ -112,63 +136,80 @@ def _spread_loss(sizes: Floats, logs: Floats) -> float:
 
 
 @kernel()
+def _fill_gradients(
+    targets: Floats, fitted: Floats, of_spread: bool, clip: float, gradients: Floats
+) -> None:
+    for row in range(len(targets)):
+        if of_spread:
+            ratio = targets[row] * np.exp(-fitted[row])
+            gradients[row] = (LARGEST_RATIO if ratio > LARGEST_RATIO else ratio) - 1
+        else:
+            miss = targets[row] - fitted[row]
+            gradients[row] = clip if miss > clip else -clip if miss < -clip else miss
+
+
+@kernel()
 def _grow(
     bins: Bins,
     unordered: Bools,
-    columns: Ints,
+    columns: Positions,
     training: Positions,
     gradients: Floats,
     leaf_rows: int,
     splits: Ints,
     masks: Masks,
-    leaves: Floats,
     gains: Floats,
-) -> Positions:
-    """One tree, a level at a time, and the leaf that each row reaches.
+    histograms: Floats,
+    places: Positions,
+    scratch: Positions,
+) -> None:
+    """One tree, a level at a time. `places` follows each row's node within its level, to a leaf.
 
     Node 1 is the root, and node n has the children 2n and 2n+1.
     """
-    places, width = np.zeros(len(bins), np.uint32), 1  # of the rows' nodes within their level
-    tried, parents = columns.astype(np.uint32), np.zeros((0, len(columns), BINS, 2))
-    left = training.copy()
-    while width < len(leaves):
-        # A right child's histogram is its parent's less its sibling's.
-        histograms, count = np.zeros((width, len(columns), BINS, 2)), 0
+    for row in range(len(bins)):
+        places[row] = 0
+    width = 1
+    while width < len(splits):
+        level, count = histograms[width:], 0
+        for place in range(0, width, 2):
+            for at in range(len(columns)):
+                for each in range(BINS):
+                    level[place, at, each, 0] = level[place, at, each, 1] = 0.0
         for row in training:
-            left[count] = row
+            scratch[count] = row
             count += places[row] % 2 == 0
-        for row in left[:count]:
+        for left in range(count):
+            row = scratch[left]
             place, gradient = places[row], gradients[row]
-            for at in range(len(tried)):
-                own = bins[row, tried[at]]
-                histograms[place, at, own, 0] += gradient
-                histograms[place, at, own, 1] += 1
-        for parent in range(len(parents)):
-            np.subtract(parents[parent], histograms[2 * parent], histograms[2 * parent + 1])
+            for at in range(len(columns)):
+                own = bins[row, columns[at]]
+                level[place, at, own, 0] += gradient
+                level[place, at, own, 1] += 1
         for node in range(width, 2 * width):
             best = 0.0
-            for at, column in enumerate(columns):
-                gain, mask = _split(histograms[node - width, at], unordered[column], leaf_rows)
+            for at in range(len(columns)):
+                histogram = histograms[node, at]
+                if node > 1 and node % 2:  # a right child is its parent less its sibling
+                    parent, sibling = histograms[node // 2, at], histograms[node - 1, at]
+                    for each in range(BINS):
+                        for part in range(2):
+                            histogram[each, part] = parent[each, part] - sibling[each, part]
+                gain, mask = _split(histogram, unordered[columns[at]], leaf_rows, scratch)
                 if gain > best:
-                    best, splits[node], masks[node] = gain, column, mask
+                    best, splits[node], masks[node] = gain, columns[at], mask
             gains[splits[node]] += best
-        level_masks, level_splits = masks[width:], splits[width:].astype(np.uint32)
         for row in range(len(bins)):
-            place = places[row]
-            side = level_masks[place] >> np.uint64(bins[row, level_splits[place]])
-            places[row] = 2 * place + np.uint32(side & np.uint64(1))
-        parents, width = histograms, 2 * width
-    counts = np.zeros(len(leaves))
-    for row in training:
-        leaves[places[row]] += gradients[row]
-        counts[places[row]] += 1
-    for leaf in range(len(leaves)):
-        leaves[leaf] *= LEARNING_RATE / (counts[leaf] + RIDGE)
-    return places
+            own_node = np.uint32(width + places[row])
+            side = masks[own_node] >> np.uint64(bins[row, np.uint32(splits[own_node])])
+            places[row] = 2 * places[row] + np.uint32(side & np.uint64(1))
+        width *= 2
 
 
 @kernel()
-def _split(histogram: Floats, unordered: bool, leaf_rows: int) -> tuple[float, np.uint64]:
+def _split(
+    histogram: Floats, unordered: bool, leaf_rows: int, order: Positions
+) -> tuple[float, np.uint64]:
     """The best gain, and its mask. Categories are first put in the order of their gradients."""
     total = count = 0.0
     for each in range(BINS):
@@ -176,10 +217,16 @@ def _split(histogram: Floats, unordered: bool, leaf_rows: int) -> tuple[float, n
         count += histogram[each, 1]
     if count < 2 * leaf_rows:
         return 0.0, np.uint64(0)
-    order = np.empty(0, np.int64)
-    if unordered:
-        means = (histogram[:, 0] + RIDGE * total / count) / (histogram[:, 1] + RIDGE)
-        order = np.argsort(means)
+    prior = RIDGE * total / count
+    for each in range(BINS if unordered else 0):  # insertion sort
+        mean, place = (histogram[each, 0] + prior) / (histogram[each, 1] + RIDGE), each
+        while place > 0:
+            other = order[place - 1]
+            if (histogram[other, 0] + prior) / (histogram[other, 1] + RIDGE) <= mean:
+                break
+            order[place] = other
+            place -= 1
+        order[place] = each
     best, best_mask, mask = 0.0, np.uint64(0), np.uint64(0)
     part = rows = 0.0
     for place in range(BINS):

@@ -25,11 +25,21 @@ def hash_texts(data: NDArray[np.uint8], offsets: NDArray[np.int64]) -> NDArray[n
     return hashes
 
 
-@kernel()
 def hash_bits(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    hashes = np.empty(len(bits), np.uint64)
+    _fill_hashes(bits, np.uint64(0), hashes := np.empty(len(bits), np.uint64))
+    return hashes
+
+
+def hash_column(bits: NDArray[np.uint64], place: int, hashes: NDArray[np.uint64]) -> None:
+    """Fill `hashes` with one for each cell. Equal cells in another place get unrelated ones."""
+    seed = hash_bits(np.array([[place]], np.uint64))[0]
+    _fill_hashes(np.require(bits, None, ["C", "W"])[:, None], seed, hashes)
+
+
+@kernel()
+def _fill_hashes(bits: NDArray[np.uint64], seed: np.uint64, hashes: NDArray[np.uint64]) -> None:
     for row in range(len(bits)):
-        state = np.uint64(0)
+        state = seed
         for column in range(bits.shape[1]):
             # The SplitMix64 finaliser: every input bit reaches every output bit.
             state = (state ^ bits[row, column]) + np.uint64(0x9E3779B97F4A7C15)
@@ -37,4 +47,3 @@ def hash_bits(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
             state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
             state ^= state >> np.uint64(31)
         hashes[row] = state
-    return hashes

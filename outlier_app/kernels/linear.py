@@ -25,8 +25,9 @@ def project(X: Floats, centre: Floats, W: Floats) -> Floats:
 @kernel()
 def _project(X: Floats, centre: Floats, W: Floats, result: Floats) -> None:
     for start in range(0, len(X), _ROWS_PER_TILE):
+        stop = start + _ROWS_PER_TILE if start + _ROWS_PER_TILE < len(X) else len(X)
         for column in range(len(W)):
-            for row in range(start, min(start + _ROWS_PER_TILE, len(X))):
+            for row in range(start, stop):
                 value = X[row, column] - centre[column]
                 for direction in range(W.shape[1]):
                     result[row, direction] += value * W[column, direction]

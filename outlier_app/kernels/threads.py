@@ -6,7 +6,7 @@ two requests enter them at once, or after a fork, and they compile several times
 
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
@@ -81,6 +81,29 @@ def in_blocks(
         return results
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def meanwhile(work: Callable[[], T], worthwhile: bool) -> Iterator[Callable[[], T]]:
+    """Do `work` beside the block if `worthwhile`, or else first. Gives a call for its result.
+
+    Beside the block its progress is not shown, and it stops at its next report once the block ends.
+    """
+    if not worthwhile or CORES == 1:
+        result = work()
+        yield lambda: result
+        return
+
+    def stop_if_ended(_: progress.Progress) -> None:
+        if ended.is_set():
+            raise CancelledError
+
+    ended = threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            yield pool.submit(progress.listening(stop_if_ended)(work)).result
+        finally:
+            ended.set()
 
 
 def map_rows(work: Callable[..., Any], block: int, *tables: Any, stage: str | None = None) -> Any:

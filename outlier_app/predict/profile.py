@@ -7,6 +7,7 @@ import numpy as np
 
 from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.kernels.boosting import GAP_BIN
+from outlier_app.kernels.searching import count_below
 
 from .tails import Tails
 
@@ -171,13 +172,13 @@ class Profile:
         return [self.plain, *filter(None, [self.logarithmic])]
 
     def bins(self, values: Floats) -> np.ndarray:
-        return np.where(np.isnan(values), GAP_BIN, np.searchsorted(self.edges, values))
+        return np.where(np.isnan(values), GAP_BIN, count_below(self.edges, values))
 
     def share_of(self, values: Floats) -> Floats:
         """The share of the rows with each value, if it is common; otherwise 0."""
         if not len(self.common):
             return np.zeros(len(values))
-        places = np.searchsorted(self.common, values).clip(max=len(self.common) - 1)
+        places = count_below(self.common, values).clip(max=len(self.common) - 1)
         return np.where(self.common[places] == values, self.shares[places], 0.0)
 
     def is_off_step(self, values: Floats) -> Bools:

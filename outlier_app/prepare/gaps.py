@@ -6,6 +6,7 @@ takes its expected value under the one that fits the row best.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated
 
 import numpy as np
@@ -13,8 +14,8 @@ import numpy as np
 from outlier_app.arrays import Floats, Ints
 from outlier_app.columns.cells import present
 from outlier_app.columns.scaling import Summary
-from outlier_app.kernels.filling import expect_gaps
-from outlier_app.kernels.threads import in_blocks
+from outlier_app.kernels.filling import Mixture, expect_gaps
+from outlier_app.kernels.threads import in_blocks, map_rows, one_blas_thread
 
 MOST_GAUSSIANS = 16
 EXACT_COLUMNS = 64  # up to here a Gaussian has a full covariance, so that a total stays a total
@@ -25,6 +26,7 @@ FEWEST_ROWS = 5  # in a Gaussian, so that none describes a single row
 LEAST_VARIANCE = 1e-9
 FARTHEST = 10.0  # standard deviations; rows beyond are left out of the fit
 LANDMARKS = 16
+BLOCK_CELLS = 1 << 16
 
 
 def sample_size(columns: int) -> int:
@@ -46,6 +48,7 @@ class GapFiller:
     noises: Annotated[Floats, "float[part,column]"]
 
     @classmethod
+    @one_blas_thread()
     def fit(cls, sample: Floats) -> "GapFiller":
         known = [each if len(each) else np.zeros(1) for each in map(present, sample.T)]
         summaries = [Summary.of(each) for each in known]
@@ -86,22 +89,19 @@ class GapFiller:
                 values = np.nan_to_num(estimates * self.spreads + self.centres)
             matrix[rows[start:stop]] = np.where(np.isnan(block), values, block)
 
-        in_blocks(fill_block, len(rows), max(64, 200_000 // matrix.shape[1]), "Filling gaps")
+        in_blocks(fill_block, len(rows), self._block_rows, "Filling gaps")
+
+    @cached_property
+    def _components(self) -> Mixture:
+        return Mixture.of(self.weights, self.means, self.loadings, self.noises)
 
     def _estimate(self, rows: Floats) -> Floats:
-        scaled = self.loadings / self.noises[:, :, None]
-        grams = np.eye(scaled.shape[2]) + np.einsum("pca,pcb->pab", scaled, self.loadings)
-        priors = np.log(self.noises).sum(axis=1) - 2 * np.log(self.weights)
-        filled, variances = expect_gaps(rows, priors, self.means, self.loadings, self.noises, grams)
-        gaps = np.nonzero(np.isnan(rows))
-        expected = filled[gaps].clip(-FARTHEST, FARTHEST)
-        # A mean can be a value that never occurs, such as 0.5 in a column of 0 and 1. Where its
-        # variance allows, take the nearest of the column's quantiles instead.
-        options = self.landmarks[gaps[1]]
-        nearest = options[np.arange(len(options)), np.abs(options.T - expected).argmin(axis=0)]
-        allowed = (nearest - expected) ** 2 <= 1.5 * variances[gaps]
-        filled[gaps] = np.where(allowed, nearest, expected)
-        return filled
+        parts = self._components, self.landmarks, FARTHEST
+        return map_rows(lambda own: expect_gaps(own, *parts), self._block_rows, rows)
+
+    @property
+    def _block_rows(self) -> int:
+        return max(64, BLOCK_CELLS // len(self.centres))
 
 
 def _standardised(rows: Floats, centres: Floats, spreads: Floats) -> Floats:
@@ -118,6 +118,8 @@ def _clusters(rows: Floats) -> Ints:
     factors = _factors(rows.shape[1])
     affordable = min(MOST_GAUSSIANS, MOST_COST // factors**3)
     count = max(1, min(len(rows) // (ROWS_PER_COLUMN * max(2, rows.shape[1])), affordable))
+    if count == 1:
+        return np.zeros(len(rows), np.int64)
     fewest = min(FEWEST_ROWS + factors, len(rows))
     centres = rows[np.random.default_rng(0).choice(len(rows), count, replace=False)]
     for _ in range(12):
@@ -138,9 +140,16 @@ def _mixture(rows: Floats, labels: Ints) -> tuple[Floats, Floats, Floats, Floats
     for group in groups:
         means.append(group.mean(axis=0))
         offsets = (group - means[-1]) / np.sqrt(len(group))
-        _, sizes, directions = np.linalg.svd(offsets, full_matrices=False)
-        loadings.append(directions[:rank].T * sizes[:rank])
+        loadings.append(_principal_axes(offsets, rank))
         unexplained = (offsets**2).sum(axis=0) - (loadings[-1] ** 2).sum(axis=1)
         noises.append(unexplained.clip(LEAST_VARIANCE))
     weights = np.array([len(group) / len(rows) for group in groups])
     return weights, np.array(means), np.ascontiguousarray(loadings), np.array(noises)
+
+
+def _principal_axes(offsets: Floats, rank: int) -> Floats:
+    """Each as long as the deviation along it. The smaller product is far quicker than an SVD."""
+    wide = len(offsets) < offsets.shape[1]
+    variances, axes = np.linalg.eigh(offsets @ offsets.T if wide else offsets.T @ offsets)
+    variances, axes = variances[::-1][:rank], axes[:, ::-1][:, :rank]
+    return offsets.T @ axes if wide else axes * np.sqrt(variances.clip(0))

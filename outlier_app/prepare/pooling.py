@@ -8,7 +8,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from scipy.stats import siegelslopes
 
 from outlier_app.arrays import Floats, Ints
 
@@ -95,7 +94,14 @@ def spread_trend(own: Estimates, zero: float) -> Floats:
     usable = usable[np.unique(logs[usable], return_index=True)[1]]
     if len(usable) < TREND_GROUPS[0] or np.ptp(logs[usable]) < 0.5:
         return np.zeros(len(sizes))
-    return np.clip(siegelslopes(np.log(own.spreads[usable]), logs[usable])[0], 0, 1) * logs
+    return np.clip(_repeated_median(logs[usable], np.log(own.spreads[usable])), 0, 1) * logs
+
+
+def _repeated_median(x: Floats, y: Floats) -> float:
+    """Siegel's robust slope, for distinct x. Importing scipy's would double a small job's time."""
+    others = ~np.eye(len(x), dtype=bool)
+    slopes = (y[:, None] - y)[others] / (x[:, None] - x)[others]
+    return float(np.median(np.median(slopes.reshape(len(x), -1), axis=1)))
 
 
 def group_codes(values: Floats, groups: int) -> Ints:

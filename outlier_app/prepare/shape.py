@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -104,7 +105,7 @@ def find_shape(
 def _series_by(
     times: Floats, groups: Mapping[str | None, pd.Series | None]
 ) -> Iterator[tuple[Shape, tuple[Ints, Ints]]]:
-    """Each grouping that leaves a row to a moment, with the rows in order and their groups."""
+    """Each grouping that leaves a row to a moment, with its first rows and their groups."""
     known = np.flatnonzero(~np.isnan(times))
     if len(known) < FEWEST_STEPS:
         return
@@ -114,21 +115,28 @@ def _series_by(
     moments = pd.factorize(times[early])[0]
     samples = (0 if at is None else pd.factorize(at.iloc[early])[0] + 1 for at in groups.values())
     shares = [len(pd.unique(moments * (len(early) + 1) + each)) / len(early) for each in samples]
+    ranked = cache(lambda: pd.factorize(times[known], sort=True))
     # A period that was loaded twice leaves a series, but a column that explains it comes first.
     for name, share in sorted(zip(groups, shares, strict=True), key=lambda each: each[1] < UNIQUE):
         if share < UNIQUE_IF_REGULAR:
             continue
         cells = groups[name]
         codes = np.zeros(len(times), np.int64) if cells is None else pd.factorize(cells)[0] + 1
-        if np.median(np.bincount(codes)[codes]) < FEWEST_STEPS:
+        sizes = np.bincount(codes)
+        if sizes.max() < FEWEST_STEPS or np.median(sizes[codes]) < FEWEST_STEPS:
             continue
-        order = known[np.lexsort((times[known], codes[known]))]
-        steps = np.diff(times[order])[np.diff(codes[order]) == 0]
+        # Sorting one number for each row is many times quicker than finding the rows' order.
+        ranks, levels = ranked()
+        bits = len(levels).bit_length()
+        ordered = np.sort(keys := codes[known] << bits | ranks)
+        steps = np.diff(levels[ordered & (1 << bits) - 1])[np.diff(ordered >> bits) == 0]
         if (unique := np.mean(steps > 0)) >= UNIQUE_IF_REGULAR:
             step = _usual_step(steps[steps > 0])
             usual = np.abs(steps / step - 1) < 0.12
             if unique >= UNIQUE or usual.mean() >= UNIQUE * unique:
                 regular = usual.mean() >= REGULAR or _is_sampled(steps, step)
+                first = np.flatnonzero(keys <= ordered[last])
+                order = known[first[np.argsort(keys[first], kind="stable")[:SAMPLE_ROWS]]]
                 yield Shape(group=name, step=step, regular=bool(regular)), (order, codes[order])
 
 
@@ -157,7 +165,7 @@ def _measures(
     is_named: bool,
 ) -> tuple[str, ...]:
     """The numbers that follow time; or all of them, where nothing else could explain them."""
-    order, groups = (each[:SAMPLE_ROWS] for each in ordered)
+    order, groups = ordered
     others = {name: role for name, role in roles.items() if name not in (shape.time, shape.group)}
     is_ledger = bool(shape.group) or any(map(is_amount, others))
     plain = "category" not in others.values() and (shape.regular or (is_named and not is_ledger))

@@ -23,7 +23,7 @@ def subtotal_rows(frame: pd.DataFrame) -> Ints:
     found = np.zeros(len(frame), bool)
     for cells in numbers:
         values = np.nan_to_num(cells.to_numpy(np.float64, na_value=np.nan), posinf=0, neginf=0)
-        terms = _terms_added(values, labelled, _rounding(values))
+        _count_terms(values, labelled, _rounding(values), terms := np.zeros(len(values), np.int64))
         chain = np.count_nonzero(terms) >= 2 and terms.sum() >= COVERED * (terms == 0).sum()
         # One value again and again adds up by chance, as 1, 1, 2 does.
         varied = len(np.unique(values[:1000])) > min(5, len(values) // 2)
@@ -54,15 +54,15 @@ def _rounding(values: Floats) -> float:
 
 
 @kernel()
-def _terms_added(values: Floats, labelled: Bools, rounding: float) -> Ints:
+def _count_terms(values: Floats, labelled: Bools, rounding: float, terms: Ints) -> None:
     """For each row, how many rows it adds up: those since the last subtotal, or the last total."""
-    terms = np.zeros(len(values), np.int64)
     part = whole = 0.0
     part_rows = whole_rows = 0
     for row, value in enumerate(values):
         slack = 1e-9 * abs(value)
         enough = 1 if labelled[row] else 2
-        if part_rows >= enough and abs(value - part) <= slack + rounding * min(part_rows**0.5, 3):
+        errors = np.sqrt(part_rows) if part_rows < 9 else 3.0
+        if part_rows >= enough and abs(value - part) <= slack + rounding * errors:
             terms[row] = part_rows if value else 0
         elif not part_rows and whole_rows > 1 and abs(value - whole) <= slack + rounding * 6:
             terms[row], whole, whole_rows = 1 if value else 0, 0.0, 0
@@ -71,4 +71,3 @@ def _terms_added(values: Floats, labelled: Bools, rounding: float) -> Ints:
         else:
             part, part_rows = part + value, part_rows + (value != 0)
             whole, whole_rows = whole + value, whole_rows + 1
-    return terms

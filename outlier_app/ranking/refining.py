@@ -7,8 +7,6 @@ Each row's score gives it a prior. A Gaussian process on the columns then correc
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.spatial.distance import cdist
-from scipy.stats import rankdata
 
 from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.kernels.spread import ColumnSpread, height_of
@@ -39,7 +37,7 @@ def refined_scores(matrix: Floats, scores: Floats, marks: Mapping[int, bool], se
     refined = pinned_scores(scores, marks)
     if len(unmarked):
         posterior = _posterior(matrix, scores, marked, real, unmarked, seed)
-        places = rankdata(posterior[unmarked], "max").astype(np.int64) - 1
+        places = _places(posterior[unmarked])[1]
         refined[unmarked] = _sorted_without_ties(scores[unmarked])[places]
     return refined
 
@@ -51,13 +49,15 @@ def pinned_scores(scores: Floats, marks: Mapping[int, bool]) -> Floats:
     low, middle, high, top = np.quantile(scores, [0, 0.5, 0.9, 1])
     for rows, edge, side in (marked[real], top, 1), (marked[~real], low, -1):
         step = max((high - middle) / 4, 1e-6 * abs(edge)) or 1e-6
-        refined[rows] = edge + side * step * (1 + rankdata(side * scores[rows]) / len(marked))
+        refined[rows] = edge + side * step * (1 + _mid_ranks(side * scores[rows]) / len(marked))
     return refined
 
 
 def _posterior(
     matrix: Floats, scores: Floats, marked: Ints, real: Bools, unmarked: Ints, seed: int
 ) -> Floats:
+    from scipy.spatial.distance import cdist  # slow to import
+
     generator = np.random.default_rng(seed)
 
     def sample(rows: Ints, most: int) -> Ints:
@@ -98,8 +98,19 @@ def _prior(scores: Floats) -> Floats:
     """Mostly how far a row stands out; its rank keeps the order where that levels off."""
     with np.errstate(over="ignore"):
         heights = (scores - np.median(scores)).clip(0) / height_of(scores)
-    by_rank = 1 - np.log(rankdata(-scores)) / np.log(len(scores))
+    by_rank = 1 - np.log(_mid_ranks(-scores)) / np.log(len(scores))
     return MAX_PRIOR * (3 * np.tanh(heights / CLEAR_HEIGHTS) + by_rank) / 4
+
+
+def _places(values: Floats) -> tuple[Ints, Ints]:
+    """The first and the last place of each value among the sorted ones, from 0."""
+    _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
+    ends = counts.cumsum()
+    return (ends - counts)[level], (ends - 1)[level]
+
+
+def _mid_ranks(values: Floats) -> Floats:
+    return np.mean(_places(values), axis=0) + 1
 
 
 def _sorted_without_ties(scores: Floats) -> Floats:

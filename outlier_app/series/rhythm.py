@@ -6,7 +6,7 @@ from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
-from scipy.fft import irfft, rfft
+from numpy.fft import irfft, rfft
 
 from outlier_app.array_specs import require
 from outlier_app.arrays import Bools, Floats, Ints
