@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from outlier_app.read.values.texts import TEXT
+from outlier_app.read.values.texts import TEXT, text_bytes
 
 BLOCK_CELLS = 1_000_000
 _FEWEST_ROWS = 500  # each block costs time for each column, however few its rows
@@ -42,3 +42,9 @@ def joined(*parts: pa.Array | str, separator: str = "", null: str | None = None)
     texts = (pa.scalar(x, TEXT) if isinstance(x, str) else x for x in (*parts, separator))
     nulls = "emit_null" if null is None else "replace"
     return pc.binary_join_element_wise(*texts, null_handling=nulls, null_replacement=null or "")
+
+
+def holds_any(text: pa.Array, characters: bytes) -> bool:
+    """One search through all the cells, which spares most columns a search in each."""
+    content = text_bytes(text)[0].tobytes()
+    return any(each in content for each in characters)

@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from outlier_app.read import guards
 from outlier_app.read.names import written_labels
 from outlier_app.read.values.cells import column_text
-from outlier_app.read.values.texts import TEXT, holds_any, text_bytes
+from outlier_app.read.values.texts import TEXT, text_bytes
 
-from .blocks import joined, text_blocks
+from .blocks import holds_any, joined, text_blocks
 
 BYTE_ORDER_MARK = "outlier_app.byte_order_mark"  # in a frame's `attrs`, it asks for one
 _QUOTED = ',"\r\n'
@@ -53,7 +53,7 @@ def _csv_cells(cells: pd.Series, guarded: bool) -> pa.Array:
     if cells.dtype.kind in "iu":
         return text
     text = guards.guarded(text) if guarded else text
-    if not holds_any(text_bytes(text)[0], _QUOTED.encode()):
+    if not holds_any(text, _QUOTED.encode()):
         return text
     needy = pc.match_substring_regex(text, f"[{_QUOTED}]")
     quoted = joined('"', pc.replace_substring(text.filter(needy), '"', '""'), '"')

@@ -1,46 +1,36 @@
-"""Excel workbooks of one sheet."""
+"""Excel workbooks of one sheet. Libraries write a cell at a time, which takes ten times as long."""
 
-import datetime as dt
-import io
-import math
 import re
-import traceback
-from collections.abc import Iterable
-from contextlib import closing, suppress
-from decimal import Decimal
-from functools import cache
+import shutil
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryFile
+from typing import IO
+from zipfile import ZIP64_LIMIT, ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import pandas as pd
-import xlsxwriter
-from xlsxwriter.exceptions import FileCreateError
-from xlsxwriter.format import Format
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from outlier_app.arrays import Bools, Ints
 from outlier_app.errors import InputError
 from outlier_app.progress import report
 from outlier_app.read.names import written_labels
-from outlier_app.read.values.numbers import EXACT_DIGITS
-from outlier_app.table import Table, cell_text
+from outlier_app.read.values.texts import TEXT, text_bytes
+from outlier_app.table import Table
 
-from .sheet_cells import time_format
+from .blocks import joined, text_blocks
+from .sheet_xml import HEADER_STYLE, CellWriter, text_cells
+from .workbook_parts import SHEET_END, SHEET_PART, other_parts, sheet_start
 
-EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
+EXCEL_ROWS, EXCEL_COLUMNS = 1_048_575, 16_384
 
 SHEET_NAME = "outlier_app.sheet_name"  # in a frame's attrs
 _HIDDEN_LABELS = "outlier_app.hidden_labels"  # in a frame's attrs
 _HIDDEN_ROW = "\0hidden"  # the label of a column that is not written
 _REASON = "outlier_reason"
-_DAY, _TIMESTAMP = "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"
-
-
-class _AllDigits(float):
-    """XlsxWriter formats 16 digits, and a float can need 17 to be read back the same."""
-
-    def __format__(self, spec: str) -> str:
-        return repr(self)
+_COMPRESSION = 2  # the usual 6 takes three times as long, for a fifth less
 
 
 def check_excel_size(rows: int, columns: int = 0) -> None:
@@ -58,123 +48,74 @@ def with_hidden(frame: pd.DataFrame, table: Table, rows: Ints | Bools | slice) -
     if hidden and _REASON in frame:  # a model may score a hidden column, and reasons then quote it
         quoting = "|".join(rf'(?:^|\W){re.escape(x)} (?:is |[-\d"])' for x in table.hidden_columns)
         hidden += [_REASON] if frame[_REASON].str.contains(quoting).any() else []
-    frame = frame.assign(**{_HIDDEN_ROW: table.hidden_rows[rows]})
+    marks = pd.Series(table.hidden_rows[rows], frame.index, name=_HIDDEN_ROW)
+    frame = pd.concat([frame, marks], axis=1)
     frame.attrs[_HIDDEN_LABELS] = hidden
     return frame
 
 
 def write_excel(frames: Iterable[pd.DataFrame], path: Path) -> None:
-    # In memory, as XlsxWriter leaves its archive open if writing fails.
-    archive = io.BytesIO()
-    with TemporaryDirectory(prefix="outlier-app-", ignore_cleanup_errors=True) as folder:
-        settings = {"constant_memory": True, "use_zip64": True, "tmpdir": folder}
-        with closing(_Sheet(xlsxwriter.Workbook(archive, settings))) as sheet:
-            for frame in frames:
-                sheet.append(frame)
-            sheet.save()
-    path.write_bytes(archive.getbuffer())
+    # The rows wait in a file: what stands above them, such as a hidden column, is known only last.
+    with TemporaryFile(prefix="outlier-app-") as rows:
+        sheet = _Sheet(rows)
+        for frame in frames:
+            sheet.append(frame)
+        sheet.save(path)
 
 
 class _Sheet:
-    def __init__(self, book: xlsxwriter.Workbook) -> None:
-        self._book, self._sheet = book, book.add_worksheet()
-        self._format = cache(lambda code: code and book.add_format({"num_format": code}))
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._writer, self._name = file, CellWriter(), "Sheet1"
         self._labels: list[str] = []
         self._widths: list[int] = []
         self._hidden: set[str] = set()
-        self._rows = 0
+        self._rows = 0  # below the header
 
     def append(self, frame: pd.DataFrame) -> None:
         self._hidden.update(frame.attrs.get(_HIDDEN_LABELS, ()))
-        hidden_rows = frame.get(_HIDDEN_ROW, [False] * len(frame))
+        hidden = np.asarray(frame.get(_HIDDEN_ROW, np.zeros(len(frame))), bool)
         frame = frame.loc[:, [label != _HIDDEN_ROW for label in frame.columns]]
         check_excel_size(total := self._rows + len(frame), frame.shape[1])
         if not self._labels:
             self._write_header(frame)
-            if re.fullmatch(r"(?!')[^][:*?/\\]{1,31}(?<!')", frame.attrs.get(SHEET_NAME) or ""):
-                self._sheet.name = frame.attrs[SHEET_NAME]
-        for cells, hidden in zip(frame.itertuples(False, None), hidden_rows, strict=True):
-            self._rows = row = self._rows + 1
-            if row % 10_000 == 0:
-                report("Writing", row / total)
-            if hidden:
-                self._sheet.set_row(row, options={"hidden": True})
-            for at, cell in enumerate(cells):
-                self._write_cell((row, at), cell)
+        for rows, columns in text_blocks(frame, self._writer.cells, self._rows):
+            self._write_rows(columns, self._rows + 2, hidden[rows])
+            self._rows += rows.stop - rows.start
+            report("Writing", self._rows / total)
 
-    def save(self) -> None:
-        for at, (label, width) in enumerate(zip(self._labels, self._widths, strict=True)):
-            self._sheet.set_column(at, at, width, options={"hidden": label in self._hidden})
-        try:
-            self._book.close()
-        except FileCreateError as error:
-            cause = error.args[0]
-            traceback.clear_frames(cause.__traceback__)  # closes the archive while it can be
-            raise cause from None
-
-    def close(self) -> None:
-        """XlsxWriter closes its temporary files only when all goes well."""
-        for file in (self._sheet.fh, self._sheet.row_data_fh):
-            with suppress(OSError):
-                file.close()
+    def save(self, path: Path) -> None:
+        hidden = map(self._hidden.__contains__, self._labels)
+        last_cell = f"{_letters(max(len(self._labels), 1))}{self._rows + 1}"
+        start = sheet_start(last_cell, zip(self._widths, hidden, strict=True))
+        large = len(start) + self._file.tell() > 0.9 * ZIP64_LIMIT
+        self._file.seek(0)
+        with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=_COMPRESSION) as archive:
+            for name, content in other_parts(self._name, list(self._writer.styles)).items():
+                archive.writestr(name, content)
+            with archive.open(SHEET_PART, "w", force_zip64=large) as part:
+                part.write(start)
+                shutil.copyfileobj(self._file, part, 1 << 20)
+                part.write(SHEET_END)
 
     def _write_header(self, frame: pd.DataFrame) -> None:
-        bold = self._book.add_format({"bold": True})
-        self._sheet.freeze_panes(1, 0)
+        name = frame.attrs.get(SHEET_NAME) or ""
+        if re.fullmatch(r"(?!')[^][:*?/\\\0-\x1f]{1,31}(?<!')", name):
+            self._name = name
         self._labels = written_labels(frame.columns)
-        for at, (label, dtype) in enumerate(zip(self._labels, frame.dtypes, strict=True)):
+        for label, dtype in zip(self._labels, frame.dtypes, strict=True):
             # A formatted number or a date that is wider than its column shows as ####.
             least = 19 if dtype.kind in "MO" and dtype != "str" else 11
             self._widths.append(min(max(len(label) + 2, least), 40))
-            self._write_text((0, at), label, bold)
+        cells = text_cells(pd.Series(self._labels, [-1] * len(self._labels), object), HEADER_STYLE)
+        self._write_rows([cells.slice(at, 1) for at in range(len(cells))], 1, np.array([False]))
 
-    def _write_cell(self, place: tuple[int, int], cell: object) -> None:
-        """What Excel has no exact type for is written as text, and text is never a formula."""
-        sheet, style = self._sheet, self._format
-        cell = cell.item() if isinstance(cell, np.number | np.bool_) else cell
-        match cell:
-            case bool():
-                sheet.write_boolean(*place, cell)
-            case float() if math.isfinite(cell):
-                sheet.write_number(*place, _AllDigits(cell), style(_number_format(cell)))
-            case int() | Decimal() if _fits_a_float(cell):
-                sheet.write_number(*place, cell, style(_number_format(cell)))
-            case dt.datetime(tzinfo=None) if cell.year > 1900:
-                shown = _DAY if cell.time() == dt.time() else _TIMESTAMP
-                sheet.write_datetime(*place, cell, style(shown))
-            case dt.date() if type(cell) is dt.date and cell.year > 1900:
-                sheet.write_datetime(*place, cell, style(_DAY))
-            case dt.time(tzinfo=None):
-                shown = time_format(True, bool(cell.microsecond), elapsed=False)
-                sheet.write_datetime(*place, cell, style(shown))
-            case dt.timedelta() if cell >= dt.timedelta(0):
-                shown = time_format(True, bool(cell.microseconds), elapsed=True)
-                sheet.write_number(*place, _AllDigits(cell / dt.timedelta(days=1)), style(shown))
-            case _ if text := cell_text(cell):
-                self._write_text(place, text)
-
-    def _write_text(self, place: tuple[int, int], text: str, *style: Format) -> None:
-        if len(text) > EXCEL_CHARACTERS:
-            raise InputError(
-                f"Row {place[0]:,} has a cell of over {EXCEL_CHARACTERS:,} characters, which "
-                "Excel cannot hold: export as CSV or Parquet."
-            )
-        text = text.encode(errors="replace").decode()
-        if text.startswith("<r>") and text.endswith("</r>"):
-            # XlsxWriter would take this for its own rich-text markup and write it unescaped.
-            self._sheet.write_rich_string(*place, text[0], text[1], text[2:], *style)
-        else:
-            self._sheet.write_string(*place, text, *style)
+    def _write_rows(self, columns: Sequence[pa.Array], first: int, hidden: Bools) -> None:
+        numbers = pa.array(np.arange(first, first + len(hidden))).cast(TEXT)
+        openings = joined('<row r="', numbers, pc.if_else(hidden, '" hidden="1">', '">').cast(TEXT))
+        cells = (joined(f'<c r="{_letters(at)}', numbers, x) for at, x in enumerate(columns, 1))
+        self._file.write(text_bytes(joined(openings, *cells, "</row>", null=""))[0].data)
 
 
-def _number_format(cell: float | Decimal) -> str | None:
-    if isinstance(cell, Decimal) and (places := -int(cell.as_tuple().exponent)) > 0:
-        return "0." + "0" * min(places, EXACT_DIGITS)
-    return getattr(cell, "number_format", None)
-
-
-def _fits_a_float(cell: int | Decimal) -> bool:
-    if isinstance(cell, int):
-        return abs(cell) < 10**EXACT_DIGITS
-    exact = cell.is_finite() and Decimal(f"{float(cell):.{EXACT_DIGITS}g}") == cell
-    return exact and abs(cell) < 10**EXACT_DIGITS
+def _letters(column: int) -> str:
+    """A for 1, and AA for 27."""
+    return _letters((column - 1) // 26) + chr(ord("A") + (column - 1) % 26) if column else ""

@@ -1,14 +1,18 @@
 """Money, percentages, times and durations as a sheet holds them: numbers with a number format."""
 
 from decimal import Decimal
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from outlier_app.phrases import DAY
-from outlier_app.read.values.cells import is_gap
+from outlier_app.read.values.cells import column_text, is_gap
 from outlier_app.read.values.formatted import Amount, format_like, with_format
-from outlier_app.read.values.numbers import number_form
+from outlier_app.read.values.numbers import NumberForm, number_forms
+from outlier_app.read.values.shapes import Shapes
 from outlier_app.read.values.times import TIME, time_seconds
 from outlier_app.table import cell_text
 
@@ -18,8 +22,7 @@ _SAMPLE = 300
 def sheet_cells(cells: pd.Series, typed: pd.Series) -> pd.Series:
     """`cells` are as written, and `typed` as they were read. Other text stays text."""
     if typed.dtype.kind in "iuf":
-        pairs = zip(cells.tolist(), typed.tolist(), strict=True)
-        return pd.Series([_number(*pair) for pair in pairs], cells.index, object)
+        return _amounts(cells, typed.to_numpy())
     if typed.dtype == "str" and _are_times(typed):
         return _times(cells, typed)
     return cells
@@ -36,16 +39,27 @@ def time_format(has_seconds: bool, has_fraction: bool, elapsed: bool) -> str:
     return ("[hh]:mm" if elapsed else "hh:mm") + ":ss" * has_seconds + ".000" * has_fraction
 
 
-def _number(cell: object, value: float) -> object:
-    form = number_form(cell.strip()) if isinstance(cell, str) and np.isfinite(value) else None
-    if not form or form.long or form.padded:
-        return cell
+def _amounts(cells: pd.Series, values: NDArray) -> pd.Series:
+    converted = cells.to_numpy(object, copy=True)
+    is_text = np.fromiter(map(isinstance, converted, repeat(str)), bool, len(cells))
+    rows = np.flatnonzero(is_text & np.isfinite(values))
+    shapes = Shapes.of(pc.utf8_trim_whitespace(column_text(cells.iloc[rows]).combine_chunks()))
+    for form, places, _ in shapes.batches(number_forms(shapes)):
+        if not (form.long or form.padded):
+            converted[rows[places]] = _formatted(values[rows[places]], form)
+    return pd.Series(converted, cells.index, object)
+
+
+def _formatted(values: NDArray, form: NumberForm) -> NDArray:
     if not (form.symbol or form.unit):
-        return value
-    number_format = format_like(form, value)
+        return values
+    distinct, codes = np.unique(values, return_inverse=True)
+    formats = format_like(form, 0), format_like(form, 0.5)  # of a whole value, and of any other
+    stored = distinct.tolist()
     if form.symbol == "%":  # 7 / 100 is not the float that 0.07 is
-        value = float(Decimal(repr(value)).scaleb(-2))
-    return with_format(value, number_format)
+        stored = [float(Decimal(repr(value)).scaleb(-2)) for value in stored]
+    own = (formats[fractional] for fractional in (distinct % 1 != 0).tolist())
+    return np.fromiter(map(with_format, stored, own), object, len(stored))[codes]
 
 
 def _are_times(texts: pd.Series) -> bool:

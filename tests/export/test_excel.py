@@ -1,22 +1,25 @@
 """Workbooks that sum, that hide what their input hid, and that fail cleanly."""
 
 import datetime as dt
-import errno
 import gc
 import io
+import resource
 import tempfile
-from pathlib import Path
+from decimal import Decimal
+from functools import partial
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow.csv
 import pytest
-from xlsxwriter.packager import Packager
+from openpyxl.utils.escape import unescape
 
 import outlier_app as oa
 from outlier_app.cli.outputs import Outputs
 from outlier_app.cli.scoring import apply_model, compare_detectors, score_from_sample, score_whole
 from outlier_app.errors import InputError
+from outlier_app.export import blocks
 from outlier_app.export.writing import export_frame, format_of, write_table
 from outlier_app.read.reading import read_file
 from outlier_app.read.sources import load_table
@@ -66,6 +69,55 @@ def test_typed_times_and_durations_become_numbers(tmp_path):
         (dt.timedelta(hours=36), "[hh]:mm:ss"),
         (dt.time(14, 10), "hh:mm AM/PM"),
     ]
+
+
+TEXTS = [
+    "a & <b>",
+    " padded ",
+    "two\r\nlines\t",
+    "\x1b[0m\0",
+    "_x0041_",
+    "_x0041_x0042_",
+    "\uffffé😀",
+]
+
+
+def test_any_text_reads_back_as_it_was(tmp_path):
+    write_table(pd.DataFrame([TEXTS], columns=TEXTS), path := tmp_path / "out.xlsx")
+    rows = openpyxl.load_workbook(path).active.values
+    assert [list(map(unescape, row)) for row in rows] == [TEXTS, TEXTS]
+
+
+def test_a_column_of_mixed_types_keeps_each_cell_in_its_row(tmp_path):
+    moment, zone = dt.datetime(2024, 2, 29, 23, 59, 58), dt.UTC
+    pairs = [
+        *((each, each) for each in (0.1 + 0.2, True, 10**15 - 1, moment, None, "x", -1e-300)),
+        *((each, str(each)) for each in (10**15, -(10**400), np.inf, dt.date(1900, 12, 31))),
+        *((each, str(each)) for each in (moment.replace(tzinfo=zone), dt.time(8, tzinfo=zone))),
+        *((each, None) for each in (np.nan, pd.NaT, pd.NA, "", Decimal("NaN"))),
+        (Decimal("1.50"), 1.5),
+        (Decimal("0.1234567890123456789"), "0.1234567890123456789"),
+        (dt.timedelta(hours=-1), "-01:00:00"),
+        (np.int8(3), 3),
+    ] * 2
+    frame = pd.DataFrame({"x": pd.Series([cell for cell, _ in pairs], dtype=object), "n": 1})
+    write_table(frame, path := tmp_path / "out.xlsx")
+    assert [row[0][0] for row in cells_of(path)] == [expected for _, expected in pairs]
+
+
+def test_blocks_and_frames_of_a_wide_table_stay_in_order(tmp_path, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_CELLS", 1)
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 30))).add_prefix("x")
+    frame = frame.astype({"x1": int, "x5": bool, "x27": int}).assign(x3="a,b", x28="c")
+    for name, read_back in {
+        "o.xlsx": partial(pd.read_excel, engine="openpyxl"),
+        "o.csv": lambda path: pyarrow.csv.read_csv(path).to_pandas(),
+    }.items():
+        write_table([frame[:550], frame[550:]], tmp_path / name)
+        pd.testing.assert_frame_equal(read_back(tmp_path / name), frame, check_exact=True)
+    frame.loc[570, "x28"] = "x" * 32_768
+    with pytest.raises(InputError, match="Row 571 has a cell"):
+        write_table([frame[:550], frame[550:]], tmp_path / "o.xlsx")
 
 
 def test_a_workbooks_formats_and_errors_reach_every_export(tmp_path):
@@ -164,15 +216,17 @@ def test_a_format_that_cannot_hide_keeps_every_cell(tmp_path, staff):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("full", [(Path, "write_bytes"), (Packager, "_write_styles_file")])
-def test_a_full_disk_is_one_line_and_leaves_nothing(tmp_path, monkeypatch, full):
-    def fail(*_):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
+@pytest.mark.parametrize(("rows", "room"), [(1000, 5000), (1, 500), (1, 1700)])
+def test_a_full_disk_is_one_line_and_leaves_nothing(tmp_path, monkeypatch, rows, room):
+    """The room ends among the waiting rows, in the archive's first parts, and in its sheet."""
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    monkeypatch.setattr(*full, fail)
-    with pytest.raises(InputError, match=r"out\.xlsx: no space left"):
-        write_table(pd.DataFrame({"x": [1]}), tmp_path / "out.xlsx")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with pytest.raises(InputError, match=r"out\.xlsx: file too large"):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+        try:
+            write_table(pd.DataFrame({"x": range(rows)}), tmp_path / "out.xlsx")
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     gc.collect()
     assert list(tmp_path.iterdir()) == []
 

@@ -71,6 +71,12 @@ def test_csv_writes_floats_exactly_and_empty_text_as_nothing(tmp_path):
     assert (tmp_path / "out.csv").read_text() == "x,half,t\n0.30000000000000004,0.5,\n2.0,,a\n"
 
 
+def test_csv_gives_large_amounts_no_exponent(tmp_path):
+    amounts = ["12345678901.5", "-20000000000.0", "1e+16", "1e-7", "-0.0", "-inf"]
+    write_table(pd.DataFrame({"x": map(float, amounts)}), tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text().split() == ["x", *amounts]
+
+
 def test_excel_has_numbers_dates_and_text_but_no_formula(tmp_path):
     sheet = openpyxl.load_workbook(exported(read(tmp_path, MESSY), tmp_path / "out.xlsx")).active
     assert list(sheet.values)[1:] == [
