@@ -5,10 +5,11 @@ import logging
 import pickle
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import dask
@@ -66,7 +67,7 @@ def _local_cluster() -> LocalCluster:
     )
 
 
-def _run(client: Client, work: Callable[[Any], Any], tasks: Sequence[Any]) -> Iterator[Any]:
+def _run(client: Client, work: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
     # The scheduler opens whatever it is sent, and would stand still while it imported the
     # detectors. So the work travels as bytes, and this nested function by value.
     def call(packed_work: bytes, packed_task: bytes) -> Any:
@@ -75,16 +76,19 @@ def _run(client: Client, work: Callable[[Any], Any], tasks: Sequence[Any]) -> It
     with _connected(client):
         # As a task of its own it is sent once and outlives any worker; scattered data would not.
         held = client.submit(bytes, pickle.dumps(work), pure=False)
-    waiting = deque(tasks)
+    waiting = map(pickle.dumps, tasks)
     running: deque[Future] = deque()
     try:
-        while waiting or running:
+        while True:
             with _connected(client):
                 # Results are taken in order, so running far ahead would pile them up.
                 ahead = 4 * max(_threads(client), 1)
-                while waiting and len(running) < ahead:
-                    task = pickle.dumps(waiting.popleft())
+            for task in islice(waiting, max(ahead - len(running), 0)):
+                with _connected(client):
                     running.append(client.submit(call, held, task, pure=False))
+            if not running:
+                return
+            with _connected(client):
                 failure = _wait(client, running[0])
                 outcome = None if failure else running.popleft().result()
             if isinstance(failure, KilledWorker):

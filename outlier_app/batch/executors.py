@@ -1,15 +1,12 @@
 """Where the work on each part is done: in this process, or on a Dask cluster."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
-from typing import Any
 
 from outlier_app.errors import InputError
-
-# Called like `map`, which is the executor for this process. A task may be run more than once.
-Executor = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
+from outlier_app.read.splitting import Executor
 
 
 @contextmanager

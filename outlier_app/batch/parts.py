@@ -15,6 +15,7 @@ from outlier_app.read.formats.partitions import files_in, partition_values
 from outlier_app.read.pictures.folders import holds_pictures, opened_from_disk
 from outlier_app.read.reading import read_chunks
 from outlier_app.read.sources import load_table
+from outlier_app.read.splitting import ChunkTask, Executor, split_file
 from outlier_app.settings import ReadOptions
 from outlier_app.table import Kind, Table
 
@@ -49,8 +50,20 @@ class Part:
         tables = read_chunks(
             self.path or self.name, self.options, kinds=kinds, version=self.version
         )
+        return (self._completed(table, kinds) for table in tables)
+
+    def split(self, executor: Executor, kinds: Mapping[str, Kind] | None = None) -> list[ChunkTask]:
+        """Tasks for the same chunks, which `read` takes; none if the part cannot be split."""
+        if self.path is None or holds_pictures(self.path):
+            return []
+        return split_file(self.path, self.options, executor, kinds, self.version)
+
+    def read(self, task: ChunkTask) -> Table:
+        return self._completed(task.table(), task.kinds)
+
+    def _completed(self, table: Table, kinds: Mapping[str, Kind] | None) -> Table:
         values = partition_values(self.path) if self.path and self.in_set else {}
-        return (opened_from_disk(_with_columns(table, values, kinds)) for table in tables)
+        return opened_from_disk(_with_columns(table, values, kinds))
 
 
 def find_parts(sources: Iterable[str | Database], options: ReadOptions) -> list[Part]:

@@ -14,6 +14,7 @@ from outlier_app.notes import Note
 from outlier_app.prepare.fitting import prepare
 from outlier_app.prepare.subtotals import subtotal_rows
 from outlier_app.read.sources import load_table
+from outlier_app.read.splitting import ChunkTask
 from outlier_app.result import Result, run
 from outlier_app.settings import Settings
 from outlier_app.table import Role, Table, hidden_notes
@@ -82,12 +83,14 @@ def draw_sample(
     parts: Sequence[Part], size: int, seed: int, executor: Executor, with_subtotals: bool = True
 ) -> Sample:
     progress.report("Sampling", 0)
-    whole, samples = (
-        Sample(),
-        executor(partial(_sample_part, size, seed, with_subtotals), list(enumerate(parts))),
-    )
+    tasks = parts[0].split(executor) if len(parts) == 1 and executor is not map else []
+    if tasks:
+        samples = executor(partial(_sample_task, size, seed, with_subtotals, parts[0]), tasks)
+    else:
+        samples = executor(partial(_sample_part, size, seed, with_subtotals), enumerate(parts))
+    whole = Sample()
     for done, sample in enumerate(samples, 1):
-        progress.report("Sampling", done / len(parts))
+        progress.report("Sampling", done / len(tasks or parts))
         whole = whole.merged(sample, size)
     return whole
 
@@ -125,13 +128,23 @@ def fit_on_sample(
 
 def _sample_part(size: int, seed: int, with_subtotals: bool, numbered: tuple[int, Part]) -> Sample:
     number, part = numbered
-    sample, generator = Sample(), np.random.default_rng([seed, number])
+    sample = Sample()
     for chunk in part.chunks():
-        keys = generator.random(len(chunk))
-        if not with_subtotals:  # in a sample they no longer add up, and would pass for data
-            keys[subtotal_rows(chunk.frame)] = np.inf
+        keys = _keys(chunk, [seed, number], sample.out_of, with_subtotals)
         sample = sample.merged(Sample.of(chunk, keys), size)
     return sample
+
+
+def _sample_task(size: int, seed: int, with_subtotals: bool, part: Part, task: ChunkTask) -> Sample:
+    keys = _keys(chunk := part.read(task), [seed, 0], task.rows_before, with_subtotals)
+    return Sample().merged(Sample.of(chunk, keys), size)
+
+
+def _keys(chunk: Table, seeds: list[int], rows_before: int, with_subtotals: bool) -> Floats:
+    keys = np.random.Generator(np.random.PCG64(seeds).advance(rows_before)).random(len(chunk))
+    if not with_subtotals:  # in a sample they no longer add up, and would pass for data
+        keys[subtotal_rows(chunk.frame)] = np.inf
+    return keys
 
 
 def _counters(chunk: Table, settings: Settings) -> dict[str, Role]:

@@ -1,8 +1,10 @@
 """Score one part, a chunk at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from functools import partial
+from itertools import chain, groupby, islice
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,7 @@ from outlier_app.export.writing import export_frame
 from outlier_app.findings import Finding
 from outlier_app.model import Model
 from outlier_app.read.earlier import SCORED
+from outlier_app.read.splitting import ChunkTask, Executor
 from outlier_app.result import Counts, Result
 from outlier_app.settings import ReadOptions
 from outlier_app.table import Table
@@ -24,6 +27,8 @@ from .parts import Part
 
 MOST_NOTES = 20  # on reading; a large input could bring new ones with every chunk
 _ADDED = {*SCORED} - {"outlier_rank"}  # a rank would take every chunk
+_Chunk = TypeVar("_Chunk")
+_Rows = TypeVar("_Rows")
 
 
 @dataclass(frozen=True)
@@ -87,6 +92,7 @@ class Scores:
     reasons: dict[int, str]
     outcome: Outcome
     incidents: list[tuple[float, str]]  # the strength and the sentence of each
+    highest: Floats  # the scores of the rows whose reason took further scoring
     findings: pd.DataFrame | None = None  # on rows, if they were asked for
 
     def beside(self, chunk: Table, format: str, flagged_only: bool) -> pd.DataFrame:
@@ -108,27 +114,60 @@ def read_part(model: Model, part: Part) -> Iterator[Table]:
     return model.read(start, part.options) if part.path else start(part.options)
 
 
+def split_part(model: Model, part: Part, executor: Executor) -> list[ChunkTask]:
+    def split(options: ReadOptions) -> list[ChunkTask]:
+        return replace(part, options=options).split(executor, model.preparation.cell_types)
+
+    return model.read(split, part.options)
+
+
 def score_part(
     model: Model, part: Part, with_findings: bool = False, one_of_several: bool = False
 ) -> Iterator[tuple[Table, Scores]]:
-    highest = np.empty(0)  # the scores so far whose reason took further scoring
-    rows_before, label = 0, part.name if one_of_several else ""
-    for each in read_part(model, part):
-        chunk = replace(each, rows_before=rows_before, file_label=label)
-        rows_before += len(chunk)
-        with progress.listening(None):
-            result = _apply(model, chunk, part)
-            if with_findings:
-                reasons, findings = result.reasons, result.findings.dropna(subset="row")
-            else:
-                rows, highest = _leading_rows(result, highest)
-                reasons, findings = result.leading_findings(result.explain_rows(rows)), None
-        sentences = {row: reason.sentence for row, reason in reasons.items()}
-        remarks = tuple(Remark.of(remark, chunk, part) for remark in result.checked.remarks)
-        notes = (*chunk.notes, *renaming_notes(chunk, _ADDED))
-        outcome = Outcome(result.counts, tuple(map(str, notes)), remarks)
-        incidents = [(result.scores[at.rows].max(), at.sentence) for at in result.incident_records]
-        yield chunk, Scores(result.scores, model.threshold, sentences, outcome, incidents, findings)
+    def numbered() -> Iterator[Table]:
+        rows_before, label = 0, part.name if one_of_several else ""
+        for chunk in read_part(model, part):
+            yield replace(chunk, rows_before=rows_before, file_label=label)
+            rows_before += len(chunk)
+
+    return in_rounds(partial(score_chunk, model, part, with_findings), numbered(), map)
+
+
+def in_rounds(
+    score: Callable[[Floats, _Chunk], tuple[_Rows, Scores]],
+    chunks: Iterable[_Chunk],
+    executor: Executor,
+) -> Iterator[tuple[_Rows, Scores]]:
+    """`score` is told the highest scores of earlier rounds, which have 2, 2, 4, 8... chunks.
+
+    So the chunks of a round can be scored at once, with the same reasons as one after another.
+    """
+    highest = np.empty(0)
+    for _, numbered in groupby(enumerate(chunks), lambda pair: max(pair[0], 1).bit_length()):
+        for rows, scores in executor(partial(score, highest), (chunk for _, chunk in numbered)):
+            highest = np.sort(np.concatenate([highest, scores.highest]))[-REASON_LIMIT:]
+            yield rows, scores
+
+
+def score_chunk(
+    model: Model, part: Part, with_findings: bool, highest: Floats, chunk: Table
+) -> tuple[Table, Scores]:
+    with progress.listening(None):
+        result = _apply(model, chunk, part)
+        rows = _leading_rows(result, highest)
+        if with_findings:
+            reasons, findings = result.reasons, result.findings.dropna(subset="row")
+        else:
+            reasons, findings = result.leading_findings(result.explain_rows(rows)), None
+    sentences = {row: reason.sentence for row, reason in reasons.items()}
+    remarks = tuple(Remark.of(remark, chunk, part) for remark in result.checked.remarks)
+    notes = (*chunk.notes, *renaming_notes(chunk, _ADDED))
+    outcome = Outcome(result.counts, tuple(map(str, notes)), remarks)
+    incidents = [(result.scores[at.rows].max(), at.sentence) for at in result.incident_records]
+    scores = result.scores
+    return chunk, Scores(
+        scores, model.threshold, sentences, outcome, incidents, scores[rows], findings
+    )
 
 
 def _apply(model: Model, chunk: Table, part: Part) -> Result:
@@ -138,8 +177,8 @@ def _apply(model: Model, chunk: Table, part: Part) -> Result:
         raise InputError(f"{part.name}: {error}") from error
 
 
-def _leading_rows(result: Result, highest: Floats) -> tuple[Ints, Floats]:
-    """Of the rows flagged as a whole, those among the part's top ones so far, and the top scores.
+def _leading_rows(result: Result, highest: Floats) -> Ints:
+    """Of the rows flagged as a whole, those among the part's top ones so far.
 
     Every row that ends up at the top is explained in full, and few others are: each chunk has a
     smaller chance than the last of holding one. The rest get a brief reason.
@@ -147,4 +186,4 @@ def _leading_rows(result: Result, highest: Floats) -> tuple[Ints, Floats]:
     flagged = np.setdiff1d(np.flatnonzero(result.flags), list(result.cell_findings))
     candidates = np.concatenate([highest, result.scores[flagged]])
     leading = np.argsort(-candidates, kind="stable")[:REASON_LIMIT]
-    return flagged[leading[leading >= len(highest)] - len(highest)], candidates[leading]
+    return flagged[leading[leading >= len(highest)] - len(highest)]

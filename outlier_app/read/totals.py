@@ -2,9 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
+
+from outlier_app.table import Table
 
 MEAN_LABEL = "average|mean"
 _MEAN = re.compile(rf"\s*(grand )?({MEAN_LABEL})( \(.*\))?\W*", re.IGNORECASE)
@@ -12,7 +15,7 @@ _MIN_TERMS = 3
 _LABEL = re.compile(r"\b(totals?|sum|gesamt|all|overall)\b", re.IGNORECASE)
 
 
-@dataclass
+@dataclass(frozen=True)
 class _ColumnSum:
     complete: bool = True
     terms: int = 0
@@ -21,17 +24,27 @@ class _ColumnSum:
     total: float = 0
     largest: float = 0
 
-    def add(self, values: pd.Series, cells: pd.Series) -> None:
-        self.complete &= not cells.hasnans
-        if values.dtype.kind in "if":
-            terms = values.to_numpy(float)
-            terms = terms[np.isfinite(terms)]
-            self.terms += len(terms)
-            self.fractional = self.fractional or bool((terms % 1).any())
-            self.count += int(np.count_nonzero(terms))
-            self.largest = max(self.largest, float(np.abs(terms).max(initial=0)))
-            with np.errstate(over="ignore", invalid="ignore"):
-                self.total += float(terms.sum())
+    @classmethod
+    def of(cls, values: pd.Series, cells: pd.Series) -> "_ColumnSum":
+        if values.dtype.kind not in "if":
+            return cls(not cells.hasnans)
+        terms = values.to_numpy(float)
+        terms = terms[np.isfinite(terms)]
+        with np.errstate(over="ignore", invalid="ignore"):
+            total = float(terms.sum())
+        count, fractional = int(np.count_nonzero(terms)), bool((terms != np.trunc(terms)).any())
+        largest = float(np.abs(terms).max(initial=0))
+        return cls(not cells.hasnans, len(terms), count, fractional, total, largest)
+
+    def __add__(self, other: "_ColumnSum") -> "_ColumnSum":
+        return _ColumnSum(
+            self.complete and other.complete,
+            self.terms + other.terms,
+            self.count + other.count,
+            self.fractional or other.fractional,
+            self.total + other.total,
+            max(self.largest, other.largest),
+        )
 
     def equals(self, value: float) -> bool:
         if self.count < _MIN_TERMS or abs(value) <= self.largest:
@@ -46,27 +59,43 @@ class _ColumnSum:
         return self.terms > 1 and bool(np.isclose(value, self.total / self.terms, 1e-4, rounding))
 
 
+def may_be_totals(last: pd.Series) -> bool:
+    """A complete, unlabelled row counts as data even if it is a sum."""
+    return any(_labels(last)) or bool(last.isna().any())
+
+
+def _labels(last: pd.Series) -> tuple[bool, bool]:
+    """Whether the row names a total, and an average."""
+    texts = [cell for cell in last if isinstance(cell, str)]
+    return any(map(_LABEL.search, texts)), any(map(_MEAN.fullmatch, texts))
+
+
+@dataclass(frozen=True)
 class RunningTotals:
-    """Column sums over a file's chunks. In both methods, `frame` is the typed form of `cells`."""
+    """Column sums over a file's chunks."""
 
-    def __init__(self) -> None:
-        self._columns: dict[str, _ColumnSum] = {}
+    columns: tuple[_ColumnSum, ...] = ()
 
-    def add(self, frame: pd.DataFrame, cells: pd.DataFrame) -> None:
-        for name, (_, column) in zip(frame.columns, cells.items(), strict=True):
-            self._columns.setdefault(name, _ColumnSum()).add(frame[name], column)
+    @classmethod
+    def of(cls, table: Table, rows: slice = slice(None)) -> "RunningTotals":
+        assert table.original is not None
+        pairs = zip(table.frame[rows].items(), table.original[rows].items(), strict=True)
+        return cls(tuple(_ColumnSum.of(values, cells) for (_, values), (_, cells) in pairs))
 
-    def ends_in_totals(self, frame: pd.DataFrame, cells: pd.DataFrame) -> bool:
-        """For the last chunk. A complete, unlabelled row counts as data even if it is a sum."""
-        last = cells.iloc[-1]
-        labelled = any(isinstance(cell, str) and _LABEL.search(cell) for cell in last)
-        mean = any(isinstance(cell, str) and _MEAN.fullmatch(cell) for cell in last)
-        if not labelled and not mean and last.notna().all():
+    def __add__(self, later: "RunningTotals") -> "RunningTotals":
+        pairs = zip_longest(self.columns, later.columns, fillvalue=_ColumnSum())
+        return RunningTotals(tuple(own + other for own, other in pairs))
+
+    def ends_in_totals(self, table: Table) -> bool:
+        """For the last chunk, given the sums of those before it."""
+        assert table.original is not None
+        if not may_be_totals(last := table.original.iloc[-1]):
             return False
-        self.add(frame[:-1], cells[:-1])
+        labelled, mean = _labels(last)
+        totals = (self + self.of(table, slice(-1))).columns
         sums = [
             total.equals(column.iloc[-1]) or (mean and total.averages(column.iloc[-1]))
-            for total, (_, column) in zip(self._columns.values(), frame.items(), strict=True)
+            for total, (_, column) in zip(totals, table.frame.items(), strict=True)
             if column.dtype.kind in "if" and not np.isnan(column.iloc[-1])
         ]
         if mean:
@@ -74,5 +103,5 @@ class RunningTotals:
         if labelled:
             return 0 < sum(sums) >= len(sums) / 2  # the others may be averages or rates
         # Without a label, it must hold nothing but sums, and leave blank what others fill.
-        unusual = last.isna().to_numpy() & [total.complete for total in self._columns.values()]
+        unusual = last.isna().to_numpy() & [total.complete for total in totals]
         return bool(unusual.any()) and 0 < sum(sums) == last.count()

@@ -7,11 +7,16 @@ import pytest
 
 from outlier_app.batch import parts as parts_module
 from outlier_app.batch import scoring
+from outlier_app.batch.folder import plan_outputs, score_into_folder
+from outlier_app.batch.sampling import draw_sample
 from outlier_app.batch.scoring import Outcome
 from outlier_app.batch.stream import Stream
 from outlier_app.errors import InputError
 from outlier_app.export.findings import findings_frame
 from outlier_app.read.reading import read_chunks
+from outlier_app.read.splitting import split_file
+from outlier_app.result import run
+from outlier_app.settings import Settings
 from outlier_app.store.schema import dump, load
 from tests.batch.helpers import (
     assert_scored,
@@ -23,11 +28,13 @@ from tests.batch.helpers import (
     saved,
     write_parts,
 )
+from tests.read.files import elsewhere
 
 
 @pytest.fixture(autouse=True)
 def small_chunks(monkeypatch):
     monkeypatch.setattr(parts_module, "read_chunks", partial(read_chunks, rows=100))
+    monkeypatch.setattr(parts_module, "split_file", partial(split_file, rows=100))
 
 
 def written(source, path, flagged_only=False):
@@ -64,6 +71,41 @@ def test_every_flagged_row_has_a_reason_and_the_top_ones_a_full_one(tmp_path, mo
     same = found["outlier_reason"] == model().apply(frame).to_frame()["outlier_reason"]
     assert same[found["outlier_score"].nlargest(4).index].all()
     assert not same[found["outlier_flag"] == 1].all()
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_workers_share_one_file_and_write_the_same(tmp_path, monkeypatch, suffix):
+    monkeypatch.setattr(scoring, "REASON_LIMIT", 4)
+    write_parts(tmp_path / "in", [950], suffix)
+    source, sent, found = parts(tmp_path / "in"), [], []
+
+    def workers(work, tasks):
+        sent.append(len(tasks := list(tasks)))
+        return elsewhere(work, tasks)
+
+    for name, executor in {"here": map, "there": workers}.items():
+        outcome, _ = score_into_folder(
+            model(), plan_outputs(source, tmp_path / name), executor, False
+        )
+        Stream(model(), source, executor, True).write(flagged := tmp_path / f"{name}.csv")
+        content = (tmp_path / name / f"part-00{suffix}").read_bytes(), flagged.read_bytes()
+        found.append((outcome, content, draw_sample(source, 50, 0, executor).frame.to_csv()))
+    assert found[0] == found[1]
+    assert sent[:5] == [10, 2, 2, 4, 2]
+
+
+def test_workers_find_the_same_faults_in_a_file_that_leaves_its_date_order_open(tmp_path):
+    checked_invoices(path := tmp_path / "in.csv")
+    frame = pd.read_csv(path, dtype=str).assign(day=["13/02/2024", "03/02/2024"] * 150)
+    frame.to_csv(path, index=False)
+    fitted = saved(run(path, Settings()))
+    frame.assign(day="03/02/2024").to_csv(path, index=False)
+    here, there = (Stream(fitted, parts(path), x, False, True) for x in (map, elsewhere))
+    here.write(tmp_path / "here.csv")
+    there.write(tmp_path / "there.csv")
+    assert (tmp_path / "here.csv").read_bytes() == (tmp_path / "there.csv").read_bytes()
+    assert there.findings().equals(here.findings()) and there.outcome == here.outcome
+    assert {131, 251} <= set(there.findings()["row"].dropna())
 
 
 def test_the_default_model_gives_its_training_table_the_same_result(tmp_path):

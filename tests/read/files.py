@@ -1,6 +1,8 @@
 """Small files for the tests of reading and writing."""
 
 import io
+import operator
+import pickle
 import zipfile
 
 import openpyxl
@@ -54,3 +56,10 @@ def workbook(**sheets):
         for row in rows:
             sheet.append(row)
     return written(book.save)
+
+
+def elsewhere(work, tasks):
+    """Like a cluster: everything is pickled, and the last task may run first."""
+    packed = [pickle.dumps((work, task)) for task in tasks]
+    results = [pickle.dumps(operator.call(*pickle.loads(each))) for each in reversed(packed)]
+    return map(pickle.loads, reversed(results))

@@ -23,7 +23,7 @@ from .dialect import ONE_COLUMN, Dialect, detect_dialect
 from .footer import FOOTER_ROWS, is_footer
 from .layout import SAMPLE_ROWS, Layout, find_layout
 from .rows import is_comment
-from .source import ChunkReader, RawChunk, Source
+from .source import ChunkReader, RawChunk, Source, rechunked
 from .text import Offset, open_text, utf8_blocks, utf8_length
 from .unpacking import UnpackedFile
 
@@ -132,23 +132,12 @@ class _DelimitedReader:
         self, rows: int, start: _Bookmark | None = None, skipped: int = 0
     ) -> Iterator[RawChunk]:
         """From `skipped` rows past `start`, or else from the top."""
-
-        def chunk(table: pa.Table, last: bool) -> RawChunk:
+        blocks = (block for _, block in self._blocks(start or self.top))
+        for number, (table, last) in enumerate(rechunked(blocks, rows, skipped, FOOTER_ROWS + 1)):
             columns = map(unguarded, table) if self.exported else table
             table = pa.table(list(map(empty_as_null, columns)), table.column_names)
             cells = table.to_pandas().set_axis(self.layout.labels, axis=1)
-            return data_rows(cells, self.layout, last, first)
-
-        first = start is None
-        pending = [self.dialect.parse(b"\n", self.file.name, len(self.layout.labels))]
-        for _, block in self._blocks(start or self.top):
-            pending.append(block.slice(skipped))
-            skipped = 0
-            while sum(map(len, pending)) > rows + FOOTER_ROWS:
-                table = pa.concat_tables(pending)
-                yield chunk(table[:rows], last=False)
-                pending, first = [table[rows:]], False
-        yield chunk(pa.concat_tables(pending), last=True)
+            yield data_rows(cells, self.layout, last, first=not (start or number))
 
     def split(self, rows: int) -> Iterator[ChunkReader]:
         """Only parsing from the top can tell a line break within quotes from the end of a row."""

@@ -1,9 +1,11 @@
 """Parquet files, and folders of them."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +24,11 @@ from ..names import unique_names
 from .arrow import common_schema, conformed, register_pandas_types, to_series
 from .index import index_labels
 from .partitions import files_in, partition_values
-from .source import RawChunk, Source
+from .source import ChunkReader, RawChunk, Source, rechunked
 from .unpacking import UnpackedFile, damaged
 
 CHUNK_BYTES = 64_000_000
+_MOST_CHUNKS_A_GROUP = 20
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 _VALUE_BYTES = {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4, "BYTE_ARRAY": 4}
 _VALUE_BYTES |= {"INT64": 8, "INT96": 8, "DOUBLE": 8}
@@ -48,7 +51,8 @@ def open_parquet(file: UnpackedFile, options: ReadOptions) -> Source:
                     limits.check_bytes(size, file.name, " once unpacked")
     most = rows if file.limited else max(CHUNK_BYTES * rows // max(size, 1), 1)
     chunks = partial(_chunks, paths, file.name, rows, most)
-    return Source(chunks, options, typed=True, rows=rows, columns=columns, memory=size)
+    split = partial(_split, paths[0], file.name, most) if len(paths) == 1 else None
+    return Source(chunks, options, typed=True, rows=rows, columns=columns, memory=size, split=split)
 
 
 def added_partitions(path: Path) -> list[str]:
@@ -119,6 +123,35 @@ def _chunks(
             report("Reading", (done := done + len(table)) / total)
 
 
+def _split(path: Path, name: str, most: int, rows: int) -> Iterator[ChunkReader]:
+    """A chunk is read from the start of its row group, so huge groups are not split."""
+    rows = max(min(rows, most), 1)
+    with _opened(path, name) as parquet:
+        starts = _group_starts(parquet)
+    if np.diff(starts).max(initial=0) <= _MOST_CHUNKS_A_GROUP * rows:
+        yield from (
+            partial(_chunks_from, path, name, rows, at) for at in range(0, starts[-1], rows)
+        )
+
+
+def _chunks_from(path: Path, name: str, rows: int, start: int) -> Iterator[RawChunk]:
+    return (RawChunk(_frame(table)) for table in _tables(path, name, rows, start))
+
+
+def _group_starts(parquet: pq.ParquetFile) -> list[int]:
+    """Each row group's first row, and the number of rows."""
+    groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
+    return list(accumulate((group.num_rows for group in groups), initial=0))
+
+
+def _row_slices(parquet: pq.ParquetFile, rows: int, start: int) -> Iterator[pa.Table]:
+    starts = _group_starts(parquet)
+    group = bisect_right(starts, start) - 1
+    batches = parquet.iter_batches(rows, range(group, parquet.num_row_groups))
+    tables = (pa.Table.from_batches([batch]) for batch in batches)
+    return (table for table, _ in rechunked(tables, rows, start - starts[group]) if len(table))
+
+
 def _joined(tables: list[pa.Table], name: str) -> pa.Table:
     filled = [table for table in tables if len(table)] or tables[:1]
     tables = [table.rename_columns(unique_names(table.column_names)) for table in filled]
@@ -128,13 +161,12 @@ def _joined(tables: list[pa.Table], name: str) -> pa.Table:
     return pa.concat_tables(conformed(table, schema) for table in tables)
 
 
-def _tables(path: Path, name: str, rows: int) -> Iterator[pa.Table]:
+def _tables(path: Path, name: str, rows: int, start: int = 0) -> Iterator[pa.Table]:
     """With pandas' index as the first columns, and the partitions as the last."""
     with _opened(path, name) as parquet:
-        start, total, schema = 0, parquet.metadata.num_rows, parquet.schema_arrow
+        total, schema = parquet.metadata.num_rows, parquet.schema_arrow
         levels, partitions = _index_levels(schema, total), _partitions(path, schema)
-        batches = (pa.Table.from_batches([batch]) for batch in parquet.iter_batches(rows))
-        for table in batches if total > rows else [parquet.read()]:
+        for table in _row_slices(parquet, rows, start) if total > rows else [parquet.read()]:
             table, start = _with_index(table, levels, start), start + len(table)
             for label, value in partitions.items():
                 table = table.append_column(label, pa.repeat(value, len(table)))

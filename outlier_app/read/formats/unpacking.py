@@ -49,9 +49,14 @@ class UnpackedFile:
 @contextmanager
 def unpack(path: Path | str, name: str, sheet: str | None, limited: bool) -> Iterator[UnpackedFile]:
     """A failure to read, also inside the block, becomes an InputError."""
+    with reading_errors(name), TemporaryDirectory(prefix="outlier-app-") as folder:
+        yield _Unpacker(Path(folder), name, limited).unpack(path, sheet)
+
+
+@contextmanager
+def reading_errors(name: str) -> Iterator[None]:
     try:
-        with TemporaryDirectory(prefix="outlier-app-") as folder:
-            yield _Unpacker(Path(folder), name, limited).unpack(path, sheet)
+        yield
     except FileNotFoundError:
         raise InputError(f"There is no file {name}.") from None
     except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile) as error:

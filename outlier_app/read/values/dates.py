@@ -71,7 +71,7 @@ _CANDIDATE = (
 )
 _FIRST_SHORT_YEAR = 69  # two digits stand for 1969 to 2068, as in POSIX
 _NO_DATE = np.datetime64("NaT", "us")
-_SPREADSHEET_EPOCH = np.datetime64("1899-12-30", "us")
+SPREADSHEET_EPOCH = np.datetime64("1899-12-30", "us")
 
 
 @lru_cache(maxsize=4096)
@@ -176,7 +176,7 @@ def from_serial(days: Floats) -> Dates:
     """Spreadsheets count days; an unformatted date column is saved as that count."""
     valid = (days >= 1) & (days < 100_000)
     microseconds = np.round(np.where(valid, days, 0) * 86_400).astype(np.int64) * 1_000_000
-    return np.where(valid, _SPREADSHEET_EPOCH + microseconds, _NO_DATE)
+    return np.where(valid, SPREADSHEET_EPOCH + microseconds, _NO_DATE)
 
 
 def _month_number(name: str) -> int:

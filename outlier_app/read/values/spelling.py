@@ -49,6 +49,12 @@ class CellCounts:
         return count > self.filled * (0.5 if len(self.words) <= FEW_WORDS else 0.8)
 
 
+def added_counts(
+    earlier: Mapping[str, CellCounts], later: Mapping[str, CellCounts]
+) -> dict[str, CellCounts]:
+    return {**earlier} | {name: earlier.get(name, CellCounts()) + x for name, x in later.items()}
+
+
 @dataclass(frozen=True)
 class Spelling:
     kind: Kind | Literal["boolean"]
