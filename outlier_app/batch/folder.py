@@ -13,7 +13,7 @@ from itertools import takewhile
 from pathlib import Path, PurePath
 
 from outlier_app import progress
-from outlier_app.export.writing import atomic_path, format_of, safe_file_name, write_table
+from outlier_app.export.writing import atomic_path, safe_file_name
 from outlier_app.model import Model
 from outlier_app.read.formats.partitions import partition_values
 from outlier_app.read.pictures.folders import folder_version
@@ -96,6 +96,8 @@ def score_into_folder(
     """The outcome of all the parts, and how many of them an earlier run had finished."""
     digest = hashlib.sha256(model.to_bytes()).hexdigest()
     finish = partial(_finish, model, digest, flagged_only, len(outputs))
+    if len(outputs) == 1:  # then the workers share its chunks
+        finish, executor = partial(finish, executor=executor), map
     total, skipped = Outcome(), 0
     progress.report("Scoring parts", 0)
     try:
@@ -116,7 +118,12 @@ def _output_name(name: Path, stem: str) -> Path:
 
 
 def _finish(
-    model: Model, model_digest: str, flagged_only: bool, parts: int, output: Output
+    model: Model,
+    model_digest: str,
+    flagged_only: bool,
+    parts: int,
+    output: Output,
+    executor: Executor = map,
 ) -> tuple[Outcome, bool]:
     part = output.part
     # By content: sizes and times can stay the same when a file is replaced.
@@ -134,12 +141,11 @@ def _finish(
     for folder in (output.drafts, output.path.parent):
         folder.mkdir(parents=True, exist_ok=True)
     draft = output.drafts / output.name.name
-    stream = Stream(model, [part], map, flagged_only)
+    stream = Stream(model, [part], executor, flagged_only)
     try:
         # A count of parts says little when there is only one; then its rows are counted.
         with nullcontext() if parts == 1 else progress.listening(None):
-            frames, spelt = stream.frames(format_of(draft)), output.partitions
-            write_table((frame.drop(columns=spelt) for frame in frames), draft)
+            stream.write(draft, left_out=output.partitions)
     except NoRows:
         if output.receipt.exists():  # the part had rows at an earlier run
             output.path.unlink(missing_ok=True)

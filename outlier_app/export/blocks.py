@@ -8,19 +8,19 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from outlier_app.read.values.texts import TEXT, text_bytes
+from outlier_app.read.values.texts import TEXT
 
 BLOCK_CELLS = 1_000_000
 _FEWEST_ROWS = 500  # each block costs time for each column, however few its rows
 
 
 def text_blocks(
-    frame: pd.DataFrame, convert: Callable[[pd.Series], pa.Array]
+    frame: pd.DataFrame, convert: Callable[[pd.Series], pa.Array], rows_before: int = 0
 ) -> Iterator[tuple[slice, list[pa.Array]]]:
     """Each block's rows, and its columns as `convert` gives them.
 
     Columns of one plain type are converted end to end in one call, which makes wide tables quick.
-    The index that `convert` sees has the cells' row positions.
+    The index that `convert` sees has the cells' row positions, counted on from `rows_before`.
     """
     alike = defaultdict(list)
     for at, dtype in enumerate(frame.dtypes):
@@ -28,11 +28,14 @@ def text_blocks(
     step = max(BLOCK_CELLS // max(frame.shape[1], 1), _FEWEST_ROWS)
     for start in range(0, len(frame), step):
         rows = slice(start, min(start + step, len(frame)))
-        size, texts = rows.stop - start, {}
+        size = rows.stop - start
+        texts: dict[int, pa.Array] = {}
         columns = [cells for _, cells in frame.iloc[rows].items()]
         for places in alike.values():
             cells = pd.concat([columns[at] for at in places], ignore_index=True)
-            text = convert(cells.set_axis(np.tile(np.arange(start, rows.stop), len(places))))
+            text = convert(
+                cells.set_axis(np.tile(np.arange(start, rows.stop) + rows_before, len(places)))
+            )
             texts |= {at: text.slice(number * size, size) for number, at in enumerate(places)}
         yield rows, [texts[at] for at in range(len(columns))]
 
@@ -42,9 +45,3 @@ def joined(*parts: pa.Array | str, separator: str = "", null: str | None = None)
     texts = (pa.scalar(x, TEXT) if isinstance(x, str) else x for x in (*parts, separator))
     nulls = "emit_null" if null is None else "replace"
     return pc.binary_join_element_wise(*texts, null_handling=nulls, null_replacement=null or "")
-
-
-def holds_any(text: pa.Array, characters: bytes) -> bool:
-    """One search through all the cells, which spares most columns a search in each."""
-    content = text_bytes(text)[0].tobytes()
-    return any(each in content for each in characters)

@@ -16,15 +16,15 @@ from numpy.typing import NDArray
 from outlier_app.read import guards
 from outlier_app.read.names import written_labels
 from outlier_app.read.values.cells import column_text
-from outlier_app.read.values.texts import TEXT, text_bytes
+from outlier_app.read.values.texts import TEXT, holds_any, text_bytes
 
-from .blocks import holds_any, joined, text_blocks
+from .blocks import joined, text_blocks
 
 BYTE_ORDER_MARK = "outlier_app.byte_order_mark"  # in a frame's `attrs`, it asks for one
 _QUOTED = ',"\r\n'
 
 
-def write_csv(frames: Iterable[pd.DataFrame], path: Path, compressed: bool) -> None:
+def write_csv(frames: Iterable[pd.DataFrame | bytes], path: Path, compressed: bool) -> None:
     with (
         path.open("wb") as file,
         gzip.GzipFile("", "wb", 4, file) if compressed else nullcontext(file) as stream,
@@ -32,18 +32,27 @@ def write_csv(frames: Iterable[pd.DataFrame], path: Path, compressed: bool) -> N
         stream.writelines(csv_blocks(frames, guarded=True))
 
 
-def csv_blocks(frames: Iterable[pd.DataFrame], guarded: bool) -> Iterator[bytes]:
-    """UTF-8 lines, in blocks of bounded size. `guarded` is for files, which spreadsheets open."""
-    convert = partial(_csv_cells, guarded=guarded)
+def csv_blocks(frames: Iterable[pd.DataFrame | bytes], guarded: bool) -> Iterator[bytes]:
+    """UTF-8 lines, in blocks of bounded size. `guarded` is for files, which spreadsheets open.
+
+    After the first frame, rows may also come as they do from `csv_lines`.
+    """
     for number, frame in enumerate(frames):
+        if isinstance(frame, bytes):
+            yield frame
+            continue
         if not number:
             if guarded and frame.attrs.get(BYTE_ORDER_MARK):
                 yield codecs.BOM_UTF8
-            labels = convert(pd.Series(written_labels(frame.columns), dtype=object))
+            labels = _csv_cells(pd.Series(written_labels(frame.columns), dtype=object), guarded)
             yield ",".join(labels.to_pylist()).encode() + b"\n"
-        for _, (*columns, last) in text_blocks(frame, convert):
-            lines = joined(*columns, joined(last, "\n", null=""), separator=",", null="")
-            yield text_bytes(lines)[0].tobytes()
+        yield from csv_lines(frame, guarded)
+
+
+def csv_lines(frame: pd.DataFrame, guarded: bool) -> Iterator[bytes]:
+    for _, (*columns, last) in text_blocks(frame, partial(_csv_cells, guarded=guarded)):
+        lines = joined(*columns, joined(last, "\n", null=""), separator=",", null="")
+        yield text_bytes(lines)[0].tobytes()
 
 
 def _csv_cells(cells: pd.Series, guarded: bool) -> pa.Array:
@@ -53,7 +62,7 @@ def _csv_cells(cells: pd.Series, guarded: bool) -> pa.Array:
     if cells.dtype.kind in "iu":
         return text
     text = guards.guarded(text) if guarded else text
-    if not holds_any(text, _QUOTED.encode()):
+    if not holds_any(text_bytes(text)[0], _QUOTED.encode()):
         return text
     needy = pc.match_substring_regex(text, f"[{_QUOTED}]")
     quoted = joined('"', pc.replace_substring(text.filter(needy), '"', '""'), '"')

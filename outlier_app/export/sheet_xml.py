@@ -140,7 +140,7 @@ def _numbers(cells: NDArray, kind: type) -> tuple[Floats, Formats]:
 def _without_zoned(cells: NDArray) -> NDArray:
     if cells.dtype != object:
         return cells
-    return np.where([getattr(cell, "tzinfo", None) is None for cell in cells], cells, None)
+    return np.array([None if getattr(cell, "tzinfo", None) else cell for cell in cells], object)
 
 
 def _durations(spans: NDArray, elapsed: bool) -> tuple[Floats, Formats]:

@@ -145,7 +145,10 @@ def cannot_write(path: Path | str, error: OSError) -> InputError:
 def write_table(
     rows: pd.DataFrame | Iterable[pd.DataFrame], path: Path | str, inputs: Inputs = ()
 ) -> None:
-    """One frame, or several with the same columns, in the format that the name's ending gives."""
+    """One frame, or several with the same columns, in the format that the name's ending gives.
+
+    CSV also takes lines that are spelt already: see `csv_blocks`.
+    """
     frames, format = [rows] if isinstance(rows, pd.DataFrame) else rows, format_of(path)
     with atomic_path(path, inputs) as temporary:
         if format == "xlsx":

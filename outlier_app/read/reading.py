@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -30,10 +30,10 @@ from .pictures.folders import picture_table
 from .remembered import Remembered
 from .totals import RunningTotals
 from .values.parsing import Columns
-from .values.spelling import CellCounts, decide
+from .values.spelling import CellCounts, added_counts, decide
 
 NOTES_ATTRIBUTE = "outlier_app.reader_notes"
-CHUNK_CELLS = 10_000_000
+CHUNK_ROWS, CHUNK_CELLS = 100_000, 10_000_000
 _PREVIEW_ROWS, _PREVIEW_COLUMNS, _PREVIEW_CHARACTERS = 12, 30, 200
 
 
@@ -85,7 +85,7 @@ def read_file(
     """The path - is standard input. Messages use `name`, if given, in place of the path."""
     if (pictures := _as_pictures(path, options, name)) is not None:
         return pictures
-    with _open_file(path, options, name, limited=True) as file:
+    with open_file(path, options, name, limited=True) as (file, _):
         limits.check_rows(file.source.rows, file.name)
         limits.check_memory(file.source.memory, file.name)
         chunks = file.source.chunks(limits.MAX_ROWS)
@@ -94,13 +94,13 @@ def read_file(
         if chunk.cells.empty:
             raise InputError(f"{file.name} has no rows of data.")
         report("Recognising numbers and dates")
-        return file.table(chunk, kinds)
+        return file.table(chunk, kinds, None, RunningTotals())
 
 
 def read_chunks(
     path: Path | str | Database,
     options: ReadOptions | None = None,
-    rows: int = 100_000,
+    rows: int = CHUNK_ROWS,
     kinds: Mapping[str, Kind] | None = None,
     version: Version | None = None,
 ) -> Iterator[Table]:
@@ -113,15 +113,22 @@ def read_chunks(
     if (pictures := _as_pictures(path, options)) is not None:
         yield pictures
         return
-    with _open_file(path, options, None, limited=False, version=version) as file:
+    with open_file(path, options, None, limited=False, version=version) as (file, check):
         counts: dict[str, CellCounts] = {}
+        rows_left, totals = 0, RunningTotals()
         report("Recognising numbers and dates")
         with listening(None):
-            for chunk in file.chunks(rows):
-                for name, more in Columns(chunk.cells).tally().items():
-                    counts[name] = counts.get(name, CellCounts()) + more
-        for chunk in file.chunks(rows):
-            if len(chunk.cells) and len(table := file.table(chunk, kinds, counts)):
+            for chunk in file.chunks(rows, check):
+                counts = added_counts(counts, Columns(chunk.cells).tally())
+                rows_left += len(chunk.cells)
+        for chunk in file.chunks(rows, check):
+            if not len(chunk.cells):
+                continue
+            rows_left -= len(chunk.cells)
+            table = file.table(chunk, kinds, counts, None if rows_left else totals)
+            if rows_left and not file.source.typed:
+                totals += RunningTotals.of(table)
+            if len(table):
                 yield table
 
 
@@ -129,11 +136,11 @@ def count_rows(path: Path | str, options: ReadOptions, most: int) -> int:
     """Without parsing any cell. It stops once it is past `most`."""
     if (pictures := _as_pictures(path, options)) is not None:
         return len(pictures)
-    with _open_file(path, options, None, limited=False) as file:
+    with open_file(path, options, None, limited=False) as (file, check):
         if file.source.rows:
             return file.source.rows
         count = 0
-        for chunk in file.chunks(100_000):
+        for chunk in file.chunks(CHUNK_ROWS, check):
             if (count := count + len(chunk.cells)) > most:
                 break
         return count
@@ -160,35 +167,35 @@ def _as_pictures(
     return picture_table(path, name)
 
 
-class _OpenFile:
-    """Turns the chunks of a file into tables. Chunks must be given in order."""
+@dataclass(frozen=True)
+class OpenFile:
+    """Turns the chunks of a file into tables."""
 
-    def __init__(self, name: str, source: Source, check: Callable[[], None], **origin: Any) -> None:
-        """`origin` has the fields of `Table` that say where it came from."""
-        self.name, self.source, self._check_unchanged, self._origin = name, source, check, origin
-        self._rows_read, self._totals = 0, RunningTotals()
+    name: str
+    source: Source
+    origin: dict[str, Any]  # the fields of `Table` that say where it came from
 
-    def chunks(self, rows: int) -> Iterator[RawChunk]:
-        fitting = max(CHUNK_CELLS // max(self.source.columns, 1), 1)
-        for chunk in self.source.chunks(min(rows, fitting)):
-            self._check_unchanged()
+    def fitting(self, rows: int) -> int:
+        return min(rows, max(CHUNK_CELLS // max(self.source.columns, 1), 1))
+
+    def chunks(self, rows: int, check_unchanged: Callable[[], None]) -> Iterator[RawChunk]:
+        for chunk in self.source.chunks(self.fitting(rows)):
+            check_unchanged()
             yield chunk
 
     def table(
         self,
         chunk: RawChunk,
         kinds: Mapping[str, Kind] | None,
-        counts: Mapping[str, CellCounts] | None = None,
+        counts: Mapping[str, CellCounts] | None,
+        totals: RunningTotals | None,
     ) -> Table:
-        """`counts` describe the whole file, and are needed if it has several chunks."""
+        """`counts` describe the whole file, and are needed if it has several chunks.
+
+        The chunk that ends the file comes with the `totals` of those before it.
+        """
         table = self._parsed(chunk, kinds, counts)
-        if self.source.typed:
-            return table
-        assert table.original is not None
-        self._rows_read += len(table)
-        if counts and any(one.rows != self._rows_read for one in counts.values()):
-            self._totals.add(table.frame, table.original)
-        elif self._totals.ends_in_totals(table.frame, table.original):
+        if totals and not self.source.typed and totals.ends_in_totals(table):
             # Parsed again, as an average or a label would have made whole numbers fractions.
             return self._parsed(_total_set_aside(chunk), kinds, counts)
         return table
@@ -223,7 +230,7 @@ class _OpenFile:
             unproven=frozenset(name for name, spelling in spellings.items() if spelling.unproven),
             options=options,
             byte_order_mark=source.byte_order_mark,
-            **self._origin,
+            **self.origin,
         )
 
 
@@ -250,18 +257,19 @@ def _file_notes(options: ReadOptions, renamed: tuple[str, ...]) -> Iterator[Note
 
 
 @contextmanager
-def _open_file(
+def open_file(
     path: Path | str | Database,
     options: ReadOptions | None,
     name: str | None,
     limited: bool,
     version: Version | None = None,
-) -> Iterator[_OpenFile]:
+) -> Iterator[tuple[OpenFile, Callable[[], None]]]:
+    """The file, and a check that it is unchanged."""
     options = options or ReadOptions()
     if isinstance(path, Database):
         with open_database(path, options, limited) as source:
-            database = (path.address, path.selection)
-            yield _OpenFile(path.name, source, lambda: None, path=path.path, database=database)
+            origin: dict[str, Any] = {"path": path.path, "database": (path.address, path.selection)}
+            yield OpenFile(path.name, source, origin), lambda: None
         return
     piped = str(path) == "-"
     name = name or ("standard input" if piped else str(path))
@@ -269,8 +277,13 @@ def _open_file(
         unchanged(path, name, version) as check,
         unpack(path, name, options.sheet, limited) as file,
     ):
-        origin, source = None if piped else Path(path).expanduser(), _source(file, options)
-        yield _OpenFile(file.name, source, check, path=origin, sheets=file.members or source.sheets)
+        own, source = None if piped else Path(path).expanduser(), _source(file, options)
+        if file.path != own:  # no other process can count on a temporary copy
+            source = replace(source, split=None)
+        yield (
+            OpenFile(file.name, source, {"path": own, "sheets": file.members or source.sheets}),
+            check,
+        )
 
 
 def _source(file: UnpackedFile, options: ReadOptions) -> Source:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from itertools import groupby
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
@@ -14,11 +15,12 @@ from pyarrow import csv
 from .. import limits
 from ..earlier import earlier_results
 from ..values.cells import is_gap, is_value
+from ..values.texts import TEXT, is_any
 from .aligned import Alignment, find_alignment
 
 ONE_COLUMN = "\x1f"  # a separator that does not occur
 
-_QUOTED = re.compile(r'(?:^|(?<=[\t;|, ]))"(?:[^"\\]|""|\\.)*"', re.MULTILINE | re.DOTALL)
+_QUOTED = re.compile(r'"(?<![^\n\t;|, ]")(?:[^"\\]++|""|\\.)*"', re.DOTALL)
 _LINE_END = re.compile(r"\r\n?|\n")
 _SAMPLE_CHARACTERS = 1 << 15
 
@@ -31,8 +33,8 @@ class Dialect:
     padded: bool = False  # blanks stand between a separator and an opening quote
     alignment: Alignment | None = None  # of columns that are told apart by their places
 
-    def parse(self, text: str, name: str, width: int = 1, blank_lines: bool = False) -> pa.Table:
-        """Text columns, at least `width` of them. Only the cells that a row lacks are null."""
+    def parse(self, lines: bytes, name: str, width: int = 1, blank_lines: bool = False) -> pa.Table:
+        """Whole lines of UTF-8 as at least `width` columns; only cells a row lacks are null."""
         widths = []
 
         def too_long(row: csv.InvalidRow) -> str:
@@ -42,12 +44,13 @@ class Dialect:
         # Arrow takes only an ASCII separator.
         separator = self.separator if self.separator.isascii() else ONE_COLUMN
         if self.alignment:
-            cells = map(self.alignment.split, _LINE_END.split(f"{text}\n")[:-1])
-            lines = "\n".join(map(ONE_COLUMN.join, cells))
+            cells = map(self.alignment.split, _LINE_END.split(lines.decode())[:-1])
+            lines = "".join(f"{ONE_COLUMN.join(row)}\n" for row in cells).encode()
             return Dialect(ONE_COLUMN, quote="").parse(lines, name, width, blank_lines)
-        plain = self._with_literal_quotes(self._unpadded(text))
-        data = plain.replace(self.separator, separator).encode() + b"\n"
-        columns = dict.fromkeys(map(str, range(width)), pa.large_string())
+        data = self._with_literal_quotes(self._unpadded(lines))
+        if separator != self.separator:
+            data = data.replace(self.separator.encode(), separator.encode())
+        columns = dict.fromkeys(map(str, range(width)), TEXT)
         table = csv.read_csv(
             pa.py_buffer(data),
             csv.ReadOptions(use_threads=False, block_size=len(data), column_names=list(columns)),
@@ -65,21 +68,23 @@ class Dialect:
         if widths:
             limits.check_columns(max(widths), name)
             limits.check_memory(8 * max(widths) * (len(table) + len(widths)), name)
-            return self.parse(text, name, max(widths), blank_lines)
+            return self.parse(lines, name, max(widths), blank_lines)
         if separator != self.separator:
             restored = [pc.replace_substring(cells, separator, self.separator) for cells in table]
             return pa.table(restored, table.column_names)
         return table
 
-    def has_stray_quote(self, text: str, parsed: pa.Table) -> bool:
+    def has_stray_quote(self, lines: bytes, parsed: pa.Table) -> bool:
         """Whether a stray quote pairs with a later one. Arrow joins the rows between silently."""
-        if self.quote not in text or len(parsed) >= text.count("\n"):
+        if not self.quote or self.quote.encode() not in lines:
             return False
-        joined = rf"(?s)\n.*{self.quote}$"
-        if not any(pc.any(pc.match_substring_regex(cells, joined)).as_py() for cells in parsed):
+        if len(parsed) >= np.count_nonzero(np.frombuffer(lines, np.uint8) == ord("\n")):
+            return False
+        suspects = (cells.filter(pc.ends_with(cells, self.quote)) for cells in parsed)
+        if not any(pc.any(pc.match_substring(cells, "\n")).as_py() for cells in suspects):
             return False
         after_closing = rf"{self._start}{self._quoted}.?([^\r\n{re.escape(self.separator)}]?)"
-        return any(re.findall(after_closing, self._unpadded(text)))
+        return any(re.findall(after_closing, self._unpadded(lines).decode()))
 
     @property
     def _start(self) -> str:
@@ -92,31 +97,42 @@ class Dialect:
         escaped = r"\\.|" if self.escape else ""
         return f"{self.quote}(?:{escaped}[^{self.quote}]|{self.quote * 2})*+"
 
-    def _with_literal_quotes(self, text: str) -> str:
+    def _is_well_quoted(self, lines: bytes) -> bool:
+        """Whether quotes stand only around whole cells, or doubled within them."""
+        if not self.quote or self.quote.encode() not in lines:
+            return True
+        data = np.frombuffer(lines, np.uint8)
+        quotes = np.flatnonzero(data == ord(self.quote))
+        outside = np.concatenate([data[quotes[::2] - 1], data[quotes[1::2] + 1]])
+        allowed = f"\r\n{self.separator}{self.quote}".encode("ascii", "ignore")
+        return not self.escape and bool(is_any(outside, allowed).all())
+
+    def _with_literal_quotes(self, lines: bytes) -> bytes:
         """Arrow drops the quotes from a cell that only begins with some: "Best" buy."""
-        if not self.quote or self.quote not in text:
-            return text
+        if self._is_well_quoted(lines):
+            return lines
         quote, ends = self.quote, rf"\r\n{re.escape(self.separator)}"
-        # Arrow's search is far quicker than Python's, and spares nearly every file the latter.
+        # Arrow's search is far quicker than Python's, and spares most other files the latter.
         suspect = rf"(^|[{ends}]){quote}[^{quote}\r\n]*{quote} *[^{quote} {ends}]"
-        if not pc.match_substring_regex(pa.scalar(text, pa.large_string()), suspect).as_py():
-            return text
+        if not pc.match_substring_regex(pa.scalar(lines, TEXT), suspect).as_py():
+            return lines
 
         def requoted(cell: re.Match[str]) -> str:
             if not cell[1].strip() or _LINE_END.search(cell[0]):
                 return cell[0]
             return quote + cell[0].replace(quote, quote * 2) + quote
 
-        return re.sub(rf"{self._start}{self._quoted}{quote}?([^{ends}]*)", requoted, text)
+        cell = rf"{self._start}{self._quoted}{quote}?([^{ends}]*)"
+        return re.sub(cell, requoted, lines.decode()).encode()
 
-    def _unpadded(self, text: str) -> str:
+    def _unpadded(self, lines: bytes) -> bytes:
         """Remove the blanks before each cell, for which Arrow has no option."""
         blanks = rf"{self._start}(?: *({self._quoted}.?)| +)"
         if self.separator == " ":
-            text, blanks = text.replace("\t", " "), blanks + r"| ++(?![^\r\n])"
+            lines, blanks = lines.replace(b"\t", b" "), blanks + r"| ++(?![^\r\n])"
         elif not self.padded:
-            return text
-        return "".join(filter(None, re.split(blanks, text)))
+            return lines
+        return "".join(filter(None, re.split(blanks, lines.decode()))).encode()
 
 
 def detect_dialect(lines: Sequence[str], separator: str | None) -> Dialect:
@@ -144,8 +160,14 @@ def detect_dialect(lines: Sequence[str], separator: str | None) -> Dialect:
         separator,
         quote,
         escape="\\" if escaped else None,
-        padded=bool(re.search(rf"{re.escape(separator)} +{quote}", text)),
+        padded=_is_padded(text, re.escape(separator), quote),
     )
+
+
+def _is_padded(text: str, separator: str, quote: str) -> bool:
+    """Quoted cells are passed over whole, as one may end in a separator and a blank."""
+    cells = rf"(?:^|{separator}){quote}(?:[^{quote}]++|{quote * 2})*+{quote}|({separator} +{quote})"
+    return f" {quote}" in text and any(re.findall(cells, text, re.MULTILINE))
 
 
 def _guess(text: str, separators: list[str]) -> Dialect:

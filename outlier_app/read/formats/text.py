@@ -4,6 +4,8 @@ import codecs
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
 from typing import TextIO
 
 from outlier_app.errors import InputError
@@ -23,7 +25,9 @@ def detect_encoding(file: UnpackedFile) -> str:
         # ASCII says nothing about the encoding, and the first accent may come on the last line.
         blocks = iter(lambda: stream.read(_SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES), b"")
         sample = next((block for block in blocks if b"\0" in block or not block.isascii()), None)
-    if sample is None:
+    if sample is None or (
+        b"\0" not in sample and sample.decode(errors="ignore").encode() == sample
+    ):
         return "utf-8"
     import chardet  # only now, as it is slow to import
 
@@ -69,11 +73,53 @@ def has_byte_order_mark(file: UnpackedFile) -> bool:
 @contextmanager
 def open_text(file: UnpackedFile, encoding: str, errors: str = "strict") -> Iterator[TextIO]:
     """Line ends stay as they are, and a byte-order mark is skipped."""
+    with (
+        _decoding(file, encoding),
+        file.path.open(encoding=encoding, errors=errors, newline="") as stream,
+    ):
+        if stream.read(1) != "\ufeff":
+            stream.seek(0)
+        yield stream
+
+
+@dataclass(frozen=True)
+class Offset:
+    """A place in a text file, from which it can be decoded."""
+
+    byte: int = 0
+    state: tuple[bytes, int] | None = None  # of the decoder, such as half a character
+
+
+def utf8_length(file: UnpackedFile, encoding: str, lines: int) -> int:
+    """How many of the bytes from `utf8_blocks` are the first lines, or a byte-order mark."""
+    with _decoding(file, encoding), file.path.open(encoding=_codec(encoding), newline="") as stream:
+        head = "".join(islice(stream, lines)) or "\ufeff" * (stream.read(1) == "\ufeff")
+        return len(head.encode())
+
+
+def utf8_blocks(
+    file: UnpackedFile, encoding: str, size: int, start: Offset
+) -> Iterator[tuple[bytes, Offset]]:
+    """The text as UTF-8, cut anywhere, each block with the place where it ends."""
+    decoder, as_it_is = codecs.getincrementaldecoder(_codec(encoding))(), is_utf8(encoding)
+    if start.state:
+        decoder.setstate(start.state)
+    with _decoding(file, encoding), file.path.open("rb") as stream:
+        stream.seek(start.byte)
+        while block := stream.read(size):
+            text = decoder.decode(block)
+            yield block if as_it_is else text.encode(), Offset(stream.tell(), decoder.getstate())
+        yield decoder.decode(b"", final=True).encode(), Offset(stream.tell(), decoder.getstate())
+
+
+def _codec(encoding: str) -> str:
+    return "utf-8" if is_utf8(encoding) else encoding  # utf-8-sig would drop the mark
+
+
+@contextmanager
+def _decoding(file: UnpackedFile, encoding: str) -> Iterator[None]:
     try:
-        with file.path.open(encoding=encoding, errors=errors, newline="") as stream:
-            if stream.read(1) != "\ufeff":
-                stream.seek(0)
-            yield stream
+        yield
     except UnicodeError as error:
         if getattr(error, "reason", "") in ("unexpected end of data", "truncated data"):
             raise damaged(file.name) from error

@@ -11,13 +11,15 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from outlier_app.arrays import Bools, Ints
 
-from .texts import text_bytes
+from .texts import Bytes, among, from_bytes, text_bytes
 
 _BATCH_CELLS = 1 << 17  # bounds the memory of temporary arrays
+_MASKED_CELLS = 1 << 13  # few enough to stay in the processor's cache
 _Form = TypeVar("_Form")
 
 
@@ -25,32 +27,35 @@ _Form = TypeVar("_Form")
 class Shapes:
     cells: pa.LargeStringArray  # without nulls
     distinct: pa.LargeStringArray
-    index: NDArray[np.int32]  # of each cell's shape in `distinct`
+    index: Ints  # of each cell's shape in `distinct`
     counts: NDArray[np.intp]  # of each shape
 
     @classmethod
     def of(cls, cells: pa.LargeStringArray) -> "Shapes":
         data, offsets = text_bytes(cells)
-        digit = data - np.uint8(ord("0")) < 10
-        masked = np.where(digit, np.uint8(ord("9")), data)
-        # A zero that opens a number stays: 007 is a code, and 0.123 cannot mean 123.
-        inside = digit | (data == ord(".")) | (data == ord(","))
-        masked[1:][(data[1:] == ord("0")) & ~inside[:-1]] = ord("0")
-        starts = offsets[:-1][np.diff(offsets) > 0]
-        masked[starts[data[starts] == ord("0")]] = ord("0")
-        encoded = pa.LargeStringArray.from_buffers(
-            len(cells), pa.py_buffer(offsets), pa.py_buffer(masked)
-        ).dictionary_encode()
-        index = encoded.indices.to_numpy()
+        masked = np.empty_like(data)
+        for start in range(0, len(cells), _MASKED_CELLS):
+            edges = offsets[start : start + _MASKED_CELLS + 1]
+            own = slice(edges[0], edges[-1])
+            masked[own] = _masked(data[own], edges - edges[0])
+        encoded = from_bytes(masked, offsets).dictionary_encode()
+        index = encoded.indices.to_numpy().astype(np.int64)
         return cls(cells, encoded.dictionary, index, np.bincount(index))
 
-    def batches(self, forms: Mapping[int, _Form]) -> Iterator[tuple[_Form, Ints, pa.Array]]:
-        """For each shape in `forms`: its form, and the rows and cells that have it."""
-        order, ends = pc.sort_indices(self.index).to_numpy(), self.counts.cumsum()
+    def batches(self, forms: Mapping[int, _Form]) -> Iterator[tuple[_Form, Ints, Bytes]]:
+        """For each shape in `forms`: its form, and the rows and cells that have it.
+
+        Cells of one shape are equally long, so their bytes form a matrix.
+        """
+        if not forms:
+            return
+        order, ends = pc.sort_indices(self.index).to_numpy().view(np.int64), self.counts.cumsum()
+        data, offsets = text_bytes(self.cells)
         for at, form in forms.items():
+            windows = sliding_window_view(data, len(self.distinct[at].as_buffer()))
             for start in range(ends[at] - self.counts[at], ends[at], _BATCH_CELLS):
                 rows = order[start : min(start + _BATCH_CELLS, ends[at])]
-                yield form, rows, self.cells.take(rows)
+                yield form, rows, windows[offsets[rows]]
 
     def matching(self, pattern: str) -> dict[int, str]:
         """The shapes, by position, that match `pattern`. Keeps free text out of Python loops."""
@@ -59,5 +64,14 @@ class Shapes:
 
     def among(self, words: frozenset[str]) -> Bools:
         """Which shapes are one of the lower-case `words`, in any letter case."""
-        found = pc.is_in(pc.ascii_lower(self.distinct), pa.array(words, pa.large_string()))
-        return found.to_numpy(zero_copy_only=False)
+        return among(self.distinct, words)
+
+
+def _masked(data: Bytes, edges: Ints) -> Bytes:
+    """A zero that opens a number stays: 007 is a code, and 0.123 cannot mean 123."""
+    digit = data - np.uint8(ord("0")) < 10
+    inside = np.empty(len(data) + 1, dtype=bool)  # of a number, by the byte before
+    inside[1:] = digit | (data == ord(".")) | (data == ord(","))
+    inside[edges] = False
+    digit &= inside[:-1] | (data != ord("0"))
+    return np.maximum(data, digit.view(np.uint8) * np.uint8(ord("9")))
