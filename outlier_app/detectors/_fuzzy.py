@@ -1,11 +1,12 @@
 """The fit that the fuzzy detectors share: k centres, and a noise cluster equally far from all."""
 
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
 
 import numpy as np
 
-from outlier_app.kernels.centres import alternate, each_start, initial_draws, seed_centres
-from outlier_app.kernels.linear import squared_distances
+from outlier_app.kernels.centres import Start, alternate, each_start
+from outlier_app.kernels.first_centres import initial_draws, seed_centres
+from outlier_app.kernels.pairwise import squared_distances
 from outlier_app.kernels.spread import LARGEST_VALUE
 from outlier_app.kernels.tiles import SMALLEST_DISTANCE, to_tiles
 
@@ -22,15 +23,6 @@ Fuzziness = Annotated[
         slider=(1.1, 4),
     ),
 ]
-
-
-class Start(NamedTuple):
-    """The result of one random start."""
-
-    objective: float
-    rounds: int
-    centres: Floats
-    shapes: Floats | None = None
 
 
 class NoiseClustering(CentreDetector):
@@ -65,11 +57,10 @@ class NoiseClustering(CentreDetector):
         kept = tiles if partition.kept.all() else to_tiles(X[partition.kept], origin, self.delta_)
         draws = initial_draws(generator, self._plan_starts(X), len(self.centres_))
 
-        def fit(start: int) -> Start:
-            if start == 0:
-                return self._converge(tiles, len(X), (partition.centres - origin) / self.delta_)
-            centres = seed_centres(kept, int(partition.kept.sum()), draws[start])
-            return self._converge(tiles, len(X), centres)
+        def fit(first: int, stop: int) -> list[Start]:
+            seeds = [] if first else [(partition.centres - origin) / self.delta_]
+            seeds += seed_centres(kept, int(partition.kept.sum()), draws[max(first, 1) : stop])
+            return self._converge(tiles, len(X), seeds)
 
         starts = each_start(fit, len(draws), tiles, "Sharing rows among clusters")
         self.n_iter_ = sum(start.rounds for start in starts)
@@ -90,9 +81,8 @@ class NoiseClustering(CentreDetector):
     def _plan_starts(self, X: Floats) -> int:
         return self.n_init
 
-    def _converge(self, tiles: Floats, rows: int, centres: Floats) -> Start:
-        result = alternate(tiles, rows, centres, *self._rule(), self._medoids, MOST_ROUNDS)
-        return Start(*result, centres)
+    def _converge(self, tiles: Floats, rows: int, seeds: list[Floats]) -> list[Start]:
+        return alternate(tiles, rows, seeds, *self._rule(), self._medoids, MOST_ROUNDS)
 
     def _store(self, start: Start, X: Floats) -> None:
         """Store the best start, whose centres are back in the table's units."""

@@ -7,9 +7,10 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from outlier_app.kernels.centres import alternate, each_start, initial_draws, seed_centres
+from outlier_app.kernels.centres import Start, alternate, each_start
+from outlier_app.kernels.first_centres import initial_draws, seed_centres
 from outlier_app.kernels.hashing import hash_rows
-from outlier_app.kernels.linear import squared_distances
+from outlier_app.kernels.pairwise import squared_distances
 from outlier_app.kernels.tiles import NEAREST, to_tiles
 
 from ._base import Bools, Detector, Floats, Ints, Mechanism, Param
@@ -139,9 +140,9 @@ def _best_centres(X: Floats, draws: Floats) -> Floats:
     origin = middle_row(X)
     tiles = to_tiles(X, origin, 1.0)
 
-    def fit(start: int) -> tuple[float, Floats]:
-        centres = seed_centres(tiles, len(X), draws[start])
-        return alternate(tiles, len(X), centres, NEAREST, 0.0, False, MOST_ROUNDS)[0], centres
+    def fit(first: int, stop: int) -> list[Start]:
+        seeds = seed_centres(tiles, len(X), draws[first:stop])
+        return alternate(tiles, len(X), seeds, NEAREST, 0.0, False, MOST_ROUNDS)
 
-    fits = each_start(fit, len(draws), tiles, "Finding clusters")
-    return min(fits, key=lambda found: found[0])[1] + origin
+    starts = each_start(fit, len(draws), tiles, "Finding clusters")
+    return min(starts, key=lambda start: start.objective).centres + origin

@@ -9,10 +9,12 @@ from outlier_app import progress
 from outlier_app.array_specs import require
 from outlier_app.kernels.neighbours import build_index
 from outlier_app.kernels.neighbours_density import fit_densities, outlier_factors
-from outlier_app.kernels.threads import in_blocks
+from outlier_app.kernels.threads import in_blocks, map_rows
 
 from ._base import Bools, Floats, Info, Paper, Param
 from ._neighbours import NeighbourDetector
+
+_ROWS_PER_BLOCK = 1 << 15  # their lists of neighbours stay in the cache
 
 
 class FeatureBagging(NeighbourDetector):
@@ -64,15 +66,25 @@ class FeatureBagging(NeighbourDetector):
         require(self.subspaces_.any(axis=1), "subspaces_")
 
     def _score_batch(self, X: Floats) -> Floats:
-        def score_in(number: int, _: int) -> Floats:
-            columns = self.subspaces_[number]
+        def score_in(start: int, _: int) -> Floats:
+            columns = self.subspaces_[firsts[start]]
             # Built afresh: that is quick, and keeping them all would multiply the table's memory.
             index = build_index(self.rows_[:, columns])
-            fitted = self.densities_[number][:, index.first_rows]
-            factors = outlier_factors(index, self.n_neighbors_, fitted, X.compress(columns, axis=1))
-            return self.weights_[number] * factors
+            fitted = self.densities_[firsts[start]][:, index.first_rows]
 
-        return reduce(np.add, in_blocks(score_in, len(self.subspaces_), 1))
+            def factors(rows: Floats) -> Floats:
+                projected = rows.compress(columns, axis=1)
+                return outlier_factors(index, self.n_neighbors_, fitted, projected)
+
+            return map_rows(factors, _ROWS_PER_BLOCK, X)
+
+        # With few columns the widest subspaces, which are the slowest, are often drawn twice.
+        _, firsts, drawn = np.unique(
+            self.subspaces_, axis=0, return_index=True, return_inverse=True
+        )
+        found = in_blocks(score_in, len(firsts), 1)
+        weighted = zip(self.weights_, drawn, strict=True)
+        return reduce(np.add, (weight * found[number] for weight, number in weighted))
 
     def _choose_subspaces(self, width: int) -> tuple[Bools, Floats]:
         """A mask of columns for each subspace, and its weight in the mean."""

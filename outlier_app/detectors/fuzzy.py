@@ -5,13 +5,14 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from outlier_app.kernels.centres import alternate_with_shapes
-from outlier_app.kernels.linear import project, squared_distances
+from outlier_app.kernels.centres import Start, alternate_with_shapes
+from outlier_app.kernels.linear import project
+from outlier_app.kernels.pairwise import squared_distances
 from outlier_app.kernels.tiles import ENTROPY, POLYNOMIAL, POWER, SMALLEST_DISTANCE
 
 from ._base import Bools, Floats, Info, Ints, Paper, Param
 from ._effort import MOST_SHAPED_COLUMNS, affordable, covariance_cost
-from ._fuzzy import Fuzziness, NoiseClustering, Start, relative_memberships
+from ._fuzzy import Fuzziness, NoiseClustering, relative_memberships
 from ._kmeans import MOST_ROUNDS
 from ._whitening import squared_lengths
 
@@ -144,12 +145,17 @@ class FuzzyGustafsonKessel(FuzzyCMeans):
         self._most_rounds = affordable(cost * starts, MOST_ROUNDS, least=10)
         return starts
 
-    def _converge(self, tiles: Floats, rows: int, centres: Floats) -> Start:
+    def _converge(self, tiles: Floats, rows: int, seeds: list[Floats]) -> list[Start]:
         if not self.shaped_:
-            return super()._converge(tiles, rows, centres)
-        shapes = np.tile(np.eye(centres.shape[1]), (len(centres), 1, 1))
+            return super()._converge(tiles, rows, seeds)
         params = float(self.m), float(self.max_condition), self._most_rounds
-        return Start(*alternate_with_shapes(tiles, rows, centres, shapes, *params), centres, shapes)
+
+        def fit(centres: Floats) -> Start:
+            shapes = np.tile(np.eye(centres.shape[1]), (len(centres), 1, 1))
+            result = alternate_with_shapes(tiles, rows, centres, shapes, *params)
+            return Start(*result, centres, shapes)
+
+        return list(map(fit, seeds))
 
     def _store(self, start: Start, X: Floats) -> None:
         super()._store(start, X)

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from outlier_app.kernels.linear import squared_distances
+from outlier_app.kernels.pairwise import squared_distances
 
 from ._base import Floats, Info, Paper
 from ._fuzzy import Fuzziness, relative_memberships

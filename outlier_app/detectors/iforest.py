@@ -1,15 +1,15 @@
 from typing import Annotated
 
 from outlier_app.far_rows import fit_ranges, range_ratios
-from outlier_app.kernels.isolation import expected_lengths, grow_trees, total_path_lengths
+from outlier_app.kernels.isolation import Forest, expected_lengths, grow_trees, total_path_lengths
 from outlier_app.kernels.threads import map_rows
 
 from ._base import Detector, Floats, Info, Paper, Param
 
 USUAL_SAMPLE = 256
-# Trees times the rows in each; the forest takes up to 40 bytes for every one.
+# Trees times the rows in each; the forest takes up to 64 bytes for every one.
 LARGEST_FOREST = 1 << 24
-_ROWS_PER_BLOCK = 2048
+_ROWS_PER_BLOCK = 4096
 
 
 class IsolationForest(Detector):
@@ -52,8 +52,11 @@ class IsolationForest(Detector):
         self.middles_, self.widths_ = fit_ranges(X, random)
 
     def _score(self, X: Floats) -> Floats:
-        return 2.0 ** (-map_rows(self._path_lengths, _ROWS_PER_BLOCK, X) / self.expected_length_)
+        forest = Forest.of(self.columns_, self.cuts_, self.lengths_)
 
-    def _path_lengths(self, X: Floats) -> Floats:
-        totals = total_path_lengths(X, self.columns_, self.cuts_, self.lengths_)
-        return totals / range_ratios(X, self.middles_, self.widths_) / len(self.cuts_)
+        def scores(rows: Floats) -> Floats:
+            ratios = range_ratios(rows, self.middles_, self.widths_)
+            lengths = total_path_lengths(rows, forest) / ratios / len(self.cuts_)
+            return 2.0 ** (-lengths / self.expected_length_)
+
+        return map_rows(scores, _ROWS_PER_BLOCK, X)

@@ -1,13 +1,13 @@
-"""Find cluster centres: k-means++ starts, then memberships and centres in turn."""
+"""Find cluster centres from several starts: memberships and centres in turn."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from outlier_app.arrays import Floats, Ints
 
-from .threads import in_blocks, kernel
+from .threads import CORES, in_blocks, kernel
 from .tiles import (
     ENTROPY,
     NEAREST,
@@ -18,102 +18,146 @@ from .tiles import (
     measure,
     update_memberships,
 )
-
-T = TypeVar("T")
+from .vector_code import aligned
 
 _MIN_VALUES_FOR_THREADS = 4096
+_VALUES_IN_CACHE = 1 << 20
+_MOST_STARTS_TOGETHER = 5
 
 
-def each_start(fit: Callable[[int], T], starts: int, tiles: Floats, stage: str) -> list[T]:
-    """Run every start. They share nothing, so each core takes whole starts."""
-    if tiles.size < _MIN_VALUES_FOR_THREADS:
-        return [fit(start) for start in range(starts)]
-    return in_blocks(lambda start, _: fit(start), starts, 1, stage)
+class Start(NamedTuple):
+    """The result of one random start."""
+
+    objective: float
+    rounds: int
+    centres: Floats
+    shapes: Floats | None = None
 
 
-def initial_draws(generator: np.random.Generator, starts: int, clusters: int) -> Floats:
-    """Uniform numbers for `seed_centres`: start x cluster x trial."""
-    return generator.random((starts, clusters, 2 + int(np.log(clusters))))
+def each_start(
+    fit: Callable[[int, int], list[Start]], starts: int, tiles: Floats, stage: str
+) -> list[Start]:
+    """Call `fit(first, stop)` for groups of starts, on all cores. No start affects another.
 
-
-@kernel(fastmath={"reassoc"})
-def seed_centres(tiles: Floats, rows: int, draws: Floats) -> Floats:
-    """Greedy k-means++: each centre is the best of a few rows drawn by squared distance.
-
-    There is one centre for each row of `draws`, or for each distinct row if those are fewer.
+    The starts of a group share each pass over the tiles: a large table is slow to read.
     """
-    clusters, trials = draws.shape
-    centres = np.empty((clusters, tiles.shape[1]))
-    candidates = np.empty((trials, tiles.shape[1]))
-    distances = np.empty((len(tiles), trials, TILE))
-    nearest = np.full((len(tiles), TILE), np.inf)
-    drawn = np.full(trials, int(draws[0, 0] * rows))
-    for cluster in range(clusters):
-        if cluster and not _draw(nearest.reshape(-1)[:rows], draws[cluster], drawn):
-            return centres[:cluster]
-        for trial in range(trials):
-            copy_row(tiles, drawn[trial], candidates[trial])
-        costs = np.zeros(trials)
-        for tile in range(len(tiles)):
-            count = min(TILE, rows - tile * TILE)
-            measure(tiles[tile], candidates, distances[tile])
-            for trial in range(trials):
-                cost = 0.0
-                for row in range(count):
-                    cost += min(nearest[tile, row], distances[tile, trial, row])
-                costs[trial] += cost
-        best = 0
-        for trial in range(trials):
-            best = trial if costs[trial] < costs[best] else best
-        copy_row(tiles, drawn[best], centres[cluster])
-        for tile in range(len(tiles)):
-            for row in range(min(TILE, rows - tile * TILE)):
-                nearest[tile, row] = min(nearest[tile, row], distances[tile, best, row])
-    return centres
+    if tiles.size < _MIN_VALUES_FOR_THREADS:
+        return fit(0, starts)
+    together = min(-(-starts // CORES), _MOST_STARTS_TOGETHER)
+    groups = in_blocks(fit, starts, together if tiles.size > _VALUES_IN_CACHE else 1, stage)
+    return [start for group in groups for start in group]
 
 
-@kernel(fastmath=False)
-def _draw(weights: Floats, draws: Floats, drawn: Ints) -> bool:
-    """Draw rows in proportion to their weights, unless those are all zero."""
-    total = 0.0
-    for weight in weights:
-        total += weight
-    for trial in range(len(draws)):
-        target, row, cumulative = draws[trial] * total, 0, weights[0]
-        while cumulative <= target and row < len(weights) - 1:
-            row += 1
-            cumulative += weights[row]
-        drawn[trial] = row
-    return total > 0
+def alternate(
+    tiles: Floats,
+    rows: int,
+    starts: Sequence[Floats],
+    rule: int,
+    parameter: float,
+    snap: bool,
+    most: int,
+) -> list[Start]:
+    """From each set of centres, alternate memberships and centres until no membership moves."""
+    centres, ends = np.concatenate(starts), np.cumsum([0, *map(len, starts)])
+    objectives, rounds = _alternate(tiles, rows, centres, ends, rule, parameter, snap, most)
+    return list(map(Start, objectives.tolist(), rounds.tolist(), np.split(centres, ends[1:-1])))
 
 
 @kernel()
-def alternate(
-    tiles: Floats, rows: int, centres: Floats, rule: int, parameter: float, snap: bool, most: int
-) -> tuple[float, int]:
-    """Move `centres` in place until no membership moves; return the objective and the rounds."""
-    clusters = len(centres) + (rule != NEAREST)
-    memberships = np.zeros((len(tiles), clusters, TILE))
-    distances = np.ones((clusters, TILE))  # the noise cluster keeps this distance
-    work = np.zeros((4, clusters, TILE))
-    for rounds in range(1, most + 1):
-        if snap:  # for medoids
-            _snap_to_rows(tiles, rows, centres)
+def _alternate(
+    tiles: Floats,
+    rows: int,
+    centres: Floats,
+    ends: Ints,
+    rule: int,
+    parameter: float,
+    snap: bool,
+    most: int,
+) -> tuple[Floats, Ints]:
+    """Move `centres` in place; those of a start lie between two `ends`."""
+    starts, clusters = len(ends) - 1, 0
+    for start in range(starts):
+        clusters = max(clusters, ends[start + 1] - ends[start] + 1)
+    scratch, previous = aligned((6, clusters, TILE)), centres.copy()
+    scratch[:] = 0.0
+    objectives, rounds = np.zeros(starts), np.zeros(starts, np.int64)
+    running, moved = np.arange(starts), np.zeros(starts, np.bool_)
+    while len(running):
         sums, totals = np.zeros(centres.shape), np.zeros(len(centres))
-        moved, objective = 0, 0.0
-        for tile in range(len(tiles)):
-            count = min(TILE, rows - tile * TILE)
-            measure(tiles[tile], centres, distances)
-            change = update_memberships(rule, parameter, distances, count, memberships[tile], work)
-            moved, objective = moved + change[0], objective + change[1]
-            add_weighted(tiles[tile], work[0], sums, totals)
-        if not moved or rounds == most:
-            break
-        _move_centres(centres, sums, totals)
-    if rule == ENTROPY:
-        for share in memberships.reshape(-1):
-            objective += parameter * share * np.log(share) if share > 0 else 0.0
-    return objective, rounds
+        for start in running:
+            if snap:  # for medoids
+                _snap_to_rows(tiles, rows, centres[ends[start] : ends[start + 1]])
+            moved[start], objectives[start] = rounds[start] == 0, 0.0
+        for number in range(len(tiles)):
+            tile, count = tiles[number], min(TILE, rows - number * TILE)
+            for start in running:
+                own = slice(ends[start], ends[start + 1])
+                # The last round's memberships are worked out again, only until one has moved.
+                compare = rule != NEAREST and not moved[start]
+                if compare:
+                    _share(tile, count, previous[own], rule, parameter, scratch)
+                changes, objective = _share(tile, count, centres[own], rule, parameter, scratch)
+                moved[start] |= compare and changes > 0
+                objectives[start] += objective
+                add_weighted(tile, scratch[0], sums[own], totals[own])
+        left = 0
+        for start in running:
+            own = slice(ends[start], ends[start + 1])
+            _copy(centres[own], previous[own])
+            _move_centres(centres[own], sums[own], totals[own])
+            if rule == NEAREST:  # the same labels give exactly the same means
+                moved[start] |= _differ(centres[own], previous[own])
+            rounds[start] += 1
+            if moved[start] and rounds[start] < most:
+                running[left], left = start, left + 1
+                continue
+            _copy(previous[own], centres[own])
+            if rule == ENTROPY:
+                entropy = _entropy(tiles, rows, centres[own], rule, parameter, scratch)
+                objectives[start] -= parameter * entropy
+        running = running[:left]
+    return objectives, rounds
+
+
+@kernel()
+def _share(
+    tile: Floats, count: int, centres: Floats, rule: int, parameter: float, scratch: Floats
+) -> tuple[int, float]:
+    """`update_memberships` under these centres: `scratch` holds its work, then the memberships."""
+    distances = scratch[5, : len(centres) + (rule != NEAREST)]
+    distances[-1] = 1.0  # the distance of the noise cluster
+    measure(tile, centres, distances)
+    return update_memberships(rule, parameter, distances, count, scratch[4], scratch)
+
+
+@kernel()
+def _entropy(
+    tiles: Floats, rows: int, centres: Floats, rule: int, parameter: float, scratch: Floats
+) -> float:
+    total = 0.0
+    for tile in range(len(tiles)):
+        _share(tiles[tile], min(TILE, rows - tile * TILE), centres, rule, parameter, scratch)
+        for cluster in range(len(centres) + 1):
+            for share in scratch[4, cluster]:
+                total -= share * np.log(share) if share > 0 else 0.0
+    return total
+
+
+@kernel()
+def _copy(centres: Floats, target: Floats) -> None:
+    """Numba takes seconds to compile an assignment of one array to another."""
+    for cluster in range(len(centres)):
+        for column in range(centres.shape[1]):
+            target[cluster, column] = centres[cluster, column]
+
+
+@kernel()
+def _differ(centres: Floats, others: Floats) -> bool:
+    differ = False
+    for cluster in range(len(centres)):
+        for column in range(centres.shape[1]):
+            differ |= centres[cluster, column] != others[cluster, column]
+    return differ
 
 
 @kernel()

@@ -5,16 +5,26 @@ A branch that ends early goes on through cuts at infinity, so every walk takes t
 steps and needs no branching.
 """
 
+from functools import reduce
+from typing import Any, NamedTuple, Self
+
 import numpy as np
+from numba import types
+from numba.core import cgutils
 from numpy.typing import NDArray
 
 from outlier_app.arrays import Floats, Ints
 
+from .lanes import lowest_bit
 from .threads import kernel
+from .vector_code import VectorCode, intrinsic
 
 Columns = NDArray[np.uint32]
+Keys = NDArray[np.uint64]
 
-_BATCH = 64  # rows walked together: enough to hide memory latency, few enough to stay in cache
+_GROUP = 10  # rows walked together, which hides the latency of each step; x86 has registers for 10
+_GROUPS_PER_BATCH = 12  # these share a tree while it is in the cache
+_SIGN = np.iinfo(np.int64).min
 
 
 def grow_trees(
@@ -95,19 +105,90 @@ def _partition(X: Floats, rows: Ints, column: int, cut: float) -> int:
     return below
 
 
+class Forest(NamedTuple):
+    """The trees in the form that the walk reads."""
+
+    offsets: Columns  # where a node's column starts in a group of rows
+    bounds: Keys  # the lowest key that goes right
+    lengths: Floats
+
+    @classmethod
+    def of(cls, columns: Columns, cuts: Floats, lengths: Floats) -> Self:
+        offsets = np.ascontiguousarray(columns, np.uint32) * np.uint32(_GROUP)
+        return cls(offsets, _bounds(cuts), np.ascontiguousarray(lengths, np.float64))
+
+
+@kernel(inline="always")
+def _key(value: float) -> np.uint64:
+    """An integer that orders as the value does, and is quicker to compare."""
+    bits = np.float64(value + 0.0).view(np.int64)  # -0.0 + 0.0 is 0.0
+    return np.uint64(bits ^ (bits >> 63 | _SIGN))
+
+
 @kernel()
-def total_path_lengths(X: Floats, columns: Columns, cuts: Floats, lengths: Floats) -> Floats:
-    totals, leaves = np.zeros(len(X)), cuts.shape[1]
-    nodes = np.empty(_BATCH, np.uint32)  # unsigned, so numba adds no test for negative indices
-    for start in range(0, len(X), _BATCH):
-        rows, sums = X[start : start + _BATCH], totals[start : start + _BATCH]
-        for tree in range(len(cuts)):
-            column, cut, length = columns[tree], cuts[tree], lengths[tree]
-            nodes[:] = 1
-            while nodes[0] < leaves:
-                for row in range(len(rows)):
-                    node = nodes[row]
-                    nodes[row] = 2 * node + (rows[row, column[node]] > cut[node])
-            for row in range(len(rows)):
-                sums[row] += length[np.uint32(nodes[row] - leaves)]
-    return totals
+def _bounds(cuts: Floats) -> Keys:
+    bounds = np.empty(cuts.shape, np.uint64)
+    for tree in range(len(cuts)):
+        for node in range(cuts.shape[1]):
+            bounds[tree, node] = _key(cuts[tree, node]) + np.uint64(1)
+    return bounds
+
+
+@kernel()
+def total_path_lengths(X: Floats, forest: Forest) -> Floats:
+    offsets, bounds, lengths = forest
+    totals = np.zeros((-(-len(X) // _GROUP), _GROUP))
+    keys = np.zeros((min(len(totals), _GROUPS_PER_BATCH), X.shape[1], _GROUP), np.uint64)
+    depth = lowest_bit(bounds.shape[1])
+    for start in range(0, len(totals), _GROUPS_PER_BATCH):
+        sums, rows = totals[start : start + _GROUPS_PER_BATCH], X[start * _GROUP :]
+        for row in range(min(len(rows), len(sums) * _GROUP)):
+            group, place = divmod(row, _GROUP)
+            for column in range(X.shape[1]):
+                keys[np.uint64(group), column, np.uint64(place)] = _key(rows[row, column])
+        for tree in range(len(bounds)):
+            for group in range(len(sums)):
+                _walk(keys, sums, group, offsets, bounds, lengths, tree, depth)
+    return totals.reshape(-1)[: len(X)]
+
+
+@intrinsic
+def _walk(
+    typing: Any,
+    keys: Any,
+    sums: Any,
+    group: Any,
+    offsets: Any,
+    bounds: Any,
+    lengths: Any,
+    tree: Any,
+    depth: Any,
+) -> Any:
+    """Take a group of rows down a tree, each in its own register, and add their path lengths."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        code, number = VectorCode(context, builder, signature, arguments), cgutils.intp_t
+        keys, sums, group, offsets, bounds, lengths, tree, depth = code.arguments
+        # Numbered from 2, node i has the children 2i - 1 and 2i: a step subtracts the carry flag.
+        nodes = [cgutils.alloca_once_value(builder, number(2)) for _ in range(_GROUP)]
+        offset_of, bound_of = (code.pointer(each, tree, number(-1)) for each in (offsets, bounds))
+        length_of = code.pointer(lengths, tree, builder.not_(code.width(lengths)))
+        rows = code.pointer(keys, group)
+
+        def read(start: Any, *steps: Any) -> Any:
+            return builder.load(reduce(lambda at, step: builder.gep(at, [step]), steps, start))
+
+        with cgutils.for_range(builder, depth):
+            for row, variable in enumerate(nodes):
+                node = builder.load(variable)
+                key = read(rows, builder.zext(read(offset_of, node), number), number(row))
+                left = builder.zext(builder.icmp_unsigned("<", key, read(bound_of, node)), number)
+                builder.store(builder.sub(builder.add(node, node), left), variable)
+        for row, variable in enumerate(nodes):
+            total = code.pointer(sums, group, number(row))
+            length = read(length_of, builder.load(variable))
+            builder.store(builder.fadd(builder.load(total), length), total)
+        return context.get_dummy_value()
+
+    index = types.intp
+    return types.void(keys, sums, index, offsets, bounds, lengths, index, index), generate

@@ -10,12 +10,25 @@ import numpy as np
 
 from outlier_app.arrays import Floats, Ints
 
-from .lanes import LANES, NO_ROW, empty_lists, fill_block, insert, lowest_bit, near_box, near_point
+from .lanes import (
+    NO_ROW,
+    empty_lists,
+    fill_block,
+    insert,
+    lowest_bit,
+    near_box,
+    near_point,
+    smallest,
+)
 from .threads import in_blocks, kernel
+from .vector_code import LANES, aligned
 
 # Each side of a cut gets at least one leaf in this many, which keeps the depth logarithmic.
 _MOST_UNEVEN = 16
 _QUERIES_PER_TASK = 64 * LANES
+_QUERIES_PER_TRIAL = 2048
+_MOST_TRIALS = 256
+_ALL_LANES = (1 << LANES) - 1
 
 
 class Tree(NamedTuple):
@@ -35,7 +48,7 @@ def build_tree(points: Floats) -> Tree:
     n_leaves, width = -(-len(points) // LANES), points.shape[1]
     n_nodes = 2 * n_leaves - 1
     tree = Tree(
-        blocks=_aligned_blocks(n_leaves, width),
+        blocks=aligned((n_leaves, width, LANES)),
         order=np.arange(len(points)),
         lows=np.full((n_nodes, width), np.inf),
         highs=np.full((n_nodes, width), -np.inf),
@@ -46,14 +59,6 @@ def build_tree(points: Floats) -> Tree:
     )
     _build(points, tree)
     return tree
-
-
-def _aligned_blocks(n_leaves: int, width: int) -> Floats:
-    """Blocks that start on a cache line: vectors that straddle two load at half speed."""
-    size = n_leaves * width * LANES
-    memory = np.empty(size + 8)
-    start = -memory.ctypes.data % 64 // 8
-    return memory[start : start + size].reshape(n_leaves, width, LANES)
 
 
 @kernel()
@@ -139,6 +144,19 @@ def search(tree: Tree, k: int, queries: Floats, own: bool) -> tuple[Floats, Ints
     return squares, found
 
 
+def scanned_share(tree: Tree, k: int, queries: Floats) -> float:
+    """The share of the points that `search` measures a query against, judged by a few queries."""
+    count = min(_MOST_TRIALS, 4 + len(queries) // _QUERIES_PER_TRIAL)
+    trials = queries[np.linspace(0, len(queries) - 1, count, dtype=np.int64)]
+    squares, found = np.empty((count, k)), np.empty((count, k), np.int64)
+
+    def scans(start: int, stop: int) -> int:
+        each_alone = np.arange(start, stop)
+        return _search(tree, trials, each_alone, each_alone, squares, found)
+
+    return sum(in_blocks(scans, count, 4)) / count / len(tree.blocks)
+
+
 def sort_by_leaf(tree: Tree, queries: Floats) -> tuple[Ints, Ints]:
     """The queries in the order of the leaves that they fall in, and those leaves."""
     leaves = _leaves_of(tree, queries)
@@ -148,38 +166,51 @@ def sort_by_leaf(tree: Tree, queries: Floats) -> tuple[Ints, Ints]:
 
 @kernel()
 def _leaves_of(tree: Tree, queries: Floats) -> Ints:
+    """Queries step down together and without branches, which would be mispredicted."""
+    nodes = np.zeros(len(queries), np.uint64)
+    columns, cuts, rights = tree.columns, tree.cuts, tree.rights
+    for start in range(0, len(queries), LANES):
+        moving = True
+        while moving:
+            moving = False
+            for query in range(np.uint64(start), np.uint64(min(start + LANES, len(queries)))):
+                node = nodes[query]
+                inner = rights[node] != 0
+                right = queries[query, np.uint64(columns[node])] >= cuts[node]
+                nodes[query] += np.uint64(inner * (1 + right * (rights[node] - np.int64(node) - 1)))
+                moving |= inner
     leaves = np.empty(len(queries), np.int64)
     for query in range(len(queries)):
-        node = 0
-        while tree.rights[node]:
-            right = tree.rights[node]
-            node = node + 1 if queries[query, tree.columns[node]] < tree.cuts[node] else right
-        leaves[query] = tree.leaves[node]
+        leaves[query] = tree.leaves[nodes[query]]
     return leaves
 
 
 @kernel()
 def _search(
     tree: Tree, queries: Floats, order: Ints, groups: Ints, squares: Floats, found: Ints
-) -> None:
+) -> int:
+    """Fill in the lines of these queries, and count the leaves that they scanned."""
     blocks, points, lows, highs, columns, cuts, rights, leaves = tree
     width, k = queries.shape[1], squares.shape[1]
-    packet, limits, scanned = np.empty((width, LANES)), np.empty(LANES), np.empty(LANES)
+    packet, limits, scanned = aligned((width, LANES)), np.empty(LANES), aligned((LANES, LANES))
+    hits, turns = np.empty(LANES, np.int64), np.empty(LANES * LANES + 1, np.uint64)
     best_squares, best = empty_lists(LANES, k)
     centre = np.empty(width)
     pending = np.empty(len(cuts), np.int64)
-    start = 0
+    start = scans = 0
     while start < len(order):
         size = 1
         while size < LANES and start + size < len(order) and groups[start + size] == groups[start]:
             size += 1
         members = order[start : start + size]
         fill_block(packet, queries, members)
-        limits[:], centre[:] = np.inf, 0.0
-        best_squares[:], best[:] = np.inf, NO_ROW
-        for query in members:
-            for column in range(width):
-                centre[column] += queries[query, column] / size
+        limits[:] = np.inf
+        best_squares.reshape(-1)[:], best.reshape(-1)[:] = np.inf, NO_ROW
+        for column in range(width):
+            total = 0.0
+            for line in range(size):
+                total += packet[column, line]
+            centre[column] = total / size
         pending[0], depth = 0, 1
         while depth:
             depth -= 1
@@ -192,19 +223,31 @@ def _search(
                 pending[depth], pending[depth + 1] = far, near
                 depth += 2
                 continue
-            leaf = leaves[node]
+            leaf, n_turns, turn = leaves[node], np.uint64(0), np.uint64(0)
             while waiting:
-                lane = lowest_bit(waiting)
+                lane = np.uint64(lowest_bit(waiting))
                 waiting &= waiting - 1
-                query = members[lane]
-                hits = near_point(blocks, leaf, queries, query, limits[lane], scanned)
-                while hits:
-                    hit = lowest_bit(hits)
-                    hits &= hits - 1
-                    insert(best_squares, best, lane, scanned[hit], points[leaf * LANES + hit])
-                limits[lane] = best_squares[lane, k - 1]
-        for lane, query in enumerate(members):
-            for place in range(k):
-                squares[query, place] = best_squares[lane, place]
-                found[query, place] = best[lane, place]
+                hits[lane] = near_point(blocks, leaf, packet, lane, limits, scanned)
+                if hits[lane] == _ALL_LANES:
+                    hits[lane] = smallest(scanned, lane, k)
+                turns[n_turns] = lane
+                n_turns += np.uint64(hits[lane] != 0)
+                scans += 1
+            # Queries take turns at one insertion each, so none waits for the one before it.
+            while turn < n_turns:
+                lane = turns[turn]
+                turn += np.uint64(1)
+                hit = np.uint64(lowest_bit(hits[lane]))
+                hits[lane] &= hits[lane] - 1
+                point = points[np.uint64(leaf * LANES) + hit]
+                insert(best_squares, best, lane, scanned[lane, hit], point)
+                limits[lane] = best_squares[lane, np.uint64(k - 1)]
+                turns[n_turns] = lane
+                n_turns += np.uint64(hits[lane] != 0)
+        for place in range(k):  # in this order, the cache misses of all the queries overlap
+            for line in range(size):
+                query = np.uint64(members[line])
+                squares[query, place] = best_squares[line, place]
+                found[query, place] = best[line, place]
         start += size
+    return scans

@@ -1,4 +1,4 @@
-"""Products and distances whose result for a row does not depend on its batch.
+"""Products whose result for a row does not depend on its batch.
 
 BLAS picks its order of summation by the shape of the batch, which changes the last bits.
 """
@@ -31,17 +31,3 @@ def _project(X: Floats, centre: Floats, W: Floats, result: Floats) -> None:
                 value = X[row, column] - centre[column]
                 for direction in range(W.shape[1]):
                     result[row, direction] += value * W[column, direction]
-
-
-@kernel()
-def squared_distances(X: Floats, centres: Floats) -> Floats:
-    """Row x centre."""
-    distances = np.empty((len(X), len(centres)))
-    for row in range(len(X)):
-        for centre in range(len(centres)):
-            total = 0.0
-            for column in range(X.shape[1]):
-                gap = X[row, column] - centres[centre, column]
-                total += gap * gap
-            distances[row, centre] = total
-    return distances

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -16,12 +17,17 @@ import pandas as pd
 from outlier_app.arrays import Floats, Ints
 
 from .hashing import hash_rows
-from .kd_tree import Tree, build_tree, search
+from .kd_tree import Tree, build_tree, scanned_share, search
 from .lanes import NO_ROW, empty_lists, insert
+from .products import search_by_products
 from .threads import kernel
 
 # The most neighbours, over all rows, worth holding at once; each takes 16 bytes.
 MOST_NEIGHBOURS = 25_000_000
+_FEWEST_FOR_PRODUCTS = 256  # fewer queries do not repay a float32 copy of the points
+_COLUMNS_PER_BOUND = 16
+_COLUMNS_PER_CANDIDATE = 4_000
+_SCANS_PER_BUILD = 1_000  # building the tree takes as long as so many scans of all its points
 
 Found = tuple[Floats, Ints]  # each query's distances and neighbours
 
@@ -32,23 +38,25 @@ _shared: ContextVar[tuple[int, dict[object, Found]] | None] = ContextVar("shared
 @dataclass(frozen=True)
 class Index:
     points: Floats
-    tree: Tree
     counts: Ints  # how many rows each point stands for
     first_rows: Ints  # the lowest row of each point
     next_rows: Ints  # for each row, the next one equal to it, or -1
     point_of_row: Ints
 
+    @cached_property
+    def tree(self) -> Tree:
+        return build_tree(self.points)
+
 
 def build_index(X: Floats) -> Index:
-    X = np.ascontiguousarray(X, np.float64)
+    X = np.require(X, np.float64, ["C", "W"])
     point_of_row = pd.factorize(hash_rows(X))[0]
     by_point = np.argsort(point_of_row, kind="stable")
     repeats = np.diff(point_of_row[by_point]) == 0
     first_rows, next_rows = by_point[np.append(True, ~repeats)], np.full(len(X), -1)
     next_rows[by_point[:-1][repeats]] = by_point[1:][repeats]
-    points = X[first_rows]
-    counts = np.bincount(point_of_row)
-    return Index(points, build_tree(points), counts, first_rows, next_rows, point_of_row)
+    points = X[first_rows] if repeats.any() else X
+    return Index(points, np.bincount(point_of_row), first_rows, next_rows, point_of_row)
 
 
 def nearest(index: Index, k: int, queries: Floats | None = None) -> Found:
@@ -77,8 +85,35 @@ def nearest_points(index: Index, k: int, queries: Floats | None = None) -> Found
         queries = np.require(queries, np.float64, ["C", "W"])
         if queries.shape[1:] != index.points.shape[1:]:
             raise ValueError("The queries must have the columns of the indexed rows.")
-        return search(index.tree, k, queries, own=False)
-    return _from_shared_search(index, k) or search(index.tree, k, index.points, own=True)
+        return _search(index, k, queries, own=False)
+    return _from_shared_search(index, k) or _search(index, k, index.points, own=True)
+
+
+def search_cost(index: Index, k: int) -> float:
+    """About how many multiplications the tree takes to find every point's k nearest."""
+    points = index.points
+    return scanned_share(index.tree, min(k, len(points)), points) * len(points) * points.size
+
+
+def _search(index: Index, k: int, queries: Floats, own: bool) -> Found:
+    """By the tree or by matrix products, whichever is quicker; the result is the same."""
+    if not _products_pay(index, k, queries, own):
+        return search(index.tree, k, queries, own)
+    squares, found, certain = search_by_products(index.points, k, queries, own)
+    if not certain.all():
+        squares[~certain], found[~certain] = search(index.tree, k, queries[~certain], False)
+    return squares, found
+
+
+def _products_pay(index: Index, k: int, queries: Floats, own: bool) -> bool:
+    n_points, width = index.points.shape
+    # The time for one pair of rows, in columns that the tree would measure meanwhile.
+    cost = (width / 3 + _COLUMNS_PER_BOUND) / (1 + own) + _COLUMNS_PER_CANDIDATE * k / n_points
+    if cost >= width or len(queries) < _FEWEST_FOR_PRODUCTS:
+        return False
+    if own and cost * n_points < width * _SCANS_PER_BUILD:
+        return True
+    return cost < width * scanned_share(index.tree, k, queries)
 
 
 @contextmanager
@@ -103,7 +138,7 @@ def _from_shared_search(index: Index, k: int) -> Found | None:
     if k > widest or (key not in results and widest * len(points) > room):
         return None
     if key not in results:
-        results[key] = search(index.tree, widest, points, own=True)
+        results[key] = _search(index, widest, points, own=True)
     squares, found = results[key]
     return squares[:, :k].copy(), found[:, :k].copy()
 

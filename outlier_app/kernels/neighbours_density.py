@@ -8,15 +8,18 @@ import numpy as np
 from outlier_app.arrays import Floats, Ints
 
 from .kd_tree import Tree, sort_by_leaf
-from .lanes import LANES, fill_block, lowest_bit, near_box, near_point
+from .lanes import fill_block, lowest_bit, near_box, near_point
 from .neighbours import Index, nearest_points
 from .threads import in_blocks, kernel
+from .vector_code import LANES
 
 # Distances this close to the k-th, relatively, are tied with it.
 TIE_TOLERANCE = 1e-9
 # Distances between distinct rows can underflow to 0; this keeps ratios of them finite.
 _SHORTEST_REACH = 1e-160
 _QUERIES_PER_TASK = 2048
+
+_Sums = tuple[float, float, float]  # of rows, of reachability distances and of values
 
 
 def fit_densities(index: Index, k: int) -> Floats:
@@ -54,8 +57,10 @@ class _Neighbourhoods:
         self.limits = self.k_squares * (1 + TIE_TOLERANCE) ** 2
         # Ties can make a neighbourhood as large as the table, so those that overflow their lists
         # are never stored: they are summed straight from the tree.
-        overflowing = np.flatnonzero(self.squares[:, -1] <= self.limits)
-        self.overflowing = overflowing[sort_by_leaf(index.tree, self.queries[overflowing])[0]]
+        self.overflowing = np.flatnonzero(self.squares[:, -1] <= self.limits)
+        if len(self.overflowing):
+            order, _ = sort_by_leaf(index.tree, self.queries[self.overflowing])
+            self.overflowing = self.overflowing[order]
 
     def means(self, k_distances: Floats, values: Floats) -> tuple[Floats, Floats]:
         """Over each neighbourhood: the mean reachability distance, and the mean of `values`."""
@@ -69,7 +74,8 @@ class _Neighbourhoods:
 
         add_listed = partial(_add_listed, sums, terms, self.limits, self.squares, self.found)
         in_blocks(add_listed, len(sums), 8 * _QUERIES_PER_TASK)
-        in_blocks(add_from_tree, len(self.overflowing), _QUERIES_PER_TASK)
+        if len(self.overflowing):
+            in_blocks(add_from_tree, len(self.overflowing), _QUERIES_PER_TASK)
         rows, reaches, totals = sums.T
         return np.maximum(reaches / rows, _SHORTEST_REACH), totals / rows
 
@@ -96,12 +102,12 @@ def _square_of_rank(squares: Floats, found: Ints, counts: Ints, rank: int) -> Fl
     return result
 
 
-@kernel()
-def _add(sums: Floats, terms: _Terms, query: int, point: int, square: float) -> None:
-    rows = terms.counts[point] - (terms.own & (point == query))
-    sums[query, 0] += rows
-    sums[query, 1] += rows * max(terms.k_distances[point], np.sqrt(square))
-    sums[query, 2] += rows * terms.values[point]
+@kernel(inline="always")
+def _plus(sums: _Sums, terms: _Terms, query: int, point: int, square: float) -> _Sums:
+    place = np.uint64(point)
+    rows = terms.counts[place] - (terms.own & (point == query))
+    reach = max(terms.k_distances[place], np.sqrt(square))
+    return sums[0] + rows, sums[1] + rows * reach, sums[2] + rows * terms.values[place]
 
 
 @kernel()
@@ -109,9 +115,11 @@ def _add_listed(
     sums: Floats, terms: _Terms, limits: Floats, squares: Floats, found: Ints, start: int, stop: int
 ) -> None:
     for query in range(start, stop):
+        total = 0.0, 0.0, 0.0
         for place in range(found.shape[1]):
             if squares[query, place] <= limits[query]:
-                _add(sums, terms, query, found[query, place], squares[query, place])
+                total = _plus(total, terms, query, found[query, place], squares[query, place])
+        sums[query, 0], sums[query, 1], sums[query, 2] = total
 
 
 @kernel()
@@ -121,7 +129,7 @@ def _add_from_tree(
     """Leaves are taken in one fixed order, so a query's sums do not depend on its packet."""
     blocks, points, lows, highs, _, _, rights, leaves = tree
     packet, packet_limits = np.empty((queries.shape[1], LANES)), np.zeros(LANES)
-    scanned, pending = np.empty(LANES), np.empty(len(rights), np.int64)
+    scanned, pending = np.empty((LANES, LANES)), np.empty(len(rights), np.int64)
     for start in range(0, len(chosen), LANES):
         members = chosen[start : start + LANES]
         fill_block(packet, queries, members)
@@ -138,10 +146,14 @@ def _add_from_tree(
                 continue
             leaf = leaves[node]
             while waiting:
-                query = members[lowest_bit(waiting)]
+                lane = lowest_bit(waiting)
                 waiting &= waiting - 1
-                hits = near_point(blocks, leaf, queries, query, limits[query], scanned)
+                hits = near_point(blocks, leaf, packet, lane, packet_limits, scanned)
+                query = members[lane]
+                total = sums[query, 0], sums[query, 1], sums[query, 2]
                 while hits:
                     hit = lowest_bit(hits)
                     hits &= hits - 1
-                    _add(sums, terms, query, points[leaf * LANES + hit], scanned[hit])
+                    point = points[leaf * LANES + hit]
+                    total = _plus(total, terms, query, point, scanned[lane, hit])
+                sums[query, 0], sums[query, 1], sums[query, 2] = total

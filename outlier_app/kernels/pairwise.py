@@ -45,6 +45,21 @@ def _squared_distances(tile: Floats, points: Floats, squares: Floats) -> None:
 
 @_on_all_cores
 @kernel()
+def squared_distances(X: Floats, points: Floats) -> Floats:
+    """Row x point."""
+    result = np.empty((len(X), len(points)))
+    squares = np.empty((len(points), _TILE))
+    for start in range(0, len(X), _TILE):
+        tile, lines = X[start : start + _TILE], result[start : start + _TILE]
+        _squared_distances(tile, points, squares)
+        for row in range(len(tile)):
+            for point in range(len(points)):
+                lines[row, point] = squares[point, row]
+    return result
+
+
+@_on_all_cores
+@kernel()
 def log_kernel_sums(
     X: Floats, points: Floats, weights: Floats, width: float, leave_out: bool
 ) -> Floats:

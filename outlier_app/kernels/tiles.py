@@ -4,26 +4,48 @@ A tile is stored column by column, so that inner loops vectorise. Other arrays a
 Under the fuzzy rules the last cluster is the noise cluster, whose squared distance is the unit.
 """
 
+from typing import Any
+
 import numpy as np
+from numba import types
+from numba.core import cgutils
 
 from outlier_app.arrays import Floats
 
-from .threads import kernel
+from .threads import in_blocks, kernel
+from .vector_code import LANES, VectorCode, aligned, intrinsic
 
 TILE = 128
 NEAREST, POWER, ENTROPY, POLYNOMIAL = range(4)  # the membership rules
 SMALLEST_DISTANCE = 1e-24
 TOLERANCE = 1e-9
 
+_PANEL = 16  # columns that stay in the fastest cache while every centre is measured against them
+_SUMS, _ROWS_PER_SUM = 5, 8  # as many as fit in registers
+_VALUES_PER_TASK = 1 << 18
 
-@kernel()
+
 def to_tiles(X: Floats, origin: Floats, unit: float) -> Floats:
     """`(X - origin) / unit` as tile x column x row. The last tile is padded with zeros."""
-    tiles = np.zeros(((len(X) + TILE - 1) // TILE, X.shape[1], TILE))
-    for row in range(len(X)):
-        for column in range(X.shape[1]):
-            tiles[row // TILE, column, row % TILE] = (X[row, column] - origin[column]) / unit
+    tiles = aligned((-(-len(X) // TILE), X.shape[1], TILE))
+    tiles[-1] = 0.0
+
+    def fill(start: int, stop: int) -> None:
+        _fill(tiles[start:stop], X[start * TILE : stop * TILE], origin, unit)
+
+    in_blocks(fill, len(tiles), 1 + _VALUES_PER_TASK // tiles[0].size)
     return tiles
+
+
+@kernel()
+def _fill(tiles: Floats, X: Floats, origin: Floats, unit: float) -> None:
+    for tile in range(len(tiles)):
+        rows = X[tile * TILE : (tile + 1) * TILE]
+        for column in range(len(origin)):
+            for row in range(len(rows)):
+                tiles[tile, column, row] = rows[row, column] - origin[column]
+            for row in range(TILE):
+                tiles[tile, column, row] /= unit
 
 
 @kernel()
@@ -32,20 +54,41 @@ def copy_row(tiles: Floats, row: int, point: Floats) -> None:
         point[column] = tiles[row // TILE, column, row % TILE]
 
 
-@kernel(fastmath={"contract"})
+@kernel()
 def measure(tile: Floats, points: Floats, distances: Floats) -> None:
     """Put the squared distances in `distances[point, row]`."""
-    for point in range(len(points)):
-        for row in range(TILE):
-            distances[point, row] = 0.0
-        for column in range(len(tile)):
-            value = points[point, column]
-            for row in range(TILE):
-                gap = tile[column, row] - value
-                distances[point, row] += gap * gap
+    for start in range(0, len(tile), _PANEL):
+        stop = min(start + _PANEL, len(tile))
+        for point in range(len(points)):
+            for row in range(0, TILE, LANES):
+                _add_squares(tile, start, stop, row, points, point, distances)
 
 
-@kernel(fastmath={"contract", "reassoc"})
+@intrinsic
+def _add_squares(
+    typing: Any, tile: Any, start: Any, stop: Any, row: Any, points: Any, point: Any, distances: Any
+) -> Any:
+    """Take the distances of `LANES` rows on over the columns from `start` to `stop`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        code = VectorCode(context, builder, signature, arguments)
+        tile, start, stop, row, points, point, distances = code.arguments
+        total = code.zeros()
+        with builder.if_then(cgutils.is_true(builder, start)):
+            builder.store(code.lanes(distances, point, row), total)
+        with cgutils.for_range(builder, stop, start) as loop:
+            values = code.lanes(tile, loop.index, row)
+            gaps = builder.fsub(values, code.repeated(points, point, loop.index))
+            code.add_product(total, gaps, gaps)
+        result = code.vector_pointer(distances, LANES, point, row)
+        builder.store(builder.load(total), result, align=8)
+        return context.get_dummy_value()
+
+    index = types.intp
+    return types.void(tile, index, index, index, points, index, distances), generate
+
+
+@kernel(fastmath={"reassoc"})
 def add_weighted(tile: Floats, weights: Floats, sums: Floats, totals: Floats) -> None:
     """Add each cluster's weighted rows to its sum, and their weights to its total."""
     for cluster in range(len(sums)):
@@ -53,11 +96,34 @@ def add_weighted(tile: Floats, weights: Floats, sums: Floats, totals: Floats) ->
         for row in range(TILE):
             total += weights[cluster, row]
         totals[cluster] += total
-        for column in range(len(tile)):
-            total = 0.0
-            for row in range(TILE):
-                total += weights[cluster, row] * tile[column, row]
-            sums[cluster, column] += total
+    for start in range(0, len(tile), _SUMS):
+        for cluster in range(len(sums)):
+            products = _weighted_sums(tile, start, weights, cluster)
+            for step in range(_SUMS):
+                if start + step < len(tile):
+                    sums[cluster, np.uint64(start + step)] += products[step]
+
+
+@intrinsic
+def _weighted_sums(typing: Any, tile: Any, start: Any, weights: Any, cluster: Any) -> Any:
+    """The weighted sums of `_SUMS` columns from `start`; the last column stands in for any more."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        code, number = VectorCode(context, builder, signature, arguments), cgutils.intp_t
+        tile, start, weights, cluster = code.arguments
+        last = builder.sub(builder.extract_value(tile.shape, 0), number(1))
+        wanted = [builder.add(start, number(step)) for step in range(_SUMS)]
+        columns = [builder.select(builder.icmp_signed("<", at, last), at, last) for at in wanted]
+        totals = [code.zeros(_ROWS_PER_SUM) for _ in columns]
+        steps = number(0), number(TILE), number(_ROWS_PER_SUM)
+        with cgutils.for_range_slice(builder, *steps) as (row, _):
+            shares = code.lanes(weights, cluster, row, size=_ROWS_PER_SUM)
+            for total, column in zip(totals, columns, strict=True):
+                code.add_product(total, shares, code.lanes(tile, column, row, size=_ROWS_PER_SUM))
+        sums = [code.sum(builder.load(total)) for total in totals]
+        return context.make_tuple(builder, signature.return_type, sums)
+
+    return types.UniTuple(types.float64, _SUMS)(tile, types.intp, weights, types.intp), generate
 
 
 @kernel(fastmath={"contract", "reassoc"})
