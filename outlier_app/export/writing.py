@@ -143,7 +143,7 @@ def cannot_write(path: Path | str, error: OSError) -> InputError:
 
 
 def write_table(
-    rows: pd.DataFrame | Iterable[pd.DataFrame], path: Path | str, inputs: Inputs = ()
+    rows: pd.DataFrame | Iterable[pd.DataFrame | bytes], path: Path | str, inputs: Inputs = ()
 ) -> None:
     """One frame, or several with the same columns, in the format that the name's ending gives.
 

@@ -241,3 +241,8 @@ def test_preview_shows_rows_as_they_stand(tmp_path):
     path = saved(tmp_path, "Title\n\na;b\n1.234;Café\n".encode("cp1252"))
     assert preview(path) == [["Title"], [], ["a", "b"], ["1.234", "Café"]]
     assert preview(path, ReadOptions(encoding="utf-8", separator=","))[3] == ["1.234;Caf\ufffd"]
+
+
+def test_a_quoted_cell_that_ends_in_a_separator_is_no_sign_of_padding(tmp_path):
+    table = read(tmp_path, 'n,text\n1,"late, "\n2, kept\n')
+    assert table.original["text"].tolist() == ["late, ", " kept"]

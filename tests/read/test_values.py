@@ -199,3 +199,11 @@ def test_kinds_pin_how_columns_are_read(tmp_path):
         "c": [pd.Timestamp("2024-01-31"), pd.Timestamp("2024-02-01 12:00")],
         "d": ["True", "False"],
     }
+
+
+def test_long_cells_among_repeated_numbers_keep_their_meaning(tmp_path):
+    prose, formula = "see note 12 " * 20, "=SUM(" + "A1+" * 50 + "A2)"
+    cells = ["$5", "$7"] * 200 + ["0." + "3" * 150, prose, "$5", formula, prose]
+    table = read(tmp_path, "n,x\n" + "".join(f"{at},{x}\n" for at, x in enumerate(cells)))
+    assert values(table.frame)["x"][398:] == [5, 7, 1 / 3, None, 5, None, None]
+    assert table.unparsed["x"].tolist() == [401, 403, 404]

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import io
+import re
 import struct
 import zipfile
 
@@ -239,3 +240,15 @@ def test_an_archive_whose_headers_disagree_on_the_time_is_sound(tmp_path):
     for entry in zipfile.ZipFile(io.BytesIO(content)).infolist():
         content[entry.header_offset + 10] ^= 1
     pd.testing.assert_frame_equal(read(tmp_path, content).frame, read(tmp_path, as_xlsx()).frame)
+
+
+@pytest.mark.parametrize("dropped", [rb' r="[C-D]\d"', rb' r="[A-D]?\d"'])
+def test_a_cell_without_an_address_keeps_its_format(tmp_path, dropped):
+    rows = [["a", "b", "zip", "d"], *([at, at / 2, 501 + at, 7] for at in range(5))]
+    book, sheet = edited(workbook(Data=rows))
+    for cell in sheet["C"]:
+        cell.number_format = "00000"
+    with zipfile.ZipFile(io.BytesIO(written(book.save))) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    parts["xl/worksheets/sheet1.xml"] = re.sub(dropped, b"", parts["xl/worksheets/sheet1.xml"])
+    assert read(tmp_path, zipped(parts)).frame.iloc[0].tolist() == [0, 0, "00501", 7]

@@ -258,8 +258,9 @@ def _typed_values(cells: pd.Series) -> pd.Series | None:
         return pd.Series(cells.to_numpy(), copy=False)
     if kind in "iu" and _merge_as_floats(cells.dropna().to_numpy()):
         return None
-    floats = cells.dtype == object and pd.api.types.infer_dtype(cells) == "floating"
-    if kind in "iuf" or (floats and not any(issubclass(x, Amount) for x in set(map(type, cells)))):
+    if cells.dtype == object:
+        return _unboxed(cells)
+    if kind in "iuf":
         return pd.Series(cells.to_numpy(dtype=float, na_value=np.nan), copy=False)
     if kind == "b":
         return cells.astype("boolean" if cells.hasnans else bool)
@@ -268,6 +269,26 @@ def _typed_values(cells: pd.Series) -> pd.Series | None:
         unit = pa.timestamp("us") if kind == "M" else pa.duration("us")
         values = pd.Series(array.cast(unit, safe=False).to_numpy())
         return values if kind == "M" else values.dt.total_seconds()
+    return None
+
+
+def _unboxed(cells: pd.Series) -> pd.Series | None:
+    """Python's numbers or dates, as a sheet holds them, unless a cell says more as text."""
+    inferred, objects = pd.api.types.infer_dtype(cells), cells.to_numpy()
+    if inferred == "datetime" and not any(getattr(cell, "tzinfo", None) for cell in objects):
+        with suppress(ValueError, TypeError):
+            return _typed_values(cells.astype("datetime64[us]"))
+    if inferred not in ("floating", "mixed-integer-float"):
+        return None
+    if any(issubclass(kind, Amount) for kind in set(map(type, objects))):
+        return None
+    with suppress(OverflowError):
+        values = cells.to_numpy(dtype=float, na_value=np.nan)
+        # Among integers, long ones may be codes, and whole floats may be integers too.
+        if inferred == "floating" or (
+            np.nanmax(abs(values)) < 10**EXACT_DIGITS and (values % 1 > 0).any()
+        ):
+            return pd.Series(values, copy=False)
     return None
 
 

@@ -1,5 +1,6 @@
 """The markup of an .xlsx or .xlsm sheet. openpyxl gives it too, at many times the cost."""
 
+import re
 from functools import cache
 from pathlib import Path
 from xml.parsers import expat
@@ -25,10 +26,24 @@ def xlsx_markup(path: Path, sheet: str) -> Markup:
     )
     scanner = _Scanner(formats)
     if formats or any(sign in content for sign in _SIGNS_OF_MARKUP):
-        scanner.parser.Parse(content.translate(None, CONTROL_BYTES), True)
+        scanner.parser.Parse(
+            _without_plain_cells(content, formats).translate(None, CONTROL_BYTES), True
+        )
     calculation = book.iterfind("{*}calcPr")
     scanner.markup.stale = any(each.get("fullCalcOnLoad") in _TRUE for each in calculation)
     return scanner.markup
+
+
+def _without_plain_cells(content: bytes, formats: dict[int, str]) -> bytes:
+    """Drops cells with neither formula nor number format, as usually spelt, to spare the scanner.
+
+    One stays if the next has no address, which is then counted from it.
+    """
+    formatted = "|".join(map(str, formats))
+    style = rf'(?: s="(?!(?:{formatted})")\d++")' + "?+" * (0 not in formats)
+    value = r"(?:/>|><v>[^<]*+</v></c>|><is><t[^>]*+>[^<]*+</t></is></c>)"
+    cell = rf'<c r="\w++"{style}(?: t="\w++")?+{value}(?=<c r=|</row>)'
+    return re.sub(f"{cell}(?:{cell})*+".encode(), b"", content)
 
 
 class _Scanner:
