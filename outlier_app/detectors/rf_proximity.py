@@ -2,7 +2,6 @@ import math
 from typing import Annotated
 
 import numpy as np
-from scipy.stats import median_abs_deviation
 
 from outlier_app.array_specs import require
 from outlier_app.far_rows import fit_reach, remoteness
@@ -53,7 +52,7 @@ class RFProximity(Detector):
         starts, members = _leaf_members(leaves, left_out, in_bag + 1)
         raw = len(X) / _training_sums(leaves, starts, members, left_out)
         self.raw_median_ = float(np.median(raw))
-        self.raw_deviation_ = float(1.4826 * median_abs_deviation(raw)) or 1.0
+        self.raw_deviation_ = float(1.4826 * np.median(np.abs(raw - self.raw_median_))) or 1.0
 
         # New rows use as many trees as leave a training row out of bag, for the same scale.
         n_trees = math.ceil(self.n_trees / math.e)

@@ -129,9 +129,7 @@ def _grow(
             continue
 
         best, column, below, above = -1.0, 0, 0, 0
-        for tried in range(n_columns):
-            if tried >= tries and best >= 0:  # look further only while all were constant
-                break
+        for tried in range(tries):
             counter += 1
             pick = tried + _draw(seed, counter, n_columns - tried)
             order[tried], order[pick] = order[pick], order[tried]
@@ -144,6 +142,8 @@ def _grow(
             purity, low, high = _best_cut(counts, present, real, total)
             if purity > best:
                 best, column, below, above = purity, order[tried], low, high
+        # If the tried columns are all constant the node is a leaf, as in R. Trying more would split
+        # the many rows that share a value into tiny leaves, and rank them above a few that do not.
         if best < 0:
             continue
 

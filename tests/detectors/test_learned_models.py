@@ -57,6 +57,14 @@ def test_rf_proximity_scores_a_near_copy_about_as_it_does_the_training_row():
     assert spearmanr(detector.outlier_score(X + 1e-9), detector.decision_scores_).statistic > 0.8
 
 
+def test_rf_proximity_ranks_a_few_equal_outliers_above_rows_that_share_a_usual_value():
+    X = np.c_[np.zeros(500), normal(500)]
+    X[:2, 0] = 1
+    X[-10:] = 0, 9, 9
+    scores = create("rf_proximity").fit(X).decision_scores_
+    assert scores[-1] > np.quantile(scores, 0.75)
+
+
 def test_autoencoder_scores_the_error_of_the_reconstruction_it_shows():
     X = np.c_[table("blobs"), np.full(150, 7.0)]
     detector = create("autoencoder", n_hidden=1).fit(X)
