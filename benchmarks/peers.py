@@ -1,9 +1,12 @@
 """Our detectors beside other libraries: fit and score together, everyone on all cores."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 
+import numpy as np
 from coniferest.isoforest import IsolationForest as ConiferestForest
 from joblib import parallel_config
 from pyod.models.feature_bagging import FeatureBagging
@@ -12,18 +15,22 @@ from pyod.models.lof import LOF
 from pyod.models.sod import SOD
 from skfuzzy.cluster import cmeans
 from sklearn.ensemble import IsolationForest
-from sklearn.neighbors import LocalOutlierFactor
+from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
 
 from outlier_app import analyze, detectors
 from outlier_app.arrays import Floats
 
 from .common import CLUSTERS, best_seconds, clusters, format_seconds, print_table
+from .scale import LARGE_ROWS, SMALL_ROWS
 
 TREES = 100
 NEIGHBOURS = 20
 SUBSPACES = 10
 PEER_ITERATIONS = 20
 WARM_UP_ROWS = 500
+WIDE_COLUMNS = 1_000
+WIDE_ROWS = 3_000, 10_000
+FACTORS = 60
 HEADER = "Work", "Table", "Ours", "Peer", "Its time", "Ratio"
 
 Run = Callable[[Floats], object]
@@ -62,6 +69,19 @@ def _cmeans(X: Floats) -> object:
     return cmeans(X.T, CLUSTERS, m=2, error=0, maxiter=PEER_ITERATIONS, seed=0)
 
 
+def _sklearn_neighbours(k: int, X: Floats) -> object:
+    return NearestNeighbors(n_neighbors=k, n_jobs=-1).fit(X).kneighbors()
+
+
+def _embeddings(rows: int, columns: int, seed: int = 0) -> Floats:
+    """Rows of length 1 around a common direction: 60 factors of falling weight, and noise."""
+    random = np.random.default_rng(seed)
+    factors = random.standard_normal((rows, FACTORS)) / np.sqrt(np.arange(1, FACTORS + 1))
+    X = factors @ random.standard_normal((FACTORS, columns)) + random.normal(2, 1, (rows, columns))
+    return X / np.linalg.norm(X, axis=1, keepdims=True)
+
+
+WIDE_TABLES = {"embeddings": _embeddings, "clusters": clusters}
 RACES = (
     Race(
         "iforest",
@@ -139,7 +159,45 @@ def print_shapes(keys: Sequence[str], size: float) -> None:
     print_table("Other shapes of table", HEADER, lines())
 
 
-def _chosen(keys: Sequence[str]) -> list[Race]:
+def print_wide(keys: Sequence[str], size: float) -> None:
+    def lines() -> Iterator[Sequence[object]]:
+        for race in _chosen({"lof"} & set(keys)):
+            peer = next(iter(race.peers))
+            for (name, make), rows in product(WIDE_TABLES.items(), WIDE_ROWS):
+                X = make(round(rows * size), WIDE_COLUMNS)
+                table = f"{name}, {len(X):,} x {WIDE_COLUMNS:,}"
+                yield _line(race, table, _our_seconds(race, X), peer, _peer_seconds(race, peer, X))
+
+    print_table("Wide tables", HEADER, lines())
+
+
+def print_long(keys: Sequence[str], size: float) -> None:
+    """At their defaults; scikit-learn gets a tenth of the rows."""
+    X = clusters(round(LARGE_ROWS * size))
+    tenth = clusters(round(SMALL_ROWS * size))
+    k = detectors.get("lof").parameters()["n_neighbors"].default
+    peers: dict[str, tuple[str, Run, Floats]] = {
+        "lof": ("scikit-learn", LocalOutlierFactor(k, n_jobs=-1).fit, tenth),
+        "knn": ("scikit-learn", partial(_sklearn_neighbours, k), tenth),
+        "fbod": ("`auto`", detectors.create("auto").fit, X),
+    }
+
+    def warm_seconds(run: Run, rows: Floats) -> float:
+        run(rows[: 10 * WARM_UP_ROWS])
+        return best_seconds(lambda: run(rows))
+
+    def line(key: str) -> Sequence[object]:
+        detector, (peer, run, rows) = detectors.create(key), peers[key]
+        detector.fit(X[:WARM_UP_ROWS]).outlier_score(tenth[:WARM_UP_ROWS] + 1)
+        ours, theirs = warm_seconds(detector.fit, X), warm_seconds(run, rows)
+        work = f"`{key}`, {'sampled' if detector.sampled_ else 'exact'}"
+        times = format_seconds(ours), f"{peer}, {len(rows):,} rows", format_seconds(theirs)
+        return work, f"{len(X):,} x {X.shape[1]}", *times, f"{theirs / ours:.2f}x"
+
+    print_table("Neighbours on a long table", HEADER, (line(key) for key in peers if key in keys))
+
+
+def _chosen(keys: Collection[str]) -> list[Race]:
     return [race for race in RACES if race.key in keys]
 
 

@@ -15,7 +15,7 @@ from outlier_app.kernels.threads import CORES
 
 from . import scale
 
-SECTIONS = "peers", "shapes", "million", "sampling"
+SECTIONS = "peers", "shapes", "wide", "long", "million", "sampling"
 LIBRARIES = "numba", "numpy", "scikit-learn", "pyod", "coniferest", "scikit-fuzzy"
 
 
@@ -54,6 +54,10 @@ def main(
         peers.print_peers(chosen, size)
     if "shapes" in sections:
         peers.print_shapes(chosen, size)
+    if "wide" in sections:
+        peers.print_wide(chosen, size)
+    if "long" in sections:
+        peers.print_long(chosen, size)
     if "million" in sections:
         scale.print_million(chosen, size)
     if "sampling" in sections:

@@ -3,16 +3,19 @@
 from typing import Annotated
 
 import numpy as np
-from sklearn.utils import gen_batches
 
 from outlier_app.array_specs import require
-from outlier_app.kernels.neighbours import MOST_NEIGHBOURS, build_index, nearest
+from outlier_app.arrays import batches
+from outlier_app.kernels.neighbours import MOST_NEIGHBOURS, build_index, nearest, search_cost
 
 from ._base import Detector, Floats, Ints, Mechanism, Param
 
-# Search time grows faster than the table, so past the first size a sample is searched instead.
-EXACT_ROWS = 200_000
+EXACT_ROWS = 2_000_000
+ALWAYS_EXACT_ROWS = 200_000
 SAMPLE_ROWS = 50_000
+# Limits on an exact fit of more rows than those.
+MOST_VALUES = 50_000_000  # a saved model holds them all
+MOST_MULTIPLICATIONS = 5e11  # about half a minute on two cores
 
 
 class NeighbourDetector(Detector):
@@ -35,16 +38,29 @@ class NeighbourDetector(Detector):
         require(self.n_neighbors_ * len(self.rows_) <= MOST_NEIGHBOURS, "n_neighbors_")
 
     def _score(self, X: Floats) -> Floats:
-        batches = gen_batches(len(X), MOST_NEIGHBOURS // self.n_neighbors_)
-        return np.concatenate([self._score_batch(X[batch]) for batch in batches])
+        parts = batches(len(X), MOST_NEIGHBOURS // self.n_neighbors_)
+        return np.concatenate([self._score_batch(X[part]) for part in parts])
 
 
 class IndexedDetector(NeighbourDetector):
     """Looks for neighbours in all the columns at once, so one index serves every search."""
 
+    def _exact_rows(self, X: Floats) -> int | None:
+        """How well the tree prunes, and so the time of a search, depends on the table."""
+        most, k = self.info.exact_rows, int(self.n_neighbors)
+        if most is None or not ALWAYS_EXACT_ROWS < len(X) <= most:
+            return most
+        if X.size > MOST_VALUES or k * len(X) > MOST_NEIGHBOURS:
+            return ALWAYS_EXACT_ROWS
+        index = build_index(X)
+        if search_cost(index, k + 1) > MOST_MULTIPLICATIONS:
+            return ALWAYS_EXACT_ROWS
+        self._tried_index = index
+        return most
+
     def _keep(self, X: Floats) -> None:
         super()._keep(X)
-        self._index = build_index(X)
+        self._index = vars(self).pop("_tried_index", None) or build_index(X)
 
     def _rebuild(self) -> None:
         self._index = build_index(self.rows_)

@@ -8,7 +8,14 @@ from scipy.stats import spearmanr
 from sklearn.mixture import GaussianMixture
 
 from outlier_app.detectors import create
-from outlier_app.kernels.tiles import POLYNOMIAL, TILE, update_memberships
+from outlier_app.kernels.tiles import (
+    POLYNOMIAL,
+    TILE,
+    add_weighted,
+    measure,
+    to_tiles,
+    update_memberships,
+)
 from tests.detectors.reference_files import CHECKS, table
 
 KEYS = [key for key in CHECKS if key.startswith(("kmeans", "fuzzy"))] + ["fuzzy_classic", "gmm"]
@@ -117,6 +124,28 @@ def test_polynomial_memberships_equal_those_found_by_sorting(beta):
     update_memberships(POLYNOMIAL, beta, distances, TILE, memberships, np.zeros((4, 9, TILE)))
     expected = np.maximum(0, (level / distances - beta) / (1 - beta))
     np.testing.assert_allclose(memberships, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("key", ["fuzzy_cmeans", "fuzzy_entropy", "fuzzy_medoids", "fuzzy_gk"])
+def test_starts_that_share_their_passes_end_as_they_do_alone(key, monkeypatch):
+    X = noise(400, 21) + 4 * (np.arange(400) % 3)[:, None]
+    alone = create(key, n_init=4).fit(X)
+    monkeypatch.setattr("outlier_app.kernels.centres._VALUES_IN_CACHE", 0)
+    monkeypatch.setattr("outlier_app.kernels.centres.CORES", 1)
+    together = create(key, n_init=4).fit(X)
+    assert together.n_iter_ == alone.n_iter_
+    np.testing.assert_array_equal(together.centres_, alone.centres_)
+
+
+@pytest.mark.parametrize("columns", [1, 5, 16, 17, 38])
+def test_a_tile_of_any_width_is_measured_and_summed(columns):
+    X, points, weights = noise(TILE, columns), noise(3, columns) + 1, noise(3, TILE)
+    (tile,) = to_tiles(X, np.zeros(columns), 1.0)
+    distances, sums, totals = np.ones((3, TILE)), np.zeros((3, columns)), np.zeros(3)
+    measure(tile, points, distances)
+    add_weighted(tile, weights, sums, totals)
+    np.testing.assert_allclose(distances, ((X - points[:, None]) ** 2).sum(axis=2))
+    np.testing.assert_allclose(np.c_[sums, totals], weights @ np.c_[X, np.ones(TILE)])
 
 
 def test_delta_and_temperature_are_in_the_units_of_the_data():

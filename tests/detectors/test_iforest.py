@@ -7,6 +7,7 @@ from sklearn.ensemble import IsolationForest
 
 from outlier_app.detectors import create
 from outlier_app.far_rows import LARGE_TABLE
+from outlier_app.kernels.isolation import Forest, total_path_lengths
 
 
 def c(rows):
@@ -56,6 +57,19 @@ def test_is_as_close_to_scikit_learn_as_that_is_to_itself(max_samples):
     )
     ours = create("iforest", n_trees=5000, max_samples=max_samples).fit(X).decision_scores_
     assert np.abs(ours - peer).mean() <= np.abs(again - peer).mean() + 1e-12
+
+
+@pytest.mark.parametrize("rows", [1, 9, 10, 121, 500])
+def test_rows_go_right_only_above_a_cut_of_either_sign(rows):
+    random = np.random.default_rng(rows)
+    values = [-1e70, -1.5, -5e-324, -0.0, 0.0, 5e-324, 1.5, np.nextafter(1.5, 2)]
+    X, cuts = random.choice(values, (rows, 3)), random.choice([*values, np.inf], (7, 16))
+    columns, lengths = random.integers(3, size=(7, 16)), random.integers(99, size=(7, 16))
+    trees, nodes = np.arange(7), np.ones((rows, 7), int)
+    for _ in range(4):
+        nodes = 2 * nodes + (np.take_along_axis(X, columns[trees, nodes], 1) > cuts[trees, nodes])
+    totals = total_path_lengths(X, Forest.of(columns, cuts, lengths))
+    assert_array_equal(totals, lengths[trees, nodes - 16].sum(axis=1))
 
 
 def test_a_score_does_not_depend_on_where_the_row_falls_in_a_block():

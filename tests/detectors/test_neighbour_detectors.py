@@ -1,5 +1,6 @@
 """kNN, LOF, feature bagging and SOD against their definitions and cases worked on paper."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -145,6 +146,34 @@ def test_neighbours_are_lowered_to_what_memory_allows_and_scored_in_batches(key,
     detector = create(key, n_neighbors=200).fit(X)
     assert "n_neighbors was lowered from 200 to 12" in detector.notes_[0]
     assert_array_equal(detector.outlier_score(many), expected)
+
+
+@pytest.mark.parametrize("key", ["knn", "lof"])
+def test_a_long_table_is_exact_where_the_tree_prunes_well(key, monkeypatch):
+    random = np.random.default_rng(0)
+    spread = random.normal(size=(4000, 12))
+    flat = spread[:, :2] @ random.normal(size=(2, 12))
+    expected = create(key).fit(flat).decision_scores_
+    monkeypatch.setattr(_neighbours, "ALWAYS_EXACT_ROWS", 1000)
+    monkeypatch.setattr(_neighbours, "MOST_MULTIPLICATIONS", len(flat) * flat.size / 5)
+    detector = create(key)
+    detector.info = replace(detector.info, sample_rows=500)
+    assert_array_equal(detector.fit(flat).decision_scores_, expected)
+    assert detector.notes_ == []
+    assert "exact up to 1,000 rows" in detector.fit(spread).notes_[0]
+    assert len(detector.rows_) == 500
+
+
+@pytest.mark.parametrize(("limit", "most"), [("MOST_VALUES", 1199), ("MOST_NEIGHBOURS", 2999)])
+def test_a_long_table_too_large_to_keep_is_sampled_with_all_its_neighbours(
+    limit, most, monkeypatch
+):
+    monkeypatch.setattr(_neighbours, "ALWAYS_EXACT_ROWS", 200)
+    monkeypatch.setattr(_neighbours, limit, most)
+    detector = create("lof")
+    detector.info = replace(detector.info, sample_rows=100)
+    detector.fit(table("normal"))
+    assert (len(detector.rows_), detector.n_neighbors_) == (100, 10)
 
 
 def test_knn_shows_the_neighbours_of_a_training_row_and_of_a_new_one():
