@@ -168,8 +168,7 @@ def growth(folder: Path, size: float) -> Iterator[Row]:
 
 def dask(folder: Path, size: float) -> Iterator[Row]:
     """A saved model on one file. Each worker has one core, and has scored a file before."""
-    from distributed import LocalCluster
-
+    from outlier_app.batch.cluster import local_cluster
     from outlier_app.batch.executors import open_executor
     from outlier_app.batch.parts import find_parts
     from outlier_app.batch.stream import Stream
@@ -192,10 +191,8 @@ def dask(folder: Path, size: float) -> Iterator[Row]:
         return [timed(partial(apply, name, scheduler), 1)[0] for name in names]
 
     columns = [walls(None)]
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    one_core = {"threads_per_worker": 1, "env": {"NUMBA_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}}
     for workers in (1, 2):
-        with LocalCluster(n_workers=workers, **one_core, **loopback) as cluster:
+        with local_cluster(n_workers=workers, env={"NUMBA_NUM_THREADS": "1"}) as cluster:
             columns.append(walls(cluster.scheduler_address))
     for name, (here, one, two) in zip(names, zip(*columns, strict=True), strict=True):
         times = map(format_seconds, (here, one, two))

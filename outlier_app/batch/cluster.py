@@ -22,6 +22,12 @@ WAIT_FOR_WORKERS_SECONDS = 30
 
 _LOOPBACK = "127.0.0.1"
 _GRAPH_WARNING = "distributed.admin.large-graph-warning-threshold"
+_LOCAL_SETTINGS = {
+    # Dask has glibc give every freed array back to the system, which doubles the time of scoring.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 1 << 27,
+    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 1 << 25,
+    "distributed.worker.profile.enabled": False,  # it is only for the dashboard
+}
 
 
 @contextmanager
@@ -33,7 +39,7 @@ def connect(scheduler: str) -> Iterator[Callable[..., Iterator[Any]]]:
         logger.setLevel(logging.CRITICAL)
         stack.enter_context(dask.config.set({_GRAPH_WARNING: "4GB"}))
         if scheduler == "local":
-            scheduler = stack.enter_context(_local_cluster()).scheduler_address
+            scheduler = stack.enter_context(local_cluster()).scheduler_address
         elif not asyncio.run(_answers(scheduler)):
             raise InputError(
                 f"No Dask scheduler answers at {scheduler!r}. Give the address that "
@@ -54,17 +60,23 @@ async def _answers(address: str) -> bool:
         return False
 
 
-def _local_cluster() -> LocalCluster:
+@contextmanager
+def local_cluster(**options: Any) -> Iterator[LocalCluster]:
     # Unless given a host, the scheduler's status pages listen on every interface.
-    return LocalCluster(
-        host=_LOOPBACK,
-        dashboard_address=f"{_LOOPBACK}:0",
-        scheduler_kwargs={"dashboard": False},
-        threads_per_worker=1,
-        # Ctrl-C reaches the workers too, and each would print a traceback. This process ends them.
-        preload=["import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"],
-        silence_logs=logging.CRITICAL,
-    )
+    with (
+        dask.config.set(_LOCAL_SETTINGS),
+        LocalCluster(
+            host=_LOOPBACK,
+            dashboard_address=f"{_LOOPBACK}:0",
+            scheduler_kwargs={"dashboard": False},
+            threads_per_worker=1,
+            # Ctrl-C reaches the workers too, and each would print a traceback. We end them.
+            preload=["import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"],
+            silence_logs=logging.CRITICAL,
+            **options,
+        ) as cluster,
+    ):
+        yield cluster
 
 
 def _run(client: Client, work: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:

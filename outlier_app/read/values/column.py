@@ -20,14 +20,13 @@ from .formatted import Amount
 from .numbers import EXACT_DIGITS, NumberForm, number_forms, read_numbers
 from .shapes import Shapes
 from .spelling import FEW_WORDS, CellCounts, Spelling
-from .texts import Distinct, among, begins_with_any, byte_lengths, is_ascii, text_bytes, trimmed
+from .texts import Distinct, among, begins_with_any, byte_lengths, is_ascii, text_bytes
 
 _SAMPLE = 50  # cells tried first, since a cast that fails is slow
 _INTEGER = NumberForm(digits="9")
 _DECIMAL = NumberForm(marks=".", digits="9.9")
 _FLOAT = NumberForm(digits="9.9", exponent=True)
 _PLAIN = re.compile(r"[-+]?\d*\.?\d*([eE][-+]?\d+)?|nan|NaN")
-_PADDING = " \t\r\n\0\u00a0\u202f\u3000\u200b\u200e\u200f\ufeff"
 _WIDE_DIGIT = re.compile(rb"\xef\xbc[\x90-\x99]")  # full-width 0 to 9
 # A longer cell is prose, and needs no shape of its own, unless it is a formula or a run of digits.
 _LONGEST_VALUE = 100  # bytes
@@ -113,7 +112,7 @@ class ColumnParser:
 
     @cached_property
     def _shapes(self) -> Shapes:
-        cells = trimmed(self._distinct.texts, _PADDING)
+        cells = self._distinct.trimmed
         if not is_ascii(cells) and _WIDE_DIGIT.search(text_bytes(cells)[0].data):
             cells = pc.utf8_normalize(cells, "NFKC")
         prose = byte_lengths(cells) > _LONGEST_VALUE
@@ -230,7 +229,7 @@ class ColumnParser:
         is_text = self._cells.dtype == "str"
         raw = self._text if is_text else column_text(self._cells)
         distinct = self._distinct if is_text else Distinct.of(raw)
-        text = trimmed(distinct.texts, _PADDING)
+        text = distinct.trimmed
         if not is_ascii(text):
             text = pc.utf8_normalize(text, "NFC")
         if spelling.from_booleans:
@@ -242,11 +241,8 @@ class ColumnParser:
             self._tag_unparsed(self._shapes.among(FORMULA_ERRORS)[self._shapes.index])
         if distinct.rows(missing) == raw.null_count and text.equals(distinct.texts):
             return pd.Series(raw, dtype="str")
-        return (
-            pd.Series(pc.if_else(missing, None, text), dtype="str")
-            .iloc[distinct.index]
-            .reset_index(drop=True)
-        )
+        tidy = pd.array(pc.if_else(missing, None, text) if missing.any() else text, dtype="str")
+        return pd.Series(tidy[distinct.index], copy=False)
 
 
 def _typed_values(cells: pd.Series) -> pd.Series | None:

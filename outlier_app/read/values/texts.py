@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,7 @@ from outlier_app.arrays import Bools, Ints
 Bytes = NDArray[np.uint8]
 
 TEXT = pa.large_string()
+_PADDING = " \t\r\n\0\u00a0\u202f\u3000\u200b\u200e\u200f\ufeff"
 _SAMPLE_SHARE = 24  # one cell in so many shows whether a column repeats itself
 _MOST_DISTINCT = 0.7  # of that sample
 
@@ -34,6 +35,10 @@ class Distinct:
         chunks = cells.dictionary_encode("encode").chunks
         index = np.concatenate([chunk.indices.to_numpy() for chunk in chunks], dtype=np.int64)
         return cls(_filled(chunks[-1].dictionary), index, np.bincount(index))
+
+    @cached_property
+    def trimmed(self) -> pa.LargeStringArray:
+        return trimmed(self.texts, _PADDING)
 
     def rows(self, chosen: Bools) -> int:
         """How many rows have the chosen texts."""
