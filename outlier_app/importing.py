@@ -59,7 +59,8 @@ class _Watcher:
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
         if name != self.name:
             return None
-        others = (each for each in sys.meta_path if each is not self)
+        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
+        others = (each for each in later if hasattr(each, "find_spec"))
         if spec := next(filter(None, (each.find_spec(name, path) for each in others)), None):
             spec.loader = _NotifyingLoader(spec.loader, self.action)  # type: ignore[assignment]
         return spec

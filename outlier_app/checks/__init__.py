@@ -40,14 +40,15 @@ class Checked:
 def fit_checks(rows: Prepared, settings: Settings) -> Checked:
     known = [each for each in Check.registry().values() if each.applies_to(rows)]
     others = [each for each in known if rows.preparation.for_checks or each.with_any_detector]
-    others = sorted((each for each in others if each is not WholeRow), key=lambda each: each.stage)
+    chosen: list[type[Check]] = [WholeRow, *(each for each in others if each is not WholeRow)]
+    chosen[1:] = sorted(chosen[1:], key=lambda each: each.stage)
 
     def fitted(each: type[Check], remaining: Prepared) -> _Found:
         check = each.fit(remaining, settings)
         return check, list(check.find_in_training(remaining))
 
     with one_blas_thread() if rows.preparation.for_checks else nullcontext():
-        return _in_turn([partial(fitted, each) for each in (WholeRow, *others)], rows)
+        return _in_turn([partial(fitted, each) for each in chosen], rows)
 
 
 def apply_checks(checks: tuple[Check, ...], rows: Prepared) -> Checked:

@@ -15,6 +15,7 @@ import pandas as pd
 from scipy.special import betainc
 
 from outlier_app.arrays import Floats, Ints
+from outlier_app.kernels.threads import one_blas_thread
 from outlier_app.notes import Note
 from outlier_app.phrases import counted, listing, quoted
 from outlier_app.settings import Scale
@@ -240,6 +241,7 @@ def _ranks(values: Floats) -> Floats:
     return np.where(np.isnan(values), len(known), ranks).astype(np.float64)
 
 
+@one_blas_thread()
 def _explains(groups: Floats, others: Floats) -> bool:
     """One-way analysis of variance of each other column, corrected for their number."""
     inside = groups.any(axis=1)

@@ -39,8 +39,9 @@ class _StandIn:
 
         return OutlierMixin.__sklearn_tags__(self)
 
-    if TYPE_CHECKING:
-        n_features_in_: int
+    if TYPE_CHECKING:  # as with scikit-learn's untyped classes
+
+        def __getattr__(self, name: str) -> Any: ...
 
 
 class Estimator(_StandIn):

@@ -9,6 +9,7 @@ from outlier_app.arrays import Floats, Ints
 from .threads import kernel
 
 LANDMARK_REACH = 1.5  # in variances: how far an estimate may move to a landmark
+_TILE = 40  # rows; a power of two would put their systems on the same lines of the cache
 
 
 class Mixture(NamedTuple):
@@ -41,10 +42,12 @@ def expect_gaps(rows: Floats, mixture: Mixture, landmarks: Floats, farthest: flo
     allows, the nearest of the column's `landmarks` is taken instead.
     """
     filled, (columns, rank) = np.array(rows, np.float64, order="C"), mixture.loadings.shape[1:]
+    size = mixture.grams.shape[1] + rank
     spaces = (
-        np.empty((2, columns), np.uint64),
-        np.empty(mixture.grams.shape),
-        np.empty((len(mixture.grams), rank)),
+        np.empty((_TILE, 2, columns), np.uint64),
+        np.zeros((2, _TILE), np.int64),
+        np.empty(size),
+        np.ones((2, size + 1, _TILE)),
         np.empty((rank + 2, columns)),
     )
     _fill(filled, *mixture, np.require(landmarks, np.float64, ["C", "W"]), farthest, *spaces)
@@ -64,86 +67,143 @@ def _fill(
     landmarks: Floats,
     farthest: float,
     places: Ints,
-    lowers: Floats,
-    solutions: Floats,
+    by_row: Ints,
+    system: Floats,
+    tiles: Floats,
     by_gap: Floats,
 ) -> None:
+    """A row's system is the gram of its known columns, and below it their weighted offsets.
+
+    The systems of a tile of rows stand side by side, with their costs last, and are solved at once.
+    """
     columns, rank = loadings.shape[1:]
-    gaps, known, expected, variances = places[0], places[1], by_gap[rank], by_gap[rank + 1]
-    for row in range(len(rows)):
-        count = 0
-        for column in range(columns):  # without a branch, which would be mispredicted
-            gaps[count] = known[column - count] = column
-            count += rows[row, column] != rows[row, column]
-        best, least = 0, np.inf
-        for part in range(len(means) if count else 0):
-            cost, lower, solved = priors[part], lowers[part], solutions[part]
-            for at in range(len(lower)):
-                lower[at] = grams[part, at]
-            for gap in range(count):
-                column = gaps[gap]
-                cost -= log_noises[part, column]
-                for at in range(len(lower)):
-                    lower[at] -= outers[part, column, at]
-            for a in range(rank):
-                solved[a] = 0.0
-            for each in range(columns - count):
-                column = known[each]
-                offset = rows[row, column] - means[part, column]
-                weight = offset / noises[part, column]
-                cost += offset * weight
+    packed, counts, chosen, tile, best = grams.shape[1], by_row[0], by_row[1], tiles[0], tiles[1]
+    costs, least, offsets = tile[len(system)], best[len(system)], system[packed:]
+    for start in range(0, len(rows), _TILE):
+        lanes = _TILE if start + _TILE <= len(rows) else len(rows) - start
+        for lane in range(lanes):
+            count, row = 0, rows[start + lane]
+            for column in range(columns):  # without a branch, which would be mispredicted
+                places[lane, 0, count] = places[lane, 1, column - count] = column
+                count += row[column] != row[column]
+            counts[lane] = count
+        for part in range(len(means)):
+            for lane in range(lanes):
+                cost = priors[part]
+                for at in range(packed):
+                    system[at] = grams[part, at]
+                for gap in range(counts[lane]):
+                    column = places[lane, 0, gap]
+                    cost -= log_noises[part, column]
+                    for at in range(packed):
+                        system[at] -= outers[part, column, at]
                 for a in range(rank):
-                    solved[a] += weight * loadings[part, column, a]
-            cost += _factorise(lower, solved)
-            if cost < least:
-                best, least = part, cost
-        for gap in range(count):
-            expected[gap], variances[gap] = means[best, gaps[gap]], noises[best, gaps[gap]]
-            for a in range(rank):
-                by_gap[a, gap] = loadings[best, gaps[gap], a]
-        # Forward substitution for the loadings of all gaps at once.
-        for a in range(rank):
-            own, start = by_gap[a], a * (a + 1) // 2
-            for b in range(a):
-                factor = lowers[best, start + b]
-                for gap in range(count):
-                    own[gap] -= factor * by_gap[b, gap]
-            pivot, solution = lowers[best, start + a], solutions[best, a]
-            for gap in range(count):
-                own[gap] /= pivot
-                expected[gap] += own[gap] * solution
-                variances[gap] += own[gap] * own[gap]
-        for gap in range(count):
-            column, mean = gaps[gap], expected[gap]
-            mean = farthest if mean > farthest else -farthest if mean < -farthest else mean
-            place = 0
-            for at in range(1, landmarks.shape[1]):
-                place += landmarks[column, at - 1] + landmarks[column, at] < 2 * mean
-            nearest = landmarks[column, place]
-            allowed = (nearest - mean) * (nearest - mean) <= LANDMARK_REACH * variances[gap]
-            rows[row, column] = nearest if allowed else mean
+                    offsets[a] = 0.0
+                for each in range(columns - counts[lane]):
+                    column = places[lane, 1, each]
+                    offset = rows[start + lane, column] - means[part, column]
+                    weight = offset / noises[part, column]
+                    cost += offset * weight
+                    for a in range(rank):
+                        offsets[a] += weight * loadings[part, column, a]
+                for at in range(len(system)):
+                    tile[at, lane] = system[at]
+                costs[lane] = cost
+            _factorise(tile, rank, lanes, costs)
+            for lane in range(lanes):
+                if part == 0 or costs[lane] < least[lane]:
+                    chosen[lane] = part
+                    for at in range(len(tile)):
+                        best[at, lane] = tile[at, lane]
+        for lane in range(lanes):
+            part = chosen[lane]
+            for at in range(len(system)):
+                system[at] = best[at, lane]
+            component = means[part], loadings[part], noises[part]
+            gaps = places[lane, 0, : counts[lane]]
+            _fill_row(rows[start + lane], gaps, system, *component, landmarks, farthest, by_gap)
 
 
 @kernel()
-def _factorise(lower: Floats, vector: Floats) -> float:
-    """Cholesky, and the solution x of `lower @ x = vector`, both in place.
-
-    Returns the log of the determinant less the squared length of x.
-    """
-    log_root, root, length = 0.0, 1.0, 0.0
-    for a in range(len(vector)):
-        own = lower[a * (a + 1) // 2 :]
-        for b in range(a + 1):
-            total, other = own[b], lower[b * (b + 1) // 2 :]
-            for c in range(b):
-                total -= own[c] * other[c]
-            # The matrix is at least the identity, so a smaller pivot is rounding.
-            own[b] = np.sqrt(total if total > 1 else 1.0) if a == b else total / other[b]
+def _fill_row(
+    row: Floats,
+    gaps: Ints,
+    system: Floats,
+    means: Floats,
+    loadings: Floats,
+    noises: Floats,
+    landmarks: Floats,
+    farthest: float,
+    by_gap: Floats,
+) -> None:
+    """From its factorised system. `gaps` is overwritten."""
+    rank = loadings.shape[1]
+    factors, nearest, variances = system[len(system) - rank :], by_gap[rank], by_gap[rank + 1]
+    for a in range(rank - 1, -1, -1):  # back substitution
+        lower = system[a * (a + 1) // 2 :]
+        factors[a] /= lower[a]
         for b in range(a):
-            vector[a] -= own[b] * vector[b]
-        vector[a] /= own[a]
-        length += vector[a] * vector[a]
-        root *= own[a]
-        if root > 1e200:  # logarithms are slow, so one is taken only before an overflow
-            log_root, root = log_root + np.log(root), 1.0
-    return 2 * (log_root + np.log(root)) - length
+            factors[b] -= lower[b] * factors[a]
+    # A gap's variance is at least its noise. Only where that is not enough is the rest needed.
+    count = 0
+    for column in gaps:
+        mean = means[column]
+        for a in range(rank):
+            mean += loadings[column, a] * factors[a]
+        mean = farthest if mean > farthest else -farthest if mean < -farthest else mean
+        place = 0
+        for at in range(landmarks.shape[1] - 1):
+            place += landmarks[column, at] + landmarks[column, at + 1] < 2 * mean
+        row[column] = landmark = landmarks[column, place]
+        if (landmark - mean) * (landmark - mean) > LANDMARK_REACH * noises[column]:
+            row[column], gaps[count] = mean, column
+            nearest[count], variances[count] = landmark, noises[column]
+            for a in range(rank):
+                by_gap[a, count] = loadings[column, a]
+            count += 1
+    for a in range(rank if count else 0):  # forward substitution, for all those gaps at once
+        own, lower = by_gap[a], system[a * (a + 1) // 2 :]
+        for b in range(a):
+            factor = lower[b]
+            for gap in range(count):
+                own[gap] -= factor * by_gap[b, gap]
+        pivot = lower[a]
+        for gap in range(count):
+            own[gap] /= pivot
+            variances[gap] += own[gap] * own[gap]
+    for gap in range(count):
+        move = nearest[gap] - row[gaps[gap]]
+        if move * move <= LANDMARK_REACH * variances[gap]:
+            row[gaps[gap]] = nearest[gap]
+
+
+@kernel()
+def _factorise(tile: Floats, rank: int, lanes: int, costs: Floats) -> None:
+    """Cholesky in place, which as one more row also solves for the offsets.
+
+    Each cost gains the log of the determinant, and loses the squared length of the solution.
+    """
+    for a in range(rank + 1):
+        first = a * (a + 1) // 2
+        for b in range(a + 1 if a < rank else rank):
+            own, other = tile[first + b], b * (b + 1) // 2
+            for c in range(b):
+                left, right = tile[first + c], tile[other + c]
+                for lane in range(lanes):
+                    own[lane] -= left[lane] * right[lane]
+            pivots = tile[other + b]
+            if a == b:  # the matrix is at least the identity, so a smaller pivot is rounding
+                for lane in range(lanes):
+                    own[lane] = np.sqrt(own[lane] if own[lane] > 1 else 1.0)
+            else:
+                for lane in range(lanes):
+                    own[lane] /= pivots[lane]
+    for lane in range(lanes):
+        root = 1.0
+        for a in range(rank):
+            solution = tile[rank * (rank + 1) // 2 + a, lane]
+            costs[lane] -= solution * solution
+            root *= tile[a * (a + 3) // 2, lane]
+            if root > 1e200 or a == rank - 1:  # logarithms are slow, so few are taken
+                costs[lane] += 2 * np.log(root)
+                root = 1.0

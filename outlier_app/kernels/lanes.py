@@ -19,7 +19,6 @@ from outlier_app.arrays import Floats, Ints
 from .threads import kernel
 from .vector_code import LANES, VectorCode, intrinsic
 
-_VectorCode = VectorCode  # the name under which references.py imports it
 NO_ROW = np.iinfo(np.int64).max
 
 _STEP = 4  # entries of a list that move together

@@ -9,12 +9,12 @@ from numba.core import cgutils
 
 from outlier_app.arrays import Floats, Ints
 
-from .lanes import LANES, _VectorCode, intrinsic, lowest_bit
+from .lanes import lowest_bit
 from .threads import in_blocks, kernel
+from .vector_code import LANES, VectorCode, aligned, intrinsic
 
 _DIFFERENCES_PER_BLOCK = 1 << 24
 _GROUPS_PER_NEIGHBOUR = 4
-_CACHE_LINE = 64  # bytes
 _number = ir.DoubleType()
 
 
@@ -42,7 +42,7 @@ def measure(X: Floats, references: Floats, samples: Ints, neighbours: int) -> Di
     )
 
     def in_block(start: int, stop: int) -> None:
-        spaces = (_empty_lanes(size) for size in (X.shape[1], len(references), wanted + 1))
+        spaces = (aligned((size, LANES)) for size in (X.shape[1], len(references), wanted + 1))
         _measure(references, members, groups, *spaces, *(each[start:stop] for each in (X, *found)))
 
     tiles = max(1, _DIFFERENCES_PER_BLOCK // (references.size + members.size) // LANES)
@@ -53,13 +53,6 @@ def measure(X: Floats, references: Floats, samples: Ints, neighbours: int) -> Di
 def nearest_references(references: Floats, neighbours: int) -> Floats:
     """Each reference's distances to its nearest others, ascending."""
     return measure(references, references, np.zeros((0, 1), np.int64), neighbours).distances
-
-
-def _empty_lanes(count: int) -> Floats:
-    """Aligned, as a vector that straddles two cache lines takes twice as long to load."""
-    space = np.empty((count + 1) * LANES)
-    start = -space.ctypes.data % _CACHE_LINE // space.itemsize
-    return space[start : start + count * LANES].reshape(count, LANES)
 
 
 @kernel()
@@ -124,7 +117,7 @@ def _manhattan(typing: Any, tile: Any, points: Any, point: Any, sums: Any) -> An
     """`sums[point]` becomes the distances of the tile's rows to `points[point]`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        code = _VectorCode(context, builder, signature, arguments)
+        code = VectorCode(context, builder, signature, arguments)
         tile, points, point, sums = code.arguments
         total = cgutils.alloca_once_value(builder, zeros := code.splat(_number(0.0)))
         absolute = cgutils.get_or_insert_function(
@@ -145,7 +138,7 @@ def _least_of(typing: Any, sums: Any, lists: Any, line: Any, least: Any) -> Any:
     """`least` becomes each lane's minimum over `sums[lists[line]]`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        code = _VectorCode(context, builder, signature, arguments)
+        code = VectorCode(context, builder, signature, arguments)
         sums, lists, line, least = code.arguments
         lowest = cgutils.alloca_once_value(builder, code.splat(_number(np.inf)))
         with cgutils.for_range(builder, code.width(lists)) as loop:
@@ -163,7 +156,7 @@ def _order_pair(typing: Any, lower: Any, line: Any, higher: Any) -> Any:
     """In each lane, `lower[line]` becomes the lesser of the two and `higher` the other."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        code = _VectorCode(context, builder, signature, arguments)
+        code = VectorCode(context, builder, signature, arguments)
         lower, line, higher = code.arguments
         pointers = code.vector_pointer(lower, LANES, line), code.vector_pointer(higher, LANES)
         pair = [builder.load(pointer, align=8) for pointer in pointers]
@@ -180,7 +173,7 @@ def _within(typing: Any, sums: Any, point: Any, limits: Any) -> Any:
     """A bit mask of the lanes of `sums[point]` that are within their own limits."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        code = _VectorCode(context, builder, signature, arguments)
+        code = VectorCode(context, builder, signature, arguments)
         sums, point, limits = code.arguments
         return code.mask_within(code.lanes(sums, point), code.lanes(limits))
 

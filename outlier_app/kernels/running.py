@@ -113,7 +113,10 @@ def best_stretch(values: Floats, start: int, stop: int, low: int, high: int) -> 
     Values count by how far they exceed half of the stretch's mean, and it settles in a few rounds.
     """
     for _ in range(4):
-        half = values[start:stop].mean() / 2
+        half = 0.0
+        for at in range(start, stop):  # `mean` would load much of SciPy with this kernel
+            half += values[at]
+        half = half / (stop - start) / 2
         peak = start
         total = best = 0.0
         for at in range(start, stop):  # the end of the best stretch inside

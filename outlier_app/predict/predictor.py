@@ -164,7 +164,7 @@ def fit_predictor(
     centres, doubt = _additive(regression, effects, rows)
 
     def boosted(bins: boosting.Bins, usable: Bools, goal: Floats, of_spread: bool) -> tuple:
-        rounds = (14 if of_spread else 40) * (len(goal) >= FEWEST_FOR_TREES and usable.any())
+        rounds = (14 if of_spread else 40) if len(goal) >= FEWEST_FOR_TREES and usable.any() else 0
         shape = (3, 30) if of_spread else (5 if len(goal) > 1000 else 4, 8)
         splits, masks, leaves, predicted, gains = boosting.boost(
             bins,
