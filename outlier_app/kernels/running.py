@@ -137,6 +137,20 @@ def best_stretch(values: Floats, start: int, stop: int, low: int, high: int) -> 
 
 
 @kernel()
+def _median_of_few(values: Floats) -> float:
+    """By counting: `np.median` takes over a second to compile."""
+    lower = upper = np.nan
+    for value in values:
+        below = through = 0
+        for other in values:
+            below += other < value
+            through += other <= value
+        lower = value if below <= (len(values) - 1) // 2 < through else lower
+        upper = value if below <= len(values) // 2 < through else upper
+    return (lower + upper) / 2
+
+
+@kernel()
 def follow(misses: Floats, spreads: Floats, doubts: Floats, starts: Ints) -> Floats:
     """A Kalman filter for a forecast's error, and a cumulative sum of what departs from it.
 
@@ -151,7 +165,8 @@ def follow(misses: Floats, spreads: Floats, doubts: Floats, starts: Ints) -> Flo
             variance, doubt = variance + max(doubts[at] - doubt, 0.0), doubts[at]
             seen = at - starts[series] + 1
             if seen <= SETTLING and doubts[starts[series]] > spreads[starts[series]] ** 2:
-                error, variance = np.median(misses[starts[series] : at + 1]), spreads[at] ** 2 / 2
+                error = _median_of_few(misses[starts[series] : at + 1])
+                variance = spreads[at] ** 2 / 2
                 continue
             both = max(variance + spreads[at] ** 2, 1e-300)
             standard = (misses[at] - error) / np.sqrt(both)

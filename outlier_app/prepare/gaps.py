@@ -96,6 +96,8 @@ class GapFiller:
         return Mixture.of(self.weights, self.means, self.loadings, self.noises)
 
     def _estimate(self, rows: Floats) -> Floats:
+        if not np.isnan(rows).any():  # which spares a table without gaps the kernel's compiling
+            return rows
         parts = self._components, self.landmarks, FARTHEST
         return map_rows(lambda own: expect_gaps(own, *parts), self._block_rows, rows)
 
