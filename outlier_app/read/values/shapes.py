@@ -52,10 +52,11 @@ class Shapes:
         order, ends = pc.sort_indices(self.index).to_numpy().view(np.int64), self.counts.cumsum()
         data, offsets = text_bytes(self.cells)
         for at, form in forms.items():
-            windows = sliding_window_view(data, len(self.distinct[at].as_buffer()))
+            size = len(self.distinct[at].as_buffer())
+            windows = sliding_window_view(data, size).view(f"V{size}")[:, 0]  # each copied at once
             for start in range(ends[at] - self.counts[at], ends[at], _BATCH_CELLS):
                 rows = order[start : min(start + _BATCH_CELLS, ends[at])]
-                yield form, rows, windows[offsets[rows]]
+                yield form, rows, windows[offsets[rows]].view(np.uint8).reshape(-1, size)
 
     def matching(self, pattern: str) -> dict[int, str]:
         """The shapes, by position, that match `pattern`. Keeps free text out of Python loops."""
