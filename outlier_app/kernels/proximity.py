@@ -129,7 +129,12 @@ def _grow(
             continue
 
         best, column, below, above = -1.0, 0, 0, 0
-        for tried in range(tries):
+        tied = False
+        for tried in range(n_columns):
+            # Past columns that are all constant, look further only if no real rows are tied there.
+            # Splitting tied rows into tiny leaves would rank them above the outliers; R stops too.
+            if tried >= tries and (best >= 0 or tied):
+                break
             counter += 1
             pick = tried + _draw(seed, counter, n_columns - tried)
             order[tried], order[pick] = order[pick], order[tried]
@@ -140,10 +145,9 @@ def _grow(
                 counts[rank, 1] += weights[row]
                 present[rank >> 6] |= _ONE << np.uint64(rank & 63)
             purity, low, high = _best_cut(counts, present, real, total)
+            tied |= rank + 1 < n and values[order[tried], rank] == values[order[tried], rank + 1]
             if purity > best:
                 best, column, below, above = purity, order[tried], low, high
-        # If the tried columns are all constant the node is a leaf, as in R. Trying more would split
-        # the many rows that share a value into tiny leaves, and rank them above a few that do not.
         if best < 0:
             continue
 
