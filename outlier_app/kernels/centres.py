@@ -76,8 +76,8 @@ def _alternate(
 ) -> tuple[Floats, Ints]:
     """Move `centres` in place; those of a start lie between two `ends`."""
     starts, clusters = len(ends) - 1, 0
-    for start in range(starts):
-        clusters = max(clusters, ends[start + 1] - ends[start] + 1)
+    for place in range(starts):
+        clusters = max(clusters, ends[place + 1] - ends[place] + 1)
     scratch, previous = aligned((6, clusters, TILE)), centres.copy()
     scratch[:] = 0.0
     objectives, rounds = np.zeros(starts), np.zeros(starts, np.int64)
