@@ -9,7 +9,7 @@ from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.notes import Note
 from outlier_app.read.earlier import MARKED, SCORED, STATUS, earlier_columns
 from outlier_app.read.names import unique_names
-from outlier_app.table import Table
+from outlier_app.table import RESULT_PREFIX, Table
 
 
 def result_columns(
@@ -42,7 +42,7 @@ def _text_column(texts: Mapping[int, str], rows: int) -> pd.Series:
 
 def replaced_columns(table: Table, added: Collection[str]) -> set[str]:
     """Those of an earlier export. Its marks are somebody's work, and stay unless merged."""
-    earlier = earlier_columns(table.frame.items())
+    earlier = earlier_columns(table.frame.filter(like=RESULT_PREFIX).items())
     marked = earlier and all(name in table.frame and name in added for name in MARKED)
     return earlier.union(MARKED) if marked else earlier
 

@@ -22,20 +22,20 @@ def text_blocks(
     Columns of one plain type are converted end to end in one call, which makes wide tables quick.
     The index that `convert` sees has the cells' row positions, counted on from `rows_before`.
     """
-    alike = defaultdict(list)
-    for at, dtype in enumerate(frame.dtypes):
-        alike[str(dtype) if dtype.kind in "biuf" or dtype == "str" else at].append(at)
+    alike, dtypes = defaultdict(list), frame.dtypes.tolist()
+    for at, dtype in enumerate(dtypes):
+        alike[dtype if dtype.kind in "biuf" or dtype == "str" else at].append(at)
     step = max(BLOCK_CELLS // max(frame.shape[1], 1), _FEWEST_ROWS)
     for start in range(0, len(frame), step):
         rows = slice(start, min(start + step, len(frame)))
         size = rows.stop - start
         texts: dict[int, pa.Array] = {}
-        columns = [cells for _, cells in frame.iloc[rows].items()]
+        columns = [cells.array for _, cells in frame.iloc[rows].items()]
         for places in alike.values():
-            cells = pd.concat([columns[at] for at in places], ignore_index=True)
-            text = convert(
-                cells.set_axis(np.tile(np.arange(start, rows.stop) + rows_before, len(places)))
-            )
+            # pandas' documented way to join arrays; a Series for each column costs far more.
+            cells = columns[places[0]]._concat_same_type([columns[at] for at in places])
+            index = np.tile(np.arange(start, rows.stop) + rows_before, len(places))
+            text = convert(pd.Series(cells, index, dtypes[places[0]], copy=False))
             texts |= {at: text.slice(number * size, size) for number, at in enumerate(places)}
         yield rows, [texts[at] for at in range(len(columns))]
 

@@ -50,25 +50,26 @@ def export_frame(
     replaced = replaced_columns(table, added.columns)
     renamed = renamed_columns(table, added.columns)
     labels, columns = [], []
-    for (label, cells), name in zip(original.items(), table.frame.columns, strict=True):
+    own = original.reset_index(drop=True).items()
+    for (label, cells), name in zip(own, table.frame.columns, strict=True):
         if name not in replaced:
             labels.append(renamed.get(name, label))
-            columns.append(_exported(table, name, cells, format).iloc[chosen])
+            cells = _exported(table, name, cells, format)
+            columns.append(cells if rows is None else cells.iloc[rows])
             if rows is not None and format == "csv" and table.options.decimal == ",":
-                columns[-1] = _self_evident(columns[-1], table.frame[name].iloc[chosen])
-    columns += [column.iloc[chosen] for _, column in added.items()]
-    picked = [column.reset_index(drop=True) for column in columns]
-    frame = pd.DataFrame(dict(enumerate(picked)), copy=False)
+                columns[-1] = _self_evident(columns[-1], table.frame[name].iloc[rows])
+    columns += [column.iloc[chosen] for _, column in added.reset_index(drop=True).items()]
+    frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
+    frame.columns, frame.index = [*labels, *added.columns], original.index[chosen]
     if table.byte_order_mark and format == "csv":
         frame.attrs[BYTE_ORDER_MARK] = True
-    frame = frame.set_axis([*labels, *added.columns], axis=1).set_axis(original.index[chosen])
     return with_hidden(frame, table, chosen) if format == "xlsx" else frame
 
 
 def _exported(table: Table, name: str, cells: pd.Series, format: str) -> pd.Series:
-    if cells.dtype not in ("str", object):
+    if cells.dtype not in ("str", object) or (format == "csv" and name not in table.unproven):
         return cells
-    typed = table.frame[name]
+    typed = table.frame[name].set_axis(cells.index)
     # A workbook's cells have types and formats, which another workbook can take as they are.
     from_sheet = cells.dtype == object and format == "xlsx"
     if format != "csv" and name in table.retyped and not from_sheet:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 import pandas as pd
 
-from outlier_app.table import Table
+from outlier_app.table import RESULT_PREFIX, Table
 
 SCORED = ("outlier_score", "outlier_rank", "outlier_flag", "outlier_reason")
 MARKED = ("outlier_mark", "outlier_note")
@@ -30,7 +30,7 @@ def earlier_results(names: Iterable[str], not_numbers: Collection[str] = ()) -> 
 
 def earlier_columns(columns: Iterable[tuple[object, pd.Series]]) -> set[str]:
     """The same, for the items of a typed frame."""
-    named = {str(name): cells for name, cells in columns}
+    named = {str(name): cells for name, cells in columns if str(name).startswith(RESULT_PREFIX)}
     found = earlier_results(
         named, {x for x, cells in named.items() if cells.dtype.kind not in "iuf"}
     )
