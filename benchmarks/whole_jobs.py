@@ -180,7 +180,7 @@ def _jobs(path: str, series: str) -> dict[str, tuple[str, str, Callable[[], obje
             f"apply saved.model {path} -o out.csv",
             lambda: oa.load_model("saved.model").apply(path).to_frame(),
         ),
-        "compare, six detectors": (path, f"compare {path}", lambda: oa.compare(path).summary),
+        "compare, six detectors": (path, f"compare {path}", lambda: oa.compare(path)),
         "report": (
             path,
             f"score {path} -o out.csv --report out.html",

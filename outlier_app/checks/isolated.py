@@ -11,6 +11,7 @@ from outlier_app import detectors
 from outlier_app.arrays import Bools, Floats
 from outlier_app.columns.cells import sample_of
 from outlier_app.findings import ODD_FOR_CATEGORY, WHOLE_ROW, Evidence, Finding
+from outlier_app.kernels.threads import in_blocks
 from outlier_app.phrases import listing
 from outlier_app.predict.normalised import Normaliser
 from outlier_app.predict.tails import Tails
@@ -21,6 +22,7 @@ from .check import Cell, Check
 
 SAMPLE_ROWS, DETECTOR_ROWS = 5_000, 1_200
 MOST_COLUMNS = 1_000
+BLOCK_CELLS = 250_000
 LEAST_REACH, CLEAR_OF_NOISE = 3.2, 4.0
 GAP = 1.5  # the ratio between two neighbouring scores
 TAIL_ROWS = 30  # below a gap, which show how wide gaps usually are
@@ -86,7 +88,13 @@ class Isolated(Check):
     def find(self, rows: Prepared) -> Iterable[Evidence]:
         if self.normaliser is None or self.detector is None:
             return ()
-        matrix, unsure = self.normaliser.apply(rows.stacked(self.names))
+        normalise = self.normaliser.apply
+        parts = in_blocks(
+            lambda start, stop: normalise(rows.stacked(self.names, slice(start, stop))),
+            len(rows.matrix),
+            max(BLOCK_CELLS // len(self.names), SAMPLE_ROWS),
+        )
+        matrix, unsure = map(np.concatenate, zip(*parts, strict=True))
         return self._evidence(matrix, unsure, self.detector.outlier_score(matrix))
 
     def find_in_training(self, rows: Prepared) -> Iterable[Evidence]:

@@ -15,6 +15,7 @@ from outlier_app.columns.embedded import Contents, Embedded
 from outlier_app.columns.kind import ColumnKind
 from outlier_app.columns.picture import Pictures
 from outlier_app.errors import InputError
+from outlier_app.kernels.threads import in_blocks
 from outlier_app.notes import Note
 from outlier_app.phrases import listing, quoted
 from outlier_app.table import Kind, Role, Table
@@ -144,10 +145,13 @@ class Preparation:
         """With gaps, and on the same terms for all groups."""
         matrix = np.empty((len(values[self.scored[0]]), self.spans[self.scored[-1]].stop))
         block = max(4096, 2**18 // matrix.shape[1])  # small enough to stay in the CPU's cache
-        for start in range(0, len(matrix), block):
-            rows = slice(start, start + block)
+
+        def encode(start: int, stop: int) -> None:
             for name, kind in self.kinds.items():
-                kind.encode(values[name][rows], matrix[rows, self.spans[name]])
+                kind.encode(values[name][start:stop], matrix[start:stop, self.spans[name]])
+
+        if len(matrix):
+            in_blocks(encode, len(matrix), block)
         for name, own in (contents or {}).items():
             kind = self.kinds[name]
             assert isinstance(kind, Embedded)
