@@ -5,10 +5,11 @@ import logging
 import pickle
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import dask
@@ -21,6 +22,12 @@ WAIT_FOR_WORKERS_SECONDS = 30
 
 _LOOPBACK = "127.0.0.1"
 _GRAPH_WARNING = "distributed.admin.large-graph-warning-threshold"
+_LOCAL_SETTINGS = {
+    # Dask has glibc give every freed array back to the system, which doubles the time of scoring.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 1 << 27,
+    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 1 << 25,
+    "distributed.worker.profile.enabled": False,  # it is only for the dashboard
+}
 
 
 @contextmanager
@@ -32,7 +39,7 @@ def connect(scheduler: str) -> Iterator[Callable[..., Iterator[Any]]]:
         logger.setLevel(logging.CRITICAL)
         stack.enter_context(dask.config.set({_GRAPH_WARNING: "4GB"}))
         if scheduler == "local":
-            scheduler = stack.enter_context(_local_cluster()).scheduler_address
+            scheduler = stack.enter_context(local_cluster()).scheduler_address
         elif not asyncio.run(_answers(scheduler)):
             raise InputError(
                 f"No Dask scheduler answers at {scheduler!r}. Give the address that "
@@ -53,20 +60,26 @@ async def _answers(address: str) -> bool:
         return False
 
 
-def _local_cluster() -> LocalCluster:
+@contextmanager
+def local_cluster(**options: Any) -> Iterator[LocalCluster]:
     # Unless given a host, the scheduler's status pages listen on every interface.
-    return LocalCluster(
-        host=_LOOPBACK,
-        dashboard_address=f"{_LOOPBACK}:0",
-        scheduler_kwargs={"dashboard": False},
-        threads_per_worker=1,
-        # Ctrl-C reaches the workers too, and each would print a traceback. This process ends them.
-        preload=["import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"],
-        silence_logs=logging.CRITICAL,
-    )
+    with (
+        dask.config.set(_LOCAL_SETTINGS),
+        LocalCluster(
+            host=_LOOPBACK,
+            dashboard_address=f"{_LOOPBACK}:0",
+            scheduler_kwargs={"dashboard": False},
+            threads_per_worker=1,
+            # Ctrl-C reaches the workers too, and each would print a traceback. We end them.
+            preload=["import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"],
+            silence_logs=logging.CRITICAL,
+            **options,
+        ) as cluster,
+    ):
+        yield cluster
 
 
-def _run(client: Client, work: Callable[[Any], Any], tasks: Sequence[Any]) -> Iterator[Any]:
+def _run(client: Client, work: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
     # The scheduler opens whatever it is sent, and would stand still while it imported the
     # detectors. So the work travels as bytes, and this nested function by value.
     def call(packed_work: bytes, packed_task: bytes) -> Any:
@@ -75,16 +88,19 @@ def _run(client: Client, work: Callable[[Any], Any], tasks: Sequence[Any]) -> It
     with _connected(client):
         # As a task of its own it is sent once and outlives any worker; scattered data would not.
         held = client.submit(bytes, pickle.dumps(work), pure=False)
-    waiting = deque(tasks)
+    waiting = map(pickle.dumps, tasks)
     running: deque[Future] = deque()
     try:
-        while waiting or running:
+        while True:
             with _connected(client):
                 # Results are taken in order, so running far ahead would pile them up.
                 ahead = 4 * max(_threads(client), 1)
-                while waiting and len(running) < ahead:
-                    task = pickle.dumps(waiting.popleft())
+            for task in islice(waiting, max(ahead - len(running), 0)):
+                with _connected(client):
                     running.append(client.submit(call, held, task, pure=False))
+            if not running:
+                return
+            with _connected(client):
                 failure = _wait(client, running[0])
                 outcome = None if failure else running.popleft().result()
             if isinstance(failure, KilledWorker):
