@@ -88,16 +88,19 @@ def _run(client: Client, work: Callable[[Any], Any], tasks: Iterable[Any]) -> It
     with _connected(client):
         # As a task of its own it is sent once and outlives any worker; scattered data would not.
         held = client.submit(bytes, pickle.dumps(work), pure=False)
-    waiting = map(pickle.dumps, tasks)
+    waiting = enumerate(map(pickle.dumps, tasks))
     running: deque[Future] = deque()
     try:
         while True:
             with _connected(client):
-                # Results are taken in order, so running far ahead would pile them up.
-                ahead = 4 * max(_threads(client), 1)
-            for task in islice(waiting, max(ahead - len(running), 0)):
+                threads = _threads(client)
+            # Results are taken in order, so running far ahead would pile them up.
+            for number, task in islice(waiting, max(4 * max(len(threads), 1) - len(running), 0)):
+                # Dask would queue them all where the work is held. It may still move one.
+                own = threads[number % len(threads)] if threads else None
+                placing = {"workers": own, "allow_other_workers": bool(own)}
                 with _connected(client):
-                    running.append(client.submit(call, held, task, pure=False))
+                    running.append(client.submit(call, held, task, pure=False, **placing))
             if not running:
                 return
             with _connected(client):
@@ -128,8 +131,9 @@ def _connected(client: Client) -> Iterator[None]:
         raise
 
 
-def _threads(client: Client) -> int:
-    return sum(client.nthreads().values())
+def _threads(client: Client) -> list[str]:
+    """Each worker's address, once for each of its threads."""
+    return [address for address, count in client.nthreads().items() for _ in range(count)]
 
 
 def _wait(client: Client, future: Future) -> BaseException | None:
