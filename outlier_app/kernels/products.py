@@ -170,10 +170,11 @@ def _measure(
             to_a = to_b = to_c = to_d = 0.0
             for column in range(points.shape[1]):
                 value = queries[query, column]
-                to_a += (value - points[a, column]) ** 2
-                to_b += (value - points[b, column]) ** 2
-                to_c += (value - points[c, column]) ** 2
-                to_d += (value - points[d, column]) ** 2
+                # Not `** 2`, whose rounding depends on which kernel numba first compiled it for.
+                to_a += (value - points[a, column]) * (value - points[a, column])
+                to_b += (value - points[b, column]) * (value - points[b, column])
+                to_c += (value - points[c, column]) * (value - points[c, column])
+                to_d += (value - points[d, column]) * (value - points[d, column])
             for step, square in enumerate((to_a, to_b, to_c, to_d)):
                 if place + step < count:
                     insert(best_squares, best, 0, square, listed[query, place + step])
