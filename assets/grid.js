@@ -65,11 +65,12 @@
   let navigating = false;
 
   function highlight() {
+    if (!api || api.isDestroyed()) return;
     const row = oa.currentRow();
-    api?.forEachNode((node) => node.data && node.setSelected(node.data.id === row));
+    api.forEachNode((node) => node.data && node.setSelected(node.data.id === row));
     // The focus stays in the current row when that moves.
-    const focused = document.activeElement?.closest("#ranking .ag-cell") && api?.getFocusedCell();
-    const index = api?.getSelectedNodes().find((node) => node.data?.id === row)?.rowIndex;
+    const focused = document.activeElement?.closest("#ranking .ag-cell") && api.getFocusedCell();
+    const index = api.getSelectedNodes().find((node) => node.data?.id === row)?.rowIndex;
     if (focused && index != null && index !== focused.rowIndex) api.setFocusedCell(index, focused.column);
   }
 
