@@ -92,7 +92,7 @@ def test_a_note_is_kept_with_or_without_a_verdict(desk):
     desk.says("#marking", "1 noted").press("Fine").says("#marking", "1 marked")
     expect(note).to_have_value("Rang the shop")
 
-    expect(desk.settle().cell(0, "row")).not_to_have_text(str(first))  # it has moved to the end
+    expect(desk.settle().cell(299, "row")).to_have_text(str(first))  # it has moved to the end
     desk.page.keyboard.type("knof use")
     second = current(desk)
     desk.page.keyboard.press("Escape")

@@ -71,12 +71,12 @@ def test_standard_input_and_a_reader_that_stops_early(claims):
 @pytest.mark.parametrize("output", ["old.csv", "new.parquet", "folder/"])
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interruption_leaves_no_partial_file(cli, monkeypatch, output, stop):
-    def yield_and_stop(stream, format, frames=Stream.frames):
-        yield next(frames(stream, format))
+    def yield_and_stop(*given, exports=Stream._exports, **named):
+        yield next(exports(*given, **named))
         signal.raise_signal(stop)
 
     Path("old.csv").write_text("as it was")
-    monkeypatch.setattr(Stream, "frames", yield_and_stop)
+    monkeypatch.setattr(Stream, "_exports", yield_and_stop)
     assert cli(f"score claims.csv -d iforest --fit-rows 50 -o {output}").status == 130
     assert {path.name for path in Path().rglob("*") if path.is_file()} == {"claims.csv", "old.csv"}
     assert Path("old.csv").read_text() == "as it was"
