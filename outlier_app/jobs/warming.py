@@ -14,7 +14,9 @@ def warm_all() -> None:
 
 
 def warm(key: str = Settings.detector) -> None:
-    points = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 2)), columns=["x", "y"])
+    # The checks grow trees only for a curve, and only on enough rows.
+    x = np.random.default_rng(0).normal(size=300 if key == Settings.detector else 80)
+    points = pd.DataFrame({"x": x, "y": np.sin(2 * x)})
     points.loc[0, "x"] = np.nan  # filling a gap has a kernel of its own
     result = run(points, Settings(detector=key, top=1))
     result.explain(int(result.order[0]))
