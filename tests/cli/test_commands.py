@@ -105,9 +105,7 @@ def test_list_and_version(cli):
 
 def test_no_command_opens_the_dashboard(cli, monkeypatch):
     calls = []
-    monkeypatch.setattr(
-        "outlier_app.ui.server.serve", lambda *given, **named: calls.append(given)
-    )
+    monkeypatch.setattr("outlier_app.ui.server.serve", lambda *given, **named: calls.append(given))
     cli("")
     cli("--port 8123 claims.csv --no-browser")
     assert calls == [
