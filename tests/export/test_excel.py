@@ -3,6 +3,7 @@
 import datetime as dt
 import gc
 import io
+import re
 import resource
 import tempfile
 from decimal import Decimal
@@ -175,6 +176,7 @@ def is_hidden(sheet, column):
 
 def assert_leaves_out_the_hidden(report):
     body = report.read_text().partition("</head>")[2]
+    body = re.sub(r"\w{8}(-\w{4}){3}-\w{12}", "", body)  # a plot's random id may hold any digits
     assert "55.5" in body
     assert "leaves out 1 hidden column" in body
     assert not [x for x in ("bonus", "7779999", "7,779,999", "7770", "secret") if x in body]
