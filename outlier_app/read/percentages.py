@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
+import numpy as np
+
 from outlier_app.errors import InputError
 from outlier_app.phrases import quoted
 from outlier_app.table import Table
@@ -18,7 +20,8 @@ def percentage_forms(table: Table, names: Iterable[str]) -> dict[str, str]:
     for name in (name for name in names if name in table.frame):
         cells = table.original.iloc[:, table.frame.columns.get_loc(name)]
         if cells.dtype.kind == "O" and table.frame[name].dtype.kind in "iuf":
-            found = set(map(_form, cells.array[table.frame[name].notna().to_numpy()][:SAMPLE]))
+            filled = np.flatnonzero(table.frame[name].notna())[:SAMPLE]
+            found = {_form(cells.array[row]) for row in filled}
             if len(found) == 1 and (form := found.pop()):
                 forms[name] = form
     return forms
