@@ -9,9 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import click
-import numpy as np
 
-from outlier_app.arrays import Ints
 from outlier_app.export.cleaned import cleaned_format, log_path
 from outlier_app.export.writing import atomic_path
 from outlier_app.phrases import counted, listing
@@ -57,9 +55,6 @@ class Routine:
         log = self.cleaned and log_path(self.cleaned)
         summary = None if self.prints_summary else self.summary
         return [path for path in (self.review, self.cleaned, log, summary) if path]
-
-    def new_rows(self, result: Result) -> Ints:
-        return np.array(sorted(row for row, x in result.statuses.items() if x == "new"), int)
 
     @contextmanager
     def telling(self, result: Result) -> Iterator[None]:
@@ -117,10 +112,14 @@ class Routine:
                 temporary.write_text(text, "utf-8")
 
 
+def new_rows(result: Result) -> list[int]:
+    return [row for row, status in result.statuses.items() if status == "new"]
+
+
 def _new_findings(result: Result, most: int) -> list[dict[str, Any]]:
     """The reason for each new row, the strongest first."""
     assert result.review
-    rows = sorted((row for row, x in result.statuses.items() if x == "new"), key=result.ranks.item)
+    rows = sorted(new_rows(result), key=result.ranks.item)
     return [
         {"row": row + 1, "key": key}
         | {name: getattr(result.reasons[row], name) for name in ("column", "kind", "sentence")}

@@ -33,7 +33,7 @@ from outlier_app.table import Table
 from . import display
 from .console import drop_unwritten_output, say
 from .outputs import Outputs
-from .routine import Routine
+from .routine import Routine, new_rows
 
 if TYPE_CHECKING:  # reviews are slow to import, and are imported where they are used
     from outlier_app.review.matching import Match
@@ -228,7 +228,7 @@ def _write_rows(result: Result, outputs: Outputs) -> None:
     table, added = result.table, result.added_columns()
     rows = np.flatnonzero(result.flags) if outputs.flagged_only else None
     if outputs.routine.new_only:
-        rows = outputs.routine.new_rows(result)
+        rows = np.array(sorted(new_rows(result)), int)
     if result.applied_model:  # as when it scores in chunks
         added = added.drop(columns="outlier_rank")
     if outputs.file:
