@@ -4,11 +4,11 @@
 (() => {
   const { oa } = window;
   const POLL_MILLISECONDS = 30; // the server itself waits for a running job before it answers
-  const SILENCE_MILLISECONDS = 4000;
   const tab = crypto.getRandomValues(new Uint32Array(2)).join("-");
   const webgl = Boolean(document.createElement("canvas").getContext("webgl"));
 
-  let store = null;
+  let asking = null; // the page on screen, if it is one that the server fills
+  let unsent = null; // the rest of a request that is about to go
   let number = 0;
   let timer;
   const cancelled = {}; // by page, the names of jobs that must not start again
@@ -19,25 +19,30 @@
   oa.view = {};
   oa.reply = {};
 
+  /** One gesture may call this several times, and makes one request. */
   oa.ask = (more = {}) => {
     clearTimeout(timer);
-    if (!store) return;
+    if (!asking) return;
     document.body.dataset.busy = true;
+    number++;
+    if (!unsent) queueMicrotask(send);
+    unsent = { ...unsent, ...more };
+  };
+
+  async function send() {
+    const more = unsent;
+    unsent = null;
+    if (!asking) return;
     const { good = null, sent = {} } = oa.reply;
     const view = { ...oa.view, webgl, dark: oa.isDark() };
     const query = location.search.slice(1);
-    const request = { tab, number: ++number, query, good, sent: { ...sent }, view, cancelled: cancelled[store], ...more };
+    const request = { tab, number, query, good, sent, view, cancelled: cancelled[asking], ...more };
     oa.emit("asking", request);
-    oa.setProps(store, { data: request });
-    timer = setTimeout(checkOnServer, SILENCE_MILLISECONDS);
-  };
-
-  // Dash reports a failed request to the console only.
-  function checkOnServer() {
-    fetch("/assets/icon.svg", { cache: "no-store" }).catch(() => {
-      oa.showProgress(null);
-      oa.notify("The app has stopped. Start it again to go on.", [{ label: "Try again", action: "retry" }]);
-    });
+    const answer = await oa.post(`/update/${asking}`, request).then((got) => got.json()).catch(() => null);
+    if (request.number !== number) return; // a newer request is on its way
+    if (answer?.parts) return show(answer);
+    oa.showProgress(null);
+    oa.notify(answer?.error ?? "The app has stopped. Start it again to go on.", [{ label: "Try again", action: "retry" }]);
   }
 
   oa.post = (path, content, options = {}) => {
@@ -105,25 +110,21 @@
 
   function withdraw() {
     number++;
-    if (store) oa.post("/leave", { tab, number }, { keepalive: true }).catch(() => {});
+    if (asking) oa.post("/leave", { tab, number }, { keepalive: true }).catch(() => {});
   }
 
   oa.callbacks.mounted = (mounted) => {
     if (!mounted) return;
-    const { page, ask } = mounted;
-    if ((store = ask)) cancelled[store] ??= [];
+    const { page, asks } = mounted;
+    if ((asking = asks && page)) cancelled[asking] ??= [];
     document.body.dataset.page = page;
-    document.body.dataset.busy = Boolean(ask);
+    document.body.dataset.busy = asks;
     oa.emit("mounted", page);
     oa.ask();
   };
 
-  oa.callbacks.replied = (answer) => {
-    if (!store || answer?.number !== number) return; // a newer request is on its way
-    const { parts: all, ...reply } = answer;
-    const parts = { ...all };
+  function show({ parts, ...reply }) {
     oa.reply = reply;
-    clearTimeout(timer);
     for (const part of oa.partsAround(oa.controlInUse(), Object.keys(parts))) {
       delete parts[part];
       oa.forget(part);
@@ -143,14 +144,14 @@
     }
     // A step may have given way to the next one just as Cancel was pressed.
     cancelling &&= reply.running.length > 0;
-    if (cancelling) cancelled[store] = [...cancelled[store], ...reply.running];
+    if (cancelling) cancelled[asking] = [...cancelled[asking], ...reply.running];
     // What the page no longer asks for may be asked for anew.
-    else if (!reply.again) cancelled[store] = reply.cancelled;
+    else if (!reply.again) cancelled[asking] = reply.cancelled;
     showMessage();
     if (reply.again) timer = setTimeout(oa.ask, POLL_MILLISECONDS);
     oa.emit("reply", reply);
     if (reply.address !== null) takeAddress(reply);
-  };
+  }
 
   /** The server has shown another address than it was asked for. */
   function takeAddress({ address, interrupted, error }) {
@@ -166,13 +167,13 @@
 
   oa.on("address", () => {
     [cancelling, notice] = [false, null];
-    queueMicrotask(oa.ask); // after the other listeners have updated the view
+    oa.ask();
   });
 
   oa.on("leaving", () => {
     withdraw();
     clearTimeout(timer);
-    [store, cancelling, notice, oa.view, oa.reply] = [null, false, null, {}, {}];
+    [asking, cancelling, notice, oa.view, oa.reply] = [null, false, null, {}, {}];
     Object.assign(document.body.dataset, { busy: true, stale: false, progress: false });
   });
 
@@ -182,16 +183,16 @@
     set: (change) => oa.set(change),
     cancel() {
       if (oa.uploading) return oa.uploading.abort();
-      [cancelled[store], cancelling] = [[...cancelled[store], ...(oa.reply.running ?? [])], true];
+      [cancelled[asking], cancelling] = [[...cancelled[asking], ...(oa.reply.running ?? [])], true];
       oa.emit("cancelling");
       oa.ask();
     },
     retry() {
-      [cancelled[store], cancelling, notice] = [[], false, null];
+      [cancelled[asking], cancelling, notice] = [[], false, null];
       oa.ask({ retry: true });
     },
     resume(query) {
-      cancelled[store] = [];
+      cancelled[asking] = [];
       oa.go(location.pathname, new URLSearchParams(query));
     },
     dismiss: () => oa.notify(null),

@@ -26,26 +26,18 @@ EDITS = 7
 
 
 class Browser:
-    """Makes the requests that the Explore page makes, through all of Flask and Dash."""
+    """Makes the requests that the Explore page makes, through all of Flask."""
 
     def __init__(self, client: FlaskClient) -> None:
         self.client = client
         client.get("/")
-        callbacks = client.get("/_dash-dependencies").get_json()
-        self.callback = next(each for each in callbacks if each["inputs"][0]["id"] == "ask-explore")
         self.reply: dict[str, Any] = {"number": 0, "sent": {}}
 
     def ask(self, query: str) -> dict[str, Any]:
         ask = {"tab": "", "query": query, "number": self.reply["number"] + 1}
-        name, _, what = self.callback["output"].partition(".")
-        request = {
-            "output": self.callback["output"],
-            "outputs": {"id": name, "property": what},
-            "inputs": [self.callback["inputs"][0] | {"value": ask | {"sent": self.reply["sent"]}}],
-            "changedPropIds": ["ask-explore.data"],
-        }
-        answer = self.client.post("/_dash-update-component", json=request).get_json()["response"]
-        self.reply = answer["reply"]["data"]
+        self.reply = self.client.post(
+            "/update/explore", json=ask | {"sent": self.reply["sent"]}
+        ).json
         if self.reply["error"]:
             raise RuntimeError(self.reply["error"])
         return self.reply["parts"]

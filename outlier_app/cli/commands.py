@@ -281,9 +281,7 @@ def dashboard(
         raise click.UsageError("The dashboard opens one file at a time")
     if review and not file:
         raise click.UsageError("--review needs the FILE that it is a review of")
-    from outlier_app.ui.server import serve
-
-    serve(
+    import_quickly("outlier_app.ui.server").serve(
         file[0] if file else None,
         host,
         port,

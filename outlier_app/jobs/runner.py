@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -19,7 +20,16 @@ T = TypeVar("T")
 WORKERS = 3
 # A replaced job may finish within this time: starting a new worker would cost more.
 GRACE_SECONDS = 0.6
+QUIET_SECONDS = 2.0  # without a job or a request, after which warming up disturbs nobody
+QUEUE_SECONDS = 0.5  # that a job waits for a busy worker before another is started
 LOST = "The worker stopped before it finished, perhaps for lack of memory. A new one is ready."
+
+
+class Step(Enum):
+    """When a worker takes the next step of its warm-up. The first comes before any job."""
+
+    WHEN_FREE = auto()  # unless a job is waiting
+    WHEN_QUIET = auto()  # one worker at a time, while nothing else happens
 
 
 @dataclass(frozen=True)
@@ -49,6 +59,7 @@ class _Job:
     progress: Progress
     clients: set[Hashable] = field(default_factory=set)
     worker: Worker | None = None
+    asked: float = field(default_factory=time.monotonic)
     started: float = 0.0
     error: InputError | None = None
     done: threading.Event = field(default_factory=threading.Event)
@@ -59,8 +70,8 @@ class _Job:
 
 
 class Runner:
-    def __init__(self, cache: Cache, folder: Path, warm_up: Callable[[], Any]) -> None:
-        """`folder` is private and temporary. `warm_up` runs in each new worker before any job."""
+    def __init__(self, cache: Cache, folder: Path, warm_up: Callable[[], Step | None]) -> None:
+        """`folder` is private and temporary. Each new worker calls `warm_up` while steps remain."""
         self._cache = cache
         self._files = SharedFiles(folder)
         self._warm_up = warm_up
@@ -68,9 +79,11 @@ class Runner:
         self._workers: set[Worker] = set()
         self._changed = threading.Condition()
         self._closed = False
-        self._one_warm = threading.Event()
-        for number in range(WORKERS):
-            threading.Thread(target=self._supervise, args=(number,), daemon=True).start()
+        self._unstarted = WORKERS
+        self._warming: set[Worker] = set()
+        self._last_active = time.monotonic()
+        for _ in range(WORKERS):
+            threading.Thread(target=self._supervise, daemon=True).start()
 
     def result(self, task: Task[T], client: Hashable, wait: float = 0.0) -> T:
         """The task's result, starting it if need be; `Pending` if it takes longer than `wait`."""
@@ -91,6 +104,7 @@ class Runner:
     def keep_only(self, client: Hashable, keys: Collection[Hashable] = ()) -> None:
         """Withdraw this client from its other jobs."""
         with self._changed:
+            self._last_active = time.monotonic()
             for key, job in list(self._jobs.items()):
                 if key in keys or client not in job.clients:
                     continue
@@ -124,36 +138,62 @@ class Runner:
                 if job.worker:
                     job.worker.kill()
 
-    def _supervise(self, number: int) -> None:
-        if number:
-            self._one_warm.wait()  # the first result comes sooner when one worker starts alone
-        while worker := self._new_worker():
-            try:
-                worker.call(self._warm_up)
-            except (WorkerLost, InputError):
-                time.sleep(1)  # a job will show the cause; do not respawn in a tight loop
-            self._one_warm.set()
-            while job := self._next_job(worker):
-                self._run(job, worker)
-                del job  # or an idle worker would pin a large table in memory
+    def _supervise(self) -> None:
+        with self._changed:
+            while not (self._closed or self._needs_another_worker()):
+                self._changed.wait(QUEUE_SECONDS / 2)
+            self._unstarted -= 1
+            worker = self._new_worker()
+        while worker:
+            step = self._warm(worker)
+            while work := self._next_work(worker, step):
+                if isinstance(work, Step):
+                    step = self._warm(worker)
+                else:
+                    self._run(work, worker)
+                del work  # or an idle worker would pin a large table in memory
+            worker.close()
             with self._changed:
                 self._workers.discard(worker)
-            worker.close()
+                worker = self._new_worker()
+
+    def _needs_another_worker(self) -> bool:
+        """Starting one takes a core for a second, which the first result must not wait for."""
+        if self._warming:
+            return False
+        overdue = (job := self._startable()) and time.monotonic() - job.asked > QUEUE_SECONDS
+        return overdue or self._unstarted == WORKERS or self._is_quiet()
+
+    def _is_quiet(self) -> bool:
+        busy = self._warming or not all(job.done.is_set() for job in self._jobs.values())
+        return not busy and time.monotonic() - self._last_active > QUIET_SECONDS
 
     def _new_worker(self) -> Worker | None:
-        with self._changed:
-            if self._closed:
-                return None
-            worker = Worker(self._files)
-            self._workers.add(worker)
-            return worker
+        if self._closed:
+            return None
+        worker = Worker(self._files)
+        self._workers.add(worker)
+        self._warming.add(worker)
+        return worker
 
-    def _next_job(self, worker: Worker) -> _Job | None:
+    def _warm(self, worker: Worker) -> Step | None:
+        try:
+            return worker.call(self._warm_up)
+        except (WorkerLost, InputError):
+            time.sleep(1)  # a job will show the cause; do not respawn in a tight loop
+            return None
+
+    def _next_work(self, worker: Worker, step: Step | None) -> _Job | Step | None:
+        """A job, or the step once it is due. None for a worker that has ended."""
         with self._changed:
+            self._warming.discard(worker)
             while worker.alive:
                 if job := self._startable():
                     job.worker, job.started = worker, time.monotonic()
                     return job
+                if step is Step.WHEN_FREE or (step and not self._unstarted and self._is_quiet()):
+                    self._warming.add(worker)
+                    return step
                 self._changed.wait(1)
         return None
 
@@ -170,7 +210,7 @@ class Runner:
         except WorkerLost:
             job.error = Interrupted(LOST)
         with self._changed:
-            job.worker = None
+            job.worker, self._last_active = None, time.monotonic()
             # A failure stays while it is wanted, so that polling does not run it again and again.
             if self._jobs.get(job.task.key) is job and not (job.error and job.clients):
                 del self._jobs[job.task.key]

@@ -19,11 +19,10 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 
-from outlier_app.prepare.preparation import Prepared
-
 from .sizes import sizes_in
 
-SHARED_TYPES = (np.ndarray, pd.DataFrame, Prepared)
+# By name, as its module is slow to import and the first worker is started from here.
+PREPARED = ("outlier_app.prepare.preparation", "Prepared")
 SMALLEST_SHARED = 2**18  # bytes
 SMALLEST_MAPPED = 2**24  # a mapping holds a file descriptor, so smaller files are read instead
 ALIGNMENT = 64
@@ -54,7 +53,7 @@ class SharedFiles:
 
     def _share(self, value: object, held: list[object]) -> str | None:
         """The name of the value's file; None for a value that goes in the message itself."""
-        if not isinstance(value, SHARED_TYPES):
+        if not (isinstance(value, np.ndarray | pd.DataFrame) or _is_prepared(value)):
             return None
         if id(value) not in self._names and _size(value) < SMALLEST_SHARED:
             return None
@@ -77,7 +76,7 @@ class SharedFiles:
             return self._share(inner, parts) if getattr(inner, "ndim", 0) == 2 else None
 
         buffers: list[pickle.PickleBuffer] = []
-        pickled = _pickled(value, share_inner if isinstance(value, Prepared) else None, buffers)
+        pickled = _pickled(value, share_inner if _is_prepared(value) else None, buffers)
         return [memoryview(pickled), *(each.raw() for each in buffers)]
 
     def _unpickled(self, file: IO[bytes], buffers: Any, held: list[object]) -> Any:
@@ -108,6 +107,10 @@ class _Pickler(pickle.Pickler): ...
 
 
 class _Unpickler(pickle.Unpickler): ...
+
+
+def _is_prepared(value: object) -> bool:
+    return (type(value).__module__, type(value).__name__) == PREPARED
 
 
 def _size(value: object) -> int:

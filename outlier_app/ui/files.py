@@ -9,19 +9,24 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 import psutil
 
 from outlier_app.errors import InputError
+from outlier_app.settings import ReadOptions
 from outlier_app.table import Table
 
 from .browser import Browser
+
+if TYPE_CHECKING:
+    from outlier_app.model import Model
 
 OPENED_KEY = "opened"
 UPLOAD_PREFIX = "upload-"
 FOLDER_PREFIX = "outlier-app-server-"
 FINGERPRINT_BYTES = 1 << 20
+SMALL_BYTES = 500_000
 
 Writer = Callable[[IO[bytes], IO[bytes]], None]  # from a request into a file
 
@@ -31,6 +36,24 @@ class HeldFile:
     name: str
     path: Path
     from_disk: bool = False  # named by whoever started the server, so its paths may be followed
+
+    @property
+    def small(self) -> bool:
+        """Whether it is read in a moment. A folder may hold anything."""
+        return self.path.is_file() and self.path.stat().st_size <= SMALL_BYTES
+
+    def read(self, options: ReadOptions, model: "Model | None" = None) -> Table:
+        from outlier_app.read.pictures.folders import opened_from_disk  # slow to import
+        from outlier_app.read.reading import read_file
+
+        reader = partial(read_file, self.path, name=self.name)
+        if model:
+            table = model.read(partial(reader, kinds=model.preparation.cell_types), options)
+        else:
+            table = reader(options)
+        table = opened_from_disk(table) if self.from_disk else table
+        _ = table.written_fingerprint  # slow on a large table, so it too belongs in the worker
+        return table
 
     def fingerprint(self) -> str | None:
         """Of its size and its beginning, which holds the columns' names. Quick for any file."""

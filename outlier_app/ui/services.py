@@ -2,12 +2,11 @@
 
 import threading
 from collections.abc import Collection, Hashable
-from contextlib import suppress
 from pathlib import Path
 
 from outlier_app.jobs.cache import Cache
-from outlier_app.jobs.runner import Pending, Runner, Task
-from outlier_app.jobs.warming import warm, warm_all
+from outlier_app.jobs.runner import Runner
+from outlier_app.jobs.warming import warm_next
 from outlier_app.memory import total_memory
 from outlier_app.store.choices import ChoiceStore
 from outlier_app.table import Table
@@ -28,14 +27,9 @@ class Services:
         self.review = review
         self.choices = ChoiceStore()
         self.cache = Cache(int(total_memory() * CACHE_SHARE_OF_MEMORY))
-        self.runner = Runner(self.cache, self.files.folder, warm)
+        self.runner = Runner(self.cache, self.files.folder, warm_next)
         self._wanted: dict[Hashable, tuple[int, Collection[str]]] = {}
         self._lock = threading.Lock()
-
-    def warm(self) -> None:
-        """Compile every detector in the background."""
-        with suppress(Pending):
-            self.runner.result(Task("warm", warm_all, "Warming up", heavy=True), client=self)
 
     def keep_jobs(self, tab: Hashable, number: int, keys: Collection[str]) -> None:
         """Stop the jobs that a tab's newest request does not need. Requests end in any order."""
@@ -43,6 +37,10 @@ class Services:
             if tab not in self._wanted or number >= self._wanted[tab][0]:
                 self._wanted[tab] = (number, keys)
             self.runner.keep_only(tab, self._wanted[tab][1])
+
+    @property
+    def has_had_a_page(self) -> bool:
+        return bool(self._wanted)
 
     def wanted(self, tab: Hashable) -> Collection[str]:
         """The jobs that a tab's newest finished request asked for."""

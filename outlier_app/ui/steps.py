@@ -1,22 +1,20 @@
 """The steps from an address to a result: each cached, and in a worker when it may be slow."""
 
-import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from outlier_app.checks import Checked, fit_checks
+from outlier_app.checks import Checked
 from outlier_app.columns.embedded import Embedded
 from outlier_app.datasets.catalogue import load_dataset
 from outlier_app.embed.network import DEFAULTS
 from outlier_app.errors import InputError
 from outlier_app.jobs.runner import Pending, Task
+from outlier_app.jobs.work import ranked, timed_fit
 from outlier_app.model import Model
 from outlier_app.prepare.embedding import may_embed
 from outlier_app.prepare.fitting import FEWEST_ROWS, prepare
 from outlier_app.prepare.preparation import Preparation, Prepared
-from outlier_app.read.pictures.folders import opened_from_disk
-from outlier_app.read.reading import read_file
 from outlier_app.result import Result
 from outlier_app.review.reviewed import Review
 from outlier_app.settings import ReadOptions, Settings
@@ -144,8 +142,9 @@ def reading_task(file: HeldFile, options: ReadOptions, model: Model | None = Non
         raise InputError(f"{file.name} cannot be read: {error.strerror}.") from error
     like = model and (dict(model.spelling), dict(model.preparation.cell_types))
     key = key_of("file", file, status.st_mtime_ns, status.st_size, options, like)
-    large = status.st_size > 10 * SMALL_CELLS
-    return Task(key, partial(_read, file, options, model), f"Reading {file.name}", heavy=large)
+    return Task(
+        key, partial(file.read, options, model), f"Reading {file.name}", heavy=not file.small
+    )
 
 
 def can_draw_on(table: Table, preparation: Preparation) -> bool:
@@ -182,7 +181,7 @@ def analysis_of(update: Update, data: Data, settings: Settings, wait: bool = Tru
     settings.check()
     prepared = prepared_of(update, data.table, settings)
     key = update.key("fit", prepared, settings.cache_key("checks"))
-    work = partial(_timed_fit, prepared, settings)
+    work = partial(timed_fit, prepared, settings)
     stage = f"Fitting {settings.new_detector().info.name}"
     try:
         checked, seconds = update.need(Task(key, work, stage, heavy=is_large(data.table)), wait)
@@ -195,32 +194,10 @@ def analysis_of(update: Update, data: Data, settings: Settings, wait: bool = Tru
     return Analysis(data, plotted, key, seconds, result, result, update.key(result))
 
 
-def ranked(result: Result) -> Result:
-    """With its ranks computed now, so that the cache counts their memory."""
-    _ = result.ranks, result.flags, result.table.fingerprint
-    return result
-
-
 def _check_embedders(update: Update, names: list[str]) -> None:
     """A name makes the server read a folder or download a model, which no guest may ask for."""
     if not update.browser.has_token and not set(names) <= set(DEFAULTS.values()):
         raise InputError(EMBEDDER_NEEDS_TOKEN)
-
-
-def _read(file: HeldFile, options: ReadOptions, model: Model | None) -> Table:
-    reader = partial(read_file, file.path, name=file.name)
-    if model:
-        table = model.read(partial(reader, kinds=model.preparation.cell_types), options)
-    else:
-        table = reader(options)
-    table = opened_from_disk(table) if file.from_disk else table
-    _ = table.written_fingerprint  # slow on a large table, so it too belongs in the worker
-    return table
-
-
-def _timed_fit(prepared: Prepared, settings: Settings) -> tuple[Checked, float]:
-    start = time.perf_counter()
-    return fit_checks(prepared, settings), time.perf_counter() - start
 
 
 def _result(table: Table, prepared: Prepared, settings: Settings, checked: Checked) -> Result:

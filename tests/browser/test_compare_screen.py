@@ -117,7 +117,7 @@ def test_cancelled_work_stays_cancelled_and_says_what_it_lacks(tab):
     tab.go(f"/compare?dataset=ionosphere&{panels}&{race}&sweep=1.n_neighbors")
     expect(tab.page.locator("#sweep .xtitle")).to_have_text("n_neighbors")
 
-    tab.page.route("**/_dash-update-component*", lambda _: None)  # no reply arrives
+    tab.page.route("**/update/*", lambda _: None)  # no reply arrives
     tab.press("Sweep n_init of panel B").page.locator("#sweep .point").first.click(force=True)
     tab.page.wait_for_function("dash_component_api.getLayout('sweep').props.clickData")
     tab.page.unroute_all()

@@ -59,7 +59,7 @@ def test_settings_live_in_the_address(tab):
 
 def test_going_back_before_the_answer_restores_the_control(tab):
     tab.go("/?dataset=stars")
-    tab.page.route("**/_dash-update-component", lambda route: None, times=1)  # never answered
+    tab.page.route("**/update/*", lambda route: None, times=1)  # never answered
     tab.choose("Detector", "Isolation forest").page.go_back()
     expect(tab.page.get_by_role("combobox", name="Detector")).to_have_value("Automatic")
     assert tab.settle().page.url.endswith("?dataset=stars")

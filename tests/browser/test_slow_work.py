@@ -32,7 +32,7 @@ def test_the_page_works_during_a_job_and_cancel_ends_its_worker(new_tab, large):
     tab.page.on(
         "response",
         lambda got: (
-            "_dash-update" in got.url and sizes.append(int(got.headers.get("content-length", 0)))
+            "/update/" in got.url and sizes.append(int(got.headers.get("content-length", 0)))
         ),
     )
     start_slow_job(tab)

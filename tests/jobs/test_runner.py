@@ -1,3 +1,4 @@
+import gc
 import os
 from functools import partial
 
@@ -14,7 +15,7 @@ PATIENCE = 60
 
 @pytest.fixture(scope="module")
 def runner(tmp_path_factory):
-    running = Runner(Cache(10**6), tmp_path_factory.mktemp("jobs"), warm_up=int)
+    running = Runner(Cache(10**6), tmp_path_factory.mktemp("jobs"), warm_up=gc.enable)
     yield running
     running.close()
 

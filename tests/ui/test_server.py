@@ -106,7 +106,7 @@ def test_an_upload_cannot_choose_where_it_is_stored_or_be_downloaded(services, l
     assert client.get(f"/download/{key}").status_code == 404
 
 
-@pytest.mark.parametrize("path", ["/marks", "/rows", "/leave"])
+@pytest.mark.parametrize("path", ["/update/explore", "/marks", "/rows", "/leave"])
 def test_a_malformed_request_is_refused(local, path):
     assert local.test_client().post(f"{path}?token=secret", json={"row": "x"}).status_code == 400
 

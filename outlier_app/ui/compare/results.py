@@ -12,13 +12,14 @@ from outlier_app.arrays import Bools, Ints
 from outlier_app.comparison.runs import Comparison
 from outlier_app.figures.compare_charts import agreement_figure, curves_figure, letter
 from outlier_app.figures.compare_tables import SUMMARY_COLUMNS, best_flagging, summary_table
+from outlier_app.jobs.reasons import Reasons
 
 from ..components.album import picture_column, show_album
 from ..components.controls import action, aria, caption, segments
 from ..components.grid import highlight_row, list_rows
 from ..components.listing import GridColumn, Listing, reason_column, table_columns
 from ..components.notes import notes_list
-from ..reasons import Reasons, reasons_of
+from ..reasons import reasons_of
 from ..update import Update
 from .panels import Selection
 from .runs import Compared

@@ -35,8 +35,8 @@ class Page:
     scripts: tuple[tuple[Any, ...], ...] = ()
 
     @property
-    def request_store(self) -> str:
-        return f"ask-{self.name.lower()}"
+    def key(self) -> str:
+        return self.name.lower()
 
     @cached_property
     def slots(self) -> dict[str, Any]:

@@ -42,8 +42,7 @@ def shell(pages: Sequence[Page]) -> Component:
                 "Drop a file, or a folder of pictures, to find its outliers", className="drop-zone"
             ),
             dcc.Store(id="names", data=NAMES),
-            *(dcc.Store(id=name) for name in ("path", "mounted", "reply")),
-            *(dcc.Store(id=page.request_store) for page in pages),
+            *(dcc.Store(id=name) for name in ("path", "mounted")),
             dmc.Modal(
                 html.Div(id="exports"),
                 id="export-dialog",

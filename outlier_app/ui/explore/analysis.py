@@ -7,6 +7,7 @@ from functools import partial
 from outlier_app.arrays import Floats
 from outlier_app.errors import InputError
 from outlier_app.jobs.runner import Interrupted, Task
+from outlier_app.jobs.work import applied, ranked
 from outlier_app.model import Model
 from outlier_app.ranking.refining import refined_scores
 from outlier_app.result import Result
@@ -26,7 +27,6 @@ from ..steps import (
     dataset_key,
     is_large,
     model_of,
-    ranked,
     reading_task,
     sources_of,
     table_of,
@@ -120,13 +120,9 @@ def _with_new_file(update: Update, analysis: Analysis) -> Analysis:
 
 
 def _scored(update: Update, model: Model, table: Table) -> Result:
-    key, work = update.key("scored", model, table), partial(_apply, model, table)
+    key, work = update.key("scored", model, table), partial(applied, model, table)
     heavy = is_large(table) or model.preparation.plain != model.preparation.scored
     result = update.need(Task(key, work, f"Scoring {table.name}", heavy=heavy))
     for name in ("table", "prepared", "matrix"):  # the worker's copies have no keys of their own
         update.register(f"{key} {name}", getattr(result, name))
     return result
-
-
-def _apply(model: Model, table: Table) -> Result:
-    return ranked(model.apply(table))

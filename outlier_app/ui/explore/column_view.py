@@ -6,13 +6,13 @@ from dash.development.base_component import Component
 
 from outlier_app.columns.cells import present
 from outlier_app.figures.images import histogram_image
+from outlier_app.jobs.reasons import Reasons, column_pattern
 from outlier_app.phrases import counted, listing, span
 from outlier_app.prepare.preparation import Column
 from outlier_app.result import Result
 
 from ..components.columns import histogram_of, missing_box, more_columns, offers_for, role_select
 from ..components.controls import action, aria, caption
-from ..reasons import Reasons, column_pattern
 from ..steps import Analysis
 from ..update import Update
 

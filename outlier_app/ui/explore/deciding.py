@@ -9,6 +9,7 @@ from outlier_app.arrays import Ints
 from outlier_app.errors import InputError
 from outlier_app.figures.patterns import OTHERS, in_pattern
 from outlier_app.findings import WHOLE_ROW, Finding
+from outlier_app.jobs.reasons import column_pattern
 from outlier_app.jobs.runner import Pending
 from outlier_app.review.corrections import proposed_values
 from outlier_app.review.reviewed import Review
@@ -16,7 +17,6 @@ from outlier_app.review.standing import Pattern
 from outlier_app.store.marks import NO_MARK
 
 from ..browser import Browser
-from ..reasons import column_pattern
 from ..reviews import method_of, review_of
 from ..services import Services
 from ..state import MarkChange, PageRequest

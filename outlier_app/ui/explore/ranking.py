@@ -11,6 +11,7 @@ from outlier_app.arrays import Floats, Ints
 from outlier_app.explain.patterns import Pattern
 from outlier_app.figures.images import pixel_image
 from outlier_app.figures.plane import Plane
+from outlier_app.jobs.reasons import Reasons
 from outlier_app.result import Result
 
 from ..components.album import picture_column
@@ -25,7 +26,7 @@ from ..components.listing import (
     table_columns,
 )
 from ..components.meaning import meaning_chips
-from ..reasons import Reasons, earlier_reasons
+from ..reasons import earlier_reasons
 from ..state import Subset
 from ..steps import Analysis
 from ..update import Update

@@ -3,9 +3,8 @@
 from typing import Any
 
 from outlier_app.findings import Finding
+from outlier_app.jobs.reasons import odd_cells_of
 from outlier_app.result import Result
-
-from ..reasons import odd_cells_of
 
 
 def record_of(result: Result, row: int, findings: list[Finding]) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from outlier_app.figures.proof import Sample, can_be_drawn, predicting, proof_fi
 from outlier_app.figures.theme import Theme
 from outlier_app.figures.time_chart import is_in_time, time_proof
 from outlier_app.findings import Finding
+from outlier_app.jobs.reasons import Reasons, column_pattern
 from outlier_app.jobs.runner import Task
 from outlier_app.phrases import counted, number
 from outlier_app.result import Result
@@ -23,7 +24,6 @@ from outlier_app.result import Result
 from ..components.columns import histogram_of
 from ..components.controls import caption
 from ..components.listing import cell_value
-from ..reasons import Reasons, column_pattern
 from ..steps import Analysis
 from ..update import Update
 from .fixing import fixes_of

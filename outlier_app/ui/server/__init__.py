@@ -1,17 +1,14 @@
-"""Serves the dashboard with waitress."""
+"""Starts the dashboard. Its address is printed before the pages and Dash are imported."""
 
 import errno
-import logging
 import signal
 import socket
 import sys
 from contextlib import suppress
 from pathlib import Path
 
-import waitress
-
 from outlier_app.errors import InputError
-from outlier_app.read.limits import MAX_BYTES
+from outlier_app.importing import import_quickly
 from outlier_app.settings import ReadOptions
 from outlier_app.store.reviews import ReviewFile
 from outlier_app.table import AmbiguousFile, Table
@@ -19,13 +16,10 @@ from outlier_app.table import AmbiguousFile, Table
 from ..files import opened_file
 from ..opening import RUNNING, open_in_browser
 from ..services import Services
-from ..steps import reading_task
 from .access import Access, origin_of
-from .app import create_app
 
 FIRST_PORT = 8050
 PORTS_TO_TRY = 100
-THREADS = 12  # most of them only wait for a worker
 
 
 def serve(
@@ -48,32 +42,26 @@ def serve(
     with _listen(host, port) as listener:
         services = Services(file, shared=access.shared, review=review)
         try:
-            if isinstance(file, Path):
-                _read_ahead(services, file)
-            app = create_app(services, access)
-            services.warm()
+            table = _read_if_small(file)
             port = listener.getsockname()[1]
             print(RUNNING + access.address(port), flush=True)
             if access.public_origin:
                 print(f"Let the proxy forward to {access.own_origin(port)}", file=sys.stderr)
             if open_browser:
                 open_in_browser(access.address(port))
-            logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-            waitress.create_server(
-                app.server,
-                sockets=[listener],
-                threads=THREADS,
-                max_request_body_size=MAX_BYTES + 1,
-            ).run()
+            # Meanwhile the browser and the first worker start, and requests wait at the socket.
+            import_quickly(f"{__name__}.running").run(services, access, listener, table)
         finally:
             services.close()
 
 
-def _read_ahead(services: Services, file: Path) -> None:
-    """A file that cannot be read is refused in the terminal; the page settles an ambiguous one."""
-    task = reading_task(opened_file(file), ReadOptions())
-    with suppress(AmbiguousFile):
-        services.cache.put(task.key, task.work())
+def _read_if_small(file: Path | Table | None) -> Table | None:
+    """A bad one is refused before any browser opens; the page settles an ambiguous one."""
+    if isinstance(file, Path) and (held := opened_file(file)).small:
+        import_quickly("outlier_app.read.reading")
+        with suppress(AmbiguousFile):
+            return held.read(ReadOptions())
+    return None
 
 
 def _listen(host: str, port: int | None) -> socket.socket:

@@ -1,24 +1,18 @@
 """Puts the pages, routes and guards together into one Dash app."""
 
 import mimetypes
-from typing import Any
 
 import dash
 from dash import ALL, ClientsideFunction, Dash, Input, Output, State
 from dash.development.base_component import Component
-from flask import g
 
-from outlier_app.jobs.worker import unexpected
 from outlier_app.resources import ASSETS
 
 from ..compare.page import COMPARE
-from ..components.page import Page
 from ..components.shell import shell
 from ..explore.page import EXPLORE
 from ..learn import LEARN
 from ..services import Services
-from ..state import PageRequest
-from ..update import Update
 from .access import Access
 from .guard import guard
 from .routes import add_routes
@@ -59,45 +53,21 @@ def create_app(services: Services, access: Access) -> Dash:
         Input("path", "data"),
         prevent_initial_call=True,
     )
-    def show_page(path: str) -> tuple[Component, dict[str, str | None]]:
+    def show_page(path: str) -> tuple[Component, dict[str, str | bool]]:
         page = next((page for page in PAGES if page.path == path), EXPLORE)
-        ask = page.request_store if page.render else None
-        return page.layout(), {"page": page.name.lower(), "ask": ask}
+        return page.layout(), {"page": page.key, "asks": page.render is not None}
 
-    for page in PAGES:
-        _connect(app, services, page)
     controls = {"control": ALL}
     for script, *inputs in (
         ("started", Input("names", "data")),
         ("mounted", Input("mounted", "data")),
         ("gridReady", Input("ranking", "getRowsRequest")),
-        ("replied", Input("reply", "data")),
         ("controlsChanged", Input(controls, "value"), State(controls, "name")),
         ("drawerChanged", Input("columns-drawer", "opened"), Input("column-search", "value")),
         ("exportToggled", Input("export-dialog", "opened")),
         *(scripted for page in PAGES for scripted in page.scripts),
     ):
         app.clientside_callback(ClientsideFunction("oa", script), *inputs)
-    add_routes(app.server, services)
+    add_routes(app.server, services, PAGES)
     guard(app.server, access, app.csp_hashes())
     return app
-
-
-def _connect(app: Dash, services: Services, page: Page) -> None:
-    """Add the page's one callback. assets/exchange.js decides whether its answer is shown."""
-    if (render := page.render) is None:
-        return
-
-    @app.callback(
-        Output("reply", "data", allow_duplicate=True),
-        Input(page.request_store, "data"),
-        prevent_initial_call=True,
-    )
-    def answer(request: object) -> dict[str, Any]:
-        update = Update(services, g.browser, PageRequest.model_validate(request), page.slots)
-        try:
-            update.attempt(render, update)
-        except Exception as error:  # without an answer, the page would wait for ever
-            app.logger.exception("The page could not be drawn.")
-            update.report(unexpected(error))
-        return update.finish().model_dump(by_alias=True) | {"parts": update.parts}

@@ -1,34 +1,55 @@
-"""Requests that bypass Dash's callbacks: files, which must stream, and marks, thumbnails and the
-grid's rows, which must not be dropped when a newer request overtakes them.
+"""The pages' requests. As Dash callbacks they would be slower, dropped when a newer one overtakes
+them, and unable to stream a file.
 """
 
+from collections.abc import Sequence
+
 from flask import Flask, Response, abort, g, jsonify, request, send_file
+from plotly.io.json import to_json_plotly
 from pydantic import ValidationError
 
 from outlier_app.columns.picture import Picture
 from outlier_app.errors import InputError
+from outlier_app.jobs.worker import unexpected
 from outlier_app.model import Model
 from outlier_app.phrases import listing, quoted
 from outlier_app.store.archive import is_model
 
 from ..components.album import thumbnails_for
 from ..components.grid import block_of_rows
+from ..components.page import Page
 from ..dropped_folder import write_as_zip
 from ..explore.deciding import decide
 from ..files import HeldFile
 from ..messages import for_page
 from ..services import Services
-from ..state import MarkChange, RowsRequest, Sender, ThumbnailsRequest
+from ..state import MarkChange, PageRequest, RowsRequest, Sender, ThumbnailsRequest
+from ..update import Update
 
 LONGEST_NAME = 200
 MARKS_NEED_TOKEN = "Marks need the address that the server printed, with its token."
 
 
-def add_routes(server: Flask, services: Services) -> None:
+def add_routes(server: Flask, services: Services, pages: Sequence[Page]) -> None:
     @server.errorhandler(InputError)
     @server.errorhandler(ValidationError)
     def refuse(error: Exception) -> tuple[Response, int]:
         return jsonify(error=for_page(str(error))), 400
+
+    @server.post("/update/<key>")
+    def answer(key: str) -> Response:
+        """assets/exchange.js decides whether the answer is shown."""
+        page = next((each for each in pages if each.key == key), None)
+        if not (page and page.render):
+            abort(404)
+        update = Update(services, g.browser, PageRequest.model_validate(request.json), page.slots)
+        try:
+            update.attempt(page.render, update)
+        except Exception as error:  # without an answer, the page would wait for ever
+            server.logger.exception("The page could not be drawn.")
+            update.report(unexpected(error))
+        reply = update.finish().model_dump(by_alias=True) | {"parts": update.parts}
+        return Response(to_json_plotly(reply), mimetype="application/json")
 
     @server.put("/upload")
     def upload() -> Response:
