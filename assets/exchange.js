@@ -131,7 +131,7 @@
       oa.heldBack = true;
     }
     oa.showParts(parts);
-    document.body.dataset.stale = reply.stale && Boolean(reply.progress);
+    document.body.dataset.stale = reply.stale && !reply.learning && Boolean(reply.progress);
     Object.assign(document.body.dataset, { busy: reply.again, model: reply.model });
     if (!oa.uploading) oa.showProgress(...(reply.progress ?? []));
     if (reply.download) {
@@ -148,7 +148,7 @@
     // What the page no longer asks for may be asked for anew.
     else if (!reply.again) cancelled[asking] = reply.cancelled;
     showMessage();
-    if (reply.again) timer = setTimeout(oa.ask, POLL_MILLISECONDS);
+    if (reply.again) timer = setTimeout(oa.ask, POLL_MILLISECONDS, { polling: true });
     oa.emit("reply", reply);
     if (reply.address !== null) takeAddress(reply);
   }

@@ -8,6 +8,21 @@
     Object.assign(document.body.dataset, { zoomed, explaining });
   });
 
+  // Plotly has no way to move one point without drawing all of them again.
+  oa.on("reply", ({ ring }) => {
+    const { data = [] } = (ring && window.dash_component_api.getLayout("plot").props.figure) || {};
+    const at = data.findIndex(({ name }) => name === "Selected");
+    if (at < 0) return;
+    const [plot, [x, y]] = [graph("plot"), ring];
+    Object.assign(data[at], { x: [x], y: [y] });
+    if (plot?.data?.[at] !== data[at]) return; // it is yet to be drawn
+    Object.assign(plot._fullData[at], { x: [x], y: [y] });
+    const { xaxis, yaxis } = plot._fullLayout;
+    const point = Object.assign(plot.calcdata[at][0], { x, y });
+    const node = [...plot.querySelectorAll(".scatterlayer .point:only-child")].find((each) => each.__data__ === point);
+    node?.setAttribute("transform", `translate(${xaxis.c2p(x)},${yaxis.c2p(y)})`);
+  });
+
   Object.assign(oa.callbacks, {
     pointClicked(click) {
       if (oa.picturesOnMap()) return; // a point may lie hidden under the one that was clicked

@@ -107,7 +107,7 @@ class Table:
 
     def written_row(self, row: int) -> list[str | None]:
         source = self.frame if self.original is None else self.original
-        columns = source.iloc[[row], : self.frame.shape[1]].items()
+        columns = source.iloc[row : row + 1, : self.frame.shape[1]].items()
         return [written_text(cells.array[0]) for _, cells in columns]
 
     @cached_property

@@ -19,6 +19,7 @@ Viewport = tuple[Span, Span]
 
 PADDING = 0.1
 MOST_CATEGORY_TICKS = 30
+BANDS = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,11 +88,18 @@ class Plane:
         x, y = self.axes[0].values, self.axes[1].values
         (left, bottom), (right, top) = outline.min(axis=0), outline.max(axis=0)
         at = np.flatnonzero((x >= left) & (x <= right) & (y >= bottom) & (y <= top))
+        # In horizontal bands, so that each edge looks only at the points beside it.
+        band = partial(_band, low=bottom, high=top)
+        at = at[np.argsort(bands := band(y[at]), kind="stable")]
+        starts = np.r_[0, np.bincount(bands, minlength=BANDS).cumsum()]
         x, y, inside = x[at], y[at], np.zeros(len(at), bool)
         for (x1, y1), (x2, y2) in zip(outline, np.roll(outline, 1, axis=0), strict=True):
-            level = np.flatnonzero((y1 > y) != (y2 > y))
-            inside[level] ^= x[level] < x1 + (y[level] - y1) * (x2 - x1) / ((y2 - y1) or 1)
-        return at[inside] if self.rows is None else self.rows[at[inside]]
+            first, last = sorted(band(np.array([y1, y2])).tolist())
+            near = slice(starts[first], starts[last + 1])
+            crossing = x1 + (y[near] - y1) * ((x2 - x1) / ((y2 - y1) or 1))
+            inside[near] ^= ((y1 > y[near]) != (y2 > y[near])) & (x[near] < crossing)
+        at = np.sort(at[inside])
+        return at if self.rows is None else self.rows[at]
 
     def with_values(self, values: Floats) -> "Plane":
         """The same axes with other points, given as they would be plotted."""
@@ -159,6 +167,10 @@ def projection_plane(projection: Projection, matrix: Floats, also: Ints | None =
 
 def linear_axis(title: str, values: Floats, span: Span | None = None) -> Axis:
     return Axis(title, values, span or _padded_span(values))
+
+
+def _band(values: Floats, low: float, high: float) -> np.ndarray:
+    return ((values - low) * ((BANDS - 1) / ((high - low) or 1))).astype(np.uint8)
 
 
 def _place_in_columns(preparation: Preparation, axes: Sequence[Axis], points: Floats) -> Floats:

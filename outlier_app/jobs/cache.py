@@ -6,6 +6,7 @@ from collections import Counter, OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 from .sizes import sizes_in
 
@@ -42,6 +43,7 @@ class Cache:
         self._holders: Counter[int] = Counter()
         self._sizes: dict[int, int] = {}
         self._lock = threading.Lock()
+        self._making: WeakValueDictionary[Hashable, threading.Lock] = WeakValueDictionary()
 
     def get(self, key: Hashable) -> Any:
         """Raises KeyError if there is no such entry."""
@@ -68,13 +70,17 @@ class Cache:
                 self._drop(oldest)
 
     def remember(self, key: Hashable, make: Callable[[], T]) -> T:
-        try:
-            return self.get(key)
-        except KeyError:
-            pass
-        value = make()
-        self.put(key, value)
-        return value
+        """Of several threads that ask at once, one makes the value."""
+        with self._lock:
+            making = self._making.setdefault(key, threading.Lock())
+        with making:
+            try:
+                return self.get(key)
+            except KeyError:
+                pass
+            value = make()
+            self.put(key, value)
+            return value
 
     def _budget(self) -> int:
         largest = max(entry.total for entry in self._entries.values())

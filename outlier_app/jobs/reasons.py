@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from outlier_app.arrays import Ints
@@ -27,6 +29,15 @@ class Reasons:
         """Those with most odd cells in these rows first."""
         cells = self.odd_cells if rows is None else self.odd_cells[self.odd_cells.index.isin(rows)]
         return list(cells["column"].value_counts().index)
+
+    def odd_cells_in(self, row: int) -> list[list[str]]:
+        """Each one's column, kind and expected value."""
+        rows, cells = self._odd_arrays
+        return cells[slice(*rows.searchsorted([row, row + 1]))].tolist()
+
+    @cached_property
+    def _odd_arrays(self) -> tuple[Ints, np.ndarray]:
+        return self.odd_cells.index.to_numpy(), self.odd_cells.to_numpy(object)
 
     def pattern(self, title: str) -> Pattern | None:
         """One of the `patterns`, or all the rows that are odd in one column."""

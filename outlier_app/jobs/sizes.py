@@ -3,11 +3,15 @@
 import sys
 from collections.abc import Iterable, Mapping
 from functools import partial
+from itertools import islice
 from types import FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+# Findings and verdicts come by the thousand, and are too slow to measure one by one at each click.
+ROW_BYTES, SAMPLED_ROWS = 1000, 5
 
 _PLAIN = (str, bytes, int, float, np.generic)
 _ARRAYS = (np.ndarray, pd.DataFrame, pd.Series, pd.Index, pd.api.extensions.ExtensionArray)
@@ -33,13 +37,19 @@ def sizes_in(value: Any, known: Mapping[int, int] = MappingProxyType({})) -> dic
         if isinstance(item, _ARRAYS):
             size = known.get(id(item)) or _array_size(item)
         else:
-            parts = list(_parts(item))
+            by_row = _is_by_row(item)
+            parts = list(islice(item.values(), SAMPLED_ROWS) if by_row else _parts(item))
             size = sum(sys.getsizeof(part) for part in parts if isinstance(part, _PLAIN))
+            size += ROW_BYTES * len(item) if by_row else 0
             size = known.get(id(item), size)
             waiting.extend(part for part in parts if not isinstance(part, _PLAIN))
         if size:
             sizes[id(item)] = size
     return sizes
+
+
+def _is_by_row(item: Any) -> bool:
+    return isinstance(item, dict) and len(item) > SAMPLED_ROWS and type(next(iter(item))) is int
 
 
 def _array_size(array: Any) -> int:

@@ -19,6 +19,12 @@ def applied(model: Model, table: Table) -> Result:
     return ranked(model.apply(table))
 
 
+def ranked_like(result: Result, other: Result) -> Result:
+    """For a result with the other's scores, which need not be sorted again."""
+    vars(result).update(order=other.order, ranks=other.ranks)
+    return ranked(result)
+
+
 def ranked(result: Result) -> Result:
     """With its ranks computed now, so that the cache counts their memory."""
     _ = result.ranks, result.flags, result.table.fingerprint

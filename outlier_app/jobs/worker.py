@@ -126,6 +126,8 @@ def _receive(jobs: queue.Queue[Any], folder: Path) -> None:
 
 
 def _serve(folder: Path) -> None:
+    if hasattr(os, "nice"):
+        os.nice(5)  # the page answers first
     tempfile.tempdir = str(folder)  # a killed worker cannot remove its temporary files
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must stay out of the answers

@@ -5,6 +5,7 @@ from collections.abc import Collection, Hashable
 from pathlib import Path
 
 from outlier_app.jobs.cache import Cache
+from outlier_app.jobs.idle import Idle
 from outlier_app.jobs.runner import Runner
 from outlier_app.jobs.warming import warm_next
 from outlier_app.memory import total_memory
@@ -28,6 +29,7 @@ class Services:
         self.choices = ChoiceStore()
         self.cache = Cache(int(total_memory() * CACHE_SHARE_OF_MEMORY))
         self.runner = Runner(self.cache, self.files.folder, warm_next)
+        self.idle = Idle()
         self._wanted: dict[Hashable, tuple[int, Collection[str]]] = {}
         self._lock = threading.Lock()
 
@@ -53,5 +55,6 @@ class Services:
         return browser.id if self.shared else "local"
 
     def close(self) -> None:
+        self.idle.offer(())
         self.runner.close()
         self.files.close()

@@ -131,6 +131,7 @@ class PageRequest(Sender):
     sent: dict[str, str] = {}
     cancelled: list[str] = []  # names of jobs
     retry: bool = False
+    polling: bool = False  # whether it only asks again, with nothing new from the user
     trial: str | None = None  # a query to go to, if it gives a result
 
 
@@ -147,6 +148,7 @@ class Reply(Message):
     sent: dict[str, str]  # a key for what each part now shows
     good: str | None  # the last query that gave a result
     stale: bool = False  # whether the result on screen is an earlier one
+    learning: bool = False  # whether all that it lacks is the re-ranking after the latest marks
     again: bool = False  # whether the page should ask again
     address: str | None = None  # what is shown, where that is to replace the query
     trial: Trial | None = None  # once it has ended
@@ -166,6 +168,7 @@ class Reply(Message):
     table: str | None = None  # with `query`, what a `MarkChange` names
     query: str = ""
     marks: Marks | None = None  # if they have changed
+    ring: tuple[float, float] | None = None  # where on the map the selected row is
     zoom_key: str | None = None
     zoomed: bool = False
     selectable: bool = False

@@ -10,7 +10,7 @@ from outlier_app.datasets.catalogue import load_dataset
 from outlier_app.embed.network import DEFAULTS
 from outlier_app.errors import InputError
 from outlier_app.jobs.runner import Pending, Task
-from outlier_app.jobs.work import ranked, timed_fit
+from outlier_app.jobs.work import ranked, ranked_like, timed_fit
 from outlier_app.model import Model
 from outlier_app.prepare.embedding import may_embed
 from outlier_app.prepare.fitting import FEWEST_ROWS, prepare
@@ -190,7 +190,11 @@ def analysis_of(update: Update, data: Data, settings: Settings, wait: bool = Tru
             plotted_of(update, data.table, settings)
         raise
     plotted = plotted_of(update, data.table, settings)
-    result = update.compute(_result, data.table, prepared, settings, update.register(key, checked))
+    fit = data.table, prepared, update.register(key, checked)
+    first_cut = update.remember(update.key("ranking", *fit), partial(_result, *fit, settings))
+    result = update.remember(
+        update.key("result", *fit, settings), partial(_cut, first_cut, settings)
+    )
     return Analysis(data, plotted, key, seconds, result, result, update.key(result))
 
 
@@ -200,5 +204,12 @@ def _check_embedders(update: Update, names: list[str]) -> None:
         raise InputError(EMBEDDER_NEEDS_TOKEN)
 
 
-def _result(table: Table, prepared: Prepared, settings: Settings, checked: Checked) -> Result:
+def _result(table: Table, prepared: Prepared, checked: Checked, settings: Settings) -> Result:
     return ranked(Result.of(replace(prepared, table=table), settings, checked))
+
+
+def _cut(ranking: Result, settings: Settings) -> Result:
+    """Always another object, as the cache knows each by one key."""
+    result = replace(ranking, settings=settings)
+    is_same = settings.top == ranking.settings.top
+    return ranked_like(result if is_same else result.with_top(settings.top), ranking)

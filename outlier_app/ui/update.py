@@ -133,6 +133,8 @@ class Update:
             self.reply.cancelled.append(name)
             raise Cancelled(f"Cancelled: {task.stage}.")
         self._wanted[task.key] = name
+        # A click is not kept waiting for a job that was already running.
+        wait &= self._request.polling or task.key not in self.services.wanted(self._tab)
         seconds = max(0.0, self._deadline - time.monotonic()) if wait else 0.0
         try:
             return self.register(task.key, self.services.runner.result(task, self._tab, seconds))

@@ -1,6 +1,7 @@
 """The ranked table, together with assets/grid.js."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import dash_ag_grid as dag
@@ -17,6 +18,8 @@ from ..update import Update, key_of
 from .listing import BLOCK_ROWS, Listing
 from .page import changing
 
+COLUMNS_IN_VIEW = 15
+
 
 def ranking_grid() -> Component:
     grid = dag.AgGrid(
@@ -29,7 +32,6 @@ def ranking_grid() -> Component:
             "maxBlocksInCache": 20,
             # Dash's wrapper never returns the one that it takes before grid.js connects.
             "maxConcurrentDatasourceRequests": 3,
-            "blockLoadDebounceMillis": 20,
             "rowHeight": 28,
             "headerHeight": 30,
             "rowSelection": {"mode": "singleRow", "checkboxes": False},
@@ -64,6 +66,13 @@ def block_of_rows(cache: Cache, browser: Browser, request: RowsRequest) -> dict[
         return {"expired": True}
     rows = _arranged(cache, key, listing, request)
     return {"rows": listing.block(rows[request.start_row :][:BLOCK_ROWS]), "count": len(rows)}
+
+
+def sorting_steps(update: Update) -> list[Callable[[], object]]:
+    """After these, the first sort or filter of a column in view is as quick as a later one."""
+    listing = update.services.cache.get(("listing", update.browser, update.reply.listing))
+    own = [each for each in listing.columns.values() if each.written][:COLUMNS_IN_VIEW]
+    return [partial(each.levels, listing.length) for each in own]
 
 
 def _arranged(cache: Cache, key: object, listing: Listing, grid: GridState) -> Ints:

@@ -3,8 +3,9 @@
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,38 @@ _NUMBER_FILTERS = ["greaterThan", "lessThan", "inRange", "equals", "notEqual", "
 _TEXT_FILTERS = ["contains", "notContains", "equals", "startsWith", "blank", "notBlank"]
 
 
+class Levels:
+    """A column's distinct values in order. With them, a million rows sort or filter in a moment."""
+
+    def __init__(self, cells: pd.Series) -> None:
+        places, distinct = pd.factorize(
+            cells.astype("str") if cells.dtype == object else cells, True
+        )
+        self.count = len(distinct)
+        self.places = np.where(places < 0, self.count, places).astype(np.int32)  # gaps come last
+        if cells.dtype.kind not in "fiu":  # numbers are filtered as they are
+            texts = pd.Series(distinct).astype("str").str.lower()
+            self.texts = texts.reindex(range(self.count + 1), fill_value="")
+
+    def sorted(self, rows: Ints, ascending: bool) -> Ints:
+        """Gaps come last either way, and equal cells keep their order."""
+        places, bits = self.places if ascending else self._reversed, len(rows).bit_length()
+        keys = places[rows].astype(np.int64)
+        keys <<= bits
+        keys |= np.arange(len(rows))
+        keys.sort()
+        keys &= (1 << bits) - 1
+        return rows[keys]
+
+    @property
+    def _reversed(self) -> np.ndarray:
+        return np.where(self.places == self.count, self.places, self.count - 1 - self.places)
+
+
+# By column. They outlast a listing, which each mark makes anew.
+_LEVELS: WeakKeyDictionary[Table, dict[str, Levels]] = WeakKeyDictionary()
+
+
 @dataclass(frozen=True)
 class GridColumn:
     """`values` has one value for each of the table's rows, or is a text for a few of them."""
@@ -38,6 +71,7 @@ class GridColumn:
     options: Mapping[str, Any] = field(default_factory=dict)  # more of AG Grid's column definition
     longest: int = LONGEST_OWN_CELL
     written: Callable[[Ints], list[str | None]] | None = None  # the cells as the file has them
+    known_levels: dict[str, Levels] = field(default_factory=dict)  # by header
 
     @property
     def numeric(self) -> bool:
@@ -47,6 +81,13 @@ class GridColumn:
         if isinstance(self.values, Mapping):
             return pd.Series(self.values, dtype="str").reindex(rows).reset_index(drop=True)
         return pd.Series(self.values, copy=False).iloc[rows].reset_index(drop=True)
+
+    def levels(self, rows: int) -> Levels:
+        """`rows` is the length of the table."""
+        if self.header not in self.known_levels:
+            cells = self.at(np.arange(rows)) if isinstance(self.values, Mapping) else self.values
+            self.known_levels[self.header] = Levels(pd.Series(cells, copy=False))
+        return self.known_levels[self.header]
 
     def shown(self, rows: Ints) -> list[Any]:
         """A cell that could not be read is a gap to the filters, and is shown as it was written."""
@@ -62,6 +103,7 @@ class GridColumn:
             "maxNumConditions": 1,
             "inRangeInclusive": True,
             "buttons": ["reset"],
+            "debounceMs": 0,
         }
         definition = {
             "field": name,
@@ -82,18 +124,19 @@ class Listing:
     order: Ints  # the rows to list, before the user sorts or filters
     extras: Callable[[int], Mapping[str, Any]] | None = None  # more of a row's data, for renderers
 
+    @cached_property
+    def length(self) -> int:
+        """Of the table."""
+        return max(len(each.values) for each in self.columns.values())
+
     def arranged(self, sorting: Sequence[tuple[str, str]], filters: Mapping[str, Any]) -> Ints:
         rows = self.order
         for name, condition in filters.items():
             if name in self.columns:
-                rows = rows[_passes(self.columns[name], rows, condition)]
+                rows = rows[_passes(self.columns[name], self.length, condition).take(rows)]
         for name, direction in reversed(sorting):
             if column := self.columns.get(name):
-                values = column.at(rows)
-                if values.dtype == object:
-                    values = values.astype("str")
-                ascending = direction == "asc"
-                rows = rows[values.sort_values(ascending=ascending, kind="stable").index]
+                rows = column.levels(self.length).sorted(rows, direction == "asc")
         return rows
 
     def block(self, rows: Ints) -> list[dict[str, Any]]:
@@ -115,24 +158,28 @@ def reason_column(sentences: pd.Series | None) -> GridColumn:
 def table_columns(table: Table, first: Sequence[str] = ()) -> dict[str, GridColumn]:
     """The user's own columns, under field names that AG Grid cannot mistake for paths."""
     names = [*dict.fromkeys([*first, *table.frame.columns])][:MOST_TABLE_COLUMNS]
+    levels = _LEVELS.setdefault(table, {})
     return {
         f"c{table.frame.columns.get_loc(name)}": GridColumn(
-            name, table.frame[name], {}, LONGEST_CELL, partial(table.written, name)
+            name, table.frame[name], {}, LONGEST_CELL, partial(table.written, name), levels
         )
         for name in names
     }
 
 
-def _passes(column: GridColumn, rows: Ints, condition: Mapping[str, Any]) -> Bools:
-    values, kind = column.at(rows), condition.get("type")
+def _passes(column: GridColumn, length: int, condition: Mapping[str, Any]) -> Bools:
+    """For each of the table's rows."""
+    kind = condition.get("type")
     wanted: Any = condition.get("filter")
-    if not column.numeric:
-        values, wanted = values.astype("str").fillna("").str.lower(), str(wanted).lower()
+    if column.numeric:
+        values = pd.Series(column.values, copy=False)
+    else:
+        values, wanted = column.levels(length).texts, str(wanted).lower()
     if kind in ("blank", "notBlank"):
         blank = values.isna() if column.numeric else values == ""
         passes = blank if kind == "blank" else ~blank
     elif column.numeric != (condition.get("filterType") == "number"):
-        return np.ones(len(rows), bool)  # left over from another table
+        return np.ones(length, bool)  # left over from another table
     elif kind == "inRange":
         passes = values.between(wanted, condition["filterTo"])
     elif kind == "startsWith":
@@ -141,7 +188,8 @@ def _passes(column: GridColumn, rows: Ints, condition: Mapping[str, Any]) -> Boo
         passes = values.str.contains(wanted, regex=False) == (kind == "contains")
     else:
         passes = _COMPARISONS[str(kind)](values, wanted)
-    return passes.to_numpy(bool, na_value=False)
+    passing = passes.to_numpy(bool, na_value=False)
+    return passing if column.numeric else passing.take(column.levels(length).places)
 
 
 def cell_value(value: Any, longest: int = LONGEST_CELL) -> Any:

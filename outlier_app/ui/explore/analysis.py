@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from outlier_app.arrays import Floats
 from outlier_app.errors import InputError
 from outlier_app.jobs.runner import Interrupted, Task
-from outlier_app.jobs.work import applied, ranked
+from outlier_app.jobs.work import applied, ranked, ranked_like
 from outlier_app.model import Model
 from outlier_app.ranking.refining import refined_scores
 from outlier_app.result import Result
@@ -83,15 +85,20 @@ def _with_marks(update: Update, analysis: Analysis, review: Review) -> Analysis:
     if ranks_anew and (verdicts := verdicts_of(review.marks)):
         task = update.key("refined", key if analysis.applied else analysis.fit_key, of_verdicts)
         work = partial(refined_scores, first.matrix, first.scores, verdicts, first.settings.seed)
-        scores = update.want(Task(task, work, "Learning from your marks", heavy=analysis.large))
+        # Many rows take a while, so the verdict is shown first.
+        wait = not (update.changed("verdicts", task) and analysis.large)
+        learning = Task(task, work, "Learning from your marks", heavy=analysis.large)
+        scores = update.attempt(update.need, learning, wait)
         last = update.key("last refined", first, update.browser)
         if scores is None:
+            update.reply.learning = not update.reply.stale
             update.reply.stale = True  # so that an export waits for the new ranking
             scores = update.register(*update.cached(last) or ("", None))
         else:
             update.services.cache.put(last, (task, scores))
-    marked = partial(_marked, first, scores, review.marks)
-    result = update.remember(update.key("marked", first, scores, of_marks), marked)
+    ranking = first if scores is None else update.compute(_reranked, first, scores)
+    marked = partial(_marked, ranking, review.marks)
+    result = update.remember(update.key("marked", ranking, of_marks), marked)
     key = key if scores is None else update.key(first, scores)
     return replace(analysis, result=result, key=key, review=review)
 
@@ -103,11 +110,18 @@ def _keys(review: Review) -> tuple[str, str]:
 
 
 def _pinned(review: Review) -> Result:
-    return ranked(replace(review.result, review=None))
+    result, before = replace(review.result, review=None), review.first.order
+    # Few rows have moved, and the stable sort is quick on what is nearly in order.
+    vars(result)["order"] = before[np.argsort(-result.scores[before], kind="stable")]
+    return ranked(result)
 
 
-def _marked(first: Result, scores: Floats | None, marks: Mapping[int, Mark]) -> Result:
-    return ranked(replace(first, marks=marks) if scores is None else first.reranked(scores, marks))
+def _reranked(first: Result, scores: Floats) -> Result:
+    return ranked(first.reranked(scores, {}))
+
+
+def _marked(ranking: Result, marks: Mapping[int, Mark]) -> Result:
+    return ranked_like(replace(ranking, marks=marks), ranking)
 
 
 def _with_new_file(update: Update, analysis: Analysis) -> Analysis:

@@ -1,10 +1,14 @@
 """The Columns view: each column's distribution, role, gaps and findings."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from dash import html
 from dash.development.base_component import Component
 
 from outlier_app.columns.cells import present
+from outlier_app.columns.kind import Histogram
 from outlier_app.figures.images import histogram_image
 from outlier_app.jobs.reasons import Reasons, column_pattern
 from outlier_app.phrases import counted, listing, span
@@ -40,11 +44,23 @@ def show_column_view(update: Update, analysis: Analysis, reasons: Reasons | None
     update.show("column-list", [table, *more_columns(len(names) - len(lines))])
 
 
+def summary_steps(update: Update, analysis: Analysis) -> list[Callable[[], object]]:
+    """After these, this view opens at once, and so do the histograms beside a reason."""
+    names = analysis.result.table.frame.columns[:MOST_COLUMNS]
+    return [partial(_summary, update, analysis, name) for name in names]
+
+
+def _summary(update: Update, analysis: Analysis, name: str) -> tuple[Histogram, str, int]:
+    result = analysis.result
+    histogram = histogram_of(update, result.table, name, result.preparation.kinds.get(name))
+    key = update.key("extent", analysis.key if analysis.applied else analysis.fit_key, name)
+    return histogram, *update.remember(key, partial(_extent_and_gaps, result, name))
+
+
 def _line(update: Update, analysis: Analysis, column: Column, reasons: Reasons | None) -> Component:
     result, name, address = analysis.result, column.name, update.address
-    histogram = histogram_of(update, result.table, name, result.preparation.kinds.get(name))
+    histogram, extent, gaps = _summary(update, analysis, name)
     image = html.Img(src=histogram_image(histogram, update.theme), alt=f"Distribution of {name}")
-    extent, gaps = update.compute(_extent_and_gaps, result, name)
     share = {"--share": f"{gaps / len(result):.1%}"}
     role: list[Component | str] = [column.role]
     code = []

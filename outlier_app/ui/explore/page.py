@@ -13,6 +13,7 @@ from outlier_app.phrases import counted
 
 from ..components import controls
 from ..components.columns import show_columns
+from ..components.grid import sorting_steps
 from ..components.notes import notes_list
 from ..components.page import EMPTY_FIGURE, Page
 from ..components.sidebar import show_shared_controls
@@ -22,7 +23,7 @@ from ..reviews import record_visit
 from ..steps import Analysis
 from ..update import Update
 from .analysis import load_analysis
-from .column_view import show_column_view
+from .column_view import show_column_view, summary_steps
 from .detector import show_detector
 from .export import show_exports
 from .layout import layout
@@ -82,6 +83,8 @@ def _show_analysis(update: Update, analysis: Analysis) -> None:
         update.show("column-list", [])
         show_why(update, analysis, row, reasons, with_proof=not playground and tab != "time")
     show_exports(update, analysis, plane if tab == "map" else None, tab in ("map", "time"))
+    if analysis.large:
+        update.services.idle.offer([*sorting_steps(update), *summary_steps(update, analysis)])
 
 
 def _show_notes(update: Update, analysis: Analysis, plane: Plane | None) -> None:

@@ -67,7 +67,11 @@ def show_plot(update: Update, analysis: Analysis, row_map: RowMap, selected: int
         update.draw("picture-points.data", picture_points, result, row_map.plane, numbers, theme)
         update.draw("plot.figure", _under_thumbnails, result, row_map, under, names, theme)
         return
-    update.draw("plot.figure", _figure, result, row_map, viewport, under, groups, selected, theme)
+    ring = selection_traces(row_map.plane, selected, theme)
+    if ring and len(row_map.plane.axes) == 2:  # assets/explore.js moves it, and redraws nothing
+        update.reply.ring = ring[0]["x"].item(), ring[0]["y"].item()
+        update.register("a ring", ring)
+    update.draw("plot.figure", _figure, result, row_map, viewport, under, groups, ring, theme)
 
 
 def show_unscored_drawing(update: Update, data: Data) -> None:
@@ -112,12 +116,12 @@ def _figure(
     viewport: Viewport,
     under: list[Trace],
     groups: tuple[Ints | None, list[str]] | None,
-    selected: int,
+    ring: list[Trace],
     theme: Theme,
 ) -> Figure:
     plane, (numbers, names) = row_map.plane, groups or (None, [])
     traces = under + point_traces(result, plane, theme, viewport, numbers)
-    traces += centre_traces(result, plane, theme) + selection_traces(plane, selected, theme)
+    traces += centre_traces(result, plane, theme) + ring
     traces += score_key(plane, theme) if numbers is None else group_key(plane, names)
     return _framed(traces, row_map, viewport, theme)
 

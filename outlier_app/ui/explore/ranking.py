@@ -1,13 +1,14 @@
 """The ranked table, and the chips above it that filter it."""
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from dash import html
 from dash.development.base_component import Component
 
-from outlier_app.arrays import Floats, Ints
+from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.explain.patterns import Pattern
 from outlier_app.figures.images import pixel_image
 from outlier_app.figures.plane import Plane
@@ -95,7 +96,7 @@ def _first_columns(
 def _odd_columns(result: Result, chosen: Pattern | None, reasons: Reasons) -> list[str]:
     rows = _in_order(result, chosen.rows) if chosen else result.order
     by_rank = (reasons.odd_columns(rows[:count]) for count in (1, TOP_ROWS, len(rows)))
-    first = result.findings_in(np.isin(np.arange(len(result)), rows[:1])).values()
+    first = result.findings_in(_mask(result, rows[:1])).values()
     quoted = (each.columns for findings in first for each in findings)
     names = list(dict.fromkeys(name for names in (*by_rank, *quoted) for name in names))
     leading = [name for name in result.table.frame.columns if name in names[:SURELY_IN_VIEW]]
@@ -114,7 +115,7 @@ def _listing(
     columns = {
         "rank": GridColumn("Rank", result.ranks, rank | {"cellRenderer": "Rank"}),
         **picture_column(result),
-        "row": GridColumn("Row", np.arange(1, len(result) + 1), {"width": max(46, 14 + digits)}),
+        "row": GridColumn("Row", _row_numbers(len(result)), {"width": max(46, 14 + digits)}),
         "reason": replace(reason, options={"cellRenderer": "Reason", "cellClass": "wrapped"}),
         "score": GridColumn("Score", result.scores, score),
     }
@@ -136,15 +137,19 @@ def _listing(
     def extras(row: int) -> dict[str, Any]:
         share = (result.scores[row] - lowest) / (highest - lowest or 1)
         cells: dict[str, Any] = {"flagged": bool(result.flags[row]), "bar": round(float(share), 3)}
-        if reasons and len(odd := reasons.odd_cells.loc[row:row]):
-            pairs = zip(odd["column"], odd["expected"], strict=True)
-            cells["odd"] = {fields[name]: text for name, text in pairs if name in fields}
-            cells["fault"] = odd["kind"].iloc[0]
+        if reasons and (odd := reasons.odd_cells_in(row)):
+            cells["odd"] = {fields[name]: text for name, _, text in odd if name in fields}
+            cells["fault"] = odd[0][1]
         if result.table.image_shape:
             return cells | {"image": pixel_image(picture_of_row(result, row))}
         return cells
 
     return Listing(columns, result.order if rows is None else rows, extras)
+
+
+@lru_cache(2)
+def _row_numbers(rows: int) -> Ints:
+    return np.arange(1, rows + 1)
 
 
 def _fitted(column: GridColumn, rows: Ints, widest: int) -> GridColumn:
@@ -171,7 +176,13 @@ def _rows_inside(result: Result, plane: Plane, subset: Subset) -> Ints:
 
 
 def _in_order(result: Result, rows: Ints) -> Ints:
-    return result.order[np.isin(result.order, rows)]
+    return result.order[_mask(result, rows).take(result.order)]
+
+
+def _mask(result: Result, rows: Ints) -> Bools:
+    wanted = np.zeros(len(result), bool)
+    wanted[rows] = True
+    return wanted
 
 
 def _chosen_pattern(update: Update, reasons: Reasons | None) -> Pattern | None:

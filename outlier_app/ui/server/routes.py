@@ -36,6 +36,8 @@ def add_routes(server: Flask, services: Services, pages: Sequence[Page]) -> None
     def refuse(error: Exception) -> tuple[Response, int]:
         return jsonify(error=for_page(str(error))), 400
 
+    server.before_request(services.idle.postpone)
+
     @server.post("/update/<key>")
     def answer(key: str) -> Response:
         """assets/exchange.js decides whether the answer is shown."""
