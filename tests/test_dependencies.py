@@ -38,8 +38,6 @@ def test_platforms_are_not_asked_for_releases_that_lack_their_wheels():
     intel_mac = {"sys_platform": "darwin", "platform_machine": "x86_64"}
     assert allows("llvmlite", "0.45.1", **intel_mac) and not allows("llvmlite", "0.46", **intel_mac)
     assert allows("numba", "0.62.1", **intel_mac) and not allows("numba", "0.63", **intel_mac)
-    assert not allows("openTSNE", "1.0.4", sys_platform="linux", platform_machine="aarch64")
-    assert allows("openTSNE", "1.0.4", sys_platform="darwin", platform_machine="arm64")
 
 
 @pytest.mark.parametrize("form", ["NFC", "NFD"])

@@ -143,18 +143,12 @@ def columns_plane(prepared: Prepared, names: Sequence[str], like: Plane | None =
     return Plane(tuple(axes), partial(_place_in_columns, prepared.preparation, axes))
 
 
-def projection_plane(projection: Projection, matrix: Floats, also: Ints | None = None) -> Plane:
-    """`also` are rows that must be drawn even if the projection's sample lacks them."""
-    points, rows = projection.points, projection.rows
-    if rows is not None and also is not None and len(lacking := np.setdiff1d(also, rows)):
-        points = np.vstack([points, projection.place(matrix[lacking], matrix)])
-        rows = np.concatenate([rows, lacking])
-        points, rows = points[rows.argsort()], np.sort(rows)
+def projection_plane(projection: Projection, matrix: Floats) -> Plane:
     axes = tuple(
         linear_axis(title, np.ascontiguousarray(along))
-        for title, along in zip(projection.axes, points.T, strict=True)
+        for title, along in zip(projection.axes, projection.points.T, strict=True)
     )
-    return Plane(axes, partial(projection.place, matrix=matrix), rows, projection.notes)
+    return Plane(axes, partial(projection.place, matrix=matrix), notes=projection.notes)
 
 
 def linear_axis(title: str, values: Floats, span: Span | None = None) -> Axis:

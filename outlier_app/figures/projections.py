@@ -1,31 +1,30 @@
-"""2-D projections of a wide table: PCA at once, t-SNE and UMAP on at most a few thousand rows."""
+"""2-D projections of a wide table: PCA at once, t-SNE and UMAP in a job. Each has every row."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib.util import find_spec
 
 import numpy as np
-from sklearn.metrics import pairwise_distances_argmin
-from sklearn.neighbors import NearestNeighbors
-from sklearn.utils.extmath import randomized_svd
-from threadpoolctl import threadpool_limits
 
 from outlier_app import progress
-from outlier_app.arrays import Floats, Ints
+from outlier_app.arrays import Floats, Ints, batches
 from outlier_app.errors import InputError
+from outlier_app.kernels.hashing import hash_rows
+from outlier_app.kernels.neighbours import build_index, nearest
 from outlier_app.kernels.threads import in_blocks
 
-TSNE_ROWS = 5_000
-PERPLEXITY = 30
+# The most distinct rows that are laid out. Any others are placed among them.
+TSNE_ROWS = 1_000_000
+UMAP_ROWS = 5_000
 UMAP_NEIGHBOURS = 15
 
 _FITTING_CELLS = 2_000_000  # principal axes come from a sample of about this many values
 _FAR = 6  # a far outlier is this many times farther out than nine rows in ten
-_EMBEDDING_COLUMNS = 50  # wider tables are reduced to their principal axes first
+# An embedding starts from as many principal axes as give it so many values, within these bounds.
+_EMBEDDING_CELLS, _FEWEST_AXES, _MOST_AXES = 20_000_000, 50, 256
 _FEWEST_TO_EMBED = 5
-_PLACING_NEIGHBOURS = 5
-_EARLY_STEPS, _LATE_STEPS, _STEPS_PER_PREVIEW = 125, 375, 25
+_PLACING_ROWS, _PLACING_NEIGHBOURS, _PLACED_AT_ONCE = 20_000, 5, 100_000
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,6 @@ class _Basis:
 @dataclass(frozen=True, eq=False)
 class Projection:
     points: Floats
-    rows: Ints | None  # the table's rows that `points` stand for, in order; None for all of them
     axes: tuple[str, ...]
     notes: tuple[str, ...]
     basis: _Basis
@@ -65,14 +63,17 @@ class Projection:
     def place(self, points: Floats, matrix: Floats) -> Floats:
         """Where other points, such as cluster centres, fall in this projection of `matrix`.
 
-        An embedding has no formula for that: there, a point goes to its nearest drawn row.
+        An embedding has no formula for that: there, a point goes to its nearest row, which is
+        sought among a sample and the rows that equal a point.
         """
-        projected = self.basis.project(points)
+        projected, reach = self.basis.project(points), self.basis.reach
         if self.linear or not len(points):
             return projected[:, : len(self.axes)]
-        shown = self.basis.project(matrix if self.rows is None else matrix[self.rows])
-        reach = self.basis.reach
-        return self.points[pairwise_distances_argmin(projected / reach, shown / reach)]
+        rows = _sample(len(matrix), _PLACING_ROWS)
+        if len(rows) < len(matrix):
+            rows = np.union1d(rows, np.flatnonzero(np.isin(hash_rows(matrix), hash_rows(points))))
+        index = build_index(self.basis.project(matrix[rows]) / reach)
+        return self.points[rows[nearest(index, 1, projected / reach)[1][:, 0]]]
 
 
 def pca(matrix: Floats, dimensions: int = 2) -> Projection:
@@ -83,26 +84,18 @@ def pca(matrix: Floats, dimensions: int = 2) -> Projection:
     if far := int((basis.distances(matrix) > basis.reach).sum()):
         subject = "1 extreme row is" if far == 1 else f"{far:,} extreme rows are"
         notes.append(f"{subject} drawn closer in, to keep the rest visible.")
-    return Projection(basis.project(matrix), None, axes, tuple(notes), basis, linear=True)
+    return Projection(basis.project(matrix), axes, tuple(notes), basis, linear=True)
 
 
-def tsne(
-    matrix: Floats, seed: int = 0, include: Ints | None = None, every_row: bool = False
-) -> Projection:
-    """All rows, or a sample that holds `include`. Reports previews as it converges.
-
-    With `every_row`, those outside the sample are placed among their neighbours in it.
-    """
-    return _embed("t-SNE", _run_tsne, matrix, seed, include, every_row)
+def tsne(matrix: Floats, seed: int = 0) -> Projection:
+    """Reports previews as it converges."""
+    return _embed("t-SNE", _run_tsne, TSNE_ROWS, matrix, seed)
 
 
-def umap(
-    matrix: Floats, seed: int = 0, include: Ints | None = None, every_row: bool = False
-) -> Projection:
-    """Of the same rows as `tsne`."""
+def umap(matrix: Floats, seed: int = 0) -> Projection:
     if not has_umap():
         raise InputError("UMAP is not installed. It comes with the extra: outlier-app[umap].")
-    return _embed("UMAP", _run_umap, matrix, seed, include, every_row)
+    return _embed("UMAP", _run_umap, UMAP_ROWS, matrix, seed)
 
 
 def has_umap() -> bool:
@@ -110,9 +103,7 @@ def has_umap() -> bool:
 
 
 def _find_basis(matrix: Floats, dimensions: int) -> _Basis:
-    size = max(1000, _FITTING_CELLS // max(matrix.shape[1], 40))
-    chosen = _sample(len(matrix), size, seed=0)
-    sample = matrix if chosen is None else matrix[chosen]
+    sample = matrix[_sample(len(matrix), max(1000, _FITTING_CELLS // max(matrix.shape[1], 40)))]
     centre = np.median(sample, axis=0)
     distances = np.abs(sample - centre).max(axis=1)
     apart = distances[distances > 0]
@@ -122,56 +113,74 @@ def _find_basis(matrix: Floats, dimensions: int) -> _Basis:
     ordinary -= ordinary.mean(axis=0)
     found = min(dimensions, *ordinary.shape)
     directions, shares = np.zeros((dimensions, len(centre))), np.zeros(dimensions)
-    _, lengths, directions[:found] = randomized_svd(ordinary, found, random_state=0)
-    shares[:found] = lengths**2 / (np.square(ordinary).sum() or 1.0)
+    shares[:found], directions[:found] = _principal_axes(ordinary, found)
     return _Basis(centre, reach, directions, shares)
 
 
-def _sample(total: int, size: int, seed: int, include: Ints | None = None) -> Ints | None:
+def _principal_axes(centred: Floats, count: int) -> tuple[Floats, Floats]:
+    """Their shares of the variance, and their directions, each with its largest entry positive."""
+    wide = centred.shape[1] > len(centred)
+    squares, vectors = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
+    squares, axes = squares[::-1].clip(0), vectors[:, ::-1][:, :count]
+    axes = np.linalg.qr(centred.T @ axes).Q if wide else axes
+    signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(count)])
+    return squares[:count] / (squares.sum() or 1.0), (axes * signs).T
+
+
+def _sample(total: int, size: int, seed: int = 0) -> Ints:
     if total <= size:
-        return None
-    wanted = np.empty(0, np.int64) if include is None else np.unique(include[: size // 2])
-    drawn = np.random.default_rng(seed).choice(total, size, replace=False)
-    return np.union1d(wanted, drawn[~np.isin(drawn, wanted)][: size - len(wanted)])
+        return np.arange(total)
+    return np.sort(np.random.default_rng(seed).choice(total, size, replace=False))
 
 
-# Lays out distinct rows from a seed. It may add notes, and turn points into a preview.
-_Method = Callable[[Floats, int, list[str], Callable[[Floats], Projection]], Floats]
+# Lays out distinct rows from a seed, and may add notes. Gives the share done with each layout.
+_Method = Callable[[Floats, int, list[str]], Iterator[tuple[float, Floats]]]
 
 
-def _embed(
-    name: str, method: _Method, matrix: Floats, seed: int, include: Ints | None, every_row: bool
-) -> Projection:
+def _embed(name: str, method: _Method, most_rows: int, matrix: Floats, seed: int) -> Projection:
     progress.report(f"Starting {name}")
-    rows = _sample(len(matrix), TSNE_ROWS, seed, include)
-    shown = matrix if rows is None else matrix[rows]
-    basis = _find_basis(shown, int(np.clip(matrix.shape[1], 2, _EMBEDDING_COLUMNS)))
-    notes = []
-    if rows is not None and every_row:
-        rest = "the others are placed among those that they are most like"
-        notes.append(f"{name} lays out {len(rows):,} of {len(matrix):,} rows; {rest}.")
-    elif rows is not None:
-        holding = "" if include is None else ": the top outliers and a random sample"
-        notes.append(f"{name} shows {len(rows):,} of {len(matrix):,} rows{holding}.")
     # Copies of a row would fill each other's neighbourhoods, so they share one point.
-    distinct, copy_of = np.unique(shown, axis=0, return_inverse=True)
-    reduced = basis.project(distinct) / basis.reach
-    neighbours = None
-    if rows is not None and every_row:
-        search = NearestNeighbors(n_neighbors=min(_PLACING_NEIGHBOURS, len(distinct)))
-        neighbours = search.fit(reduced).kneighbors(basis.project(matrix) / basis.reach)
+    index = build_index(matrix)
+    distinct, notes = index.points, []
+    chosen = _sample(len(distinct), most_rows, seed)
+    width = np.clip(_EMBEDDING_CELLS // len(chosen), _FEWEST_AXES, _MOST_AXES)
+    basis = _find_basis(distinct, int(np.clip(matrix.shape[1], 2, width)))
+    reduced = basis.project(distinct[chosen]) / basis.reach
+    others = np.delete(np.arange(len(distinct)), chosen)
+    if len(others):
+        notes.append(
+            f"{name} lays out {len(chosen):,} of {len(matrix):,} rows; "
+            "the others are placed among those that they are most like."
+        )
+        neighbours = _placing_neighbours(reduced, distinct, others, basis)
 
-    def projection(points: Floats) -> Projection:
-        axes = (f"{name} 1", f"{name} 2")
-        laid_out = np.array(points, dtype=np.float64)
-        placed = _placed_among(laid_out, *neighbours) if neighbours else laid_out[copy_of]
-        drawn = None if neighbours else rows
-        return Projection(placed, drawn, axes, tuple(notes), basis, linear=False)
-
-    if len(distinct) < _FEWEST_TO_EMBED:
+    layouts = method(reduced, seed, notes)
+    if len(chosen) < _FEWEST_TO_EMBED:
         notes.append(f"{name} needs {_FEWEST_TO_EMBED} different rows, so this is PCA.")
-        return projection(reduced[:, :2])
-    return projection(method(reduced, seed, notes, projection))
+        layouts = iter([(1.0, reduced[:, :2])])
+    for done, layout in layouts:
+        points = layout
+        if len(others):
+            points = np.empty((len(distinct), 2))
+            points[chosen], points[others] = layout, _placed_among(layout, *neighbours)
+        points = points.take(index.point_of_row, axis=0)
+        projection = Projection(points, (f"{name} 1", f"{name} 2"), tuple(notes), basis, False)
+        progress.report(f"Running {name}", done, projection)
+    return projection
+
+
+def _placing_neighbours(
+    reduced: Floats, distinct: Floats, others: Ints, basis: _Basis
+) -> tuple[Floats, Ints]:
+    """For the `others`, the distances and numbers of their nearest in a sample of `reduced`."""
+    rows = _sample(len(reduced), _PLACING_ROWS)
+    index, k = build_index(reduced[rows]), min(_PLACING_NEIGHBOURS, len(rows))
+    found = [
+        nearest(index, k, basis.project(distinct[others[part]]) / basis.reach)
+        for part in batches(len(others), _PLACED_AT_ONCE)
+    ]
+    distances, neighbours = map(np.concatenate, zip(*found, strict=True))
+    return distances, rows[neighbours]
 
 
 def _placed_among(points: Floats, distances: Floats, neighbours: Ints) -> Floats:
@@ -188,55 +197,17 @@ def _placed_among(points: Floats, distances: Floats, neighbours: Ints) -> Floats
     )
 
 
-def _run_tsne(
-    rows: Floats, seed: int, notes: list[str], projection: Callable[[Floats], Projection]
-) -> Floats:
-    perplexity = min(PERPLEXITY, (len(rows) - 1) // 3)
-    if perplexity < PERPLEXITY:
+def _run_tsne(rows: Floats, seed: int, notes: list[str]) -> Iterator[tuple[float, Floats]]:
+    from .tsne import EXACT_ROWS, PERPLEXITY, layouts, perplexity_for  # loads scipy.sparse
+
+    if len(rows) <= EXACT_ROWS and (perplexity := perplexity_for(len(rows))) < PERPLEXITY:
         notes.append(
             f"t-SNE's perplexity was lowered from {PERPLEXITY} to {perplexity} to fit the table."
         )
-    if find_spec("openTSNE") is None:
-        return _sklearn_tsne(rows, seed, perplexity)
-    from openTSNE import TSNE, initialization  # takes over a second
-
-    steps = 0
-
-    def preview(_step: int, _error: float, points: Floats) -> None:
-        nonlocal steps
-        steps += _STEPS_PER_PREVIEW
-        progress.report("Running t-SNE", steps / (_EARLY_STEPS + _LATE_STEPS), projection(points))
-
-    start = initialization.jitter(initialization.rescale(rows[:, :2]), random_state=seed)
-    return TSNE(
-        perplexity=perplexity,
-        initialization=start,
-        early_exaggeration_iter=_EARLY_STEPS,
-        n_iter=_LATE_STEPS,
-        neighbors="exact",
-        callbacks=preview,
-        callbacks_every_iters=_STEPS_PER_PREVIEW,
-        random_state=seed,
-    ).fit(rows)
+    yield from layouts(rows, seed)
 
 
-def _sklearn_tsne(rows: Floats, seed: int, perplexity: int) -> Floats:
-    """For ARM Linux, where openTSNE has no wheels. It gives no previews."""
-    from sklearn.manifold import TSNE
-
-    progress.report("Running t-SNE")
-    # As openTSNE starts: from the principal axes, drawn close together, with a little jitter.
-    start = rows[:, :2] / rows[:, 0].std() + np.random.default_rng(seed).normal(
-        0, 0.01, (len(rows), 2)
-    )
-    steps = _EARLY_STEPS + _LATE_STEPS
-    with threadpool_limits(1):  # on a busy machine, its threads wait for each other at every step
-        return TSNE(perplexity=perplexity, init=start * 1e-4, max_iter=steps).fit_transform(rows)
-
-
-def _run_umap(
-    rows: Floats, seed: int, notes: list[str], _projection: Callable[[Floats], Projection]
-) -> Floats:
+def _run_umap(rows: Floats, seed: int, notes: list[str]) -> Iterator[tuple[float, Floats]]:
     from umap import UMAP  # takes many seconds
 
     neighbours = min(UMAP_NEIGHBOURS, len(rows) - 1)
@@ -248,4 +219,5 @@ def _run_umap(
     progress.report("Running UMAP")
     embedder = UMAP(n_neighbors=neighbours, init="pca", random_state=seed, n_jobs=1)
     with warnings.catch_warnings(action="ignore", category=FutureWarning):  # on its own defaults
-        return embedder.fit_transform(rows)
+        layout = embedder.fit_transform(rows)
+    yield 1.0, layout.astype(np.float64)

@@ -9,15 +9,13 @@ import threading
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from outlier_app.arrays import Bools, Floats, Ints
+from outlier_app.arrays import Bools, Floats, Ints, Singles
 
 from .lanes import NO_ROW, empty_lists, insert, lowest_bit
 from .spread import LARGEST_VALUE
 from .threads import in_blocks, kernel, one_blas_thread
 
-Singles = NDArray[np.float32]
 Lists = tuple[Floats, Ints]
 
 _TILE = 512

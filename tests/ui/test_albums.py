@@ -114,17 +114,6 @@ def test_the_map_has_every_picture_though_t_sne_takes_a_sample(opened, photos, r
     assert not ask(server, "tab=map", thumbnails=False)[0]["picture_map"]
 
 
-def test_rows_outside_the_sample_lie_apart_and_in_their_own_cluster(monkeypatch):
-    monkeypatch.setattr(projections, "TSNE_ROWS", 100)
-    group = np.arange(600) % 3
-    matrix = np.random.default_rng(0).normal(size=(600, 6)) + 8 * np.eye(6)[group]
-    sample, every = (projections.tsne(matrix, every_row=each) for each in (False, True))
-    assert every.rows is None and len(np.unique(every.points, axis=0)) == 600
-    np.testing.assert_allclose(every.points[sample.rows], sample.points, atol=1e-3)
-    centres = np.array([every.points[group == each].mean(axis=0) for each in range(3)])
-    assert (np.linalg.norm(every.points[:, None] - centres, axis=2).argmin(axis=1) == group).all()
-
-
 @pytest.mark.parametrize("detector", ["auto", "knn"])
 def test_another_folder_is_scored_and_mapped_over_the_first(opened, photos, detector):
     server = opened(photos)

@@ -27,7 +27,6 @@ from ..update import Update
 from .runs import FEWEST_PANELS, MOST_PANELS, Compared, Panel
 from .sidebar import badge
 
-TOP_ROWS_IN_SAMPLE = 200  # of each detector, when t-SNE or UMAP shows a sample
 # Scroll is for touch screens, where the panels would otherwise catch every swipe.
 DRAGS = {"scroll": "Scroll", "zoom": "Zoom", "pan": "Move", "lasso": "Select"}
 COLOURS = {"label": "Hits and misses", "score": "Score"}
@@ -46,8 +45,7 @@ class Selection:
 
 def panel_map(update: Update, compared: Compared, analysis: Analysis) -> maps.RowMap:
     """All panels have the same points."""
-    top = np.column_stack([each.result.order[:TOP_ROWS_IN_SAMPLE] for each in compared.finished])
-    return maps.map_of(update, analysis, compared.prepared, top.ravel())
+    return maps.map_of(update, analysis, compared.prepared)
 
 
 def selection_of(update: Update, plane: Plane, rows: int) -> Selection:

@@ -7,7 +7,6 @@ import numpy as np
 from dash import html
 from dash.development.base_component import Component
 
-from outlier_app.arrays import Ints
 from outlier_app.columns.cells import sample_of
 from outlier_app.figures import projections
 from outlier_app.figures.model import mechanism_traces
@@ -19,6 +18,7 @@ from outlier_app.figures.plane import (
     own_columns,
     projection_plane,
 )
+from outlier_app.figures.projections import Projection
 from outlier_app.figures.surface import Surface, surface_ticks, surface_traces
 from outlier_app.figures.theme import Trace
 from outlier_app.jobs.runner import Task
@@ -36,6 +36,7 @@ PROJECTIONS = ("pca", *EMBEDDINGS)
 BLANK_PLANE = Plane(tuple(linear_axis(name, np.empty(0), (0.0, 10.0)) for name in BLANK.frame))
 MOST_COLUMNS_TO_CHOOSE_FROM = 2000
 SAMPLE_ROWS = 1000
+TSNE_UNASKED_ROWS = 20_000  # more would keep every core busy for over a few seconds
 NO_THIRD_COLUMN = "(none)"
 
 
@@ -58,7 +59,7 @@ def views_of(result: Result) -> dict[str, str]:
 
 def chosen_view(update: Update, result: Result) -> str:
     views = views_of(result)
-    wide = "tsne" if len(result) <= projections.TSNE_ROWS or result.prepared.contents else "pca"
+    wide = "tsne" if len(result) <= TSNE_UNASKED_ROWS or result.prepared.contents else "pca"
     projected = "columns" not in views or ("pca" in views and not any(map(update.shown.get, "xyz")))
     return update.shown.choice("view", views, wide if projected else "columns")
 
@@ -101,14 +102,11 @@ def axis_selects(update: Update, result: Result, third: bool) -> list[Component]
     return [html.Div(selects, className="axes")]
 
 
-def map_of(
-    update: Update, analysis: Analysis, projected: Prepared, top: Ints, third: bool = False
-) -> RowMap:
-    """The fitted table's rows. A projection is of `projected`, and any sample holds `top`."""
+def map_of(update: Update, analysis: Analysis, projected: Prepared, third: bool = False) -> RowMap:
+    """The fitted table's rows. A projection is of `projected`."""
     if (view := chosen_view(update, analysis.fitted)) in PROJECTIONS:
-        projection = _projection(update, projected, view, top)
-        also = None if projection.rows is None else top
-        plane = update.compute(projection_plane, projection, projected.matrix, also)
+        projection = _projection(update, projected, view)
+        plane = update.compute(projection_plane, projection, projected.matrix)
         if analysis.plotted is not projected:  # the detector's centres are on another scale
             plane = update.compute(replace, plane, place=None)
         return RowMap(plane, update.key(projected, projection.axes, update.view.zoom_resets))
@@ -163,16 +161,17 @@ def detector_traces(
     return traces
 
 
-def _projection(update: Update, prepared: Prepared, view: str, top: Ints) -> projections.Projection:
+def _projection(update: Update, prepared: Prepared, view: str) -> Projection:
     """PCA stands in until t-SNE or UMAP has something to show."""
     if view in EMBEDDINGS:
         name, embed = EMBEDDINGS[view]
-        key = update.key(view, prepared)  # without `top`: a new detector must not move the points
-        work = partial(embed, prepared.matrix, 0, top, every_row=bool(prepared.contents))
-        task = Task(key, work, f"Running {name}", heavy=True)
-        found = update.want(task) or (key in update.running and update.running[key].preview)
-        if isinstance(found, projections.Projection):
+        key = update.key(view, prepared)
+        task = Task(key, partial(embed, prepared.matrix), f"Running {name}", heavy=True)
+        if found := update.want(task):
             return found
+        if (so_far := update.running.get(key)) and isinstance(so_far.preview, Projection):
+            # Named by its progress, as hashing a million points would slow every request.
+            return update.register(update.key(key, so_far.fraction), so_far.preview)
     return update.compute(projections.pca, prepared.matrix)
 
 

@@ -7,7 +7,6 @@ from dash import html
 from dash.development.base_component import Component
 
 from outlier_app.arrays import Ints
-from outlier_app.explain.reasons import REASON_LIMIT
 from outlier_app.figures.dendrogram import dendrogram_figure
 from outlier_app.figures.model import centre_traces, selection_traces
 from outlier_app.figures.plane import Plane, Viewport, columns_plane
@@ -81,8 +80,7 @@ def show_unscored_drawing(update: Update, data: Data) -> None:
 
 
 def _training_map(update: Update, analysis: Analysis) -> RowMap:
-    top = analysis.fitted.order[:REASON_LIMIT]
-    return maps.map_of(update, analysis, analysis.plotted, top, update.view.webgl)
+    return maps.map_of(update, analysis, analysis.plotted, update.view.webgl)
 
 
 def _view_controls(
