@@ -11,7 +11,6 @@
   let automatic = null; // the row that a verdict moved on to, as opposed to one that the user chose
   let run = { from: 0, passed: new Set() }; // the rows above the user's last choice are left alone
   let held = null; // while only the server can tell the current row, the keys that wait for it
-  let narrowed = false;
 
   oa.currentRow = () => oa.view.selected ?? oa.reply.selected?.row ?? null;
 
@@ -121,7 +120,7 @@
 
   oa.on("view", (change) => {
     if (!onExplore()) return;
-    narrowed ||= "subset" in change;
+    if ("subset" in change) oa.emit("narrowed");
     const unchosen = oa.view.selected == null || oa.view.selected === automatic;
     if (change.selected != null) {
       if (!change.marked) held = null; // the user's own choice, and not an undo's
@@ -150,7 +149,7 @@
     const newAxes = among(["view", "x", "y", "z", "scale", ...oa.names.reading, ...oa.names.columns]);
     if (newRows || (oa.view.subset?.outline ? newAxes : newResult)) oa.view.subset = null;
     if (changed.includes("show") && !newResult) {
-      narrowed = true;
+      oa.emit("narrowed");
       leaveToServer();
     }
   });
@@ -158,13 +157,11 @@
   oa.on("reply", (reply) => {
     if (!onExplore()) return;
     if (oa.view.selected !== reply.selected.row) oa.view.selected = null; // there is no such row
-    if (narrowed) oa.grid()?.purgeInfiniteCache(); // or a key could move on within the last list
-    narrowed = false;
     if (!held || oa.marks.saving()) return;
     const keys = held;
     held = null;
     queueMicrotask(() => keys.forEach(oa.withCurrentRow)); // after the marks have arrived too
   });
 
-  oa.on("leaving", () => ([automatic, held, narrowed] = [null, null, false]));
+  oa.on("leaving", () => ([automatic, held] = [null, null]));
 })();

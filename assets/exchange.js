@@ -65,14 +65,32 @@
   oa.partsAround = (element, parts = Object.keys(oa.reply.sent ?? {})) =>
     parts.filter((part) => document.getElementById(part)?.contains(element));
 
-  /** A part is named "id.property", or "id" for the children. They are on the page on return. */
-  oa.showParts = (parts) => {
+  /** By part, a script that draws it in place of Dash. */
+  oa.painters = {};
+  const LATER = ["sorted.figure", "proof.figure"]; // slow to draw, so the text is painted first
+  let later = {};
+
+  function setParts(parts) {
     window.ReactDOM.flushSync(() => {
-      for (const [part, content] of Object.entries(parts)) {
+      for (const [part, content] of parts) {
         const [id, property = "children"] = part.split(".");
-        oa.setProps(id, { [property]: content });
+        if (part in oa.painters) oa.painters[part](content);
+        else oa.setProps(id, { [property]: content });
       }
     });
+  }
+
+  function showLater() {
+    const parts = Object.entries(later);
+    later = {};
+    setParts(parts);
+  }
+
+  /** A part is named "id.property", or "id" for the children. All but `LATER` are there on return. */
+  oa.showParts = (parts) => {
+    for (const part of LATER) if (part in parts) later[part] = parts[part];
+    setParts(Object.entries(parts).filter(([part]) => !LATER.includes(part)));
+    if (Object.keys(later).length) requestAnimationFrame(() => setTimeout(showLater));
   };
 
   /** A message that stays until the address changes. `buttons` are {label, action, argument}. */
@@ -173,7 +191,7 @@
   oa.on("leaving", () => {
     withdraw();
     clearTimeout(timer);
-    [asking, cancelling, notice, oa.view, oa.reply] = [null, false, null, {}, {}];
+    [asking, cancelling, notice, oa.view, oa.reply, later] = [null, false, null, {}, {}, {}];
     Object.assign(document.body.dataset, { busy: true, stale: false, progress: false });
   });
 

@@ -63,6 +63,7 @@
   let shown = {};
   let restoring = null;
   let navigating = false;
+  let narrowed = false;
 
   function highlight() {
     if (!api || api.isDestroyed()) return;
@@ -77,11 +78,13 @@
   function update(reply) {
     if (!api || api.isDestroyed()) return;
     restore();
-    if (reply.listing !== listing) {
+    if (reply.listing !== listing || narrowed) {
       listing = reply.listing;
       // An empty grid has no block to refresh, so it is told that rows may exist again.
-      if (api.getDisplayedRowCount()) api.refreshInfiniteCache();
+      // And once the list is narrowed, no key may move on within the last one.
+      if (api.getDisplayedRowCount() && !narrowed) api.refreshInfiniteCache();
       else api.purgeInfiniteCache();
+      narrowed = false;
     }
     highlight();
     const { row, index } = reply.selected ?? {};
@@ -161,6 +164,7 @@
   oa.grid = () => api;
   oa.on("reply", update);
   oa.on("view", highlight);
+  oa.on("narrowed", () => (narrowed = true));
   for (const name of ["marked", "marks"]) oa.on(name, () => api?.refreshCells({ columns: ["mark"], force: true }));
   oa.on("leaving", () => ([api, listing, shown] = [null, undefined, {}]));
   oa.on("address", (changed) => {

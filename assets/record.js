@@ -13,7 +13,7 @@
 
   const cell = (text, kind = "") => element("dd", text === null ? `${kind} empty` : kind, text ?? "empty");
 
-  oa.callbacks.recordChanged = (record) => {
+  oa.painters["record-cells.data"] = (record) => {
     const { names = [], cells, odd, twin, rows, fixes } = record ?? {};
     const lines = names.map((name, at) => {
       const fixed = fixes?.fixed[at];

@@ -1,8 +1,7 @@
 import itertools
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
-from scipy.optimize import OptimizeResult, minimize
 
 from outlier_app import progress
 from outlier_app.kernels.elementwise import tanh
@@ -101,8 +100,10 @@ class _Training:
             weights[split:].reshape(-1, len(self.hidden)),
         )
 
-    def run(self, generator: np.random.Generator, steps: int) -> OptimizeResult:
+    def run(self, generator: np.random.Generator, steps: int) -> Any:
         """Train from one random start."""
+        from scipy.optimize import minimize  # slow to import
+
         taken = itertools.count(1)
         return minimize(
             self.loss,

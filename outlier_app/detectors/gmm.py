@@ -1,7 +1,7 @@
 import math
+from typing import Any
 
 import numpy as np
-from sklearn.mixture import GaussianMixture
 
 from outlier_app.kernels.linear import project
 
@@ -56,7 +56,9 @@ class GMM(CentreDetector):
         self.centres_, self.whitenings_ = self.centres_[large], self.whitenings_[large]
         self.log_peaks_ = self.log_peaks_[large] - np.log(mixture.weights_[large].sum())
 
-    def _mixture_from(self, partition: Partition, rows: Floats, means: Floats) -> GaussianMixture:
+    def _mixture_from(self, partition: Partition, rows: Floats, means: Floats) -> Any:
+        from sklearn.mixture import GaussianMixture  # slow to import
+
         clusters, columns = means.shape
         tilted = columns <= MOST_SHAPED_COLUMNS and len(rows) > clusters * columns
         if not tilted:

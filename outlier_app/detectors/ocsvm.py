@@ -2,7 +2,6 @@ import math
 from typing import Annotated
 
 import numpy as np
-from sklearn.svm import OneClassSVM
 
 from outlier_app.far_rows import fit_reach, remoteness
 from outlier_app.kernels.pairwise import log_kernel_sums
@@ -45,6 +44,8 @@ class OCSVM(Detector):
     def _fit(self, X: Floats) -> Floats:
         self.median_, self.reach_ = fit_reach(X)
         self.width_ = math.sqrt(X.var(axis=0, ddof=1).sum()) or 1.0
+        from sklearn.svm import OneClassSVM  # slow to import
+
         # libsvm expands squared distances, which is accurate only near the origin.
         machine = OneClassSVM(nu=self.nu, gamma=1.0, tol=1e-9).fit((X - self.median_) / self.width_)
         self.support_vectors_ = X[machine.support_]

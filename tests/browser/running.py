@@ -13,7 +13,8 @@ PATIENCE = 120_000  # milliseconds; a first run compiles the kernels
 SETTLED = """() => {
     const {busy, page} = document.body.dataset;
     if (busy !== "false" || document.querySelector(".dash-graph--pending")) return false;
-    if (page !== "explore" || !document.getElementById("plot").checkVisibility()) return true;
+    const plot = document.getElementById("plot");
+    if (page !== "explore" || (plot && !plot.checkVisibility())) return true;
     const drawn = document.querySelector("#plot .js-plotly-plot")?.data;
     return drawn && drawn[0] === dash_component_api.getLayout("plot").props.figure.data?.[0];
 }"""

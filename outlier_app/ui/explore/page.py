@@ -107,7 +107,6 @@ def _training(analysis: Analysis) -> list[Component]:
 _SCRIPTS = (
     ("pointClicked", Input("plot", "clickData")),
     ("zoomed", Input("plot", "relayoutData")),
-    ("recordChanged", Input("record-cells", "data")),
     ("columnsFiltered", Input("column-filter", "value")),
     ("picturePointsChanged", Input("picture-points", "data")),
     ("canvasChanged", Input("canvas", "data")),

@@ -162,7 +162,7 @@ def _fitted(column: GridColumn, rows: Ints, widest: int) -> GridColumn:
         longest = max(
             (min(len(t), max(len(t) // 2 + 1, len(t.partition(" ")[0]))) for t in texts), default=0
         )
-    characters = max(min(longest, widest), min(len(column.header), WIDEST_NAME), 5.5)
+    characters = max(min(longest, widest), min(len(column.header) + 0.5, WIDEST_NAME), 5.5)
     options = {
         "width": round(CELL_PADDING + CHARACTER * characters),
         "cellRenderer": "OwnCell",
