@@ -4,11 +4,13 @@
 (() => {
   const { oa } = window;
   const POLL_MILLISECONDS = 30; // the server itself waits for a running job before it answers
+  const TURN_MILLISECONDS = 60;
   const tab = crypto.getRandomValues(new Uint32Array(2)).join("-");
   const webgl = Boolean(document.createElement("canvas").getContext("webgl"));
 
   let asking = null; // the page on screen, if it is one that the server fills
   let unsent = null; // the rest of a request that is about to go
+  let urgent = null;
   let number = 0;
   let timer;
   const cancelled = {}; // by page, the names of jobs that must not start again
@@ -25,8 +27,14 @@
     if (!asking) return;
     document.body.dataset.busy = true;
     number++;
-    if (!unsent) queueMicrotask(send);
+    if (!unsent) queueMicrotask(() => (urgent ? urgent.then(send) : send()));
     unsent = { ...unsent, ...more };
+  };
+
+  /** The server does one thing at a time, so requests wait a moment for this more urgent one. */
+  oa.goFirst = (request) => {
+    const own = (urgent = Promise.race([request, new Promise((done) => setTimeout(done, TURN_MILLISECONDS))]));
+    own.then(() => urgent === own && (urgent = null));
   };
 
   async function send() {
@@ -86,11 +94,11 @@
     setParts(parts);
   }
 
-  /** A part is named "id.property", or "id" for the children. All but `LATER` are there on return. */
-  oa.showParts = (parts) => {
+  /** A part is named "id.property", or "id" for the children. Those for `LATER` follow after `delay`. */
+  oa.showParts = (parts, delay = 0) => {
     for (const part of LATER) if (part in parts) later[part] = parts[part];
     setParts(Object.entries(parts).filter(([part]) => !LATER.includes(part)));
-    if (Object.keys(later).length) requestAnimationFrame(() => setTimeout(showLater));
+    if (Object.keys(later).length) requestAnimationFrame(() => setTimeout(showLater, delay));
   };
 
   /** A message that stays until the address changes. `buttons` are {label, action, argument}. */
@@ -148,7 +156,7 @@
       oa.forget(part);
       oa.heldBack = true;
     }
-    oa.showParts(parts);
+    oa.showParts(parts, reply.firstRows ? TURN_MILLISECONDS : 0); // the grid draws over the next frames
     document.body.dataset.stale = reply.stale && !reply.learning && Boolean(reply.progress);
     Object.assign(document.body.dataset, { busy: reply.again, model: reply.model });
     if (!oa.uploading) oa.showProgress(...(reply.progress ?? []));

@@ -23,13 +23,26 @@
     node?.setAttribute("transform", `translate(${xaxis.c2p(x)},${yaxis.c2p(y)})`);
   });
 
-  Object.assign(oa.callbacks, {
-    pointClicked(click) {
-      if (oa.picturesOnMap()) return; // a point may lie hidden under the one that was clicked
-      const row = click?.points[0]?.customdata?.[0];
-      if (row) document.body.dataset.rowOpen = true;
-      if (row && onExplore()) oa.setView({ selected: row - 1 });
+  function pointClicked({ points: [point] }) {
+    if (oa.picturesOnMap()) return; // a point may lie hidden under the one that was clicked
+    const row = point?.fullData.customdata?.[point.pointNumber]?.[0];
+    if (row && onExplore()) oa.actions.chooseRow(row - 1);
+  }
+
+  // Straight from Plotly, as Dash would pass the click on some frames later.
+  const listening = new WeakSet();
+  document.addEventListener(
+    "pointerdown",
+    ({ target }) => {
+      const plot = target.closest?.("#plot .js-plotly-plot");
+      if (!plot?.on || listening.has(plot)) return;
+      listening.add(plot);
+      plot.on("plotly_click", pointClicked);
     },
+    true,
+  );
+
+  Object.assign(oa.callbacks, {
     zoomed(change) {
       if (!onExplore() || !Object.keys(change ?? {}).some((name) => /^[xy]axis\.range/.test(name))) return;
       const { xaxis, yaxis, uirevision } = graph("plot")._fullLayout;

@@ -64,6 +64,7 @@
   let restoring = null;
   let navigating = false;
   let narrowed = false;
+  let early = null; // the first block of rows, and the request that it answers
 
   function highlight() {
     if (!api || api.isDestroyed()) return;
@@ -80,6 +81,10 @@
     restore();
     if (reply.listing !== listing || narrowed) {
       listing = reply.listing;
+      // They are in the order that was asked for, which the grid may not have yet or any more.
+      const [asked, now] = [oa.view.grid ?? { sortModel: [], filterModel: {} }, [sortModel(), api.getFilterModel()]];
+      const fitting = JSON.stringify([asked.sortModel, asked.filterModel]) === JSON.stringify(now);
+      if (reply.firstRows && fitting) loadEarly(reply.firstRows);
       // An empty grid has no block to refresh, so it is told that rows may exist again.
       // And once the list is narrowed, no key may move on within the last one.
       if (api.getDisplayedRowCount() && !narrowed) api.refreshInfiniteCache();
@@ -98,17 +103,37 @@
     if (oa.view.grid) oa.view.grid.sorting = false;
   }
 
-  function sendGridState() {
+  function sortModel() {
     const sorted = api.getColumnState().filter((column) => column.sort);
-    const sortModel = sorted.sort((a, b) => a.sortIndex - b.sortIndex).map(({ colId, sort }) => ({ colId, sort }));
-    oa.setView({ grid: { sortModel, filterModel: api.getFilterModel(), sorting: true } });
+    return sorted.sort((a, b) => a.sortIndex - b.sortIndex).map(({ colId, sort }) => ({ colId, sort }));
+  }
+
+  function sendGridState() {
+    if (listing) loadEarly();
+    oa.setView({ grid: { sortModel: sortModel(), filterModel: api.getFilterModel(), sorting: true } });
+  }
+
+  const load = (request) => oa.post("/rows", request).then((got) => got.json()).catch(() => ({}));
+
+  function requestFor(startRow, sorting, filterModel) {
+    return { listing, startRow, sortModel: sorting.map(({ colId, sort }) => ({ colId, sort })), filterModel };
+  }
+
+  /** The grid asks for its first rows only some frames after a change. */
+  function loadEarly(block) {
+    const request = requestFor(0, sortModel(), api.getFilterModel());
+    if (early?.request === JSON.stringify(request)) return;
+    const own = (early = { request: JSON.stringify(request), block: block ?? load(request) });
+    if (block) return;
+    own.block.then(({ rows }) => !rows && early === own && (early = null));
+    oa.goFirst(own.block);
   }
 
   // Not Dash's getRowsRequest: its wrapper can drop the answer that fills an empty grid.
   async function getRows({ startRow, sortModel, filterModel, successCallback, failCallback }) {
     if (!listing) return successCallback([], 0);
-    const request = { listing, startRow, sortModel, filterModel };
-    const block = await oa.post("/rows", request).then((got) => got.json(), () => ({}));
+    const request = requestFor(startRow, sortModel, filterModel);
+    const block = await (early?.request === JSON.stringify(request) ? early.block : load(request));
     if (block.rows) return successCallback(block.rows, block.count);
     failCallback();
     if (block.expired) {
@@ -160,6 +185,10 @@
     },
     true,
   );
+
+  document.addEventListener("click", ({ target }) => {
+    if (api && listing && target.closest("#ranking .ag-header-cell-label")) loadEarly();
+  });
 
   oa.grid = () => api;
   oa.on("reply", update);

@@ -14,7 +14,7 @@
 
   function send(change) {
     if (change.do !== "note") saveDraft();
-    if (waiting.push({ ...table(), ...change }) === 1) sendWaiting();
+    if (waiting.push({ ...table(), ...change }) === 1) oa.goFirst(sendWaiting());
     document.body.dataset.busy = true;
     oa.emit("marked", change);
   }

@@ -35,26 +35,26 @@ FIRST_ROWS = "#ranking .ag-row:is([row-index='0'], [row-index='1'], [row-index='
 REASON = "#why-title b, #sentences, #record"
 RING = "#plot .scatterlayer .trace:has(.point:only-child) .point"
 VERDICTS = "#ranking .mark[aria-pressed=true]"
-PARTS = "#headline, #narrowing, #marking, #why-title, #why, #sorted, #column-list, #incidents"
+PARTS = "#headline, #narrowing, #marking, #why-title, #why > *, #sorted, #column-list, #incidents"
 EVERYTHING = f"{PARTS}, {FIRST_ROWS}, {RING}, {VERDICTS}, #plot .xaxislayer-above, .compare"
 
-# Each frame looks at the watched elements. A message that it posts arrives once it is painted.
+# Each frame looks at the watched elements. A task that it posts runs once it is painted.
 WATCH = """(selectors) => {
     const look = (selector) => [...document.querySelectorAll(selector)]
         .filter((each) => each.checkVisibility())
         .map((each) => `${each.textContent} ${each.getAttribute("transform")}`).join();
-    const [seen, channel] = [selectors.map(look), new MessageChannel()];
+    const seen = selectors.map(look);
     const watch = (window.watch = {input: null, painted: selectors.map(() => null)});
     const note = (event) => (watch.input = event.timeStamp);
     for (const type of ["pointerup", "keydown", "input"]) addEventListener(type, note, true);
     function frame() {
         const changed = selectors.map((each, at) => seen[at] !== (seen[at] = look(each)));
-        channel.port2.postMessage(changed);
+        scheduler.postTask(() => painted(changed), {priority: "user-blocking"});
     }
-    channel.port1.onmessage = ({data}) => {
-        data.forEach((changed, at) => changed && (watch.painted[at] = performance.now()));
+    function painted(changes) {
+        changes.forEach((changed, at) => changed && (watch.painted[at] = performance.now()));
         if (window.watch === watch) requestAnimationFrame(frame);
-    };
+    }
     requestAnimationFrame(frame);
 }"""
 # By the clock that Python reads too.

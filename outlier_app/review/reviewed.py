@@ -45,6 +45,7 @@ class Review:
     found: Mapping[int, Sequence[Finding]] | None = (
         None  # `row_findings`, if they come from a worker
     )
+    only_stores: bool = False  # for a page, whose next request works out the result
 
     def __repr__(self) -> str:
         return f"<Review: {self.summary}>"
@@ -305,8 +306,7 @@ class Review:
             standing = Standing.read(records, self.grounds)
             bases = self.grounds.bases(rows, standing.seen)
             add_steps(records, self.match, [decide(standing, bases)])
-            standing = Standing.read(records, self.grounds)
-        return replace(self, standing=standing).result
+        return self.first if self.only_stores else self.refreshed().result
 
 
 def row_findings(result: "Result") -> dict[int, list[Finding]]:

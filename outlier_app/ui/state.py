@@ -160,6 +160,7 @@ class Reply(Message):
     remedies: Remedies = []
     download: str | None = None
     listing: str | None = None  # the key of the grid's rows
+    first_rows: dict[str, Any] | None = None  # of a listing that is new to the page
     album: ShownAlbum | None = None  # if the rows have pictures
     picture_map: bool = False  # whether the browser is to draw the map's points itself
     selected: dict[Literal["row", "index"], int | None] = {}  # in the table, and in the grid

@@ -52,7 +52,10 @@ def list_rows(update: Update, function: Callable[..., Listing], *args: object) -
     listing = cache.remember(key, lambda: function(*args))
     definitions = [column.definition(name) for name, column in listing.columns.items()]
     update.show("ranking.columnDefs", definitions)
-    return _arranged(cache, key, listing, update.view.grid)
+    rows = _arranged(cache, key, listing, update.view.grid)
+    if update.changed("listing", update.reply.listing):
+        update.reply.first_rows = _block(listing, rows, 0)
+    return rows
 
 
 def highlight_row(update: Update, listed: Ints, row: int) -> None:
@@ -65,8 +68,7 @@ def block_of_rows(cache: Cache, browser: Browser, request: RowsRequest) -> dict[
         listing = cache.get(key := ("listing", browser, request.listing))
     except KeyError:
         return {"expired": True}
-    rows = _arranged(cache, key, listing, request)
-    return {"rows": listing.block(rows[request.start_row :][:BLOCK_ROWS]), "count": len(rows)}
+    return _block(listing, _arranged(cache, key, listing, request), request.start_row)
 
 
 def sorting_steps(update: Update) -> list[Callable[[], object]]:
@@ -74,6 +76,10 @@ def sorting_steps(update: Update) -> list[Callable[[], object]]:
     listing = update.services.cache.get(("listing", update.browser, update.reply.listing))
     own = [each for each in listing.columns.values() if each.written][:COLUMNS_IN_VIEW]
     return [partial(each.levels, listing.length) for each in own]
+
+
+def _block(listing: Listing, rows: Ints, start: int) -> dict[str, Any]:
+    return {"rows": listing.block(rows[start:][:BLOCK_ROWS]), "count": len(rows)}
 
 
 def _arranged(cache: Cache, key: object, listing: Listing, grid: GridState) -> Ints:

@@ -80,7 +80,8 @@ class GridColumn:
     def at(self, rows: Ints) -> pd.Series:
         if isinstance(self.values, Mapping):
             return pd.Series(self.values, dtype="str").reindex(rows).reset_index(drop=True)
-        return pd.Series(self.values, copy=False).iloc[rows].reset_index(drop=True)
+        cells = self.values.array if isinstance(self.values, pd.Series) else self.values
+        return pd.Series(cells.take(rows), copy=False)
 
     def levels(self, rows: int) -> Levels:
         """`rows` is the length of the table."""

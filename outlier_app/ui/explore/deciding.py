@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -117,7 +118,7 @@ def _review_on_screen(services: Services, browser: Browser, change: MarkChange) 
                 raise InputError("The table has changed since it was shown.")
             review = review_of(update, found, wait=True)
             assert review is not None
-            return review
+            return replace(review, only_stores=True)
 
 
 def _held_rows(services: Services, browser: Browser, key: str) -> list[int]:

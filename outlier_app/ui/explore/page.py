@@ -105,7 +105,6 @@ def _training(analysis: Analysis) -> list[Component]:
 
 
 _SCRIPTS = (
-    ("pointClicked", Input("plot", "clickData")),
     ("zoomed", Input("plot", "relayoutData")),
     ("columnsFiltered", Input("column-filter", "value")),
     ("picturePointsChanged", Input("picture-points", "data")),
