@@ -12,7 +12,7 @@ from outlier_app.arrays import Floats, Ints, batches
 from outlier_app.errors import InputError
 from outlier_app.kernels.hashing import hash_rows
 from outlier_app.kernels.neighbours import build_index, nearest
-from outlier_app.kernels.threads import in_blocks
+from outlier_app.kernels.threads import in_blocks, one_blas_thread
 
 # The most distinct rows that are laid out. Any others are placed among them.
 TSNE_ROWS = 1_000_000
@@ -20,6 +20,7 @@ UMAP_ROWS = 5_000
 UMAP_NEIGHBOURS = 15
 
 _FITTING_CELLS = 2_000_000  # principal axes come from a sample of about this many values
+_PROJECTED_CELLS = 100_000  # at a time, to stay in the cache
 _FAR = 6  # a far outlier is this many times farther out than nine rows in ten
 # An embedding starts from as many principal axes as give it so many values, within these bounds.
 _EMBEDDING_CELLS, _FEWEST_AXES, _MOST_AXES = 20_000_000, 50, 256
@@ -36,20 +37,29 @@ class _Basis:
     directions: Floats
     shares: Floats  # of the variance, along each direction
 
-    def distances(self, matrix: Floats) -> Floats:
-        return np.abs(matrix - self.centre).max(axis=1)
+    def project(self, matrix: Floats) -> tuple[Floats, int]:
+        """The rows on these axes, and how many of them are far outliers.
 
-    def project(self, matrix: Floats) -> Floats:
-        """Gross extremes keep their direction and order, but end up within twice the reach."""
+        Those keep their direction and order, but end up within twice the reach.
+        """
+        projected, distances = np.empty((len(matrix), len(self.directions))), np.empty(len(matrix))
 
-        def block(start: int, stop: int) -> Floats:
-            rows = matrix[start:stop]
-            nearness = self.reach / np.maximum(self.distances(rows), self.reach)
-            shrink = nearness * (2 - nearness)
-            return ((rows - self.centre) * shrink[:, None]) @ self.directions.T
+        def block(start: int, stop: int) -> None:
+            centred = matrix[start:stop] - self.centre
+            distances[start:stop] = np.abs(centred, order="F").max(axis=1)  # quicker by column
+            nearness = self.reach / np.maximum(distances[start:stop], self.reach)
+            centred *= (nearness * (2 - nearness))[:, None]
+            np.matmul(centred, self.directions.T, out=projected[start:stop])
 
-        rows_per_block = max(1, _FITTING_CELLS // matrix.shape[1])
-        return np.concatenate(in_blocks(block, len(matrix), rows_per_block))
+        with one_blas_thread():
+            in_blocks(block, len(matrix), max(256, _PROJECTED_CELLS // matrix.shape[1]))
+        return projected, int(np.count_nonzero(distances > self.reach))
+
+    def in_reaches(self, matrix: Floats) -> Floats:
+        """The projection in units of the reach, whose squares cannot overflow."""
+        projected, _ = self.project(matrix)
+        projected /= self.reach
+        return projected
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,25 +76,25 @@ class Projection:
         An embedding has no formula for that: there, a point goes to its nearest row, which is
         sought among a sample and the rows that equal a point.
         """
-        projected, reach = self.basis.project(points), self.basis.reach
+        basis = self.basis
         if self.linear or not len(points):
-            return projected[:, : len(self.axes)]
+            return basis.project(points)[0][:, : len(self.axes)]
         rows = _sample(len(matrix), _PLACING_ROWS)
         if len(rows) < len(matrix):
             rows = np.union1d(rows, np.flatnonzero(np.isin(hash_rows(matrix), hash_rows(points))))
-        index = build_index(self.basis.project(matrix[rows]) / reach)
-        return self.points[rows[nearest(index, 1, projected / reach)[1][:, 0]]]
+        index = build_index(basis.in_reaches(matrix[rows]))
+        return self.points[rows[nearest(index, 1, basis.in_reaches(points))[1][:, 0]]]
 
 
 def pca(matrix: Floats, dimensions: int = 2) -> Projection:
     """Every row on the directions of most variance. Those that the table lacks are all zero."""
     basis = _find_basis(matrix, dimensions)
     axes = tuple(f"PC {n} ({share:.0%} of variance)" for n, share in enumerate(basis.shares, 1))
-    notes = []
-    if far := int((basis.distances(matrix) > basis.reach).sum()):
+    (points, far), notes = basis.project(matrix), []
+    if far:
         subject = "1 extreme row is" if far == 1 else f"{far:,} extreme rows are"
         notes.append(f"{subject} drawn closer in, to keep the rest visible.")
-    return Projection(basis.project(matrix), axes, tuple(notes), basis, linear=True)
+    return Projection(points, axes, tuple(notes), basis, linear=True)
 
 
 def tsne(matrix: Floats, seed: int = 0) -> Projection:
@@ -145,8 +155,8 @@ def _embed(name: str, method: _Method, most_rows: int, matrix: Floats, seed: int
     chosen = _sample(len(distinct), most_rows, seed)
     width = np.clip(_EMBEDDING_CELLS // len(chosen), _FEWEST_AXES, _MOST_AXES)
     basis = _find_basis(distinct, int(np.clip(matrix.shape[1], 2, width)))
-    reduced = basis.project(distinct[chosen]) / basis.reach
     others = np.delete(np.arange(len(distinct)), chosen)
+    reduced = basis.in_reaches(distinct[chosen] if len(others) else distinct)
     if len(others):
         notes.append(
             f"{name} lays out {len(chosen):,} of {len(matrix):,} rows; "
@@ -176,7 +186,7 @@ def _placing_neighbours(
     rows = _sample(len(reduced), _PLACING_ROWS)
     index, k = build_index(reduced[rows]), min(_PLACING_NEIGHBOURS, len(rows))
     found = [
-        nearest(index, k, basis.project(distinct[others[part]]) / basis.reach)
+        nearest(index, k, basis.in_reaches(distinct[others[part]]))
         for part in batches(len(others), _PLACED_AT_ONCE)
     ]
     distances, neighbours = map(np.concatenate, zip(*found, strict=True))

@@ -32,13 +32,13 @@ def approximate_nearest(points: Floats, k: int, stage: str) -> tuple[Ints, Singl
     """
     probes = _nearest_cells(points)
     order = probes[:, 0].argsort(kind="stable")
-    points, probes = points[order], probes[order]
+    probes = probes[order]
     cell_starts = np.searchsorted(probes[:, 0], np.arange(probes.max() + 2))
     place_in_cell = np.arange(len(points)) - cell_starts[probes[:, 0]]
     block_starts = np.append(np.flatnonzero(place_in_cell % LANES == 0), len(points))
     first_blocks = np.searchsorted(block_starts, cell_starts)
     blocks = aligned((len(block_starts) - 1, points.shape[1], LANES))
-    _fill_blocks(blocks, points, block_starts)
+    _fill_blocks(blocks, points, order, block_starts)
     squares, found = np.empty((len(points), k), np.float32), np.empty((len(points), k), np.int32)
 
     def search(start: int, stop: int) -> Ints:
@@ -46,14 +46,15 @@ def approximate_nearest(points: Floats, k: int, stage: str) -> tuple[Ints, Singl
         cells = probes[start:stop].T.ravel()
         later = stop - start + cells[stop - start :].argsort(kind="stable")
         turns = np.append(np.arange(stop - start), later)
-        queries, lists = start + turns % (stop - start), empty_lists(stop - start, k)
-        _scan(points, blocks, block_starts, first_blocks, cells[turns], queries, start, k, *lists)
+        queries, lists = points[order[start:stop]], empty_lists(stop - start, k)
+        lines = turns % len(queries)
+        _scan(queries, start, blocks, block_starts, first_blocks, cells[turns], lines, k, *lists)
         squares[start:stop], found[start:stop] = (each[:, :k] for each in lists)
         return start + np.flatnonzero(lists[1][:, k - 1] == NO_ROW)
 
     short = np.concatenate(in_blocks(search, len(points), _QUERIES_PER_TASK, stage))
     if len(short):  # their cells held fewer than k others
-        distances, rows = nearest(build_index(points), k + 1, points[short])
+        distances, rows = nearest(build_index(points[order]), k + 1, points[order[short]])
         squares[short], found[short] = distances[:, 1:] ** 2, rows[:, 1:]
     return order, squares, found
 
@@ -74,43 +75,43 @@ def _nearest_cells(points: Floats) -> NDArray[np.uint16]:
 
 
 @kernel()
-def _fill_blocks(blocks: Floats, points: Floats, starts: Ints) -> None:
+def _fill_blocks(blocks: Floats, points: Floats, order: Ints, starts: Ints) -> None:
     for block in range(len(blocks)):
-        fill_block(blocks[block], points, np.arange(starts[block], starts[block + 1]))
+        fill_block(blocks[block], points, order[starts[block] : starts[block + 1]])
 
 
 @kernel()
 def _scan(
-    points: Floats,
+    queries: Floats,
+    first_query: int,
     blocks: Floats,
     block_starts: Ints,
     first_blocks: Ints,
     cells: NDArray[np.uint16],
-    queries: Ints,
-    first_query: int,
+    lines: Ints,
     k: int,
     squares: Floats,
     found: Ints,
 ) -> None:
-    """Offer the points of each of the `cells` to the list of the query beside it."""
-    packet, scanned = aligned((points.shape[1], LANES)), aligned((LANES, LANES))
+    """Offer the points of each of the `cells` to the query whose line stands beside it."""
+    packet, scanned = aligned((queries.shape[1], LANES)), aligned((LANES, LANES))
     limits, start = np.empty(LANES), 0
     while start < len(cells):
         cell, size = cells[start], 1
         while size < LANES and start + size < len(cells) and cells[start + size] == cell:
             size += 1
-        members = queries[start : start + size]
-        fill_block(packet, points, members)
+        members = lines[start : start + size]
+        fill_block(packet, queries, members)
         for lane in range(size):
-            limits[lane] = squares[members[lane] - first_query, k - 1]
+            limits[lane] = squares[members[lane], k - 1]
         first = first_blocks[cell]
         for block in range(first, min(first_blocks[cell + 1], first + _MOST_BLOCKS_PER_CELL)):
             for lane in range(size):
                 hits = near_point(blocks, block, packet, lane, limits, scanned)
                 while hits:
-                    hit, line = lowest_bit(hits), members[lane] - first_query
+                    hit, line = lowest_bit(hits), members[lane]
                     hits &= hits - 1
-                    if block_starts[block] + hit != members[lane]:
+                    if block_starts[block] + hit != first_query + line:
                         insert(squares, found, line, scanned[lane, hit], block_starts[block] + hit)
                         limits[lane] = squares[line, k - 1]
         start += size
