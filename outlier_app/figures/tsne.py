@@ -10,7 +10,7 @@ from outlier_app.arrays import Floats, Ints, Singles
 from outlier_app.kernels.attraction import Graph, affinities, descend
 from outlier_app.kernels.neighbours import build_index, nearest
 from outlier_app.kernels.probing import approximate_nearest
-from outlier_app.kernels.repulsion import curve_order, repulsion
+from outlier_app.kernels.repulsion import repulsion
 from outlier_app.kernels.threads import in_blocks, map_rows
 
 PERPLEXITY = 30
@@ -20,7 +20,7 @@ LONG_PERPLEXITY, LONG_NEIGHBOURS = 20, 30
 
 _STEPS, _EXAGGERATED_STEPS = 500, 150
 _FIRST_EXAGGERATION = 12
-_STEPS_PER_LAYOUT, _STEPS_PER_ORDER = 20, 4
+_STEPS_PER_LAYOUT = 20
 _ROWS_PER_TASK = 4096
 _RADIUS = 50
 
@@ -67,11 +67,9 @@ def _descent(graph: Graph, points: Singles) -> Iterator[Singles]:
     forces, velocity, moved = (np.zeros_like(points) for _ in range(3))
     gains = np.ones_like(points)
     for step in range(_STEPS):
-        if step % _STEPS_PER_ORDER == 0:
-            order = curve_order(points)
         # Easing the exaggeration off, rather than ending it, tears fewer clusters apart.
         exaggeration = _FIRST_EXAGGERATION ** max(0.0, 1 - step / _EXAGGERATED_STEPS)
-        push = len(points) / repulsion(points, order, forces) / exaggeration
+        push = len(points) / repulsion(points, forces) / exaggeration
         rate = 1.0 if step < _EXAGGERATED_STEPS else 2.0
         work = partial(descend, graph, points, forces, push, rate, velocity, gains, moved)
         in_blocks(work, len(points), _ROWS_PER_TASK)

@@ -22,40 +22,46 @@ _THETA = 0.8
 _LEAF = 16
 _BRANCHES = 4
 _CURVE_BITS = 15
+_CHUNK = 1024
 _LEAVES_PER_TASK = 256
 _X, _Y, _MASS, _SQUARED_DIAGONAL, _LEFT, _RIGHT, _BOTTOM, _TOP = range(8)
 
 
 def curve_order(points: Singles) -> Ints:
     """The points' numbers along a Hilbert curve through their square."""
-    low = points.min()
-    scale = (2**_CURVE_BITS - 1) / (float(points.max() - low) or 1.0)
-    keys = np.empty(len(points), np.int64)
-    _fill_keys(points, float(low), scale, keys)
+    low, keys = points.min(), np.empty(len(points), np.int64)
+    scale = np.float32((2**_CURVE_BITS - 1) / (points.max() - low or 1))
+    _fill_keys(points, low, scale, keys)
     keys.sort()  # several times quicker than `argsort`
-    return keys & 0xFFFFFFFF
+    keys &= 0xFFFFFFFF
+    return keys
 
 
 @kernel()
-def _fill_keys(points: Singles, low: float, scale: float, keys: Ints) -> None:
-    for point in range(len(points)):
-        x = np.int32((points[point, 0] - low) * scale)
-        y = np.int32((points[point, 1] - low) * scale)
-        along = np.int64(0)
-        for bit in range(_CURVE_BITS - 1, -1, -1):
-            right, up = x >> bit & 1, y >> bit & 1
-            along = along << 2 | (3 * right) ^ up
-            # The curve is turned in the lower quarters, and mirrored in the right one of them.
-            changes = ((x ^ y) & (up - 1)) ^ -(right & (1 - up))
-            x, y = x ^ changes, y ^ changes
-        keys[point] = along << 32 | point
+def _fill_keys(points: Singles, low: np.float32, scale: np.float32, keys: Ints) -> None:
+    """Each key is a place on the curve, and then the point's number."""
+    x, y, along = np.zeros(_CHUNK, np.int32), np.zeros(_CHUNK, np.int32), np.zeros(_CHUNK, np.int32)
+    for start in range(0, len(points), _CHUNK):
+        chunk = points[start : start + _CHUNK]
+        for at in range(len(chunk)):
+            x[at], y[at], along[at] = (chunk[at, 0] - low) * scale, (chunk[at, 1] - low) * scale, 0
+        for _ in range(_CURVE_BITS):
+            for at in range(len(chunk)):
+                right, up = x[at] >> _CURVE_BITS - 1 & 1, y[at] >> _CURVE_BITS - 1 & 1
+                along[at] = along[at] << 2 | (3 * right) ^ up
+                # The curve is turned in the lower quarters, and mirrored in the right one of them.
+                changes = ((x[at] ^ y[at]) & (up - 1)) ^ -(right & (1 - up))
+                x[at], y[at] = (x[at] ^ changes) << 1, (y[at] ^ changes) << 1
+        for at in range(len(chunk)):
+            keys[np.uint64(start + at)] = np.int64(along[at]) << 32 | start + at
 
 
-def repulsion(points: Singles, order: Ints, forces: Singles) -> float:
+def repulsion(points: Singles, forces: Singles) -> float:
     """With q = 1 / (1 + squared distance), fill `forces` with each point's sum of q² x difference.
 
-    Returns the sum of q over all pairs. An outdated `order` costs time, but no accuracy.
+    Returns the sum of q over all pairs.
     """
+    order = curve_order(points)
     n_leaves, inner = -(-len(points) // _LEAF), 0
     while (_BRANCHES - 1) * inner + 1 < n_leaves:
         inner = _BRANCHES * inner + 1

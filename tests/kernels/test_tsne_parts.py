@@ -9,15 +9,14 @@ from outlier_app.kernels.repulsion import curve_order, repulsion
 
 @pytest.mark.parametrize("count", [5, 16, 17, 65, 1500])
 @pytest.mark.parametrize("spread", [0.01, 3, 60])
-@pytest.mark.parametrize("ordered", [True, False])
-def test_the_repulsion_is_close_to_the_sum_over_all_pairs(count, spread, ordered):
+def test_the_repulsion_is_close_to_the_sum_over_all_pairs(count, spread):
     random = np.random.default_rng(count)
     points = random.normal(size=(count, 2)) + random.integers(3, size=(count, 2)) * 5
     points = (points * spread / 5).astype(np.float32)
     differences = points[:, None].astype(float) - points
     q = 1 / (1 + np.square(differences).sum(axis=2))
     exact, forces = (differences * q[..., None] ** 2).sum(axis=1), np.empty_like(points)
-    total = repulsion(points, curve_order(points) if ordered else np.arange(count), forces)
+    total = repulsion(points, forces)
     assert total == pytest.approx(q.sum() - count, rel=0.03)
     assert np.linalg.norm(forces - exact) < 0.05 * np.linalg.norm(exact)
 
