@@ -107,9 +107,10 @@ def test_tsne_keeps_as_many_neighbours_as_scikit_learn(monkeypatch):
 
 def test_tsne_lays_out_every_row_of_a_long_table(monkeypatch):
     monkeypatch.setattr(projections, "_PLACING_ROWS", 500)
-    matrix, group = two_groups(method.EXACT_ROWS + 1)
+    monkeypatch.setattr(method, "EXACT_ROWS", 500)
+    matrix, group = two_groups(12_000)
     picture = tsne(matrix)
-    assert picture.notes == ()
+    assert "lowered from 30 to 20" in picture.notes[0]
     assert len(np.unique(picture.points, axis=0)) == len(matrix)
     assert silhouette_score(picture.points, group, sample_size=1000, random_state=0) > 0.4
     np.testing.assert_array_equal(picture.place(matrix[-9:], matrix), picture.points[-9:])

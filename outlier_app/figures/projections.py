@@ -208,9 +208,9 @@ def _placed_among(points: Floats, distances: Floats, neighbours: Ints) -> Floats
 
 
 def _run_tsne(rows: Floats, seed: int, notes: list[str]) -> Iterator[tuple[float, Floats]]:
-    from .tsne import EXACT_ROWS, PERPLEXITY, layouts, perplexity_for  # loads scipy.sparse
+    from .tsne import PERPLEXITY, layouts, perplexity_for  # loads scipy.sparse
 
-    if len(rows) <= EXACT_ROWS and (perplexity := perplexity_for(len(rows))) < PERPLEXITY:
+    if (perplexity := perplexity_for(len(rows))) < PERPLEXITY:
         notes.append(
             f"t-SNE's perplexity was lowered from {PERPLEXITY} to {perplexity} to fit the table."
         )

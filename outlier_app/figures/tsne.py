@@ -14,8 +14,8 @@ from outlier_app.kernels.repulsion import repulsion
 from outlier_app.kernels.threads import in_blocks, map_rows
 
 PERPLEXITY = 30
-EXACT_ROWS = 20_000
-# Beyond those rows. A third of the usual neighbours keeps as many of them together on the map.
+EXACT_ROWS = 150_000
+# Beyond those rows the neighbours are approximate, and fewer, to save time and memory.
 LONG_PERPLEXITY, LONG_NEIGHBOURS = 20, 30
 
 _STEPS, _EXAGGERATED_STEPS = 500, 150
@@ -41,7 +41,6 @@ def layouts(rows: Floats, seed: int) -> Iterator[tuple[float, Floats]]:
     for step, points in enumerate(_descent(graph, (start / 100).astype(np.float32)), 1):
         if step % _STEPS_PER_LAYOUT == 0:
             layout = points.take(places, axis=0).astype(np.float64)
-            layout -= np.median(layout[:: 1 + len(rows) // EXACT_ROWS], axis=0)
             yield step / _STEPS, layout * (_RADIUS / np.sqrt(2 * np.square(layout).mean()))
 
 

@@ -13,7 +13,6 @@ _BISECTIONS = 40
 _ENTROPY_TOLERANCE = 1e-3
 _MOMENTUM = 0.9
 _LONGEST_STEP = 5.0
-_ROWS_PER_FETCH = 32
 
 
 class Graph(NamedTuple):
@@ -63,16 +62,11 @@ def descend(
 ) -> None:
     """Put the points from `start` to `stop` into `moved`. They repel by `push` times `forces`."""
     starts, others, weights = graph
-    pairs = points.reshape(-1).view(np.uint64)
     for point in range(start, stop):
-        if (point - start) % _ROWS_PER_FETCH == 0:
-            first = starts[point]
-            near = _fetched(pairs, others[first : starts[min(point + _ROWS_PER_FETCH, stop)]])
         x, y = points[point, 0], points[point, 1]
         pull_x = pull_y = np.float32(0)
         for edge in range(starts[point], starts[point + 1]):
-            at = np.uint64(2) * np.uint64(edge - first)
-            across, up = x - near[at], y - near[at + np.uint64(1)]
+            across, up = x - points[others[edge], 0], y - points[others[edge], 1]
             strength = weights[edge] / (np.float32(1) + across * across + up * up)
             pull_x += strength * across
             pull_y += strength * up
@@ -85,12 +79,3 @@ def descend(
             gains[point, axis] = gain
             velocity[point, axis] = min(max(speed, -_LONGEST_STEP), _LONGEST_STEP)
             moved[point, axis] = points[point, axis] + velocity[point, axis]
-
-
-@kernel()
-def _fetched(pairs: NDArray[np.uint64], others: NDArray[np.uint32]) -> Singles:
-    """The x and y of these points, in turn. In a loop of their own, the cache misses overlap."""
-    near = np.empty(len(others), np.uint64)
-    for at in range(len(others)):
-        near[at] = pairs[others[at]]
-    return near.view(np.float32)
