@@ -1,4 +1,4 @@
-"""Names for the array types that pass between the layers, and two operations on arrays."""
+"""Names for the array types that pass between the layers, and a few operations on arrays."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+
+HUGE = float(np.finfo(float).max)
 
 
 def stable_order(keys: Floats | Ints) -> Ints:
@@ -15,6 +17,13 @@ def stable_order(keys: Floats | Ints) -> Ints:
     order[1:] |= np.cumsum(ordered[1:] != ordered[:-1]) << bits
     order.sort()
     return order & (1 << bits) - 1
+
+
+def with_gaps_as(values: Floats, filler: float | Floats) -> Floats:
+    """The finite `filler` for each NaN. Frequent gaps would have `np.where` mispredict."""
+    if not (gaps := np.isnan(values)).any():
+        return values
+    return np.fmax(values, 0) + np.fmin(values, 0) + gaps * filler
 
 
 def batches(total: int, size: int) -> list[slice]:

@@ -16,7 +16,7 @@ from outlier_app.settings import Settings
 from .check import Check, expected_by
 from .whole_row import WholeRow
 
-LONG_TABLE = 50_000  # rows, from which the detector is worth a thread of its own
+LARGE_TABLE = 100_000  # cells, from which the detector is worth a thread of its own
 
 _Found = tuple[Check, list[Evidence]]
 
@@ -61,8 +61,8 @@ def apply_checks(checks: tuple[Check, ...], rows: Prepared) -> Checked:
 def _in_turn(steps: list[Callable[[Prepared], _Found]], rows: Prepared) -> Checked:
     """The first step is the detector's. None waits for it, so it runs beside the others."""
     done, remaining = [], rows
-    is_long = rows.preparation.for_checks and len(rows.matrix) >= LONG_TABLE
-    with meanwhile(partial(steps[0], rows), is_long) as by_detector:
+    is_large = rows.preparation.for_checks and rows.matrix.size >= LARGE_TABLE
+    with meanwhile(partial(steps[0], rows), is_large) as by_detector:
         for step in steps[1:]:
             done.append(step(remaining))
             remaining = _without_wrong_cells(remaining, *done[-1])

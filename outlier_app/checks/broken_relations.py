@@ -47,7 +47,7 @@ class BrokenRelations(Check):
         features, found = model.layout.features(values, folds_of(values)), {}
         for each in model.predictors:
             if each.spread < CLOSE and numeric[model.peers(each, each.column)].any():
-                forecast, own = model.forecast(features, each.column, each), values[:, each.column]
+                forecast, own = each.forecast(features, model.layout), values[:, each.column]
                 misses = (forecast.scale.apply(own) - forecast.centres) / forecast.spreads
                 found[names[each.column]] = list(
                     _episodes(panel, own, misses, forecast.expected(), caution_in(rows))

@@ -124,10 +124,10 @@ class Cells(Check):
         if (model := self.model) is None:
             return expected
         values = rows.stacked(self.names, positions)
-        features = model.layout.features(values, folds_of(values))
-        for at, source in model.sources:  # the equations come last, and overrule
+        forecasts = model.forecast(model.layout.features(values, folds_of(values)))
+        for place, (at, source) in enumerate(model.sources):  # the equations overrule
             if self.names[at] == column and self._peers(source, at):
-                forecast = model.forecast(features, at, source)
+                forecast = forecasts.take(slice(None), place)
                 own = model.profile(at).rounded(forecast.expected().clip(model.profile(at).least))
                 sure = forecast.spreads < 0.5
                 expected = np.where(sure & ~np.isnan(forecast.centres), own, expected)

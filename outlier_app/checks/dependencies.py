@@ -10,6 +10,8 @@ from outlier_app.arrays import Floats, Ints
 from outlier_app.columns.category import COMMON_ROWS, Category
 from outlier_app.columns.cells import present
 from outlier_app.findings import Evidence
+from outlier_app.kernels.searching import count_below, padded
+from outlier_app.kernels.threads import map_items
 from outlier_app.prepare.preparation import Prepared
 from outlier_app.settings import Settings
 
@@ -65,12 +67,14 @@ class Dependencies(Check):
             if targets
             else {}
         )
-        codes = {name: check._codes(rows, name, edges[name], sample) for name in edges}
-        for column in targets:
-            for key in (name for name in names if name != column):
-                if rule := _dependency(key, column, edges[key], codes[key], codes[column]):
-                    check.rules.append(rule)
-        return check
+        codes = {name: check._codes(rows, name, edges[name], sample) + 1 for name in edges}
+
+        def tried(pair: tuple[str, str]) -> Dependency | None:
+            column, key = pair
+            return _dependency(key, column, edges[key], codes[key], codes[column])
+
+        pairs = [(column, key) for column in targets for key in names if key != column]
+        return cls(identifiers, list(filter(None, map_items(tried, pairs, len(sample) // 10))))
 
     def find(self, rows: Prepared) -> Iterator[Evidence]:
         for rule in self.rules:
@@ -114,7 +118,7 @@ class Dependencies(Check):
         if kind := self._category(rows, name):
             return np.where(values < len(kind.names), values, -1).astype(np.int64)
         assert edges is not None
-        return np.where(np.isnan(values), -1, np.searchsorted(edges, values))
+        return count_below(padded([edges]), 0, values) - np.isnan(values)
 
 
 def _edges(values: Floats) -> Floats:
@@ -126,23 +130,32 @@ def _edges(values: Floats) -> Floats:
     return lower / 2 + ordered[np.searchsorted(ordered, lower, "right")] / 2
 
 
+def _commonest(keys: Ints, own: Ints) -> tuple[Ints, Ints, Ints]:
+    """For each key, its rows, their commonest category, and how many have that.
+
+    The codes given count from 1, with 0 for a gap; those returned count from 0.
+    """
+    height, width = int(keys.max()) + 1, int(own.max(initial=1)) + 1
+    if height * width <= 4 * len(keys):
+        table = np.bincount(keys * width + own, minlength=height * width).reshape(-1, width)[1:, 1:]
+        table = table[: np.flatnonzero(table.any(axis=1)).max(initial=-1) + 1]
+        return table.sum(axis=1), table.argmax(axis=1), table.max(axis=1)
+    known = (keys > 0) & (own > 0)
+    keys, own = keys[known] - 1, own[known] - 1
+    sizes = np.bincount(keys)
+    pairs, tallies = np.unique(keys * width + own, return_counts=True)
+    # One number that is highest for the commonest category, and among equals for the first.
+    best = np.full(len(sizes), width - 1)
+    np.maximum.at(best, pairs // width, tallies * width + width - 1 - pairs % width)
+    return sizes, width - 1 - best % width, best // width
+
+
 def _dependency(
     key: str, column: str, edges: Floats | None, keys: Ints, own: Ints
 ) -> Dependency | None:
-    known = (keys >= 0) & (own >= 0)
-    keys, own = keys[known], own[known]
-    if len(keys) < 2 * LEAST_LIFT:
+    sizes, fixed, counts = _commonest(keys, own)
+    if sizes.sum() < 2 * LEAST_LIFT:
         return None
-    sizes, width = np.bincount(keys), int(own.max()) + 1
-    if len(sizes) * width <= 4 * len(keys):
-        table = np.bincount(keys * width + own, minlength=len(sizes) * width).reshape(-1, width)
-        fixed, counts = table.argmax(axis=1), table.max(axis=1)
-    else:
-        pairs, tallies = np.unique(keys * width + own, return_counts=True)
-        # One number that is highest for the commonest category, and among equals for the first.
-        best = np.full(len(sizes), width - 1)
-        np.maximum.at(best, pairs // width, tallies * width + width - 1 - pairs % width)
-        fixed, counts = width - 1 - best % width, best // width
     dissent = sizes - counts
     settled = (counts >= COMMON_ROWS - 1) & (dissent <= DISSENT * sizes)
     settled &= (dissent < COMMON_ROWS) | (dissent < 0.05 * sizes)

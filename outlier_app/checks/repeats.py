@@ -25,6 +25,9 @@ UNIQUE = 0.97  # the share of different values that makes an identifier a key
 MOST_COPIES = 3  # more are a habit of the table, such as rows of zeros
 MOST_COLUMNS = 40
 BY_CHANCE = 0.1  # repeats are flagged if chance would give less than this share of them
+HEAD_ROWS = 20_000  # that show how often two cells agree
+
+_Repeats = tuple[Ints, Ints, Ints]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +40,7 @@ class Repeats(Check):
     compared: list[str]  # the other columns, in all of which a repeated row agrees
     flags_rows: bool
     training_rows: int
+    in_training: _Repeats | None = None
 
     @classmethod
     def fit(cls, rows: Prepared, settings: Settings | None = None) -> Self:
@@ -54,25 +58,33 @@ class Repeats(Check):
         # In a series, a row that repeats another also repeats its time, which `stamps` reports.
         if len(compared) < 3 or rows.preparation.shape.measures:
             return cls(keys, [], False, size)
-        hashes = _hashes(rows, compared)
-        copies = repeats_in(hashes.sum(axis=0))[2]
-        habitual = np.sum(copies > MOST_COPIES) > len(copies) / 4
-        expected = max(_repeats_by_chance(hashes, len(copies)), _equal_amounts(rows, len(copies)))
-        by_chance = expected >= BY_CHANCE * max(len(copies), 1)
-        return cls(keys, compared, not habitual and not by_chance, size)
+        whole = _row_hashes(rows, compared)
+        copies = (found := repeats_in(whole))[2]
+        most = BY_CHANCE * max(len(copies), 1)
+        flags_rows = (
+            np.sum(copies > MOST_COPIES) <= len(copies) / 4
+            and _equal_amounts(rows, len(copies)) < most
+            and all(x < most for x in _repeats_by_chance(rows, compared, whole, len(copies)))
+        )
+        return cls(keys, compared, bool(flags_rows), size, found if flags_rows else None)
 
     def find(self, rows: Prepared) -> Iterator[Evidence]:
-        rules = self._confirmed(rows)
-        for name in filter(rows.table.frame.__contains__, rules.keys):
+        return self._confirmed(rows)._evidence(rows, None)
+
+    def find_in_training(self, rows: Prepared) -> Iterator[Evidence]:
+        return self._evidence(rows, self.in_training)
+
+    def _evidence(self, rows: Prepared, known: _Repeats | None) -> Iterator[Evidence]:
+        for name in filter(rows.table.frame.__contains__, self.keys):
             filled = np.flatnonzero(rows.cells(name).notna())
-            later, first, _ = repeats_in(_hashes(rows, [name])[0][filled])
+            later, first, _ = repeats_in(_hashes(rows.table.frame[name], 0)[filled])
             strengths = np.full(len(later), 1.6)
             twins = filled[first]
             yield Evidence(
                 "repeated key", name, filled[later], strengths, details=twins, twins=twins
             )
-        if rules.flags_rows:
-            later, first = self._repeated_rows(rows, MOST_COPIES)
+        if self.flags_rows:
+            later, first = self._repeated_rows(rows, MOST_COPIES, known)
             strengths = np.full(len(later), 1.01)
             yield Evidence("repeated row", None, later, strengths, details=first, twins=first)
 
@@ -103,27 +115,33 @@ class Repeats(Check):
         flags_rows = self.flags_rows and own.flags_rows and own.compared == self.compared
         return replace(self, keys=keys, flags_rows=flags_rows)
 
-    def _repeated_rows(self, rows: Prepared, most_copies: int) -> tuple[Ints, Ints]:
+    def _repeated_rows(
+        self, rows: Prepared, most_copies: int, known: _Repeats | None = None
+    ) -> tuple[Ints, Ints]:
         if not self.compared or not set(self.compared) <= set(rows.table.frame.columns):
             return np.zeros(0, np.int64), np.zeros(0, np.int64)
-        later, first, copies = repeats_in(_hashes(rows, self.compared).sum(axis=0))
+        later, first, copies = known or repeats_in(_row_hashes(rows, self.compared))
         filled = sum(~np.isnan(values[later]) for values in rows.values.values())
         kept = (copies <= most_copies) & (filled > len(rows.values) / 2)
         return later[kept], first[kept]
 
 
-def _hashes(rows: Prepared, names: list[str]) -> np.ndarray:
-    """A row of hashes for each column. Their sum names a row; a minus leaves a column out."""
-    hashes = np.empty((len(names), len(rows.table.frame)), np.uint64)
-    for at, name in enumerate(names):
-        cells = rows.table.frame[name]
-        has_bits = isinstance(cells.dtype, np.dtype) and cells.dtype.str[1:3] in ("i8", "f8", "M8")
-        codes = cells.to_numpy() if has_bits else pd.factorize(cells)[0]
-        hash_column(codes.view(np.uint64), at, hashes[at])
+def _hashes(cells: pd.Series, place: int) -> np.ndarray:
+    has_bits = isinstance(cells.dtype, np.dtype) and cells.dtype.str[1:3] in ("i8", "f8", "M8")
+    codes = cells.to_numpy() if has_bits else pd.factorize(cells)[0]
+    hash_column(codes.view(np.uint64), place, hashes := np.empty(len(cells), np.uint64))
     return hashes
 
 
-def repeats_in(names: np.ndarray) -> tuple[Ints, Ints, Ints]:
+def _row_hashes(rows: Prepared, names: list[str]) -> np.ndarray:
+    """The sum of its cells' hashes names a row; a minus leaves a column out."""
+    whole = np.zeros(len(rows.table.frame), np.uint64)
+    for at, name in enumerate(names):
+        whole += _hashes(rows.table.frame[name], at)
+    return whole
+
+
+def repeats_in(names: np.ndarray) -> _Repeats:
     """The rows whose name came before, where it came first, and how often it comes."""
     # Sorting is quicker than a hash table of all names, and leaves only those that repeat.
     ordered = np.sort(names)
@@ -135,17 +153,19 @@ def repeats_in(names: np.ndarray) -> tuple[Ints, Ints, Ints]:
     return rows[later], rows[is_new][codes[later]], np.bincount(codes)[codes[later]]
 
 
-def _repeats_by_chance(hashes: np.ndarray, repeats: int) -> float:
+def _repeats_by_chance(
+    rows: Prepared, names: list[str], whole: np.ndarray, repeats: int
+) -> Iterator[float]:
     """From independent columns, and from the rows that agree in all columns but one."""
-    rows, whole = hashes.shape[1], hashes.sum(axis=0)
-    counts = [np.unique(each[:20_000], return_counts=True)[1] for each in hashes]
+    columns = [rows.table.frame[name] for name in names]
+    counts = [np.unique(_hashes(x.iloc[:HEAD_ROWS], 0), return_counts=True)[1] for x in columns]
     matches = np.array([((each * (each - 1.0)).sum() + 1) / each.sum() ** 2 for each in counts])
-    expected = rows**2 / 2 * matches.prod()
-    for at in np.argsort(-matches)[:MOST_COLUMNS] if repeats else ():
+    yield len(whole) ** 2 / 2 * matches.prod()
+    for at in np.argsort(-matches)[:MOST_COLUMNS].tolist() if repeats else ():
         if matches[at] < 0.95:
-            near = rows - len(pd.unique(whole - hashes[at])) - repeats
-            expected = max(expected, near * matches[at] / (1 - matches[at]))
-    return float(expected)
+            others = np.sort(whole - _hashes(columns[at], at))
+            near = np.count_nonzero(others[1:] == others[:-1]) - repeats
+            yield near * matches[at] / (1 - matches[at])
 
 
 def _equal_amounts(rows: Prepared, repeats: int) -> float:

@@ -24,6 +24,7 @@ INTERRUPTED = 130
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # tables are arrays, so little garbage comes of many new objects
     try:
         sys.exit(run(sys.argv[1:]))
     except Exception:

@@ -135,7 +135,7 @@ def as_categories(series: pd.Series, conventions: Conventions = PLAIN) -> tuple[
 
 def present(values: Floats) -> Floats:
     gaps = np.isnan(values)
-    return values[~gaps] if gaps.any() else values
+    return values.compress(~gaps) if gaps.any() else values
 
 
 def sample_of(values: np.ndarray, most: int) -> np.ndarray:

@@ -107,7 +107,8 @@ class Date(Quantity):
         low, high = np.quantile(others, [0.01, 0.99])
         return {day: at for day, at in seconds.items() if not low - 5 * YEAR < at < high + 5 * YEAR}
 
-    def slips(self, values: Floats, expected: Floats) -> Iterator[Slip]:
+    @classmethod
+    def slips(cls, values: Floats, expected: Floats) -> Iterator[Slip]:
         days = np.nan_to_num(values // DAY).astype("datetime64[D]")
         months = days.astype("datetime64[M]")
         day, month = (days - months).astype(np.int64), months.astype(np.int64) % 12

@@ -113,7 +113,8 @@ class ColumnKind(Registered):
         """With gaps for the values that the training rows cannot speak for."""
         return values
 
-    def slips(self, values: Floats, expected: Floats) -> Iterable[Slip]:
+    @classmethod
+    def slips(cls, values: Floats, expected: Floats) -> Iterable[Slip]:
         return ()
 
     def like(self, written: str | None) -> Self:

@@ -41,7 +41,8 @@ class Month(Date):
             return as_moments(series, conventions)
         return parse_each(series, _seconds, conventions)
 
-    def slips(self, values: Floats, expected: Floats) -> Iterator[Slip]:
+    @classmethod
+    def slips(cls, values: Floats, expected: Floats) -> Iterator[Slip]:
         yield next(super().slips(values, expected))
 
     def cell(self, value: float) -> pd.Timestamp:

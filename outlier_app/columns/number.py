@@ -133,7 +133,8 @@ class Number(Quantity):
     def missing_codes(self, values: Floats) -> dict[str, float]:
         return {spelling(code): code for code in self.codes}
 
-    def slips(self, values: Floats, expected: Floats) -> Iterator[Slip]:
+    @classmethod
+    def slips(cls, values: Floats, expected: Floats) -> Iterator[Slip]:
         values = values.clip(-LARGEST, LARGEST)
         yield Slip("wrong sign", -values, 0.1)
         for factor, probability in ((10, 0.05), (100, 0.05), (1000, 0.02)):

@@ -53,7 +53,8 @@ class Time(Quantity):
     def read(self, series: pd.Series, conventions: Conventions) -> Floats:
         return self._unwrapped(self.parse(series, conventions))
 
-    def slips(self, values: Floats, expected: Floats) -> Iterator[Slip]:
+    @classmethod
+    def slips(cls, values: Floats, expected: Floats) -> Iterator[Slip]:
         yield Slip("am and pm confused", values + np.sign(expected - values) * DAY / 2, 0.05)
 
     def format(self, value: float) -> str:

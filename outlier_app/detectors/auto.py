@@ -9,7 +9,7 @@ from outlier_app.arrays import batches
 from outlier_app.kernels.hashing import hash_rows
 from outlier_app.kernels.linear import project
 from outlier_app.kernels.references import Distances, measure, nearest_references
-from outlier_app.kernels.spread import ColumnSpread, skewness
+from outlier_app.kernels.spread import LARGEST_VALUE, ColumnSpread, skewness
 from outlier_app.kernels.threads import map_rows
 
 from ._base import Bools, Detector, Floats, Info, Ints, Mechanism, Paper
@@ -99,7 +99,7 @@ class Auto(Detector):
         self.scales_ = np.array([_scale(far, UNIT_FLOOR * exponent**2), *map(_scale, whitened)])
         self.spacings_ = spacings
         # Rows do not lie quite as far from the midpoints as from one another.
-        own, usual = found.distances[:, :2].mean(axis=1), self.spacings_[found.nearest].mean(axis=1)
+        own, usual = self._spacings(found)
         self.spacings_ *= np.clip(np.median(own / usual), 0.3, 2)
         self.slack_ = float(np.median(self.spacings_) + _rounding(X[:PAIRED_ROWS])) / 2
         self.notes_.append(
@@ -115,6 +115,12 @@ class Auto(Detector):
         self._stretched_references = self._stretched(self.references_)
         self._standardised = ColumnSpread(self.median_, self.deviation_).standardised
 
+    def _to_internal(self, X: Floats) -> Floats:
+        """It neither keeps nor changes the rows, so most tables need no copy."""
+        is_ready = self.varying_.all() and self.unit_ == 1 and X.flags.c_contiguous
+        is_ready = is_ready and max(-X.min(initial=0), X.max(initial=0)) <= LARGEST_VALUE
+        return X if is_ready else super()._to_internal(X)
+
     def _score(self, X: Floats) -> Floats:
         return map_rows(self._score_block, max(64, BLOCK_CELLS // X.shape[1]), X)
 
@@ -129,7 +135,7 @@ class Auto(Detector):
         return Mechanism(neighbours=self.references_[self._measure(row[None]).nearest[0]])
 
     def _raw_scores(self, X: Floats, found: Distances) -> Floats:
-        of_neighbours = self.core_distances_[found.nearest].mean(axis=1)
+        of_neighbours = _row_means(self.core_distances_.take(found.nearest))
         whitened = _whitened_sizes(self._standardised(X), self.centre_, self.whitening_)
         # Whitening gives long tails to ordinary skewed data; the root keeps them in proportion.
         return np.vstack(
@@ -137,11 +143,15 @@ class Auto(Detector):
         )
 
     def _local_score(self, found: Distances) -> Floats:
-        own, usual = found.distances[:, :2].mean(axis=1), self.spacings_[found.nearest].mean(axis=1)
+        own, usual = self._spacings(found)
         ratio = (own + self.slack_) / (usual + self.slack_)
         # Where one column decides the distances, the gaps between rows vary far more by chance.
         columns = (self.deviation_ / self.deviation_.max()).sum()
         return LOCAL_WEIGHT * min(1, columns / 2) * np.log(ratio / USUAL_RATIO)
+
+    def _spacings(self, found: Distances) -> tuple[Floats, Floats]:
+        """Each row's distance to its nearest references, and what is usual around them."""
+        return _row_means(found.distances[:, :2]), _row_means(self.spacings_.take(found.nearest))
 
     def _measure(self, X: Floats) -> Distances:
         neighbours = min(self.neighbours_, len(self.references_) - 1)
@@ -151,6 +161,11 @@ class Auto(Detector):
         """Outliers tend to lie on a column's long side: often they are what made it long."""
         offsets = X - self.median_
         return offsets + self.stretch_ * np.abs(offsets)
+
+
+def _row_means(few_columns: Floats) -> Floats:
+    """NumPy's reductions are slow along short rows."""
+    return sum(few_columns.T) / few_columns.shape[1]
 
 
 def _references(rows: Floats, spacings: Floats) -> tuple[Floats, Floats]:
@@ -261,7 +276,7 @@ def _whitened_sizes(Z: Floats, centre: Floats, whitening: Floats) -> tuple[Float
         block = whitening[group]
         squares = project(Z[:, group], centre[group], block[:, : len(block)]) ** 2
         total += squares.sum(axis=1)
-        largest = np.maximum(largest, squares.max(axis=1))
+        largest = np.maximum(largest, np.asfortranarray(squares).max(axis=1))
     return np.sqrt(total), np.sqrt(largest)
 
 

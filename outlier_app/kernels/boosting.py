@@ -5,6 +5,8 @@ A fold's ensemble is grown on the other folds, so every row is predicted out of 
 """
 
 import math
+from collections.abc import Mapping
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +30,7 @@ RIDGE = 4.0  # in rows
 Bins = NDArray[np.uint8]
 Masks = NDArray[np.uint64]
 Positions = NDArray[np.uint32]  # unsigned: no test for negative indices
+Ensemble = tuple[Ints, Masks, Floats]  # by tree and fold: the nodes' columns and masks, the leaves
 
 
 def boost(
@@ -40,50 +43,72 @@ def boost(
     rounds: int,
     depth: int,
     leaf_rows: int,
-) -> tuple[Ints, Masks, Floats, Floats, Floats]:
-    """Each node's column and mask, the leaves, the rows' predictions and the columns' gains.
+) -> tuple[Ensemble, Floats, Floats]:
+    """The trees, the rows' predictions and the columns' gains.
 
     With `of_spread` the targets are absolute residuals, and their logarithm is predicted.
     """
-    shape, rows = (rounds, FOLDS, 1 << depth), np.arange(len(targets))
+    shape, rows = (rounds, FOLDS, 1 << depth), len(targets)
     splits, masks, leaves = np.zeros(shape, np.int64), np.zeros(shape, np.uint64), np.zeros(shape)
-    fitted, gradients = np.zeros((FOLDS, len(rows))), np.zeros(len(rows))
+    fitted, held_out = np.zeros((FOLDS, rows)), np.zeros(rows)
     gains, kept_gains = np.zeros((2, bins.shape[1]))
-    training = [np.flatnonzero(folds != fold).astype(np.uint32) for fold in range(FOLDS)]
-    tried, histograms = columns.astype(np.uint32), np.empty((1 << depth, len(columns), BINS, 2))
-    places, scratch = np.empty((2, max(len(rows), BINS)), np.uint32)
-    predicted = np.zeros(len(rows))
+    spaces = (
+        np.empty((1 << depth, len(columns), BINS), np.int64),
+        np.empty((3, max(rows, 2 << depth)), np.int64),
+        np.empty((2, max(rows, BINS)), np.uint32),
+        np.empty(BINS),
+    )
+    predicted = np.zeros(rows)
     kept, best, clip = 0, np.inf, _mean_miss(targets, predicted, np.inf)
     for done in range(rounds + 1):
-        held_out = fitted[folds, rows]
         if of_spread:
-            loss = _spread_loss(targets, held_out)
+            loss, clip = _spread_loss(targets, held_out), LARGEST_RATIO
         else:
             clip = HUBER * _mean_miss(targets, held_out, 2 * clip)
             loss = math.log(_mean_miss(targets, held_out, 6 * clip) + 1e-300)
-        if loss < best - LEAST_GAIN - 1 / len(rows):
-            kept, best, predicted, kept_gains = done, loss, held_out, gains.copy()
-        if done == rounds or done - kept > (len(rows) < NOISY_ROWS):
+        if loss < best - LEAST_GAIN - 1 / rows:
+            kept, best, predicted, kept_gains = done, loss, held_out.copy(), gains.copy()
+        if done == rounds or done - kept > (rows < NOISY_ROWS):
             break
         if done == SCREENING_ROUNDS:
-            tried = tried[np.argsort(-gains[tried], kind="stable")[:KEPT_COLUMNS]]
-        for fold, own in enumerate(training):
-            _fill_gradients(targets, fitted[fold], of_spread, clip, gradients)
-            tree = splits[done, fold], masks[done, fold], gains, histograms, places, scratch
-            _grow(bins, unordered, tried, own, gradients, leaf_rows, *tree)
-            sums = np.bincount(reached := places[own], gradients[own], 1 << depth)
-            counts = np.bincount(reached, minlength=1 << depth)
-            leaves[done, fold] = sums * (LEARNING_RATE / (counts + RIDGE))
-            fitted[fold] += leaves[done, fold].take(places[: len(rows)])
-    return splits[:kept].copy(), masks[:kept].copy(), leaves[:kept].copy(), predicted, kept_gains
+            columns = columns[np.argsort(-gains[columns], kind="stable")[:KEPT_COLUMNS]]
+        if done in (0, SCREENING_ROUNDS):
+            tried = np.ascontiguousarray(bins[:, columns]), unordered[columns], columns
+        goal = folds, targets, of_spread, clip, leaf_rows, rows.bit_length()
+        trees = splits[done], masks[done], leaves[done]
+        _grow(*tried, *goal, *trees, gains, fitted, held_out, *spaces)
+    return (splits[:kept].copy(), masks[:kept].copy(), leaves[:kept].copy()), predicted, kept_gains
 
 
-def predict(bins: Bins, folds: Ints, splits: Ints, masks: Masks, leaves: Floats) -> Floats:
-    predicted, nodes = np.zeros(len(bins)), np.empty(len(bins), np.uint32)
-    if len(splits):
-        depth = leaves.shape[2].bit_length() - 1
-        _add_trees(bins, folds.astype(np.uint32), splits, masks, leaves, depth, nodes, predicted)
-    return predicted
+class Forest(NamedTuple):
+    """The trees of several ensembles, padded to one size."""
+
+    owners: Ints
+    depths: Ints
+    splits: Ints
+    masks: Masks
+    leaves: Floats
+
+    @classmethod
+    def of(cls, ensembles: Mapping[int, Ensemble]) -> Self:
+        counts = [len(leaves) for _, _, leaves in ensembles.values()]
+        depths = [leaves.shape[2].bit_length() - 1 for _, _, leaves in ensembles.values()]
+        shape, start = (sum(counts), FOLDS, 1 << max(depths, default=0)), 0
+        joined = np.zeros(shape, np.int64), np.zeros(shape, np.uint64), np.zeros(shape)
+        for count, ensemble in zip(counts, ensembles.values(), strict=True):
+            for whole, part in zip(joined, ensemble, strict=True):
+                whole[start : start + count, :, : part.shape[2]] = part
+            start += count
+        by_tree = (np.array(each, np.int64).repeat(counts) for each in (list(ensembles), depths))
+        return cls._make([*by_tree, *joined])
+
+    def add_to(self, predicted: Floats, bins: Bins, folds: Ints) -> None:
+        """Each ensemble to its owner's column. `predicted` is in column order."""
+        if len(self.owners):
+            own, nodes = np.ascontiguousarray(bins.T), np.empty(len(bins), np.uint32)
+            starts = (folds * self.leaves.shape[2]).astype(np.uint32)
+            trees = (each.reshape(len(self.owners), -1) for each in self[2:])
+            _add_trees(own, starts, self.owners, self.depths, *trees, nodes, predicted.T)
 
 
 # These kernels make no arrays and call no array methods, each of which takes long to compile.
@@ -92,26 +117,28 @@ def predict(bins: Bins, folds: Ints, splits: Ints, masks: Masks, leaves: Floats)
 @kernel()
 def _add_trees(
     bins: Bins,
-    folds: Positions,
+    starts: Positions,
+    owners: Ints,
+    depths: Ints,
     splits: Ints,
     masks: Masks,
     leaves: Floats,
-    depth: int,
     nodes: Positions,
     predicted: Floats,
 ) -> None:
+    """`starts` has where the tree of each row's fold begins."""
     for tree in range(len(splits)):
         # A level at a time, so that the rows' steps do not wait for one another.
-        for row in range(len(bins)):
+        for row in range(len(nodes)):
             nodes[row] = 1
-        for _ in range(depth):
-            for row in range(len(bins)):
-                fold, node = folds[row], nodes[row]
-                column = np.uint32(splits[tree, fold, node])
-                side = masks[tree, fold, node] >> np.uint64(bins[row, column])
-                nodes[row] = 2 * node + np.uint32(side & np.uint64(1))
-        for row in range(len(bins)):
-            predicted[row] += leaves[tree, folds[row], nodes[row] - leaves.shape[2]]
+        for _ in range(depths[tree]):
+            for row in range(len(nodes)):
+                node = starts[row] + nodes[row]
+                side = masks[tree, node] >> np.uint64(bins[np.uint32(splits[tree, node]), row])
+                nodes[row] = 2 * nodes[row] + np.uint32(side & np.uint64(1))
+        owner, first = np.uint32(owners[tree]), np.uint32(1 << depths[tree])
+        for row in range(len(nodes)):
+            predicted[owner, row] += leaves[tree, starts[row] + nodes[row] - first]
 
 
 @kernel()
@@ -136,107 +163,124 @@ def _spread_loss(sizes: Floats, logs: Floats) -> float:
 
 
 @kernel()
-def _fill_gradients(
-    targets: Floats, fitted: Floats, of_spread: bool, clip: float, gradients: Floats
-) -> None:
-    for row in range(len(targets)):
-        if of_spread:
-            ratio = targets[row] * np.exp(-fitted[row])
-            gradients[row] = (LARGEST_RATIO if ratio > LARGEST_RATIO else ratio) - 1
-        else:
-            miss = targets[row] - fitted[row]
-            gradients[row] = clip if miss > clip else -clip if miss < -clip else miss
-
-
-@kernel()
 def _grow(
     bins: Bins,
     unordered: Bools,
-    columns: Positions,
-    training: Positions,
-    gradients: Floats,
+    columns: Ints,
+    folds: Ints,
+    targets: Floats,
+    of_spread: bool,
+    clip: float,
     leaf_rows: int,
+    bits: int,
     splits: Ints,
     masks: Masks,
+    leaves: Floats,
     gains: Floats,
-    histograms: Floats,
-    places: Positions,
-    scratch: Positions,
+    fitted: Floats,
+    held_out: Floats,
+    histograms: Ints,
+    integers: Ints,
+    positions: Positions,
+    means: Floats,
 ) -> None:
-    """One tree, a level at a time. `places` follows each row's node within its level, to a leaf.
+    """A tree for each fold, a level at a time. Node n has the children 2n and 2n+1.
 
-    Node 1 is the root, and node n has the children 2n and 2n+1.
+    A tally is one integer, with a count in its lowest `bits` and a sum of gradients above them, so
+    that one addition serves for both.
     """
-    for row in range(len(bins)):
-        places[row] = 0
-    width = 1
-    while width < len(splits):
-        level, count = histograms[width:], 0
-        for place in range(0, width, 2):
-            for at in range(len(columns)):
-                for each in range(BINS):
-                    level[place, at, each, 0] = level[place, at, each, 1] = 0.0
-        for row in training:
-            scratch[count] = row
-            count += places[row] % 2 == 0
-        for left in range(count):
-            row = scratch[left]
-            place, gradient = places[row], gradients[row]
-            for at in range(len(columns)):
-                own = bins[row, columns[at]]
-                level[place, at, own, 0] += gradient
-                level[place, at, own, 1] += 1
-        for node in range(width, 2 * width):
-            best = 0.0
-            for at in range(len(columns)):
-                histogram = histograms[node, at]
-                if node > 1 and node % 2:  # a right child is its parent less its sibling
-                    parent, sibling = histograms[node // 2, at], histograms[node - 1, at]
-                    for each in range(BINS):
-                        for part in range(2):
-                            histogram[each, part] = parent[each, part] - sibling[each, part]
-                gain, mask = _split(histogram, unordered[columns[at]], leaf_rows, scratch)
-                if gain > best:
-                    best, splits[node], masks[node] = gain, columns[at], mask
-            gains[splits[node]] += best
+    tallies, totals, is_counted = integers[0], integers[1], integers[2]
+    nodes, scratch = positions[0], positions[1]
+    unit, low = (1 << 62 - 2 * bits) / (clip + 1e-200), (1 << bits) - 1
+    for fold in range(FOLDS):
+        total = 0
         for row in range(len(bins)):
-            own_node = np.uint32(width + places[row])
-            side = masks[own_node] >> np.uint64(bins[row, np.uint32(splits[own_node])])
-            places[row] = 2 * places[row] + np.uint32(side & np.uint64(1))
-        width *= 2
+            if of_spread:
+                ratio = targets[row] * np.exp(-fitted[fold, row])
+                gradient = (clip if ratio > clip else ratio) - 1
+            else:
+                miss = targets[row] - fitted[fold, row]
+                gradient = clip if miss > clip else -clip if miss < -clip else miss
+            tallies[row], nodes[row] = (np.int64(gradient * unit) << bits) + 1, 1
+            total += tallies[row] * (folds[row] != fold)
+        totals[1], is_counted[1], width = total, 1, 1
+        while width < splits.shape[1]:
+            for node in range(width, 2 * width):
+                for at in range(len(columns) * is_counted[node]):
+                    for each in range(BINS):
+                        histograms[node, at, each] = 0
+            count = 0
+            for row in range(len(bins)):
+                scratch[count] = row
+                count += is_counted[nodes[row]] & (folds[row] != fold)
+            for place in range(count):
+                counted = scratch[place]
+                reached, tally = nodes[counted], tallies[counted]
+                for at in range(len(columns)):
+                    histograms[reached, at, bins[counted, at]] += tally
+            for node in range(width, 2 * width):
+                own, parent, sibling = histograms[node], histograms[node // 2], histograms[node ^ 1]
+                for at in range(len(columns) * (1 - is_counted[node])):
+                    for each in range(BINS):  # the larger child is its parent less its sibling
+                        own[at, each] = parent[at, each] - sibling[at, each]
+                gain, splits[fold, node], masks[fold, node], right = _split(
+                    own, totals[node], bits, unordered, leaf_rows, scratch, means
+                )
+                gains[columns[splits[fold, node]]] += gain / unit / unit
+                totals[2 * node], totals[2 * node + 1] = totals[node] - right, right
+                is_counted[2 * node] = totals[2 * node] & low < right & low
+                is_counted[2 * node + 1] = 1 - is_counted[2 * node]
+            for row in range(len(bins)):
+                reached = nodes[row]
+                side = masks[fold, reached] >> np.uint64(
+                    bins[row, np.uint32(splits[fold, reached])]
+                )
+                nodes[row] = 2 * reached + np.uint32(side & np.uint64(1))
+            width *= 2
+        for leaf in range(width):
+            tally, splits[fold, leaf] = totals[width + leaf], columns[splits[fold, leaf]]
+            leaves[fold, leaf] = (tally >> bits) / unit * LEARNING_RATE / ((tally & low) + RIDGE)
+        for row in range(len(bins)):
+            step = leaves[fold, nodes[row] - np.uint32(width)]
+            fitted[fold, row] += step
+            held_out[row] += step * (folds[row] == fold)
 
 
 @kernel()
 def _split(
-    histogram: Floats, unordered: bool, leaf_rows: int, order: Positions
-) -> tuple[float, np.uint64]:
-    """The best gain, and its mask. Categories are first put in the order of their gradients."""
-    total = count = 0.0
-    for each in range(BINS):
-        total += histogram[each, 0]
-        count += histogram[each, 1]
-    if count < 2 * leaf_rows:
-        return 0.0, np.uint64(0)
-    prior = RIDGE * total / count
-    for each in range(BINS if unordered else 0):  # insertion sort
-        mean, place = (histogram[each, 0] + prior) / (histogram[each, 1] + RIDGE), each
-        while place > 0:
-            other = order[place - 1]
-            if (histogram[other, 0] + prior) / (histogram[other, 1] + RIDGE) <= mean:
-                break
-            order[place] = other
-            place -= 1
-        order[place] = each
-    best, best_mask, mask = 0.0, np.uint64(0), np.uint64(0)
-    part = rows = 0.0
-    for place in range(BINS):
-        each = order[place] if unordered else place
-        mask |= np.uint64(1) << np.uint64(each)
-        part += histogram[each, 0]
-        rows += histogram[each, 1]
-        if histogram[each, 1] and leaf_rows <= rows <= count - leaf_rows:
-            # Compared before dividing, which is slow.
-            lead, weight = (part * count - total * rows) ** 2, rows * (count - rows) * count
-            if lead > best * weight:
-                best, best_mask = lead / weight, mask
-    return best, best_mask
+    histograms: Ints,
+    tally: int,
+    bits: int,
+    unordered: Bools,
+    leaf_rows: int,
+    order: Positions,
+    means: Floats,
+) -> tuple[float, int, np.uint64, int]:
+    """The best gain, its column and its mask, and the tally of the rows that go right.
+
+    Categories are first put in the order of their gradients.
+    """
+    low = (1 << bits) - 1
+    total, count = float(tally >> bits), float(tally & low)
+    best, best_at, best_mask, best_tally = 0.0, 0, np.uint64(0), 0
+    for at in range(len(unordered) if count >= 2 * leaf_rows else 0):
+        is_unordered = unordered[at]
+        for each in range(BINS if is_unordered else 0):  # insertion sort
+            own, place = histograms[at, each], each
+            mean = ((own >> bits) + RIDGE * total / count) / ((own & low) + RIDGE)
+            while place > 0 and means[place - 1] > mean:
+                order[place], means[place] = order[place - 1], means[place - 1]
+                place -= 1
+            order[place], means[place] = each, mean
+        mask, right = np.uint64(0), 0
+        for place in range(BINS):
+            chosen = np.uint64(order[place] if is_unordered else place)
+            mask |= np.uint64(1) << chosen
+            right += histograms[at, chosen]
+            rows = float(right & low)
+            lead, weight = (right >> bits) * count - total * rows, rows * (count - rows)
+            # Compared before dividing, which is slow. Of equal splits the first stays.
+            if lead * lead > best * weight and leaf_rows <= rows <= count - leaf_rows:
+                best = lead * lead / weight * (1 + 1e-12)
+                best_at, best_mask, best_tally = at, mask, right
+    return best / count if best else 0.0, best_at, best_mask, best_tally

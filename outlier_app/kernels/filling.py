@@ -1,4 +1,8 @@
-"""Estimate a row's gaps from its other values, under a mixture of factor models."""
+"""Estimate a row's gaps from its other values, under a mixture of factor models.
+
+Each row takes a linear system: the covariance of its known columns, or in a table with more columns
+than factors, the factors' gram over those columns, which gives the same by Woodbury's identity.
+"""
 
 from typing import NamedTuple, Self
 
@@ -18,21 +22,30 @@ class Mixture(NamedTuple):
     Symmetric matrices are packed: the rows of the lower triangle, end to end.
     """
 
+    by_factors: bool
     means: Floats
-    loadings: Floats
+    terms: Floats  # L, or else the covariance
     noises: Floats
+    variances: Floats  # from which a gap's is worked out
+    priors: Floats  # -2 ln(weight), and by factors also sum(ln(noises))
     log_noises: Floats
-    priors: Floats  # -2 ln(weight) + sum(ln(noises))
     outers: Floats  # what each column adds to the gram
     grams: Floats  # I + L' diag(1 / noises) L
 
     @classmethod
     def of(cls, weights: Floats, means: Floats, loadings: Floats, noises: Floats) -> Self:
-        a, b = np.tril_indices(loadings.shape[2])
+        columns, rank = loadings.shape[1:]
+        terms, variances, priors = loadings, noises, -2 * np.log(weights)
+        if by_factors := rank < columns:
+            priors = priors + np.log(noises).sum(axis=1)
+        else:
+            terms = loadings @ loadings.mT + noises[:, None] * np.eye(columns)
+            variances = terms.diagonal(axis1=1, axis2=2)
+        a, b = np.tril_indices(rank * by_factors)
         outers = (loadings / noises[:, :, None]).take(a, axis=2) * loadings.take(b, axis=2)
-        priors = np.log(noises).sum(axis=1) - 2 * np.log(weights)
-        fields = means, loadings, noises, np.log(noises), priors, outers, (a == b) + outers.sum(1)
-        return cls._make(np.require(each, np.float64, ["C", "W"]) for each in fields)
+        grams = (a == b) + outers.sum(axis=1)
+        fields = means, terms, noises, variances, priors, np.log(noises), outers, grams
+        return cls._make([by_factors, *(np.require(x, np.float64, ["C", "W"]) for x in fields)])
 
 
 def expect_gaps(rows: Floats, mixture: Mixture, landmarks: Floats, farthest: float) -> Floats:
@@ -41,104 +54,126 @@ def expect_gaps(rows: Floats, mixture: Mixture, landmarks: Floats, farthest: flo
     A mean can be a value that never occurs, such as 0.5 in a column of 0 and 1. Where its variance
     allows, the nearest of the column's `landmarks` is taken instead.
     """
-    filled, (columns, rank) = np.array(rows, np.float64, order="C"), mixture.loadings.shape[1:]
-    size = mixture.grams.shape[1] + rank
+    filled, (columns, rank) = np.array(rows, np.float64, order="C"), mixture.terms.shape[1:]
+    known = columns - np.isnan(filled).sum(axis=1)
+    sizes = np.full(len(rows), rank) if mixture.by_factors else known
+    order, size = np.argsort(sizes), rank * (rank + 3) // 2
     spaces = (
         np.empty((_TILE, 2, columns), np.uint64),
-        np.zeros((2, _TILE), np.int64),
+        np.zeros(_TILE, np.uint64),
         np.empty(size),
         np.ones((2, size + 1, _TILE)),
         np.empty((rank + 2, columns)),
     )
-    _fill(filled, *mixture, np.require(landmarks, np.float64, ["C", "W"]), farthest, *spaces)
+    floor = 1.0 if mixture.by_factors else float(mixture.noises.min())
+    ends = np.require(landmarks, np.float64, ["C", "W"]), farthest
+    _fill(filled, order, known[order], sizes[order], *mixture, floor, *ends, *spaces)
     return filled
 
 
 @kernel()
 def _fill(
     rows: Floats,
+    order: Ints,
+    known: Ints,
+    sizes: Ints,
+    by_factors: bool,
     means: Floats,
-    loadings: Floats,
+    terms: Floats,
     noises: Floats,
-    log_noises: Floats,
+    variances: Floats,
     priors: Floats,
+    log_noises: Floats,
     outers: Floats,
     grams: Floats,
+    floor: float,
     landmarks: Floats,
     farthest: float,
     places: Ints,
-    by_row: Ints,
+    chosen: Ints,
     system: Floats,
     tiles: Floats,
     by_gap: Floats,
 ) -> None:
-    """A row's system is the gram of its known columns, and below it their weighted offsets.
+    """A row's system is a packed matrix, and below it the offsets of its known values.
 
-    The systems of a tile of rows stand side by side, with their costs last, and are solved at once.
+    Systems of one size stand side by side in a tile, with their costs last, and are solved at once.
     """
-    columns, rank = loadings.shape[1:]
-    packed, counts, chosen, tile, best = grams.shape[1], by_row[0], by_row[1], tiles[0], tiles[1]
-    costs, least, offsets = tile[len(system)], best[len(system)], system[packed:]
-    for start in range(0, len(rows), _TILE):
-        lanes = _TILE if start + _TILE <= len(rows) else len(rows) - start
-        for lane in range(lanes):
-            count, row = 0, rows[start + lane]
+    columns, tile, best, start = rows.shape[1], tiles[0], tiles[1], 0
+    costs, least, sign = tile[len(system)], best[len(system)], 1.0 if by_factors else -1.0
+    while start < len(rows):
+        lanes, size = 0, sizes[start]
+        packed, offsets = size * (size + 1) // 2, system[size * (size + 1) // 2 :]
+        while lanes < _TILE and start + lanes < len(rows) and sizes[start + lanes] == size:
+            count, row = 0, order[start + lanes]
             for column in range(columns):  # without a branch, which would be mispredicted
-                places[lane, 0, count] = places[lane, 1, column - count] = column
-                count += row[column] != row[column]
-            counts[lane] = count
+                places[lanes, 0, count] = places[lanes, 1, column - count] = column
+                count += rows[row, column] != rows[row, column]
+            lanes += 1
         for part in range(len(means)):
             for lane in range(lanes):
-                cost = priors[part]
-                for at in range(packed):
-                    system[at] = grams[part, at]
-                for gap in range(counts[lane]):
-                    column = places[lane, 0, gap]
-                    cost -= log_noises[part, column]
-                    for at in range(packed):
-                        system[at] -= outers[part, column, at]
-                for a in range(rank):
-                    offsets[a] = 0.0
-                for each in range(columns - counts[lane]):
-                    column = places[lane, 1, each]
-                    offset = rows[start + lane, column] - means[part, column]
-                    weight = offset / noises[part, column]
-                    cost += offset * weight
-                    for a in range(rank):
-                        offsets[a] += weight * loadings[part, column, a]
-                for at in range(len(system)):
+                cost, row, entry = priors[part], order[start + lane], np.uint64(0)
+                if by_factors:
+                    for at in range(packed + size):
+                        system[at] = grams[part, at] if at < packed else 0.0
+                    for gap in range(columns - known[start + lane]):
+                        own = places[lane, 0, gap]
+                        cost -= log_noises[part, own]
+                        for at in range(packed):
+                            system[at] -= outers[part, own, at]
+                for each in range(known[start + lane]):
+                    own = places[lane, 1, each]
+                    offset = rows[row, own] - means[part, own]
+                    if by_factors:
+                        weight = offset / noises[part, own]
+                        cost += offset * weight
+                        for a in range(size):
+                            offsets[a] += weight * terms[part, own, a]
+                    else:
+                        tile[packed + each, lane] = offset
+                        for a in range(each + 1):
+                            tile[entry, lane] = terms[part, own, places[lane, 1, a]]
+                            entry += np.uint64(1)
+                for at in range(packed + size if by_factors else 0):
                     tile[at, lane] = system[at]
                 costs[lane] = cost
-            _factorise(tile, rank, lanes, costs)
+            _factorise(tile, size, lanes, floor, sign, costs)
             for lane in range(lanes):
                 if part == 0 or costs[lane] < least[lane]:
-                    chosen[lane] = part
-                    for at in range(len(tile)):
+                    chosen[lane], least[lane] = part, costs[lane]
+                    for at in range(packed + size):
                         best[at, lane] = tile[at, lane]
         for lane in range(lanes):
-            part = chosen[lane]
-            for at in range(len(system)):
+            for at in range(packed + size):
                 system[at] = best[at, lane]
-            component = means[part], loadings[part], noises[part]
-            gaps = places[lane, 0, : counts[lane]]
-            _fill_row(rows[start + lane], gaps, system, *component, landmarks, farthest, by_gap)
+            for a in range(size if by_factors else 0):
+                places[lane, 1, a] = a
+            gaps, used = places[lane, 0, : columns - known[start + lane]], places[lane, 1, :size]
+            own = chosen[lane]
+            component = means[own], terms[own], noises[own], variances[own], sign
+            ends = landmarks, farthest, by_gap
+            _fill_row(rows[order[start + lane]], gaps, used, system, *component, *ends)
+        start += lanes
 
 
 @kernel()
 def _fill_row(
     row: Floats,
     gaps: Ints,
+    used: Ints,
     system: Floats,
     means: Floats,
-    loadings: Floats,
+    terms: Floats,
     noises: Floats,
+    bases: Floats,
+    sign: float,
     landmarks: Floats,
     farthest: float,
     by_gap: Floats,
 ) -> None:
-    """From its factorised system. `gaps` is overwritten."""
-    rank = loadings.shape[1]
-    factors, nearest, variances = system[len(system) - rank :], by_gap[rank], by_gap[rank + 1]
+    """From its factorised system, which is over the `used` terms. `gaps` is overwritten."""
+    rank = len(used)
+    factors, nearest, variances = system[rank * (rank + 1) // 2 :], by_gap[rank], by_gap[rank + 1]
     for a in range(rank - 1, -1, -1):  # back substitution
         lower = system[a * (a + 1) // 2 :]
         factors[a] /= lower[a]
@@ -149,7 +184,7 @@ def _fill_row(
     for column in gaps:
         mean = means[column]
         for a in range(rank):
-            mean += loadings[column, a] * factors[a]
+            mean += terms[column, used[a]] * factors[a]
         mean = farthest if mean > farthest else -farthest if mean < -farthest else mean
         place = 0
         for at in range(landmarks.shape[1] - 1):
@@ -157,9 +192,9 @@ def _fill_row(
         row[column] = landmark = landmarks[column, place]
         if (landmark - mean) * (landmark - mean) > LANDMARK_REACH * noises[column]:
             row[column], gaps[count] = mean, column
-            nearest[count], variances[count] = landmark, noises[column]
+            nearest[count], variances[count] = landmark, bases[column]
             for a in range(rank):
-                by_gap[a, count] = loadings[column, a]
+                by_gap[a, count] = terms[column, used[a]]
             count += 1
     for a in range(rank if count else 0):  # forward substitution, for all those gaps at once
         own, lower = by_gap[a], system[a * (a + 1) // 2 :]
@@ -170,7 +205,7 @@ def _fill_row(
         pivot = lower[a]
         for gap in range(count):
             own[gap] /= pivot
-            variances[gap] += own[gap] * own[gap]
+            variances[gap] += sign * own[gap] * own[gap]
     for gap in range(count):
         move = nearest[gap] - row[gaps[gap]]
         if move * move <= LANDMARK_REACH * variances[gap]:
@@ -178,10 +213,12 @@ def _fill_row(
 
 
 @kernel()
-def _factorise(tile: Floats, rank: int, lanes: int, costs: Floats) -> None:
+def _factorise(
+    tile: Floats, rank: int, lanes: int, floor: float, sign: float, costs: Floats
+) -> None:
     """Cholesky in place, which as one more row also solves for the offsets.
 
-    Each cost gains the log of the determinant, and loses the squared length of the solution.
+    Each cost gains the log of the determinant, and loses `sign` times the solution's square.
     """
     for a in range(rank + 1):
         first = a * (a + 1) // 2
@@ -192,9 +229,9 @@ def _factorise(tile: Floats, rank: int, lanes: int, costs: Floats) -> None:
                 for lane in range(lanes):
                     own[lane] -= left[lane] * right[lane]
             pivots = tile[other + b]
-            if a == b:  # the matrix is at least the identity, so a smaller pivot is rounding
+            if a == b:  # a pivot below the floor is rounding
                 for lane in range(lanes):
-                    own[lane] = np.sqrt(own[lane] if own[lane] > 1 else 1.0)
+                    own[lane] = np.sqrt(own[lane] if own[lane] > floor else floor)
             else:
                 for lane in range(lanes):
                     own[lane] /= pivots[lane]
@@ -202,8 +239,8 @@ def _factorise(tile: Floats, rank: int, lanes: int, costs: Floats) -> None:
         root = 1.0
         for a in range(rank):
             solution = tile[rank * (rank + 1) // 2 + a, lane]
-            costs[lane] -= solution * solution
+            costs[lane] -= sign * solution * solution
             root *= tile[a * (a + 3) // 2, lane]
-            if root > 1e200 or a == rank - 1:  # logarithms are slow, so few are taken
+            if not 1e-200 < root < 1e200 or a == rank - 1:  # logarithms are slow, so few are taken
                 costs[lane] += 2 * np.log(root)
                 root = 1.0

@@ -5,7 +5,7 @@ two requests enter them at once, or after a fork, and they compile several times
 """
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
@@ -20,8 +20,11 @@ from outlier_app import progress
 from .caching import cache_for
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 
 CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+# NumPy gives up the GIL for each operation, and on fewer rows threads mostly wait to get it back.
+FEWEST_SHARED_ROWS = 4_000
 
 _thread = threading.local()
 _limiting_blas = threading.Lock()
@@ -31,7 +34,8 @@ def kernel(**options: Any) -> Callable[[Callable[..., T]], Callable[..., T]]:
     """`numba.njit`, cached on disk and free of the GIL."""
 
     def compiled(function: Callable[..., T]) -> Callable[..., T]:
-        dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        own = {"error_model": "numpy", "no_cfunc_wrapper": True}  # no C code calls a kernel
+        dispatcher = numba.njit(nogil=True, **own, **options)(function)
         dispatcher._cache = cache_for(function)  # all that `cache=True` does
         return dispatcher
 
@@ -81,6 +85,20 @@ def in_blocks(
         return results
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def map_items(
+    work: Callable[[Item], T], items: Sequence[Item], rows: int, stage: str | None = None
+) -> list[T]:
+    """Call `work` with each item, such as a column. With so many `rows`, on all cores."""
+    if rows >= FEWEST_SHARED_ROWS and items:
+        return in_blocks(lambda at, _: work(items[at]), len(items), 1, stage)
+    results = []
+    for item in items:
+        results.append(work(item))
+        if stage:
+            progress.report(stage, len(results) / len(items))
+    return results
 
 
 @contextmanager

@@ -12,7 +12,7 @@ import numpy as np
 from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.columns.kind import Slip
 
-from .predictor import Predictor
+from .forecasts import Predictor
 from .rows import Judged, RowModel
 
 WORTH_A_LOOK = 2.0  # the surprise from which repairs are tried
@@ -103,8 +103,9 @@ def _wrong_pairs(model: RowModel, values: Floats, folds: Ints) -> tuple[Ints, Bo
 
 def _suspects(model: RowModel, judged: Judged, count: int) -> Ints:
     """One wrong cell can make another look expected, so being extreme is suspicious too."""
-    columns, by_source = np.unique(model.columns), np.maximum(judged.surprise, judged.wrong)
-    suspicion = np.column_stack([by_source[:, model.columns == at].max(axis=1) for at in columns])
+    order, by_source = np.argsort(model.columns), np.maximum(judged.surprise, judged.wrong)
+    columns, starts = np.unique(model.columns[order], return_index=True)
+    suspicion = np.maximum.reduceat(by_source[:, order], starts, axis=1)
     return columns[np.argsort(-suspicion, axis=1, kind="stable")[:, :count]]
 
 
@@ -120,10 +121,9 @@ def _best_repairs(
     judged = model.judge(values, folds)
     surprise = judged.surprise
     slipped = []
-    for at, column in enumerate(model.columns):
-        repairs, odds = _likeliest_slips(model, judged, at, values[:, column], slips[column])
-        surprise[repairs.rows, at] = np.logaddexp(surprise[repairs.rows, at], odds)
-        slipped.append(repairs.take(odds > -1))
+    for own in dict.fromkeys(by_source := [slips[column] for column in model.columns]):
+        sources = np.flatnonzero([each == own for each in by_source])
+        slipped += _likeliest_slips(model, judged, values, sources, own, surprise)
     worthy = surprise.max(axis=1) > WORTH_A_LOOK
     rows = np.flatnonzero(worthy)
     suspects = np.argsort(-surprise[rows], axis=1, kind="stable")[:, :MOST_SUSPECTS]
@@ -131,32 +131,35 @@ def _best_repairs(
     tried = Repairs.joined(
         [
             *(each.take(worthy[each.rows]) for each in slipped),
-            *_replacements(model, judged, surprise, rows, suspects),
+            _replacements(model, judged, surprise, rows, suspects),
             *_swaps(model, judged, values, rows, suspects[:, 0]),
             *_recategorisations(model, judged, values, rows[several], suspects[several, 0]),
         ]
     )
     after = model.judge(tried.applied_to(values), folds[tried.rows])
     gains = _plausibility(model, after.fit, after.own) + tried.log_priors
-    gains -= _plausibility(model, judged.fit[tried.rows], judged.own[tried.rows])
+    before = _plausibility(model, judged.fit[rows], judged.own[rows])
+    gains -= before[np.searchsorted(rows, tried.rows)]
     # A value that was made up to fit its row earns nothing for fitting it.
-    made_up = (after.fit + after.own)[np.arange(len(gains)), tried.sources]
+    repaired = np.arange(len(gains)), tried.sources
+    made_up = after.fit[repaired] + after.own[repaired]
     gains -= np.where(tried.kinds == UNEXPECTED, made_up, 0)
     # Nor can a cell that is plausible itself take all the blame for the others.
     most = 2 * surprise[tried.rows, tried.sources] + 2 * WORTH_A_LOOK
     gains = np.where(
         tried.kinds == UNEXPECTED, np.minimum(gains, most + np.log1p((gains - most).clip(0))), gains
     )
-    gains[(tried.kinds == WRONG_CATEGORY) & (after.surprise.max(axis=1) > WORTH_A_LOOK)] = -np.inf
+    left = after.surprise.max(axis=1)
+    gains[(tried.kinds == WRONG_CATEGORY) & (left > WORTH_A_LOOK)] = -np.inf
     # Of two cells that disagree, the wrong one is hardly that whose repair would be unheard of.
-    rarer = (after.own - judged.own[tried.rows])[np.arange(len(gains)), tried.sources]
+    rarer = after.own[repaired] - judged.own[tried.rows, tried.sources]
     favour = (
         NAMING_MARGIN + (rarer + UNHEARD_OF).clip(max=0) - TRUST * model.is_index[tried.columns]
     )
     favour *= tried.kinds == UNEXPECTED
     order = np.lexsort((-gains - favour, tried.rows))
     chosen = order[np.unique(tried.rows[order], return_index=True)[1]]
-    best, left = tried.take(chosen), after.surprise[chosen].max(axis=1)
+    best, left = tried.take(chosen), left[chosen]
 
     def surprise_in(columns: Ints) -> Floats:
         return np.where(model.columns == columns[:, None], surprise[best.rows], 0).max(axis=1)
@@ -176,55 +179,56 @@ def _plausibility(model: RowModel, fit: Floats, own: Floats) -> Floats:
     ]
     first = np.unique(model.columns, return_index=True)[1]
     # Past a point, a worse fit adds little: such a row is plainly wrong either way.
-    damped = np.maximum(fit, WORST_FIT) - np.log1p((WORST_FIT - fit).clip(0))
-    return (damped * weights).sum(axis=1) + own[:, first].sum(axis=1)
+    damped = (np.maximum(fit, WORST_FIT) - np.log1p((WORST_FIT - fit).clip(0))) * weights
+    damped[:, first] += own[:, first]
+    return np.ascontiguousarray(damped).sum(axis=1)  # in one order, however many rows there are
 
 
 def _likeliest_slips(
-    model: RowModel, judged: Judged, at: int, cells: Floats, slips: Slips
-) -> tuple[Repairs, Floats]:
-    """For the cells that fit at all badly, with the log odds of each slip against no fault."""
-    rows = np.flatnonzero(
-        (judged.wrong[:, at] - judged.fit[:, at] > -0.7) & ~judged.confirmed[:, at]
-    )
-    column, forecast = model.columns[at], judged.forecasts[at]
-    profile = model.profile(column)
-    tried = list(slips(cells[rows], forecast.take(rows).expected())) if len(rows) else []
-    if not tried:
-        return Repairs.of(rows[:0], column, "", 0.0, 0.0, at), np.zeros(0)
-    # All slips are judged in one array, one after another.
-    owners = np.tile(rows, len(tried))
-    kinds, values, probabilities = zip(*tried, strict=True)
-    written, meant = cells[owners], np.concatenate(values)
-    prior = np.log(probabilities).repeat(len(rows))
+    model: RowModel, judged: Judged, values: Floats, sources: Ints, slips: Slips, surprise: Floats
+) -> Iterator[Repairs]:
+    """For the cells that fit at all badly. Their odds against no fault are added to `surprise`."""
+    places, rows = np.nonzero(((surprise[:, sources] > -0.7) & ~judged.confirmed[:, sources]).T)
+    at = sources[places]
+    forecast, written = judged.forecast.take(rows, at), values[rows, model.columns[at]]
+    if not len(rows) or not (tried := list(slips(written, forecast.expected()))):
+        return
+    # A line for each slip, with an entry for each cell.
+    kinds, lines, probabilities = zip(*tried, strict=True)
+    own, meant = model.marginals.take(at), np.array(lines)
     with np.errstate(all="ignore"):
         powers = np.nan_to_num(np.log10(np.abs(written / meant)), posinf=0, neginf=0)
-    if profile.off_step == 1:  # with no step these are densities, which a slip stretches
-        prior -= powers * np.log(10)
-    else:  # added zeros are no sign of a slip where large values are round anyway
-        prior -= powers.clip(0) * np.log(max(10 * profile.roundness, 1))
+    # With no step these are densities, which a slip stretches. With one, added zeros are no sign of
+    # a slip where large values are round anyway.
+    stepless = own.off_step == 1
+    factors = np.where(stepless, 10, np.maximum(10 * own.roundness, 1))
+    powers = np.maximum(powers, np.where(stepless, -np.inf, 0))
+    prior = np.log(probabilities)[:, None] - powers * np.log(factors)
     # Where both signs are common, the mirror image often fits by chance.
-    prior -= 3 * (profile.least < 0) * (meant == -written)
-    odds = forecast.take(owners).log_density(meant) + prior + profile.log_preference(meant)
-    odds[(meant == written) | profile.is_off_step(meant) | np.isnan(odds)] = -np.inf
-    slip = odds.reshape(len(tried), -1).argmax(axis=0)
-    best = slip * len(rows) + np.arange(len(rows))
-    repairs = Repairs.of(rows, column, np.array(kinds, object)[slip], meant[best], prior[best], at)
-    return repairs, odds[best] - judged.fit[rows, at] - judged.own[rows, at]
+    prior -= 3 * (own.least < 0) * (meant == -written)
+    odds = forecast.log_density(meant) + prior + own.log_preference(meant)
+    odds[(meant == written) | own.is_off_step(meant) | np.isnan(odds)] = -np.inf
+    highest = odds.max(axis=0) - judged.fit[rows, at] - judged.own[rows, at]
+    surprise[rows, at] = np.logaddexp(surprise[rows, at], highest)
+    kept = np.flatnonzero(highest > -1)
+    best, rows, at = (odds[:, kept].argmax(axis=0), kept), rows[kept], at[kept]
+    kind = np.array(kinds, object)[best[0]]
+    yield Repairs.of(rows, model.columns[at], kind, meant[best], prior[best], at)
 
 
 def _replacements(
     model: RowModel, judged: Judged, surprise: Floats, rows: Ints, suspects: Ints
-) -> Iterator[Repairs]:
-    for at, (column, source) in enumerate(model.sources):
-        suspected = (suspects[:, :SUSPECTS] == at).any(axis=1) | (not isinstance(source, Predictor))
-        suspected |= (suspects == at).any(axis=1) & (surprise[rows, at] > CLEAR / 2)
-        own = rows[suspected & (surprise[rows, at] > 0)]
-        expected = model.profile(column).rounded(judged.forecasts[at].take(own).expected())
-        prior = judged.wrong[own, at] + judged.own[own, at]
-        if not isinstance(source, Predictor):
-            prior += model.profile(column).log_novelty(expected)
-        yield Repairs.of(own, column, UNEXPECTED, expected, prior, at)
+) -> Repairs:
+    surprise, each = surprise[rows], np.arange(len(rows))[:, None]
+    suspected = np.zeros(surprise.shape, bool)
+    suspected[each, suspects] = surprise[each, suspects] > CLEAR / 2
+    suspected[each, suspects[:, :SUSPECTS]] = suspected[:, len(model.predictors) :] = True
+    at, places = np.nonzero((suspected & (surprise > 0)).T)
+    rows, own = rows[places], model.marginals.take(at)
+    expected = own.rounded(judged.forecast.take(rows, at).expected())
+    prior = judged.wrong[rows, at] + judged.own[rows, at]
+    prior += own.log_novelty(expected) * (at >= len(model.predictors))
+    return Repairs.of(rows, model.columns[at], UNEXPECTED, expected, prior, at)
 
 
 def _swaps(
@@ -234,10 +238,9 @@ def _swaps(
     columns, first = np.unique(model.columns, return_index=True)
     own, cells = model.columns[sources], values[rows][:, columns]
     odd, gains = values[rows, own], (judged.wrong[rows] - judged.fit[rows])[:, first].clip(0, 10)
-    for place, column in enumerate(columns if len(rows) else ()):
-        density = model.profile(column).log_density
-        gains[:, place] += density(odd) - density(cells[:, place])
-        gains[own == column] += density(cells[own == column].ravel()).reshape(-1, len(columns))
+    density = model.marginals.take(first).log_density
+    gains += density(np.broadcast_to(odd[:, None], cells.shape)) - density(cells)
+    gains += model.marginals.take(sources).log_density(cells.T).T
     gains[(columns == own[:, None]) | (cells == odd[:, None]) | np.isnan(gains)] = -np.inf
     each, prior = np.arange(len(rows)), LOG_SWAP - np.log(max(len(columns) - 1, 1))
     for places in np.argsort(-gains, axis=1, kind="stable")[:, :SUSPECTS].T:
@@ -251,10 +254,12 @@ def _recategorisations(
     model: RowModel, judged: Judged, values: Floats, rows: Ints, sources: Ints
 ) -> Iterator[Repairs]:
     """To the categories that would explain the first suspect. It takes several to blame one."""
-    for at, predictor in enumerate(model.predictors):
-        own, forecast = rows[sources == at], judged.forecasts[at]
-        misses = forecast.scale.apply(values[own, predictor.column]) - forecast.centres[own]
-        for effects in predictor.effects if len(own) else ():
+    for at in np.unique(sources[sources < len(model.predictors)]).tolist():
+        predictor = model.predictors[at]
+        for effects in predictor.effects:
+            own = rows[sources == at]
+            standard = predictor.scale.apply(values[own, predictor.column])
+            misses = standard - judged.forecast.centres[own, at]
             places, shifts = effects.places(values[own]), effects.shifts[:-1]
             known, order = (
                 np.flatnonzero(effects.known[:-1]),

@@ -1,14 +1,16 @@
 """What the categories of a column, however many, add to a value."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from outlier_app.arrays import Bools, Floats, Ints
+from outlier_app.arrays import Bools, Floats, Ints, stable_order
 from outlier_app.prepare.pooling import Estimates, Pooled, explained_share, group_codes
 
-from .profile import COMMON_ROWS, typical_size
+from .profile import COMMON_ROWS
+from .scale import typical_size
 
 MOST_EFFECTS = 4
 
@@ -29,9 +31,10 @@ class Effects:
     def fit(cls, column: int, codes: Floats, residuals: Floats) -> Self:
         """Medians, shrunk towards zero in small categories."""
         last = int(np.nanmax(codes, initial=0)) + 1
-        groups = np.nan_to_num(codes, nan=last).astype(np.int64)
+        groups = group_codes(codes, last)
         counts = np.bincount(groups, minlength=last + 1)
-        ordered = residuals[np.lexsort((residuals, groups))]
+        order = np.argsort(residuals)
+        ordered = residuals[order[stable_order(groups[order])]]
         starts, top = np.cumsum(counts) - counts, len(ordered) - 1
         lower, upper = (
             (starts + (counts - 1) // 2).clip(0, top),
@@ -50,22 +53,42 @@ class Effects:
         )
 
     def places(self, values: Floats) -> Ints:
-        last = len(self.shifts) - 1
-        return np.nan_to_num(np.minimum(values[:, self.column], last), nan=last).astype(np.int64)
+        return group_codes(values[:, self.column], len(self.shifts) - 1)
+
+
+class StackedEffects:
+    """One for each of some owners, with their entries end to end."""
+
+    def __init__(self, by_owner: Mapping[int, Effects]) -> None:
+        own = list(by_owner.values())
+        self.owners = np.array(list(by_owner), np.int64)
+        self._columns = np.array([each.column for each in own], np.int64)
+        sizes = np.array([len(each.shifts) for each in own], np.int64)
+        self._starts, self._lasts = np.cumsum(sizes) - sizes, sizes - 1
+        self.shifts, self.variances, self.spreads = np.ones((3, sizes.sum()))
+        for start, each in zip(self._starts.tolist(), own, strict=True):
+            entries = slice(start, start + len(each.shifts))
+            self.shifts[entries], self.variances[entries] = each.shifts, each.variances
+            if each.spreads is not None:
+                self.spreads[entries] = each.spreads
+
+    def places(self, values: Floats) -> Ints:
+        return group_codes(values[:, self._columns], self._lasts) + self._starts
 
 
 def within_groups(
-    effects: list[Effects], group: int, values: Floats, residuals: Floats, local: Floats | float = 1
+    effects: list[Effects], group: int, names: Floats, residuals: Floats, local: Floats | float = 1
 ) -> tuple[list[Effects], Floats] | None:
     """The effects with those of the groups first, and by how much each row's spread is widened.
 
-    `residuals` are what `effects` leave; `local` is how their spread varies for other reasons.
+    `names` are the values of the column `group`. `residuals` are what `effects` leave; `local` is
+    how their spread varies for other reasons.
     """
     for each in effects:
         if each.column == group:
-            residuals = residuals + each.shifts[each.places(values)]
-    groups = int(np.nanmax(values[:, group], initial=0)) + 1
-    codes = group_codes(values[:, group], groups)
+            residuals = residuals + each.shifts[group_codes(names, len(each.shifts) - 1)]
+    groups = int(np.nanmax(names, initial=0)) + 1
+    codes = group_codes(names, groups)
     if (levels := Pooled.of(own := Estimates.of(codes, residuals, groups))) is None:
         return None
     misses = (residuals - np.append(own.levels, np.nan)[codes]) / local

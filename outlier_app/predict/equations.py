@@ -4,6 +4,7 @@ A sum is a linear dependence between columns, and a product one between their lo
 sought in small samples, some of which hold no wrong cell, and are then tried on all rows.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated
@@ -59,8 +60,7 @@ class Equation:
             if self.is_product:
                 parts = [base**term.weight for base, term in zip(bases, self.terms, strict=True)]
                 others = [
-                    self.constant
-                    * np.prod([np.ones(len(values)), *parts[:at], *parts[at + 1 :]], 0)
+                    self.constant * math.prod(parts[:at] + parts[at + 1 :])
                     for at in range(len(parts))
                 ]
                 total = others[0] * parts[0]
@@ -69,10 +69,12 @@ class Equation:
                     for other, term, base in zip(others, self.terms, bases, strict=True)
                 ]
             else:
-                slopes = [np.full(len(values), float(term.weight)) for term in self.terms]
-                total = self.constant + np.sum(np.multiply(slopes, bases), axis=0)
-            slack = (self.steps[0] + np.sum(np.abs(slopes).T * self.steps[1:], axis=1)) / 2
-            slack += 1e-9 * np.abs(total)
+                slopes = [term.weight for term in self.terms]
+                parts = [slope * base for slope, base in zip(slopes, bases, strict=True)]
+                total = self.constant + sum(parts)
+            moves = (abs(x) * step for x, step in zip(slopes, self.steps[1:], strict=True))
+            slack = (self.steps[0] + sum(moves)) / 2
+            slack = slack + 1e-9 * np.abs(total)
             if column != self.result:
                 at, result = self.columns.index(column) - 1, values[:, self.result]
                 term = self.terms[at]
@@ -80,8 +82,9 @@ class Equation:
                     base = (result / others[at]) ** (1 / term.weight)
                     slope = others[at] * term.weight * term.slope * base ** (term.weight - 1)
                 else:
-                    rest = np.multiply(slopes, bases)
-                    base = (result - self.constant - np.delete(rest, at, 0).sum(0)) * term.weight
+                    base = (
+                        result - self.constant - sum(parts[:at] + parts[at + 1 :])
+                    ) * term.weight
                     slope = slopes[at]
                 total, slack = (base - term.offset) / term.slope, slack / np.abs(slope)
         solved = np.isfinite(total) & np.isfinite(slack)

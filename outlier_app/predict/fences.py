@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 
 from outlier_app.arrays import Floats
 
-from .profile import Scale
+from .scale import Scale
 from .tails import Tails, exponential_ends, within_reach
 
 FEWEST_ROWS = 100

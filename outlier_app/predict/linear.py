@@ -3,6 +3,7 @@
 It carries a relation beyond the range of the training rows, which trees cannot.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -10,6 +11,8 @@ from typing import Self
 import numpy as np
 
 from outlier_app.arrays import Bools, Floats, Ints
+
+from .scale import LARGEST
 
 MOST_FEATURES = 6
 REWEIGHTINGS = 5
@@ -35,55 +38,82 @@ class Regression:
     def fit(cls, table: Floats, features: Ints, target: Floats) -> Self:
         """Iteratively reweighted least squares, with Tukey's bisquare."""
         data = np.vstack([table.T[features], target])
-        data = data.compress(~np.isnan(data).any(axis=0), axis=1).T  # columns stay contiguous
-        leverage = (FAR / np.abs(data[:, :-1]).max(axis=1, initial=FAR)) ** 4
-        weights = leverage / (1 + (data[:, -1] / 3) ** 2) ** 2
+        if (gaps := np.isnan(data).any(axis=0)).any():
+            data = data.take(np.flatnonzero(~gaps), axis=1)
+        leverage = ((FAR / np.abs(data[:-1]).max(axis=0, initial=FAR)) ** 2) ** 2
+        weights = leverage / (1 + (data[-1] / 3) ** 2) ** 2
         for _ in range(REWEIGHTINGS if len(features) else 1):
-            means = weights @ data / weights.sum()
-            centred = data - means
-            covariance = (centred.T * weights) @ centred / weights.sum()
-            slopes = _solve(covariance, np.zeros((1, len(features)), np.int64))[0]
-            sizes = np.abs(centred[:, -1] - centred[:, :-1] @ slopes)
+            weights /= weights.sum()
+            means = data @ weights
+            centred = data - means[:, None]
+            covariance = (centred * weights) @ centred.T
+            sizes = np.abs(centred[-1] - _solve(covariance) @ centred[:-1])
             middle = np.partition(sizes, half := len(sizes) // 2)[half] / NORMAL_MEDIAN
-            limit = BISQUARE * max(middle, 0.1 * sizes.clip(max=1).mean(), 1e-12)
-            weights = leverage * (1 - np.minimum(sizes / limit, 1) ** 2) ** 2
+            limit = BISQUARE * max(middle, 0.1 * sizes.clip(0, 1).sum() / len(sizes), 1e-12)
+            weights = leverage * (1 - (sizes / limit).clip(0, 1) ** 2) ** 2
         if not len(features):
             means = np.array([np.median(data)])
-        seen = np.sort(data[weights > 0, :-1], axis=0)
-        trim = len(seen) // 100
-        return cls(features, means, covariance, seen[trim], seen[-1 - trim])
+        seen = data[:-1].take(np.flatnonzero(weights > 0), axis=1)
+        seen.sort()
+        trim = seen.shape[1] // 100
+        return cls(features, means, covariance, seen[:, trim].copy(), seen[:, -1 - trim].copy())
+
+    def slopes(self) -> Floats:
+        return _solve(self.covariance)
+
+
+class Regressions:
+    """Side by side, along the last axis. The shorter ones get features that explain nothing."""
+
+    def __init__(self, regressions: Sequence[Regression]) -> None:
+        most = max((len(each.features) for each in regressions), default=0)
+        self._features = np.zeros((most, len(regressions)), np.int64)
+        self._means, self._lows, self._highs = np.zeros((3, most, len(regressions)))
+        self._intercepts = np.array([each.means[-1] for each in regressions])
+        self._covariances = np.zeros((len(regressions), most + 1, most + 1))
+        for at, each in enumerate(regressions):
+            own = slice(most - len(each.features), None)
+            self._features[own, at], self._means[own, at] = each.features, each.means[:-1]
+            self._lows[own, at], self._highs[own, at] = each.lows, each.highs
+            self._covariances[at, own, own] = each.covariance
+        self._slopes = _solve(self._covariances).T.copy()
 
     def predict(self, table: Floats) -> tuple[Floats, Floats]:
         """The predictions, and the variance that gaps and extrapolation add to their errors."""
-        data, means = table.T[self.features], self.means[:-1, None]
-        gaps, patterns = np.isnan(data), np.zeros(1, np.int64)
-        if gaps.any():
-            data, patterns = np.where(gaps, means, data), (1 << np.arange(len(data))) @ gaps
-        slopes, lost = (each[..., patterns] for each in self._by_gaps)
-        beyond = data - data.clip(self.lows[:, None], self.highs[:, None])
+        shape = len(self._intercepts), len(table)
+        predicted, beyond, patterns = np.zeros(shape).T, np.zeros(shape).T, None
+        if (gaps := np.isnan(table)).any():
+            table = np.fmax(table, -LARGEST)  # any number will do, as a gap has no slope
+            bits = (gaps[:, own] * np.int16(1 << at) for at, own in enumerate(self._features))
+            patterns = sum(bits) + (np.arange(shape[0]) << len(self._features))
         # Sums, unlike BLAS products, do not depend on the rows beside them.
-        predicted = self.means[-1] + ((data - means) * slopes).sum(axis=0)
-        return predicted, (EXTRAPOLATION * (beyond * slopes).sum(axis=0)) ** 2 + 2 * lost
-
-    def slopes(self) -> Floats:
-        return self._by_gaps[0][:, 0]
+        for at, features in enumerate(self._features):
+            slopes = self._slopes[at] if patterns is None else self._by_gaps[0][at][patterns]
+            data = table[:, features]
+            beyond += (data - data.clip(self._lows[at], self._highs[at])) * slopes
+            data -= self._means[at]
+            data *= slopes
+            predicted += data
+        predicted += self._intercepts
+        doubt = (EXTRAPOLATION * beyond) ** 2
+        return predicted, doubt if patterns is None else doubt + 2 * self._by_gaps[1][patterns]
 
     @cached_property
     def _by_gaps(self) -> tuple[Floats, Floats]:
-        """The slopes, and the explained variance that is lost, for each pattern of gaps."""
-        count = len(self.features)
-        slopes = _solve(self.covariance, np.arange(1 << count)[:, None] >> np.arange(count) & 1)
-        explained = slopes @ self.covariance[:-1, -1]
-        return slopes.T, (explained[0] - explained).clip(0)
+        """The slopes, and the explained variance that is lost, by regression and pattern of gaps."""
+        count = len(self._features)
+        known = 1 - (np.arange(1 << count)[:, None] >> np.arange(count + 1) & 1)
+        slopes = _solve(self._covariances[:, None] * known[:, None] * known[:, :, None])
+        explained = (slopes * self._covariances[:, None, :-1, -1]).sum(axis=2)
+        lost = (explained[:, :1] - explained).clip(0).ravel()
+        return slopes.reshape(len(lost), count).T.copy(), lost
 
 
-def _solve(covariance: Floats, gaps: Ints) -> Floats:
-    """The slopes for each row of `gaps`; a feature that is a gap has none."""
-    known, inner = 1 - gaps, covariance[:-1, :-1]
-    ridge = np.eye(len(inner)) * (1e-10 * np.diag(inner) + 1e-14)
-    systems = inner * known[:, None] * known[:, :, None] + ridge
-    slopes = np.linalg.solve(systems, (known * covariance[:-1, -1])[..., None])
-    return np.asarray(slopes[..., 0], np.float64)
+def _solve(covariances: Floats) -> Floats:
+    """The slopes. A feature without variance has none."""
+    inner = covariances[..., :-1, :-1]
+    systems = inner + np.eye(inner.shape[-1]) * (1e-10 * inner + 1e-14)
+    return np.asarray(np.linalg.solve(systems, covariances[..., :-1, -1:])[..., 0], np.float64)
 
 
 def select_features(correlations: Floats, target: int, allowed: Bools, rows: int) -> Ints:

@@ -3,18 +3,19 @@
 In this form a row is far out only if it is so on its columns' own terms.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from outlier_app.arrays import Bools, Floats
+from outlier_app.arrays import Bools, Floats, Ints
 from outlier_app.prepare.gaps import GapFiller, sample_size
 
 from .effects import Effects, fit_effects, within_groups
 from .equations import find_equations
 from .features import Layout
-from .profile import Profile, Scale, typical_size
+from .profile import Profile
+from .scale import Scale, typical_size
 
 LEAST_SIZE = 0.01  # with less of its spread left, a column is fixed by the categories
 MOST_LEVELS = 20
@@ -36,18 +37,26 @@ class Measurement:
 
     @classmethod
     def fit(
-        cls, column: int, profile: Profile, values: Floats, discrete: Bools, group: int | None
+        cls,
+        column: int,
+        profile: Profile,
+        table: Floats,
+        rows: Ints,
+        categories: Ints,
+        group: int | None,
     ) -> Self:
         """On the scale where the categories leave the likelier residuals."""
-        own, fits = values[:, column], []
+        own, values, fits = table[rows, column], table.T[categories].take(rows, axis=1).T, []
         for scale in profile.scales:
             standard = scale.apply(own)
-            effects = fit_effects(values, np.flatnonzero(discrete), standard)
+            effects = fit_effects(values, np.arange(len(categories)), standard)
             left = standard - sum(each.shifts[each.places(values)] for each in effects)
             size = typical_size(left) / (typical_size(standard) or 1)
-            fits.append((scale.cost(own, left), scale, effects, size, left))
+            cost = scale.cost(own, left) if profile.logarithmic else 0
+            fits.append((cost, scale, effects, size, left))
         _, scale, effects, size, left = min(fits, key=lambda fit: fit[0])
-        if group is not None and (found := within_groups(effects, group, values, left)):
+        effects = [replace(each, column=int(categories[each.column])) for each in effects]
+        if group is not None and (found := within_groups(effects, group, table[rows, group], left)):
             effects, size = found[0], 1.0 * (size > LEAST_SIZE / 10)
         varied = len(profile.edges) >= MOST_LEVELS
         is_continuous, levels = varied and bool(np.isnan(profile.spike)), profile.common
@@ -63,8 +72,13 @@ class Measurement:
 
     def apply(self, values: Floats) -> Floats:
         own = values[:, self.column]
-        standard = np.where(own == self.spike, np.nan, self.scale.apply(own))
-        standard = np.where(np.isin(own, self.levels), standard.clip(-USUAL, USUAL), standard)
+        standard = self.scale.apply(own)
+        if not np.isnan(self.spike):
+            standard[own == self.spike] = np.nan
+        if len(self.levels):
+            far = np.flatnonzero(np.abs(standard) > USUAL)
+            far = far[np.isin(own[far], self.levels)]
+            standard[far] = standard[far].clip(-USUAL, USUAL)
         size: Floats | float = self.size
         for each in self.effects:
             places = each.places(values)
@@ -93,12 +107,13 @@ class Normaliser:
         # A total would count its terms twice.
         for equation in find_equations(values, steps):
             del profiles[equation.result]
-        measurements = []
+        measurements, categories = [], np.flatnonzero(discrete)
         for column, profile in profiles.items():
             own = values[:, column]
             known = ~np.isnan(own) & (own != profile.spike)
             if len(profile.edges) + 1 >= FEWEST_LEVELS and known.mean() > 0.5:
-                measurement = Measurement.fit(column, profile, values[known], discrete, group)
+                rows = np.flatnonzero(known)
+                measurement = Measurement.fit(column, profile, values, rows, categories, group)
                 measurements += [measurement] * (measurement.size > LEAST_SIZE)
         if not measurements:
             return None
@@ -109,7 +124,7 @@ class Normaliser:
 
     def apply(self, values: Floats) -> tuple[Floats, Bools]:
         """The matrix, and the rows that have too many gaps to be judged by it."""
-        matrix = np.column_stack([each.apply(values) for each in self.measurements])
-        gaps = np.isnan(matrix)
-        self.filler.fill(matrix, np.flatnonzero(gaps.any(axis=1)))
-        return matrix, gaps.mean(axis=1) > 0.3
+        columns = np.array([each.apply(values) for each in self.measurements])
+        matrix, gaps = np.ascontiguousarray(columns.T), np.isnan(columns).sum(axis=0)
+        self.filler.fill(matrix, np.flatnonzero(gaps))
+        return matrix, gaps / len(columns) > 0.3

@@ -7,14 +7,17 @@ from typing import Annotated, NamedTuple, Self
 import numpy as np
 from scipy.special import stdtrit
 
-from outlier_app.arrays import Bools, Floats, Ints
-from outlier_app.kernels.threads import in_blocks
+from outlier_app.arrays import HUGE, Bools, Floats, Ints, with_gaps_as
+from outlier_app.kernels.threads import map_items
 
 from .equations import Equation, find_equations
 from .features import Features, Layout, folds_of
-from .predictor import Forecast, Predictor, fit_predictor
-from .profile import Profile, Scale
-from .tails import Tails
+from .forecasts import Forecast, Forecaster, Predictor
+from .marginals import Marginals
+from .predictor import fit_predictor, fit_within
+from .profile import Profile
+from .scale import Scale
+from .tails import Density, Tails
 
 MOST_PREDICTING_COLUMNS = 24
 # How cells go wrong: for a value that would suit another row, or for any value at all.
@@ -26,7 +29,7 @@ ROUNDING_TAILS = Tails(np.full(2, 0.5), np.full(2, 30.0))
 class Judged(NamedTuple):
     """For some rows, a column for each source of forecasts. Densities are logarithms."""
 
-    forecasts: list[Forecast]
+    forecast: Forecast
     confirmed: Bools  # by an equation
     fit: Floats  # the cell's density given its row, over its density in the column
     own: Floats  # its density in the column
@@ -59,15 +62,14 @@ class RowModel:
         results = [each.result for each in equations]
         correlations = _correlations(rows.standard)
 
-        def fit_one(start: int, _: int) -> Predictor | None:
-            column = targets[start]
+        def fit_one(column: int) -> Predictor | None:
             allowed = _likeliest_predictors(column, layout, correlations)
             # Its own result would predict a term exactly, and hide that the term itself is odd.
             allowed[results] = False
             return fit_predictor(column, layout, rows, correlations, allowed)
 
         targets = [at for at, each in profiles.items() if at not in results and len(each.edges)]
-        fitted = in_blocks(fit_one, len(targets), 1, "Learning the columns") if targets else []
+        fitted = map_items(fit_one, targets, len(values), "Learning the columns")
         falls, rises = (np.sum(test(values[1:], values[:-1]), 0) for test in (np.less, np.greater))
         is_index = (np.minimum(falls, rises) == 0) & (falls + rises >= 10)
         return cls(layout, list(filter(None, fitted)), equations, is_index)
@@ -75,13 +77,11 @@ class RowModel:
     def within(self, group: int, values: Floats, numeric: Bools, size: int) -> Self:
         """With each group's own level and spread, from rows among which every group has some."""
         rows = self.layout.features(values, folds_of(values))
-        predictors = [
-            each.within(group, rows, self.profile(each.column), size)
-            if numeric[each.column]
-            else each
-            for each in self.predictors
-        ]
-        return replace(self, predictors=predictors)
+
+        def fit_one(own: Predictor) -> Predictor:
+            return fit_within(own, group, self.layout, rows, size) if numeric[own.column] else own
+
+        return replace(self, predictors=map_items(fit_one, self.predictors, len(values)))
 
     @cached_property
     def sources(self) -> list[tuple[int, Predictor | Equation]]:
@@ -93,10 +93,13 @@ class RowModel:
     def columns(self) -> Ints:
         return np.array([column for column, _ in self.sources], np.int64)
 
+    @cached_property
+    def marginals(self) -> Marginals:
+        """Of each source's column."""
+        return Marginals.of([self.profile(column) for column in self.columns])
+
     def profile(self, column: int) -> Profile:
-        profile = self.layout.profiles[column]
-        assert profile is not None
-        return profile
+        return self.layout.profile(column)
 
     def peers(self, source: object, column: int) -> list[int]:
         """The other columns that a forecast rests on most."""
@@ -107,24 +110,38 @@ class RowModel:
         leading = np.argsort(-shares, kind="stable")[:2]
         return sorted(int(at) for at in leading if shares[at] > max(0.05, shares.max() / 10))
 
-    def forecast(self, rows: Features, column: int, source: Predictor | Equation) -> Forecast:
-        profile = self.profile(column)
-        if isinstance(source, Predictor):
-            return source.forecast(rows, profile)
-        solved, slack = source.solve(rows.values, column)
-        scale = Scale(0.0, 0.0, profile.plain.spread)
-        spreads = np.maximum(slack, profile.step / 2) / scale.spread
-        return Forecast(scale, ROUNDING_TAILS, scale.apply(solved), spreads)
+    def forecast(self, rows: Features) -> Forecast:
+        """With a column for each source."""
+        scale, density, forecaster = self._stacked
+        centres, spreads = (np.empty((len(self.sources), len(rows.values))).T for _ in range(2))
+        if count := len(self.predictors):
+            centres[:, :count], spreads[:, :count] = forecaster.centres_and_spreads(rows)
+        for at, (column, source) in enumerate(self.sources[count:], count):
+            assert isinstance(source, Equation)
+            solved, slack = source.solve(rows.values, column)
+            own = scale.take(at)
+            centres[:, at] = own.apply(solved)
+            spreads[:, at] = np.maximum(slack, self.profile(column).step / 2) / own.spread
+        return Forecast(scale, density, centres, spreads)
+
+    @cached_property
+    def _stacked(self) -> tuple[Scale, Density, Forecaster]:
+        solved = self.columns[len(self.predictors) :]
+        scales = [each.scale for each in self.predictors]
+        scales += [Scale(0.0, 0.0, self.profile(column).plain.spread) for column in solved]
+        tails = [each.tails for each in self.predictors] + [ROUNDING_TAILS] * len(solved)
+        forecaster = Forecaster(self.predictors, self.layout)
+        return Scale.stacked(scales), Density.stacked(tails), forecaster
 
     def beyond_fences(self, values: Floats, columns: Ints) -> Floats:
         """For one cell of each row, its excess over its group's fences; 0 if it has none."""
         excess = np.zeros(len(values))
-        for each in self.predictors:
+        for at, each in enumerate(self.predictors):
             if each.fences and (chosen := columns == each.column).any():
                 rows = self.layout.features(own := values[chosen], folds_of(own))
-                cells, profile = own[:, each.column], self.profile(each.column)
-                beyond = each.fences.excess(cells, *each.forecast(rows, profile).in_units())
-                excess[chosen] = beyond * (profile.log_preference(cells) < PRICE_POINT)
+                cells, marginal = own[:, each.column], self.marginals.take(at)
+                beyond = each.fences.excess(cells, *each.forecast(rows, self.layout).in_units())
+                excess[chosen] = beyond * (marginal.log_preference(cells) < PRICE_POINT)
         return excess
 
     def usual_in_group(self, row: Floats, column: int) -> tuple[float, float] | None:
@@ -133,37 +150,31 @@ class RowModel:
             own = each.effects[0] if each.column == column and each.effects else None
             if own and own.spreads is not None and own.known[own.places(row)[0]]:
                 profile = self.profile(column)
-                forecast = each.forecast(self.layout.features(row, folds_of(row)), profile)
-                low, high = forecast.tails.scales * stdtrit(forecast.tails.degrees, [0.05, 0.95])
+                forecast = each.forecast(self.layout.features(row, folds_of(row)), self.layout)
+                low, high = each.tails.scales * stdtrit(each.tails.degrees, [0.05, 0.95])
                 ends = np.r_[forecast.expected(low), forecast.expected(high)].clip(profile.least)
                 return tuple(profile.rounded(ends).tolist())
         return None
 
     def judge(self, values: Floats, folds: Ints) -> Judged:
-        values = np.asfortranarray(values)
-        rows = self.layout.features(values, folds)
-        forecasts = [self.forecast(rows, *each) for each in self.sources]
-        fit, own, wrong = np.zeros((3, len(self.sources), len(values)))
-        confirmed = np.zeros(fit.shape, bool)
-        for at, (column, source) in enumerate(self.sources):
-            profile, cells = self.profile(column), values[:, column]
-            smooth, wild = profile.log_densities(cells)
-            preference = profile.log_preference(cells)
-            fit[at], own[at] = forecasts[at].log_density(cells) - smooth, smooth + preference
-            odds = np.minimum(LOG_WILD - LOG_BORROWED + wild - own[at], 700)
-            wrong[at] = LOG_BORROWED + np.log(1 + np.exp(odds))
-            silent = np.isnan(fit[at])
-            if isinstance(source, Predictor) and (spiked := cells == profile.spike).any():
-                silent |= spiked
-                own[at, spiked] = np.log(profile.share_of(cells[spiked]).clip(0.1) / profile.step)
-            fit[at, silent], wrong[at, silent] = 0, LOG_BORROWED
-        for at, (_, source) in enumerate(self.sources):
-            if isinstance(source, Equation) and self.columns[at] == source.result:
-                # A term that its result bears out may be large, but was not mistyped.
-                terms = np.isin(self.columns, source.columns)
-                confirmed[np.ix_(terms, source.holds(values)[0])] = True
-        wrong[confirmed] = LOG_BORROWED
-        return Judged(forecasts, confirmed.T, fit.T, np.nan_to_num(own).T, wrong.T)
+        rows, marginals = self.layout.features(values, folds), self.marginals
+        forecast, cells = self.forecast(rows), rows.values[:, self.columns]
+        smooth, wild = marginals.log_densities(cells)
+        fit, own = forecast.log_density(cells) - smooth, smooth + marginals.log_preference(cells)
+        odds = np.exp(np.fmin(LOG_WILD - LOG_BORROWED + wild - own, 700))
+        silent, confirmed = np.isnan(fit), np.zeros_like(fit, bool)
+        spikes = np.flatnonzero(~np.isnan(marginals.spike[: len(self.predictors)]))
+        spiked = cells[:, spikes] == marginals.spike[spikes]
+        at_spike = np.log(marginals.spike_share.clip(0.1) / marginals.step)[spikes]
+        own[:, spikes] = np.where(spiked, at_spike, own[:, spikes])
+        fit[:, spikes] = np.where(spiked, 0, fit[:, spikes])
+        silent[:, spikes] |= spiked
+        for each in self.equations:
+            # A term that its result bears out may be large, but was not mistyped.
+            confirmed[:, np.isin(self.columns, each.columns)] |= each.holds(rows.values)[0][:, None]
+        wrong = LOG_BORROWED + np.log(1 + odds) * ~(silent | confirmed)
+        own = with_gaps_as(own, 0).clip(-HUGE, HUGE)
+        return Judged(forecast, confirmed, with_gaps_as(fit, 0), own, wrong)
 
 
 def _correlations(standard: Floats) -> Floats:

@@ -4,14 +4,15 @@ Each side is half of a Student's t distribution. It is fitted beside a broad com
 the wrong cells, so that they do not lengthen the tail that they are judged by.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import gammaln, stdtr, stdtrit
 
-from outlier_app.arrays import Floats
+from outlier_app.arrays import Floats, Ints
 
 DEGREES = np.array([1.5, 2, 2.5, 3, 4, 5.5, 8, 14, 30])
 STRETCHES = np.geomspace(0.5, 3, 12)
@@ -33,23 +34,52 @@ class Tails:
     @classmethod
     def fit(cls, misses: Floats, least: float) -> Self:
         """`least` is the smallest scale to allow."""
-        sides = [-misses[misses < 0], misses[misses > 0]]
+        ordered = np.sort(misses)
+        below, above, end = np.searchsorted(ordered, [0, np.nextafter(0, 1), np.nan])
+        sides = [-ordered[:below][::-1], ordered[above:end]]
         if min(map(len, sides)) < FEWEST_FOR_A_SIDE:
-            sides = [np.abs(misses)] * 2
+            sides = [np.sort(np.abs(misses))] * 2
         scales, degrees = np.transpose([_fit_side(sizes, least) for sizes in sides])
         return cls(scales, degrees)
 
     def log_density(self, misses: Floats) -> Floats:
-        side = (misses > 0).astype(np.intp)
-        peaks, units, powers = self._shape
-        sizes = np.minimum(np.abs(misses) / units[side], 1e150)
-        return peaks[side] - powers[side] * np.log(1 + sizes * sizes)
+        return self.density.log(misses)
 
     @cached_property
-    def _shape(self) -> tuple[Floats, Floats, Floats]:
-        peaks = gammaln((self.degrees + 1) / 2) - gammaln(self.degrees / 2)
-        peaks -= np.log(np.pi * self.degrees) / 2 + np.log(self.scales.mean())
-        return peaks, self.scales * np.sqrt(self.degrees), (self.degrees + 1) / 2
+    def density(self) -> "Density":
+        return Density.stacked([self]).take(0)
+
+
+class Density(NamedTuple):
+    """Of tails side by side, one for each place along the last axis of the misses.
+
+    Choosing by the side would be mispredicted, so the upper one's differences are added.
+    """
+
+    lower_unit: Floats  # negative
+    upper_unit: Floats
+    peak: Floats
+    upper_peak: Floats
+    power: Floats
+    upper_power: Floats
+
+    @classmethod
+    def stacked(cls, tails: Sequence[Tails]) -> Self:
+        pairs = np.array([(each.scales, each.degrees) for each in tails]).reshape(len(tails), 2, 2)
+        scales, degrees = pairs.transpose(1, 2, 0).copy()
+        peaks = gammaln((degrees + 1) / 2) - gammaln(degrees / 2)
+        peaks -= np.log(np.pi * degrees) / 2 + np.log(scales.mean(axis=0))
+        (lower, upper), powers = scales * np.sqrt(degrees), (degrees + 1) / 2
+        return cls(-lower, upper, peaks[0], peaks[1] - peaks[0], powers[0], powers[1] - powers[0])
+
+    def take(self, places: Ints | int) -> "Density":
+        return Density._make([each[places] for each in self])
+
+    def log(self, misses: Floats) -> Floats:
+        sizes = np.maximum(misses / self.lower_unit, misses / self.upper_unit).clip(0, 1e150)
+        above = (misses > 0).astype(np.float64)
+        falls = (above * self.upper_power + self.power) * np.log(1 + sizes * sizes)
+        return above * self.upper_peak + self.peak - falls
 
 
 def exponential_ends(misses: Floats, share: float) -> Floats:
@@ -67,10 +97,12 @@ def within_reach(misses: Floats) -> Floats:
 
 
 def _fit_side(sizes: Floats, least: float) -> tuple[float, float]:
-    body = int(BODY * len(sizes))
-    own = float(np.partition(sizes, body)[body])
+    """`sizes` ascend."""
+    own = float(sizes[int(BODY * len(sizes))])
     unit = max(own, least)
-    counts = np.bincount(np.searchsorted(EDGES[1:-1], sizes / unit), minlength=len(EDGES) - 1)
+    ends = np.searchsorted(sizes / unit, EDGES, "right")
+    ends[0], ends[-1] = 0, len(sizes)
+    counts = ends[1:] - ends[:-1]
     scales, degrees, log_shares, log_priors = _candidates()
     best = (log_shares @ counts + log_priors).argmax()
     # Sizes that are mostly rounding say nothing of the tail.

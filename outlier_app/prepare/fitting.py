@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from statistics import median_low
 
 import numpy as np
+import pandas as pd
 
 from outlier_app.arrays import Floats
 from outlier_app.columns.category import Category
@@ -14,9 +14,10 @@ from outlier_app.columns.cells import Conventions, kind_of, spelling
 from outlier_app.columns.embedded import Embedded
 from outlier_app.columns.kind import ColumnKind
 from outlier_app.errors import InputError
+from outlier_app.kernels.threads import map_items
 from outlier_app.notes import Note
 from outlier_app.phrases import counted, listing, quoted
-from outlier_app.settings import Settings
+from outlier_app.settings import Scale, Settings
 from outlier_app.table import Role, Table
 
 from .embedding import networks_for, picture_offers, with_embedded_roles
@@ -31,6 +32,7 @@ FREQUENT_CODE = 5
 HIDDEN = "hidden in the workbook"
 
 _Roles = dict[str, tuple[Role, str]]  # each with the reason for it
+_Fitted = tuple[ColumnKind, Floats]
 
 
 def prepare(table: Table, settings: Settings) -> Prepared:
@@ -74,21 +76,23 @@ def prepare(table: Table, settings: Settings) -> Prepared:
     values, contents = {}, {}
     embedded = {name: each for name, each in classes.items() if issubclass(each, Embedded)}
     networks = networks_for(embedded, settings.embedder)
-    for name, each in classes.items():
+
+    def fit(name: str) -> tuple[_Fitted | None, list[str]]:
+        column, log = series[name], name in logged
+        return _fit_column(classes[name], column, conventions, settings.scale, log, for_checks)
+
+    plain = [name for name in classes if name not in embedded]
+    fits = dict(zip(plain, map_items(fit, plain, len(table) // 10), strict=True))
+    for name in classes:
         if name in embedded:
             kinds[name], values[name], contents[name] = embedded[name].fit_contents(
                 series[name], conventions.of(name), table, networks[name]
             )
             continue
-        fit = partial(each.fit, series[name], scale=settings.scale, log=name in logged)
-        fitted = fit(conventions=conventions.of(name))
-        if fitted and for_checks and (codes := _frequent_codes(*fitted)):
-            conventions = conventions.adding(name, codes)
-            fitted = fit(conventions=conventions.of(name))
+        fitted, codes = fits[name]
+        conventions = conventions.adding(name, codes) if codes else conventions
         if fitted:
-            kinds[name], values[name] = (
-                fitted[0].for_checks(series[name], fitted[1]) if for_checks else fitted
-            )
+            kinds[name], values[name] = fitted
     kinds = _related(kinds, values)
     if isinstance(groups := kinds.get(shape.group or ""), Category):
         # Neither a row's group nor that group's size counts against the row.
@@ -119,6 +123,23 @@ def _conventions(table: Table, settings: Settings) -> Conventions:
             check_names([name], table.frame.columns, "to give a missing-value code")
             conventions = conventions.adding(name, [spelling(value)])
     return conventions
+
+
+def _fit_column(
+    kind: type[ColumnKind],
+    cells: pd.Series,
+    conventions: Conventions,
+    scale: Scale,
+    log: bool,
+    for_checks: bool,
+) -> tuple[_Fitted | None, list[str]]:
+    """With the codes that it took for gaps."""
+    fitted, name = kind.fit(cells, conventions.of(cells.name), scale, log), str(cells.name)
+    if not (fitted and for_checks):
+        return fitted, []
+    if codes := _frequent_codes(*fitted):
+        fitted = kind.fit(cells, conventions.adding(name, codes).of(name), scale, log)
+    return fitted and fitted[0].for_checks(cells, fitted[1]), codes
 
 
 def _frequent_codes(kind: ColumnKind, values: Floats) -> list[str]:

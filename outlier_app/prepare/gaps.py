@@ -11,7 +11,7 @@ from typing import Annotated
 
 import numpy as np
 
-from outlier_app.arrays import Floats, Ints
+from outlier_app.arrays import HUGE, Floats, Ints, with_gaps_as
 from outlier_app.columns.cells import present
 from outlier_app.columns.scaling import Summary
 from outlier_app.kernels.filling import Mixture, expect_gaps
@@ -71,7 +71,7 @@ class GapFiller:
         else:
             # Too few complete rows: alternate between filling the gaps and fitting one Gaussian.
             together = np.zeros(len(rows), np.int64)
-            filler = fitted(np.nan_to_num(rows), together)
+            filler = fitted(with_gaps_as(rows, 0), together)
             for _ in range(5):
                 filler = fitted(filler._estimate(rows), together)
         if len(complete) >= min(len(rows) / 2, MOST_GAUSSIANS * ROWS_PER_COLUMN * rows.shape[1]):
@@ -86,8 +86,8 @@ class GapFiller:
             block = matrix[rows[start:stop]]
             estimates = self._estimate(_standardised(block, self.centres, self.spreads))
             with np.errstate(over="ignore"):
-                values = np.nan_to_num(estimates * self.spreads + self.centres)
-            matrix[rows[start:stop]] = np.where(np.isnan(block), values, block)
+                values = (estimates * self.spreads + self.centres).clip(-HUGE, HUGE)
+            matrix[rows[start:stop]] = with_gaps_as(block, values)
 
         in_blocks(fill_block, len(rows), self._block_rows, "Filling gaps")
 

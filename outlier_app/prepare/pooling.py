@@ -104,7 +104,7 @@ def _repeated_median(x: Floats, y: Floats) -> float:
     return float(np.median(np.median(slopes.reshape(len(x), -1), axis=1)))
 
 
-def group_codes(values: Floats, groups: int) -> Ints:
+def group_codes(values: Floats, groups: int | Ints) -> Ints:
     """A category's values as places in a `Pooled`."""
     return np.fmin(values, groups).astype(np.int64)
 
@@ -119,7 +119,7 @@ def sample_by_group(codes: Ints, most: int) -> Ints:
 
 def explained_share(codes: Floats | Ints, residuals: Floats) -> float:
     """Of the variance, by the categories, and adjusted for their number."""
-    groups = np.nan_to_num(codes + 1).astype(np.int64)
+    groups = np.fmax(codes + 1, 0).astype(np.int64)
     counts, centred = np.bincount(groups), residuals - residuals.mean()
     share = (np.bincount(groups, centred) ** 2 / counts.clip(1)).sum() / (centred @ centred or 1)
     return 1 - (1 - share) * (len(codes) - 1) / max(len(codes) - np.count_nonzero(counts), 1)

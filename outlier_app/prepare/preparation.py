@@ -215,7 +215,7 @@ class Prepared:
     def stacked(self, names: Sequence[str], rows: Ints | slice = slice(None)) -> Floats:
         """These columns' values side by side, as far as the training rows can speak for them."""
         kinds = self.preparation.kinds
-        return np.column_stack([kinds[name].comparable(self.values[name][rows]) for name in names])
+        return np.array([kinds[name].comparable(self.values[name][rows]) for name in names]).T
 
     def sample(self, most: int) -> Ints:
         """Positions of rows that are data."""

@@ -20,6 +20,7 @@ from outlier_app.columns.cells import (
 )
 from outlier_app.columns.kind import ColumnKind
 from outlier_app.errors import InputError
+from outlier_app.kernels.threads import map_items
 from outlier_app.phrases import listing, quoted
 from outlier_app.read.earlier import earlier_columns
 from outlier_app.table import RESULT_PREFIX, Role
@@ -68,7 +69,7 @@ def assign_roles(
     """Every column's role, with the reason for it in a few words."""
     roles: dict[str, tuple[Role, str]] = {}
     exported = earlier_columns(columns.items())
-    for name, series in columns.items():
+    for name in columns:
         if name in given and given[name][0] not in all_roles():
             known = listing(all_roles(), most=20, joiner="or")
             raise InputError(f"The role of {quoted(name)} must be {known}; got {given[name][0]!r}.")
@@ -76,8 +77,15 @@ def assign_roles(
             roles[name] = "ignored", "from an earlier export"
         elif name.startswith(RESULT_PREFIX) and name not in given:
             roles[name] = "ignored", "named like a verdict on outliers"
-        else:
-            roles[name] = given.get(name) or _guess(series, columns, conventions.of(name))
+        elif name in given:
+            roles[name] = given[name]
+    open_names = [name for name in columns if name not in roles]
+    rows = max(map(len, columns.values()), default=0)
+    guesses = map_items(
+        lambda x: _guess(columns[x], columns, conventions.of(x)), open_names, rows // 10
+    )
+    roles |= zip(open_names, guesses, strict=True)
+    roles = {name: roles[name] for name in columns}
     if all(role in UNSCORED for role, _ in roles.values()):
         for name in reversed(roles):
             guessed = name not in given and roles[name][0] == "identifier"

@@ -29,6 +29,7 @@ MONTH = 365.25 / 12 * DAY
 SAMPLE_ROWS = 20_000
 MOST_CANDIDATES = 30
 MOST_MEASURES = 50
+MANY_NAMES = 1_000
 _CALENDAR = ("year", "quarter", "month", "day", "day_of_week", "day_of_year", "hour", "minute")
 
 
@@ -113,8 +114,7 @@ def _series_by(
     last = min(SAMPLE_ROWS, len(known) - 1)
     early = known[times[known] <= np.partition(times[known], last)[last]]
     moments = pd.factorize(times[early])[0]
-    samples = (0 if at is None else pd.factorize(at.iloc[early])[0] + 1 for at in groups.values())
-    shares = [len(pd.unique(moments * (len(early) + 1) + each)) / len(early) for each in samples]
+    shares = [_share_alone(moments, None if x is None else x.iloc[early]) for x in groups.values()]
     ranked = cache(lambda: pd.factorize(times[known], sort=True))
     # A period that was loaded twice leaves a series, but a column that explains it comes first.
     for name, share in sorted(zip(groups, shares, strict=True), key=lambda each: each[1] < UNIQUE):
@@ -138,6 +138,16 @@ def _series_by(
                 first = np.flatnonzero(keys <= ordered[last])
                 order = known[first[np.argsort(keys[first], kind="stable")[:SAMPLE_ROWS]]]
                 yield Shape(group=name, step=step, regular=bool(regular)), (order, codes[order])
+
+
+def _share_alone(moments: Ints, cells: pd.Series | None) -> float:
+    """Of the rows that have a moment to themselves in their group; 0 for a measurement."""
+    codes, names = (0, ()) if cells is None else pd.factorize(cells)
+    # Fractions may name series, as latitudes do, but then each is there at most moments.
+    is_sparse = len(names) > MANY_NAMES and len(names) * (moments.max() + 1) > 2 * len(moments)
+    if is_sparse and cells is not None and cells.dtype.kind == "f" and (cells % 1).any():
+        return 0.0
+    return len(pd.unique(moments * (len(moments) + 1) + codes + 1)) / len(moments)
 
 
 def _usual_step(steps: Floats) -> float:

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from outlier_app.arrays import Bools, Floats, Ints
-from outlier_app.kernels.threads import kernel
+from outlier_app.arrays import Bools, Floats, Ints, with_gaps_as
+from outlier_app.columns.cells import as_numbers
+from outlier_app.kernels.threads import kernel, map_items
 
 MOST_COLUMNS = 30
 LABEL = r"(?i)total|\bsum|gesamt"
@@ -20,15 +21,17 @@ def subtotal_rows(frame: pd.DataFrame) -> Ints:
         # A table with subtotals shows one among its first rows; the rest is searched only then.
         if cells.dtype == "str" and 0 < cells[:5000].str.contains(LABEL).mean() <= 1 / 3:
             labelled |= cells.str.contains(LABEL).to_numpy(bool, na_value=False)
-    found = np.zeros(len(frame), bool)
-    for cells in numbers:
-        values = np.nan_to_num(cells.to_numpy(np.float64, na_value=np.nan), posinf=0, neginf=0)
-        _count_terms(values, labelled, _rounding(values), terms := np.zeros(len(values), np.int64))
-        chain = np.count_nonzero(terms) >= 2 and terms.sum() >= COVERED * (terms == 0).sum()
+
+    def sums_in(cells: pd.Series) -> Ints:
+        values = np.require(with_gaps_as(as_numbers(cells), 0), None, ["C", "W"])
+        _count_terms(values, labelled, _rounding(values), terms := np.zeros(len(values), np.int32))
+        sums = np.flatnonzero(terms > 0)
+        chain = len(sums) >= 2 and terms[sums].sum() >= COVERED * (len(terms) - len(sums))
         # One value again and again adds up by chance, as 1, 1, 2 does.
-        varied = len(np.unique(values[:1000])) > min(5, len(values) // 2)
-        found |= (terms > 0) & (labelled | (chain and varied and not _cancels(values, terms > 0)))
-    return np.flatnonzero(found)
+        varied = chain and len(np.unique(values[:1000])) > min(5, len(values) // 2)
+        return sums if varied and not _cancels(values, terms > 0) else sums[labelled[sums]]
+
+    return np.unique(np.concatenate(map_items(sums_in, numbers, len(frame) // 10)))
 
 
 def without_rows(frame: pd.DataFrame, rows: Ints) -> pd.DataFrame:
@@ -54,7 +57,7 @@ def _rounding(values: Floats) -> float:
 
 
 @kernel()
-def _count_terms(values: Floats, labelled: Bools, rounding: float, terms: Ints) -> None:
+def _count_terms(values: Floats, labelled: Bools, rounding: float, terms: np.ndarray) -> None:
     """For each row, how many rows it adds up: those since the last subtotal, or the last total."""
     part = whole = 0.0
     part_rows = whole_rows = 0

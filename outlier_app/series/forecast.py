@@ -10,7 +10,7 @@ import pandas as pd
 from outlier_app.array_specs import require
 from outlier_app.arrays import Floats, Ints
 from outlier_app.kernels.running import follow
-from outlier_app.predict.profile import typical_size
+from outlier_app.predict.scale import typical_size
 
 from .analysis import Analysis, is_idle
 from .departures import MOST_FOR_A_POINT

@@ -29,5 +29,5 @@ def test_the_detector_beside_the_checks_gives_the_same_scores(monkeypatch):
     rows = np.random.default_rng(0).normal(size=(300, 3))
     rows[5, 1] = 40
     in_turn = oa.analyze(rows)
-    monkeypatch.setattr(checks, "LONG_TABLE", 0)
+    monkeypatch.setattr(checks, "LARGE_TABLE", 0)
     assert in_turn.flags[5] and (oa.analyze(rows).scores == in_turn.scores).all()
