@@ -35,9 +35,9 @@ def result_columns(
 
 
 def _text_column(texts: Mapping[int, str], rows: int) -> pd.Series:
-    column = np.full(rows, "", dtype=object)
-    column[list(texts)] = list(texts.values())
-    return pd.Series(column, dtype="str")
+    places = np.zeros(rows, np.int64)
+    places[list(texts)] = np.arange(len(texts)) + 1
+    return pd.Series(pd.array(["", *texts.values()], "str").take(places), copy=False)
 
 
 def replaced_columns(table: Table, added: Collection[str]) -> set[str]:

@@ -13,15 +13,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from outlier_app.arrays import Ints
+from outlier_app.kernels.pipeline import map_ahead
+from outlier_app.kernels.texts import SPARE_BYTES, fill_csv
 from outlier_app.read import guards
 from outlier_app.read.names import written_labels
 from outlier_app.read.values.cells import column_text
-from outlier_app.read.values.texts import TEXT, holds_any, text_bytes
+from outlier_app.read.values.texts import TEXT, text_bytes, without_nulls
 
-from .blocks import joined, text_blocks
+from .blocks import Block, blocks_of, joined
 
 BYTE_ORDER_MARK = "outlier_app.byte_order_mark"  # in a frame's `attrs`, it asks for one
-_QUOTED = ',"\r\n'
 
 
 def write_csv(frames: Iterable[pd.DataFrame | bytes], path: Path, compressed: bool) -> None:
@@ -45,28 +47,28 @@ def csv_blocks(frames: Iterable[pd.DataFrame | bytes], guarded: bool) -> Iterato
             if guarded and frame.attrs.get(BYTE_ORDER_MARK):
                 yield codecs.BOM_UTF8
             labels = _csv_cells(pd.Series(written_labels(frame.columns), dtype=object), guarded)
-            yield ",".join(labels.to_pylist()).encode() + b"\n"
+            yield _lines(labels, np.arange(len(labels)), 1)
         yield from csv_lines(frame, guarded)
 
 
 def csv_lines(frame: pd.DataFrame, guarded: bool) -> Iterator[bytes]:
-    for _, (*columns, last) in text_blocks(frame, partial(_csv_cells, guarded=guarded)):
-        lines = joined(*columns, joined(last, "\n", null=""), separator=",", null="")
-        yield text_bytes(lines)[0].tobytes()
+    def lines(block: Block) -> bytes:
+        return _lines(*block.text(partial(_csv_cells, guarded=guarded)), len(block.rows))
+
+    return map_ahead(lines, blocks_of(frame))
+
+
+def _lines(cells: pa.Array, firsts: Ints, rows: int) -> bytes:
+    data, offsets = text_bytes(without_nulls(cells))
+    lines = np.empty(2 * len(data) + 3 * len(cells) + SPARE_BYTES, np.uint8)  # if all were quotes
+    return lines[: fill_csv(data, offsets, firsts, rows, lines)].tobytes()
 
 
 def _csv_cells(cells: pd.Series, guarded: bool) -> pa.Array:
     if cells.dtype.kind == "f":
         return _float_text(cells.to_numpy(na_value=np.nan))
     text = column_text(cells.astype("str") if cells.dtype.kind in "bM" else cells).combine_chunks()
-    if cells.dtype.kind in "iu":
-        return text
-    text = guards.guarded(text) if guarded else text
-    if not holds_any(text_bytes(text)[0], _QUOTED.encode()):
-        return text
-    needy = pc.match_substring_regex(text, f"[{_QUOTED}]")
-    quoted = joined('"', pc.replace_substring(text.filter(needy), '"', '""'), '"')
-    return pc.replace_with_mask(text, needy, quoted)
+    return guards.guarded(text) if guarded and cells.dtype.kind not in "iu" else text
 
 
 def _float_text(values: NDArray) -> pa.Array:

@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
@@ -17,10 +17,10 @@ from outlier_app.arrays import Bools, Ints
 from outlier_app.errors import InputError
 from outlier_app.progress import report
 from outlier_app.read.names import written_labels
-from outlier_app.read.values.texts import TEXT, text_bytes
+from outlier_app.read.values.texts import TEXT, from_bytes, text_bytes, without_nulls
 from outlier_app.table import Table
 
-from .blocks import joined, text_blocks
+from .blocks import blocks_of, joined
 from .sheet_xml import HEADER_STYLE, CellWriter, text_cells
 from .workbook_parts import SHEET_END, SHEET_PART, other_parts, sheet_start
 
@@ -78,9 +78,13 @@ class _Sheet:
         check_excel_size(total := self._rows + len(frame), frame.shape[1])
         if not self._labels:
             self._write_header(frame)
-        for rows, columns in text_blocks(frame, self._writer.cells, self._rows):
-            self._write_rows(columns, self._rows + 2, hidden[rows])
-            self._rows += rows.stop - rows.start
+        before = self._rows
+        for block in blocks_of(frame):
+            cells, firsts = block.text(self._writer.cells, before)
+            self._write_rows(
+                cells, firsts, self._rows + 2, hidden[block.rows.start : block.rows.stop]
+            )
+            self._rows += len(block.rows)
             report("Writing", self._rows / total)
 
     def save(self, path: Path) -> None:
@@ -107,13 +111,18 @@ class _Sheet:
             least = 19 if dtype.kind in "MO" and dtype != "str" else 11
             self._widths.append(min(max(len(label) + 2, least), 40))
         cells = text_cells(pd.Series(self._labels, [-1] * len(self._labels), object), HEADER_STYLE)
-        self._write_rows([cells.slice(at, 1) for at in range(len(cells))], 1, np.array([False]))
+        self._write_rows(cells, np.arange(len(cells)), 1, np.array([False]))
 
-    def _write_rows(self, columns: Sequence[pa.Array], first: int, hidden: Bools) -> None:
+    def _write_rows(self, cells: pa.Array, firsts: Ints, first: int, hidden: Bools) -> None:
+        """`cells` has the columns end to end, and `firsts` says where each begins."""
         numbers = pa.array(np.arange(first, first + len(hidden))).cast(TEXT)
         openings = joined('<row r="', numbers, pc.if_else(hidden, '" hidden="1">', '">').cast(TEXT))
-        cells = (joined(f'<c r="{_letters(at)}', numbers, x) for at, x in enumerate(columns, 1))
-        self._file.write(text_bytes(joined(openings, *cells, "</row>", null=""))[0].data)
+        rows, columns = np.divmod(np.arange(len(cells)), len(firsts))
+        starts = pa.array([f'<c r="{_letters(at + 1)}' for at in range(len(firsts))], TEXT)
+        cells = joined(starts.take(columns), numbers.take(rows), cells.take(firsts[columns] + rows))
+        data, offsets = text_bytes(without_nulls(cells))
+        lines = joined(openings, from_bytes(data, offsets[:: len(firsts)].copy()), "</row>")
+        self._file.write(text_bytes(lines)[0].data)
 
 
 def _letters(column: int) -> str:

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from outlier_app.arrays import Floats, Ints
+from outlier_app.lazy import lazy_property
 
 from .hashing import hash_rows
 from .kd_tree import Tree, build_tree, scanned_share, search
@@ -43,7 +43,7 @@ class Index:
     next_rows: Ints  # for each row, the next one equal to it, or -1
     point_of_row: Ints
 
-    @cached_property
+    @lazy_property
     def tree(self) -> Tree:
         return build_tree(self.points)
 

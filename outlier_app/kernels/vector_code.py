@@ -103,13 +103,14 @@ class VectorCode:
             self.add_product(total, value, value)
         return self.builder.load(total)
 
-    def sum(self, vector: Any) -> Any:
+    def sum(self, vector: Any, add: Callable[..., Any] | None = None) -> Any:
         """Of the numbers in a vector, by halves."""
         builder, size = self.builder, vector.type.count
         while size := size // 2:
             places = ir.VectorType(cgutils.int32_t, size)
             halves = (places(list(range(first, first + size))) for first in (0, size))
-            vector = builder.fadd(*(builder.shuffle_vector(vector, vector, at) for at in halves))
+            terms = (builder.shuffle_vector(vector, vector, at) for at in halves)
+            vector = (add or builder.fadd)(*terms)
         return builder.extract_element(vector, cgutils.int32_t(0))
 
     def mask_within(self, values: Any, limits: Any) -> Any:

@@ -4,34 +4,39 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from outlier_app.arrays import Bools, Ints
+from outlier_app.kernels.texts import Bytes
 from outlier_app.notes import Note
 from outlier_app.phrases import counted
 from outlier_app.table import RowTag, TaggedRow, cell_text, written_text
 
 from ..names import unique_names
 from ..values.cells import column_text
-from ..values.texts import TEXT, trimmed
+from ..values.texts import first_bytes, is_any, without_nulls
 from .footer import FOOTER_ROWS, TOTAL_LABEL, footer_labels
 from .layout import Layout
 from .rows import Row, filled, is_comment
 from .source import RawChunk
 
 _BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001))))  # what `str.strip` removes
+_BLANK_OPENINGS = frozenset(each.encode()[0] for each in "\0" + _BLANKS)
 
 
 def data_rows(cells: pd.DataFrame, layout: Layout, last: bool, first: bool = True) -> RawChunk:
     """`first` and `last` say that these rows begin and end the file."""
-    empty = _rows_equal_to(cells, [""] * cells.shape[1])
+    firsts = column_text(cells.iloc[:, 0]).chunks
+    openings = np.concatenate(
+        [np.empty(0, np.uint8), *map(first_bytes, map(without_nulls, firsts))]
+    )
+    empty = _rows_equal_to(cells, [""] * cells.shape[1], openings)
     headers = np.zeros_like(empty)
     if cells.shape[1] == 1:
         empty &= cells.iloc[:, 0].notna().to_numpy()  # in a single column, that is a gap
     elif filled(layout.labels) > 1:
-        headers = _rows_equal_to(cells, layout.labels)
-    comments = _comments(cells) & ~headers if layout.comments else np.zeros_like(empty)
+        headers = _rows_equal_to(cells, layout.labels, openings)
+    comments = _comments(cells, openings) & ~headers if layout.comments else np.zeros_like(empty)
     kept = np.flatnonzero(~(empty | headers | comments))
     footer = footer_labels(_texts(_taken(cells, kept[-FOOTER_ROWS:])), layout) if last else []
     kept, footer_rows = np.split(kept, [len(kept) - len(footer)])
@@ -49,19 +54,19 @@ def data_rows(cells: pd.DataFrame, layout: Layout, last: bool, first: bool = Tru
         notes += (Note("footer", text),)
     rows = sorted(tags)
     set_aside = tuple(_above_the_data(layout, unique_names(cells.columns))) if first else ()
+    written = filled_cells(_taken(cells, np.array(rows))) if rows else []
     set_aside += tuple(
-        TaggedRow(tags[row], int(kept.searchsorted(row)), written)
-        for row, written in zip(rows, filled_cells(_taken(cells, np.array(rows, int))), strict=True)
+        TaggedRow(tags[row], int(kept.searchsorted(row)), own)
+        for row, own in zip(rows, written, strict=True)
     )
-    contiguous = kept.max(initial=-1) == len(kept) - 1  # a slice copies nothing
-    data = cells.iloc[slice(len(kept)) if contiguous else kept]
+    data = cells if len(kept) == len(cells) else _taken(cells, kept)
     return RawChunk(data.reset_index(drop=True), notes, set_aside, kept)
 
 
 def _taken(cells: pd.DataFrame, rows: Ints) -> pd.DataFrame:
     """Sliced first, since to take any rows Arrow joins all the chunks of a column."""
-    first = rows.min(initial=len(cells))
-    return cells.iloc[first:].iloc[rows - first]
+    span = cells.iloc[rows[0] : rows[-1] + 1] if len(rows) else cells.iloc[:0]
+    return span if len(span) == len(rows) else span.iloc[rows - rows[0]]
 
 
 def skipped_notes(kind: str, count: int) -> tuple[Note, ...]:
@@ -86,22 +91,19 @@ def _texts(cells: pd.DataFrame) -> list[Row]:
     return [[(cell_text(cell) or "").strip() for cell in row] for row in cells.to_numpy(object)]
 
 
-def _rows_equal_to(cells: pd.DataFrame, texts: Row) -> Bools:
-    rows = np.arange(len(cells))
+def _rows_equal_to(cells: pd.DataFrame, texts: Row, openings: Bytes) -> Bools:
+    """`openings` has each row's first byte, which rules out most."""
+    equal = is_any(openings, _BLANK_OPENINGS.union(texts[0].strip().encode(errors="replace")[:1]))
     for at, text in enumerate(texts):
-        if not len(rows):
+        if not equal.any():
             break
-        column = cells.iloc[:, at] if len(rows) == len(cells) else cells.iloc[rows, at]
-        chunks = column_text(column).fill_null("").chunks
-        texts = pa.chunked_array([trimmed(chunk, _BLANKS) for chunk in chunks], TEXT)
-        rows = rows[pc.equal(texts, text.strip()).to_numpy()]
-    equal = np.zeros(len(cells), dtype=bool)
-    equal[rows] = True
+        column = column_text(cells.iloc[:, at].loc[equal]).fill_null("")
+        equal[equal] = pc.equal(pc.utf8_trim(column, _BLANKS), text.strip()).to_numpy()
     return equal
 
 
-def _comments(cells: pd.DataFrame) -> Bools:
-    comments = cells.iloc[:, 0].astype("str").str.startswith("#").to_numpy(copy=True)
+def _comments(cells: pd.DataFrame, openings: Bytes) -> Bools:
+    comments = openings == ord("#")
     if comments.any():
         comments[comments] = [is_comment(row) for row in _texts(cells[comments])]
     return comments

@@ -5,11 +5,13 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from outlier_app.errors import InputError
+from outlier_app.kernels.pipeline import map_ahead
 from outlier_app.progress import report
 from outlier_app.settings import ReadOptions
 from outlier_app.table import AmbiguousFile
@@ -95,14 +97,10 @@ def _check_line(length: int, name: str) -> None:
         )
 
 
-def _last_line_end(text: bytes) -> int:
-    """Just past it; 0 if there is none."""
-    end = text.rfind(b"\n") + 1
-    return max(end, text.rfind(b"\r", end) + 1)
-
-
 def _rows(table: pa.Table) -> list[list[str]]:
-    return [[cell for cell in row.values() if cell is not None] for row in table.to_pylist()]
+    rows = zip(*(cells.to_pylist() for cells in table.columns), strict=True)
+    # The cells that a row lacks are its last.
+    return [list(row if row[-1] is not None else row[: row.index(None)]) for row in rows]
 
 
 def _line_count(row: list[str]) -> int:
@@ -117,6 +115,19 @@ class _Bookmark:
     rows_above: int  # in the file, those of the header included
     unfinished: bytes = b""  # the row that was begun before `offset`
     skipped: int = 0  # of the bytes from `offset` on, those that stand above the data
+
+
+class _Piece(NamedTuple):
+    lines: bytes  # closed by `_END_LINE`
+    well_quoted: bool
+    at_end: bool
+    after: _Bookmark  # without the rows above, and as if the lines ended a row
+
+
+class _Parsed(NamedTuple):
+    rows: pa.Table
+    begun: bytes  # a last row whose quote is still open
+    has_stray_quote: bool
 
 
 @dataclass(frozen=True)
@@ -154,37 +165,53 @@ class _DelimitedReader:
 
     def _blocks(self, start: _Bookmark) -> Iterator[tuple[_Bookmark, pa.Table]]:
         """Whole rows, each block with the place where it begins."""
-        name, width = self.file.name, len(self.layout.labels)
-        size = BLOCK_BYTES * min(width // _BLOCK_COLUMNS + 1, 32)
-        unfinished, skipped, rows_above = start.unfinished, start.skipped, start.rows_above
-        byte, above = start.offset.byte, self.dialect.parse(b"\n", name, width)
+        name, begun = self.file.name, b""
+        above = self.dialect.parse(b"\n", name, len(self.layout.labels))
+        for piece, parsed in map_ahead(self._parsed_ahead, self._pieces(start)):
+            if begun or not parsed:
+                parsed = self._parsed(begun + piece.lines, well_quoted=False)
+            block, begun, has_stray_quote = parsed
+            if piece.at_end and not begun:
+                self._check_last_row(block, above)
+            if len(begun) > _LONGEST_ROW or (begun and piece.at_end) or has_stray_quote:
+                raise InputError(f"{name} is cut short, or a quotation mark is never closed.")
+            yield start, self._fitted(block, start.rows_above)
+            rows_above, unfinished = start.rows_above + len(block), begun + piece.after.unfinished
+            start, above = replace(piece.after, rows_above=rows_above, unfinished=unfinished), block
+            report("Reading", start.offset.byte / self.file.size)
+
+    def _pieces(self, start: _Bookmark) -> Iterator[_Piece]:
+        """Whole lines, which nearly always are whole rows."""
+        size = BLOCK_BYTES * min(len(self.layout.labels) // _BLOCK_COLUMNS + 1, 32)
+        unfinished, skipped, byte = start.unfinished, start.skipped, start.offset.byte
         for more, offset in utf8_blocks(self.file, self.encoding, size, start.offset):
             at_end, byte = offset.byte == byte, offset.byte
             more, skipped = more[skipped:], max(skipped - len(more), 0)
-            cut = len(more) if at_end else _last_line_end(more)
+            text = unfinished + more
+            cut, well_quoted = self.dialect.last_row_end(text)
             if not cut and not at_end:
-                _check_line(len(unfinished := unfinished + more), name)
+                _check_line(len(unfinished := text), self.file.name)
                 continue
-            # Arrow accepts an unclosed quote. The added line then lands inside that cell.
-            lines = b"".join([unfinished, memoryview(more)[:cut], _END_LINE])
-            block = self.dialect.parse(lines, name, width)
-            block, last = block[:-1], _rows(block[-1:])[0]
-            begun = b""
-            if last != [_END]:
-                begun = b"".join(lines.splitlines(True)[1 - _line_count(last) :])
-                begun = begun.removesuffix(_END_LINE)
-            elif at_end:
-                self._check_last_row(block, above)
-            if (
-                len(begun) > _LONGEST_ROW
-                or (begun and at_end)
-                or self.dialect.has_stray_quote(lines.removesuffix(_END_LINE), block)
-            ):
-                raise InputError(f"{name} is cut short, or a quotation mark is never closed.")
-            yield start, self._fitted(block, rows_above)
-            rows_above, unfinished = rows_above + len(block), begun + more[cut:]
-            start, above = _Bookmark(offset, rows_above, unfinished, skipped), block
-            report("Reading", byte / self.file.size)
+            cut = len(text) if at_end else cut
+            lines, unfinished = b"".join([memoryview(text)[:cut], _END_LINE]), text[cut:]
+            yield _Piece(lines, well_quoted, at_end, _Bookmark(offset, 0, unfinished, skipped))
+
+    def _parsed_ahead(self, piece: _Piece) -> tuple[_Piece, _Parsed | None]:
+        """It may yet turn out to begin within a row, so it is too early to refuse it."""
+        try:
+            return piece, self._parsed(piece.lines, piece.well_quoted)
+        except InputError:
+            return piece, None
+
+    def _parsed(self, lines: bytes, well_quoted: bool) -> _Parsed:
+        dialect, width = self.dialect, len(self.layout.labels)
+        block = dialect.parse(lines, self.file.name, width, well_quoted=well_quoted)
+        rows, begun = block[:-1], b""
+        # Arrow accepts an unclosed quote. The added line then lands inside that cell.
+        if (last := _rows(block[-1:])[0]) != [_END]:
+            begun = b"".join(lines.splitlines(True)[1 - _line_count(last) :])
+        stray = not well_quoted and dialect.has_stray_quote(lines.removesuffix(_END_LINE), rows)
+        return _Parsed(rows, begun.removesuffix(_END_LINE), stray)
 
     def _fitted(self, block: pa.Table, rows_above: int) -> pa.Table:
         """The block with the table's number of columns; a longer row is refused."""

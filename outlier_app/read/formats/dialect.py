@@ -12,10 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from outlier_app.kernels.texts import follow_quotes
+
 from .. import limits
 from ..earlier import earlier_results
 from ..values.cells import is_gap, is_value
-from ..values.texts import TEXT, is_any
+from ..values.texts import TEXT
 from .aligned import Alignment, find_alignment
 
 ONE_COLUMN = "\x1f"  # a separator that does not occur
@@ -33,8 +35,18 @@ class Dialect:
     padded: bool = False  # blanks stand between a separator and an opening quote
     alignment: Alignment | None = None  # of columns that are told apart by their places
 
-    def parse(self, lines: bytes, name: str, width: int = 1, blank_lines: bool = False) -> pa.Table:
-        """Whole lines of UTF-8 as at least `width` columns; only cells a row lacks are null."""
+    def parse(
+        self,
+        lines: bytes,
+        name: str,
+        width: int = 1,
+        blank_lines: bool = False,
+        well_quoted: bool = False,
+    ) -> pa.Table:
+        """Whole lines of UTF-8 as at least `width` columns; only cells a row lacks are null.
+
+        A caller who knows that they are `well_quoted` spares the search for other quotes.
+        """
         widths = []
 
         def too_long(row: csv.InvalidRow) -> str:
@@ -47,7 +59,8 @@ class Dialect:
             cells = map(self.alignment.split, _LINE_END.split(lines.decode())[:-1])
             lines = "".join(f"{ONE_COLUMN.join(row)}\n" for row in cells).encode()
             return Dialect(ONE_COLUMN, quote="").parse(lines, name, width, blank_lines)
-        data = self._with_literal_quotes(self._unpadded(lines))
+        data = self._unpadded(lines)
+        data = data if well_quoted else self._with_literal_quotes(data)
         if separator != self.separator:
             data = data.replace(self.separator.encode(), separator.encode())
         columns = dict.fromkeys(map(str, range(width)), TEXT)
@@ -68,16 +81,30 @@ class Dialect:
         if widths:
             limits.check_columns(max(widths), name)
             limits.check_memory(8 * max(widths) * (len(table) + len(widths)), name)
-            return self.parse(lines, name, max(widths), blank_lines)
+            return self.parse(lines, name, max(widths), blank_lines, well_quoted)
         if separator != self.separator:
             restored = [pc.replace_substring(cells, separator, self.separator) for cells in table]
             return pa.table(restored, table.column_names)
         return table
 
+    def last_row_end(self, text: bytes) -> tuple[int, bool]:
+        """Just past the last line end that seems outside quotes, or else any; 0 if there is none.
+
+        And whether quotes stand only around whole cells, or doubled within them.
+        """
+        end, regular = 0, True
+        if self.quote and self.quote.encode() in text:
+            separator = self.separator if self.separator.isascii() else self.quote
+            data = np.frombuffer(text, np.uint8)
+            end, regular = follow_quotes(data, ord(self.quote), ord(separator))
+            regular &= not self.escape
+        if not (end and regular):
+            end = text.rfind(b"\n") + 1
+            end = max(end, text.rfind(b"\r", end) + 1)
+        return end, regular
+
     def has_stray_quote(self, lines: bytes, parsed: pa.Table) -> bool:
         """Whether a stray quote pairs with a later one. Arrow joins the rows between silently."""
-        if not self.quote or self.quote.encode() not in lines:
-            return False
         if len(parsed) >= np.count_nonzero(np.frombuffer(lines, np.uint8) == ord("\n")):
             return False
         suspects = (cells.filter(pc.ends_with(cells, self.quote)) for cells in parsed)
@@ -97,19 +124,9 @@ class Dialect:
         escaped = r"\\.|" if self.escape else ""
         return f"{self.quote}(?:{escaped}[^{self.quote}]|{self.quote * 2})*+"
 
-    def _is_well_quoted(self, lines: bytes) -> bool:
-        """Whether quotes stand only around whole cells, or doubled within them."""
-        if not self.quote or self.quote.encode() not in lines:
-            return True
-        data = np.frombuffer(lines, np.uint8)
-        quotes = np.flatnonzero(data == ord(self.quote))
-        outside = np.concatenate([data[quotes[::2] - 1], data[quotes[1::2] + 1]])
-        allowed = f"\r\n{self.separator}{self.quote}".encode("ascii", "ignore")
-        return not self.escape and bool(is_any(outside, allowed).all())
-
     def _with_literal_quotes(self, lines: bytes) -> bytes:
         """Arrow drops the quotes from a cell that only begins with some: "Best" buy."""
-        if self._is_well_quoted(lines):
+        if self.last_row_end(lines)[1]:
             return lines
         quote, ends = self.quote, rf"\r\n{re.escape(self.separator)}"
         # Arrow's search is far quicker than Python's, and spares most other files the latter.
@@ -140,7 +157,7 @@ def detect_dialect(lines: Sequence[str], separator: str | None) -> Dialect:
     declared = re.fullmatch(r'"?sep=(.)"?[\t;,|]*\s*', lines[0], re.IGNORECASE)
     separator = separator or (declared[1] if declared else None)
     kept = [line for line in lines if line.strip() and not line.startswith(("# ", "```"))]
-    text = re.sub("\r\n?", "\n", "".join(kept or lines)).replace("\0", "")
+    text = "".join(kept or lines).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
     lines_seen = text.removesuffix("\n").split("\n")
     blanks = separator == " " or not (separator or _is_one_column(lines_seen))
     if blanks and (alignment := find_alignment(lines_seen)):
@@ -153,7 +170,9 @@ def detect_dialect(lines: Sequence[str], separator: str | None) -> Dialect:
     # CleverCSV can take the apostrophe in 't Hooft for a quote, and C:\ for an escape.
     in_single = rf"{edge}'[^'\n]*' *(?:$|{re.escape(separator)})"
     exported = earlier_results(lines[0].strip().split(separator))
-    single = not exported and re.search(in_single, text, re.M) and guess().quote == "'"
+    single = (
+        not exported and "'" in text and re.search(in_single, text, re.M) and guess().quote == "'"
+    )
     escaped = re.search(rf'\\"(?!"|{edge}|$)', text, re.M) and guess().escape == "\\"
     quote = "'" if single else '"'
     return Dialect(

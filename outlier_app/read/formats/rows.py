@@ -17,6 +17,7 @@ _UNIT = re.compile(
     r"[(\[].*[)\]]|in \S+|.{0,4}[%°€$£/²³µ].{0,4}|[kmcnµ]?[glmsVAWJN]|h|min|k?Wh|[hkM]?Pa|[kM]?Hz"
     r"|K|ppm|rpm|bar|psi|lbs?|ft|in|dB|EUR|USD|GBP|CHF|pcs|units?|(?:second|hour|day|year)s"
 )
+_NINES = str.maketrans("12345678", "9" * 8)
 _PLAIN_NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 
 
@@ -29,9 +30,10 @@ def kind_of(cell: str) -> Literal["gap", "boolean", "number", "quantity", "date"
         return "gap"
     if cell.lower() in BOOLEANS:
         return "boolean"
-    if not is_value(cell):
+    shape = cell.translate(_NINES)  # there are few, so their forms are remembered
+    if not is_value(shape):
         return "date" if TIME.fullmatch(cell) else "word"
-    if form := number_form(cell):
+    if form := number_form(shape):
         return "quantity" if form.unit or form.symbol == "%" else "number"
     return "date"
 

@@ -23,8 +23,9 @@ _SIGN = re.compile(rb"[\x80\xa3\xa5]|\xb0[CF]?")  # €, £, ¥ or °, in Window
 def detect_encoding(file: UnpackedFile) -> str:
     with file.path.open("rb") as stream:
         # ASCII says nothing about the encoding, and the first accent may come on the last line.
-        blocks = iter(lambda: stream.read(_SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES), b"")
+        blocks = iter(lambda: stream.read(_SAMPLE_BYTES), b"")
         sample = next((block for block in blocks if b"\0" in block or not block.isascii()), None)
+        sample = sample and sample + stream.readline(_SAMPLE_BYTES)
     if sample is None or (
         b"\0" not in sample and sample.decode(errors="ignore").encode() == sample
     ):
@@ -107,8 +108,10 @@ def utf8_blocks(
     with _decoding(file, encoding), file.path.open("rb") as stream:
         stream.seek(start.byte)
         while block := stream.read(size):
-            text = decoder.decode(block)
-            yield block if as_it_is else text.encode(), Offset(stream.tell(), decoder.getstate())
+            if not (as_it_is and block.isascii() and not decoder.getstate()[0]):
+                text = decoder.decode(block)
+                block = block if as_it_is else text.encode()
+            yield block, Offset(stream.tell(), decoder.getstate())
         yield decoder.decode(b"", final=True).encode(), Offset(stream.tell(), decoder.getstate())
 
 

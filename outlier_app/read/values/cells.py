@@ -14,6 +14,7 @@ from outlier_app.table import cell_text
 from .dates import date_form
 from .formatted import Amount
 from .numbers import number_form
+from .texts import TEXT, from_bytes, text_bytes, without_nulls
 
 FORMULA_ERRORS = frozenset(
     {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}
@@ -54,11 +55,19 @@ def exact_text(cell: object) -> str | None:
 
 
 def empty_as_null(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    lengths = pc.binary_length(cells)
-    return cells if pc.min(lengths).as_py() else pc.if_else(pc.equal(lengths, 0), None, cells)
+    """The text itself is not copied."""
+    if pc.min(pc.binary_length(cells)).as_py() != 0:
+        return cells
+    chunks = []
+    for data, offsets in map(text_bytes, map(without_nulls, cells.chunks)):
+        filled = np.packbits(offsets[:-1] < offsets[1:], bitorder="little")
+        chunks.append(from_bytes(data, offsets, pa.py_buffer(filled)))
+    return pa.chunked_array(chunks, TEXT)
 
 
 def column_text(column: pd.Series, *, exact: bool = False) -> pa.ChunkedArray:
+    if isinstance(column.array, pd.arrays.ArrowStringArray):
+        return column.array.__arrow_array__()
     if isinstance(column.dtype, pd.CategoricalDtype):
         names = column_text(column.cat.categories.to_series(), exact=exact)
         codes = column.cat.codes.to_numpy()

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from outlier_app.arrays import Bools, Floats, Ints
+from outlier_app.lazy import lazy_property
 
 from .cells import BOOLEANS, FORMULA, FORMULA_ERRORS, GAPS, GAPS_AMONG_VALUES, column_text
 from .dates import Dates, date_forms, from_serial, read_dates
@@ -20,7 +20,15 @@ from .formatted import Amount
 from .numbers import EXACT_DIGITS, NumberForm, number_forms, read_numbers
 from .shapes import Shapes
 from .spelling import FEW_WORDS, CellCounts, Spelling
-from .texts import Distinct, among, begins_with_any, byte_lengths, is_ascii, text_bytes
+from .texts import (
+    Distinct,
+    among,
+    begins_with_any,
+    byte_lengths,
+    composed,
+    highest_byte,
+    text_bytes,
+)
 
 _SAMPLE = 50  # cells tried first, since a cast that fails is slow
 _INTEGER = NumberForm(digits="9")
@@ -67,15 +75,15 @@ class ColumnParser:
                 return flags if spelling.complete else flags.astype("boolean").mask(gaps)
         return self._tidy_text(spelling)
 
-    @cached_property
+    @lazy_property
     def _text(self) -> pa.ChunkedArray:
         return column_text(self._cells, exact=True)
 
-    @cached_property
+    @lazy_property
     def _sample(self) -> list[str]:
         return self._text[:_SAMPLE].drop_null().to_pylist()
 
-    @cached_property
+    @lazy_property
     def _plain(self) -> NDArray | None:
         """The cells as numbers, if Arrow can cast them all: the fast path for clean files."""
         if not all(len(cell) <= _LONGEST_VALUE and _PLAIN.fullmatch(cell) for cell in self._sample):
@@ -105,15 +113,15 @@ class ColumnParser:
         settled = any(_PROVES_POINT.search(cell) for cell in self._sample)
         return Counter({_DECIMAL: present}) if settled else None
 
-    @cached_property
+    @lazy_property
     def _distinct(self) -> Distinct:
         """From here on, arrays have an entry for each of its texts unless they say otherwise."""
         return Distinct.of(self._text)
 
-    @cached_property
+    @lazy_property
     def _shapes(self) -> Shapes:
         cells = self._distinct.trimmed
-        if not is_ascii(cells) and _WIDE_DIGIT.search(text_bytes(cells)[0].data):
+        if highest_byte(cells) >= 0xEF and _WIDE_DIGIT.search(text_bytes(cells)[0].data):
             cells = pc.utf8_normalize(cells, "NFKC")
         prose = byte_lengths(cells) > _LONGEST_VALUE
         if not prose.any():
@@ -125,12 +133,12 @@ class ColumnParser:
         """For each row, whether it has one of the chosen shapes."""
         return chosen[self._shapes.index][self._distinct.index]
 
-    @cached_property
+    @lazy_property
     def _gaps(self) -> Bools:
         """For each shape."""
         return self._shapes.among(GAPS_AMONG_VALUES) | self._failed_formulas
 
-    @cached_property
+    @lazy_property
     def _failed_formulas(self) -> Bools:
         """For each shape. They say nothing of their column's kind, like gaps, but are faults."""
         failed = self._shapes.among(FORMULA_ERRORS)
@@ -138,15 +146,15 @@ class ColumnParser:
             failed[list(self._shapes.matching(FORMULA))] = True
         return failed
 
-    @cached_property
+    @lazy_property
     def _number_forms(self) -> dict[int, NumberForm]:
         return number_forms(self._shapes)
 
-    @cached_property
+    @lazy_property
     def _date_forms(self) -> dict[int, re.Match[str]]:
         return date_forms(self._shapes)
 
-    @cached_property
+    @lazy_property
     def _dates(self) -> dict[str, Dates]:
         return read_dates(self._shapes, self._date_forms)
 
@@ -173,7 +181,7 @@ class ColumnParser:
         for at, form in self._number_forms.items():
             counts.numbers[form] += int(rows[at])
             ambiguous[at], known[at] = form.ambiguous, True
-        counts.ambiguous_number = self._first(ambiguous[shapes.index])
+        counts.ambiguous_number = self._first(ambiguous[shapes.index]) if ambiguous.any() else ""
         words = (~known & ~self._gaps)[shapes.index]
         if self._date_forms:
             dmy, mdy = self._dates["dmy"], self._dates["mdy"]
@@ -229,9 +237,7 @@ class ColumnParser:
         is_text = self._cells.dtype == "str"
         raw = self._text if is_text else column_text(self._cells)
         distinct = self._distinct if is_text else Distinct.of(raw)
-        text = distinct.trimmed
-        if not is_ascii(text):
-            text = pc.utf8_normalize(text, "NFC")
+        text = composed(distinct.trimmed)
         if spelling.from_booleans:
             text = pc.ascii_capitalize(text)
         missing = among(
@@ -239,7 +245,7 @@ class ColumnParser:
         )
         if begins_with_any(text.filter(missing), b"#").any():
             self._tag_unparsed(self._shapes.among(FORMULA_ERRORS)[self._shapes.index])
-        if distinct.rows(missing) == raw.null_count and text.equals(distinct.texts):
+        if distinct.rows(missing) == raw.null_count and text is distinct.texts:
             return pd.Series(raw, dtype="str")
         tidy = pd.array(pc.if_else(missing, None, text) if missing.any() else text, dtype="str")
         return pd.Series(tidy[distinct.index], copy=False)

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from outlier_app.arrays import Floats, Ints
+from outlier_app.kernels.texts import Bytes
 
 from .shapes import Shapes
-from .texts import Bytes
+from .texts import text_bytes
 
 Dates = NDArray[np.datetime64]
 
@@ -85,7 +86,7 @@ def date_form(text: str) -> re.Match[str] | None:
 
 
 def date_forms(shapes: Shapes) -> dict[int, re.Match[str]]:
-    candidates = shapes.matching(_CANDIDATE)
+    candidates = shapes.matching(_CANDIDATE) if ord("9") in text_bytes(shapes.distinct)[0] else {}
     # Identifiers and free text have a shape per cell; dates share a few thousand at the most.
     common = sorted(candidates, key=lambda at: -shapes.counts[at])[:5000]
     return {at: form for at in common if (form := date_form(candidates[at]))}
@@ -93,7 +94,8 @@ def date_forms(shapes: Shapes) -> dict[int, re.Match[str]]:
 
 def read_dates(shapes: Shapes, forms: Mapping[int, re.Match[str]]) -> dict[str, Dates]:
     """The cells read day first ("dmy") and month first ("mdy"); NaT where that is no date."""
-    dmy, mdy = np.full(len(shapes.index), _NO_DATE), np.full(len(shapes.index), _NO_DATE)
+    dmy = np.full(len(shapes.index), _NO_DATE)
+    mdy = dmy.copy() if any("first" in form.re.groupindex for form in forms.values()) else dmy
     for form, rows, cells in shapes.batches(forms):
         dmy[rows], mdy[rows] = _read_shape(cells, form)
     return {"dmy": dmy, "mdy": mdy}

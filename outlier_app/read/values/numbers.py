@@ -9,9 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from outlier_app.arrays import Floats
+from outlier_app.kernels.texts import Bytes, divided_digits
 
 from .shapes import Shapes
-from .texts import Bytes, from_bytes
+from .texts import from_bytes, text_bytes
 
 EXACT_DIGITS = 15  # what a float, and so a spreadsheet or a browser, holds without rounding
 
@@ -111,18 +112,30 @@ def number_forms(shapes: Shapes) -> dict[int, NumberForm]:
 
 def read_numbers(shapes: Shapes, forms: Mapping[int, NumberForm], decimal: str) -> Floats:
     """Values of the cells with these forms, NaN elsewhere. `decimal` settles ambiguous forms."""
-    values = np.full(len(shapes.index), np.nan)
-    for form, rows, cells in shapes.batches(forms):
+    divisors, others = np.full(len(shapes.distinct), np.nan), {}
+    for at, form in forms.items():
+        if form.exponent or not 0 < sum(map(str.isdigit, form.digits)) <= EXACT_DIGITS:
+            others[at] = form
+        else:  # both sides of the division are exact, so it rounds correctly
+            places = len(form.digits.partition(_mark(form, decimal))[2])
+            divisors[at] = (-1 if form.negative else 1) * 10**places
+    values = np.empty(len(shapes.index))
+    divided_digits(*text_bytes(shapes.cells), shapes.index, divisors, values)
+    for form, rows, cells in shapes.batches(others):
         size = _magnitudes(cells, form, decimal) if form.constant is None else form.constant
         values[rows] = -size if form.negative else size
     return values
 
 
+def _mark(form: NumberForm, decimal: str) -> str:
+    if form.exponent:
+        return "." if _DIGITS["."].fullmatch(form.digits) else ","
+    return decimal if decimal in form.marks else form.marks
+
+
 def _magnitudes(cells: Bytes, form: NumberForm, decimal: str) -> Floats:
     """Rewrite the cells as plain numbers, so that Arrow's correctly rounded parser reads them."""
-    mark = decimal if decimal in form.marks else form.marks
-    if form.exponent:
-        mark = "." if _DIGITS["."].fullmatch(form.digits) else ","
+    mark = _mark(form, decimal)
     spelt, replaced = cells[0].tobytes().decode(), {mark: ".", "−": "-"}
     inner = range(len(form.prefix), len(spelt) - len(form.suffix))
     kept = [at for at in inner if spelt[at] in f"0123456789eE+-−{mark}"]

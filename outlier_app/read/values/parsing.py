@@ -1,13 +1,13 @@
 """Parse every column of a table, with notes on what was assumed or failed."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from typing import TypeVar
 
 import pandas as pd
-import pyarrow as pa
 
 from outlier_app.arrays import Ints
+from outlier_app.kernels.threads import in_blocks
 from outlier_app.notes import Note, Suggestion
 
 from ..names import unique_names
@@ -49,10 +49,10 @@ class Columns:
         )
 
     def _map(self, work: Callable[[str], _T], names: Collection[str]) -> dict[str, _T]:
-        if self._rows < _THREADED_ROWS:
-            return {name: work(name) for name in names}
-        with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:
-            return dict(zip(names, pool.map(work, names), strict=True))
+        listed = list(names)
+        step = 1 if self._rows >= _THREADED_ROWS else len(listed)
+        blocks = in_blocks(lambda a, b: list(map(work, listed[a:b])), len(listed), step)
+        return dict(zip(listed, chain.from_iterable(blocks), strict=True))
 
 
 def _notes(name: str, spelling: Spelling, parser: ColumnParser) -> Iterable[Note]:

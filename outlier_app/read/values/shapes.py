@@ -1,7 +1,8 @@
 """A cell's shape is its text with the digits masked: -1.234,50 € has the shape -9.999,99 €.
 
 Millions of numbers or dates have only a handful of shapes. So spellings are worked out once per
-shape, in Python, and applied to the cells with array operations.
+shape, in Python, and applied to the cells with array operations. A first digit of 0 stays: 007 is
+a code, and 0.123 cannot mean 123.
 """
 
 from collections.abc import Iterator, Mapping
@@ -15,11 +16,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from outlier_app.arrays import Bools, Ints
+from outlier_app.kernels.texts import Bytes
 
-from .texts import Bytes, among, from_bytes, text_bytes
+from .texts import among, encoded, text_bytes
 
-_BATCH_CELLS = 1 << 17  # bounds the memory of temporary arrays
-_MASKED_CELLS = 1 << 13  # few enough to stay in the processor's cache
+_BATCH_CELLS = 1 << 15  # few enough to stay in the processor's cache
 _Form = TypeVar("_Form")
 
 
@@ -32,15 +33,7 @@ class Shapes:
 
     @classmethod
     def of(cls, cells: pa.LargeStringArray) -> "Shapes":
-        data, offsets = text_bytes(cells)
-        masked = np.empty_like(data)
-        for start in range(0, len(cells), _MASKED_CELLS):
-            edges = offsets[start : start + _MASKED_CELLS + 1]
-            own = slice(edges[0], edges[-1])
-            masked[own] = _masked(data[own], edges - edges[0])
-        encoded = from_bytes(masked, offsets).dictionary_encode()
-        index = encoded.indices.to_numpy().astype(np.int64)
-        return cls(cells, encoded.dictionary, index, np.bincount(index))
+        return cls(cells, *encoded([cells], as_shapes=True))
 
     def batches(self, forms: Mapping[int, _Form]) -> Iterator[tuple[_Form, Ints, Bytes]]:
         """For each shape in `forms`: its form, and the rows and cells that have it.
@@ -49,7 +42,8 @@ class Shapes:
         """
         if not forms:
             return
-        order, ends = pc.sort_indices(self.index).to_numpy().view(np.int64), self.counts.cumsum()
+        order = np.arange(len(self.index)) if len(self.counts) == 1 else pc.sort_indices(self.index)
+        order, ends = np.asarray(order).view(np.int64), self.counts.cumsum()
         data, offsets = text_bytes(self.cells)
         for at, form in forms.items():
             size = len(self.distinct[at].as_buffer())
@@ -66,13 +60,3 @@ class Shapes:
     def among(self, words: frozenset[str]) -> Bools:
         """Which shapes are one of the lower-case `words`, in any letter case."""
         return among(self.distinct, words)
-
-
-def _masked(data: Bytes, edges: Ints) -> Bytes:
-    """A zero that opens a number stays: 007 is a code, and 0.123 cannot mean 123."""
-    digit = data - np.uint8(ord("0")) < 10
-    inside = np.empty(len(data) + 1, dtype=bool)  # of a number, by the byte before
-    inside[1:] = digit | (data == ord(".")) | (data == ord(","))
-    inside[edges] = False
-    digit &= inside[:-1] | (data != ord("0"))
-    return np.maximum(data, digit.view(np.uint8) * np.uint8(ord("9")))
