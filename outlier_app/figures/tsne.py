@@ -10,17 +10,17 @@ from outlier_app.arrays import Floats, Ints, Singles
 from outlier_app.kernels.attraction import Graph, affinities, descend
 from outlier_app.kernels.neighbours import build_index, nearest
 from outlier_app.kernels.probing import approximate_nearest
-from outlier_app.kernels.repulsion import curve_order, repulsion
+from outlier_app.kernels.repulsion import repulsion
 from outlier_app.kernels.threads import in_blocks, map_rows
 
 PERPLEXITY = 30
-EXACT_ROWS = 20_000
-# Beyond those rows. A third of the usual neighbours keeps as many of them together on the map.
+EXACT_ROWS = 150_000
+# Beyond those rows the neighbours are approximate, and fewer, to save time and memory.
 LONG_PERPLEXITY, LONG_NEIGHBOURS = 20, 30
 
 _STEPS, _EXAGGERATED_STEPS = 500, 150
 _FIRST_EXAGGERATION = 12
-_STEPS_PER_LAYOUT, _STEPS_PER_ORDER = 20, 4
+_STEPS_PER_LAYOUT = 20
 _ROWS_PER_TASK = 4096
 _RADIUS = 50
 
@@ -41,7 +41,6 @@ def layouts(rows: Floats, seed: int) -> Iterator[tuple[float, Floats]]:
     for step, points in enumerate(_descent(graph, (start / 100).astype(np.float32)), 1):
         if step % _STEPS_PER_LAYOUT == 0:
             layout = points.take(places, axis=0).astype(np.float64)
-            layout -= np.median(layout[:: 1 + len(rows) // EXACT_ROWS], axis=0)
             yield step / _STEPS, layout * (_RADIUS / np.sqrt(2 * np.square(layout).mean()))
 
 
@@ -67,11 +66,9 @@ def _descent(graph: Graph, points: Singles) -> Iterator[Singles]:
     forces, velocity, moved = (np.zeros_like(points) for _ in range(3))
     gains = np.ones_like(points)
     for step in range(_STEPS):
-        if step % _STEPS_PER_ORDER == 0:
-            order = curve_order(points)
         # Easing the exaggeration off, rather than ending it, tears fewer clusters apart.
         exaggeration = _FIRST_EXAGGERATION ** max(0.0, 1 - step / _EXAGGERATED_STEPS)
-        push = len(points) / repulsion(points, order, forces) / exaggeration
+        push = len(points) / repulsion(points, forces) / exaggeration
         rate = 1.0 if step < _EXAGGERATED_STEPS else 2.0
         work = partial(descend, graph, points, forces, push, rate, velocity, gains, moved)
         in_blocks(work, len(points), _ROWS_PER_TASK)
