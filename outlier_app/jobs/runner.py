@@ -40,6 +40,7 @@ class Task(Generic[T]):
     work: Callable[[], T]
     stage: str
     heavy: bool = False  # heavy tasks never take the last worker, so small ones stay instant
+    grace: float = GRACE_SECONDS
 
 
 class Interrupted(InputError):
@@ -109,7 +110,7 @@ class Runner:
                 if key in keys or client not in job.clients:
                     continue
                 job.clients.remove(client)
-                grace = max(0.0, job.started + GRACE_SECONDS - time.monotonic())
+                grace = max(0.0, job.started + job.task.grace - time.monotonic())
                 if job.worker and grace:
                     timer = threading.Timer(grace, self._stop_if_unwanted, (job,))
                     timer.daemon = True

@@ -36,6 +36,9 @@ from ..steps import (
 from ..update import Update, key_of
 from .time_view import timed_rows
 
+# Each verdict replaces this job, and would otherwise cost a new worker.
+LEARNING_GRACE_SECONDS = 3.0
+
 
 def load_analysis(update: Update) -> Analysis | Data:
     """Only the data, for a drawing with too few points to score."""
@@ -85,10 +88,11 @@ def _with_marks(update: Update, analysis: Analysis, review: Review) -> Analysis:
     if ranks_anew and (verdicts := verdicts_of(review.marks)):
         task = update.key("refined", key if analysis.applied else analysis.fit_key, of_verdicts)
         work = partial(refined_scores, first.matrix, first.scores, verdicts, first.settings.seed)
-        # Many rows take a while, so the verdict is shown first.
-        wait = not (update.changed("verdicts", task) and analysis.large)
-        learning = Task(task, work, "Learning from your marks", heavy=analysis.large)
-        scores = update.attempt(update.need, learning, wait)
+        if update.changed("verdicts", task) and analysis.large:  # the verdict is shown first
+            scores, update.reply.again = update.cached(task), True
+        else:
+            stage = "Learning from your marks"
+            scores = update.want(Task(task, work, stage, analysis.large, LEARNING_GRACE_SECONDS))
         last = update.key("last refined", first, update.browser)
         if scores is None:
             update.reply.learning = not update.reply.stale
