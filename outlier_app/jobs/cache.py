@@ -42,6 +42,7 @@ class Cache:
         self._entries: OrderedDict[Hashable, _Entry] = OrderedDict()
         self._holders: Counter[int] = Counter()
         self._sizes: dict[int, int] = {}
+        self._walked: dict[int, dict[int, int]] = {}  # the sizes in each entry, by its value's id
         self._lock = threading.Lock()
         self._making: WeakValueDictionary[Hashable, threading.Lock] = WeakValueDictionary()
 
@@ -54,12 +55,12 @@ class Cache:
             return entry.value
 
     def put(self, key: Hashable, value: Any) -> None:
-        sizes = sizes_in(value, known=self._sizes)
+        sizes = sizes_in(value, self._sizes, self._walked)
         entry = _Entry(value, list(sizes), sum(sizes.values()), time.monotonic())
         with self._lock:
             if key in self._entries:
                 self._drop(key)
-            self._entries[key] = entry
+            self._entries[key], self._walked[id(value)] = entry, sizes
             self.size += sum(size for at, size in sizes.items() if at not in self._sizes)
             self._sizes |= sizes
             self._holders.update(entry.parts)
@@ -87,7 +88,9 @@ class Cache:
         return min(self._limit, max(LEAST_BUDGET, LARGEST_ENTRIES_KEPT * largest))
 
     def _drop(self, key: Hashable) -> None:
-        for at in self._entries.pop(key).parts:
+        entry = self._entries.pop(key)
+        self._walked.pop(id(entry.value), None)
+        for at in entry.parts:
             self._holders[at] -= 1
             if not self._holders[at]:
                 del self._holders[at]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -52,15 +53,19 @@ def column_pattern(name: str) -> str:
     return f"odd in {name}"
 
 
-def odd_cells_of(result: Result, findings: Iterable[Finding]) -> pd.DataFrame:
-    """By row: the column, the kind of fault if a check named one, and the value expected."""
-    cells = [
-        (each.row, name, each.kind * (each.kind != WHOLE_ROW), expected_text(each, result.prepared))
-        for each in findings
-        for name in ([each.column] if each.column else each.columns)
-    ]
+def odd_cells_of(result: Result, findings: Iterable[Finding]) -> list[tuple[Any, str, str, str]]:
+    """Each one's row, column, kind of fault if a check named one, and the value expected."""
+    cells: dict[tuple[Any, str], tuple[str, str]] = {}
+    for each in findings:
+        odd = each.kind * (each.kind != WHOLE_ROW), expected_text(each, result.prepared)
+        for name in [each.column] if each.column else each.columns:
+            cells.setdefault((each.row, name), odd)
+    return [(*cell, *odd) for cell, odd in cells.items()]
+
+
+def _by_row(cells: list[tuple[Any, str, str, str]]) -> pd.DataFrame:
     frame = pd.DataFrame(cells, columns=["row", "column", "kind", "expected"]).astype({"row": int})
-    return frame.drop_duplicates(["row", "column"]).set_index("row").sort_index(kind="stable")
+    return frame.set_index("row").sort_index(kind="stable")
 
 
 def all_reasons(result: Result, with_findings: bool) -> Reasons:
@@ -71,6 +76,6 @@ def all_reasons(result: Result, with_findings: bool) -> Reasons:
         sentences.reindex(range(len(result))),
         {row: each for row, each in reasons.items() if isinstance(each, Explanation)},
         patterns_of(result) if len(reasons) > 1 else [],
-        odd_cells_of(result, (each for findings in own for each in findings)),
+        _by_row(odd_cells_of(result, (each for findings in own for each in findings))),
         row_findings(result) if reasons and with_findings else {},
     )

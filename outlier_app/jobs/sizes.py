@@ -13,14 +13,18 @@ import pandas as pd
 # Findings and verdicts come by the thousand, and are too slow to measure one by one at each click.
 ROW_BYTES, SAMPLED_ROWS = 1000, 5
 
+_NONE: Mapping[int, Any] = MappingProxyType({})
 _PLAIN = (str, bytes, int, float, np.generic)
 _ARRAYS = (np.ndarray, pd.DataFrame, pd.Series, pd.Index, pd.api.extensions.ExtensionArray)
 
 
-def sizes_in(value: Any, known: Mapping[int, int] = MappingProxyType({})) -> dict[int, int]:
+def sizes_in(
+    value: Any, known: Mapping[int, int] = _NONE, walked: Mapping[int, dict[int, int]] = _NONE
+) -> dict[int, int]:
     """The bytes of each array, frame and holder of plain values in `value`, by its id.
 
     Text in an array is slow to measure, so the sizes that are `known` are taken as they are.
+    So are the earlier results for the objects that were `walked`, by their ids.
     """
     if isinstance(value, _PLAIN):
         return {id(value): sys.getsizeof(value)}
@@ -34,6 +38,9 @@ def sizes_in(value: Any, known: Mapping[int, int] = MappingProxyType({})) -> dic
         if id(item) in seen or isinstance(item, type | ModuleType):
             continue
         seen.add(id(item))
+        if (earlier := walked.get(id(item))) is not None:
+            sizes |= earlier
+            continue
         if isinstance(item, _ARRAYS):
             size = known.get(id(item)) or _array_size(item)
         else:

@@ -40,6 +40,10 @@ class GridState(Message):
     sort_model: list[SortOrder] = []
     filter_model: dict[str, dict[str, Any]] = {}
 
+    @property
+    def sorting(self) -> list[tuple[str, str]]:
+        return [(by.col_id, by.sort) for by in self.sort_model]
+
 
 class RowsRequest(GridState):
     listing: str

@@ -1,3 +1,5 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
@@ -88,3 +90,24 @@ def test_a_server_sizes_its_cache_by_its_container(monkeypatch):
     running = services.Services()
     running.files.close()
     assert running.cache._limit == 1000
+
+
+def test_threads_that_ask_at_once_share_one_making():
+    cache, made = Cache(limit=10**6), []
+
+    def make():
+        made.append(object())
+        time.sleep(0.05)
+        return made[-1]
+
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda _: cache.remember("key", make), range(4)))
+    assert found == made * 4
+
+
+def test_an_entry_within_another_still_counts_once_it_is_dropped():
+    cache, inner = Cache(limit=10**9), SimpleNamespace(values=np.zeros(1000))
+    cache.put("inner", inner)
+    cache.put("outer", [inner])
+    cache.put("inner", None)
+    assert cache.size == 8000

@@ -1,11 +1,14 @@
 import gc
 import os
+import time
+from contextlib import closing
 from functools import partial
 
 import psutil
 import pytest
 
 from outlier_app.errors import InputError
+from outlier_app.jobs import runner as running
 from outlier_app.jobs.cache import Cache
 from outlier_app.jobs.runner import Interrupted, Pending, Runner, Task
 from tests.jobs import work
@@ -15,9 +18,9 @@ PATIENCE = 60
 
 @pytest.fixture(scope="module")
 def runner(tmp_path_factory):
-    running = Runner(Cache(10**6), tmp_path_factory.mktemp("jobs"), warm_up=gc.enable)
-    yield running
-    running.close()
+    started = Runner(Cache(10**6), tmp_path_factory.mktemp("jobs"), warm_up=gc.enable)
+    yield started
+    started.close()
 
 
 def start_waiting(runner, gate, client, heavy=False):
@@ -79,3 +82,19 @@ def test_heavy_jobs_leave_a_worker_for_light_ones(runner, tmp_path):
         runner.result(Task("third", os.getpid, "", heavy=True), "heavy", wait=0.3)
     assert runner.result(Task("light", work.chatter, ""), "light", PATIENCE) == "clean"
     runner.keep_only("heavy")
+
+
+def test_no_worker_starts_or_warms_up_beside_a_job(tmp_path, monkeypatch):
+    monkeypatch.setattr(running, "QUIET_SECONDS", 0.2)
+    monkeypatch.setattr(running, "WORKERS", 2)
+    warm_up = partial(work.warm_in_two_steps, tmp_path)
+    with closing(Runner(Cache(10**6), tmp_path, warm_up)) as runner:
+        task, process = start_waiting(runner, tmp_path / "gate", "tab")
+        with pytest.raises(Pending):
+            runner.result(task, "tab", wait=1.5)
+        assert [path.name for path in tmp_path.iterdir()] == [f"first-{process.pid}"]
+        (tmp_path / "gate").touch()
+        deadline = time.monotonic() + PATIENCE
+        while len(list(tmp_path.glob("second-*"))) < 2:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)

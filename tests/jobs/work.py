@@ -7,6 +7,7 @@ import numpy as np
 
 from outlier_app import progress
 from outlier_app.errors import InputError
+from outlier_app.jobs.runner import Step
 
 
 def wait_for(gate):
@@ -36,3 +37,12 @@ class Stuck:
 
 def answer_halfway():
     return np.ones(100_000), Stuck()
+
+
+def warm_in_two_steps(folder):
+    """Each leaves a file."""
+    first = folder / f"first-{os.getpid()}"
+    if first.exists():
+        return (folder / f"second-{os.getpid()}").touch()
+    first.touch()
+    return Step.WHEN_QUIET

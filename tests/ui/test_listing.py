@@ -50,3 +50,30 @@ def test_a_block_of_a_wide_wordy_table_stays_small():
     wordy = pd.DataFrame("<" * 5000, index=range(BLOCK_ROWS), columns=map(str, range(300)))
     block = Listing(table_columns(Table(wordy)), np.arange(BLOCK_ROWS)).block(np.arange(BLOCK_ROWS))
     assert len(json.dumps(block).replace("<", "\\u003c")) < 3_000_000
+
+
+@pytest.mark.parametrize("direction", ["asc", "desc"])
+@pytest.mark.parametrize("kind", ["float", "Int64", "str", "category", "datetime64[s]", "bool"])
+def test_sorting_agrees_with_pandas_and_so_do_the_leading_rows(kind, direction):
+    random = np.random.default_rng(0)
+    numbers = pd.Series(random.integers(40, size=500)).astype(kind)
+    frame = pd.DataFrame({"a": numbers, "b": random.integers(3, size=500)})
+    if kind != "bool":
+        frame["a"] = frame["a"].mask(random.random(500) < 0.1)
+    listing = Listing(table_columns(Table(frame)), random.permutation(500)[:400])
+    sorting, ascending = [("c0", direction), ("c1", "desc")], [direction == "asc", False]
+    expected = frame.iloc[listing.order].sort_values(["a", "b"], ascending=ascending).index.tolist()
+    assert listing.arranged(sorting, {}).tolist() == expected
+    assert listing.leading(sorting, 25).tolist() == expected[:25]
+
+
+def test_dates_and_empty_columns_are_filtered_as_text():
+    frame = pd.DataFrame({"day": pd.to_datetime(["2024-03-01", None, "2023-03-02"]), "none": None})
+    listing = Listing(table_columns(Table(frame)), np.arange(3))
+
+    def passing(field, kind, text=None):
+        condition = {"filterType": "text", "type": kind, "filter": text}
+        return listing.arranged([(field, "desc")], {field: condition}).tolist()
+
+    assert (passing("c0", "contains", "-03-"), passing("c0", "blank")) == ([0, 2], [1])
+    assert (passing("c1", "contains", "a"), passing("c1", "blank")) == ([], [0, 1, 2])

@@ -1,6 +1,7 @@
 """The ranked table, together with assets/grid.js."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -68,7 +69,11 @@ def block_of_rows(cache: Cache, browser: Browser, request: RowsRequest) -> dict[
         listing = cache.get(key := ("listing", browser, request.listing))
     except KeyError:
         return {"expired": True}
-    return _block(listing, _arranged(cache, key, listing, request), request.start_row)
+    if request.start_row or not request.sort_model:
+        return _block(listing, _arranged(cache, key, listing, request), request.start_row)
+    rows = _arranged(cache, key, listing, GridState(filter_model=request.filter_model))
+    first = replace(listing, order=rows).leading(request.sorting, BLOCK_ROWS)
+    return _block(listing, first, 0) | {"count": len(rows)}
 
 
 def sorting_steps(update: Update) -> list[Callable[[], object]]:
@@ -83,7 +88,7 @@ def _block(listing: Listing, rows: Ints, start: int) -> dict[str, Any]:
 
 
 def _arranged(cache: Cache, key: object, listing: Listing, grid: GridState) -> Ints:
-    sorting, filters = [(by.col_id, by.sort) for by in grid.sort_model], grid.filter_model
+    sorting, filters = grid.sorting, grid.filter_model
     if not sorting and not filters:
         return listing.order
     return cache.remember(key_of(key, sorting, filters), lambda: listing.arranged(sorting, filters))

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -45,17 +45,25 @@ class Levels:
 
     def sorted(self, rows: Ints, ascending: bool) -> Ints:
         """Gaps come last either way, and equal cells keep their order."""
-        places, bits = self.places if ascending else self._reversed, len(rows).bit_length()
-        keys = places[rows].astype(np.int64)
+        keys, bits = self._keys(rows, ascending).astype(np.int64), len(rows).bit_length()
         keys <<= bits
         keys |= np.arange(len(rows))
         keys.sort()
         keys &= (1 << bits) - 1
-        return rows[keys]
+        return rows.take(keys)
 
-    @property
-    def _reversed(self) -> np.ndarray:
-        return np.where(self.places == self.count, self.places, self.count - 1 - self.places)
+    def leading(self, rows: Ints, ascending: bool, count: int) -> Ints:
+        """Those that may be among the first `count` once sorted."""
+        if len(rows) <= count:
+            return rows
+        keys = self._keys(rows, ascending)
+        return rows[keys <= np.partition(keys, count)[count]]
+
+    def _keys(self, rows: Ints, ascending: bool) -> np.ndarray:
+        places = self.places.take(rows)
+        if not ascending:
+            np.subtract(self.count - 1, places, out=places, where=places < self.count)
+        return places
 
 
 # By column. They outlast a listing, which each mark makes anew.
@@ -139,6 +147,14 @@ class Listing:
             if column := self.columns.get(name):
                 rows = column.levels(self.length).sorted(rows, direction == "asc")
         return rows
+
+    def leading(self, sorting: Sequence[tuple[str, str]], count: int) -> Ints:
+        """The first rows in that order, without sorting all the others."""
+        rows = self.order
+        for name, direction in sorting[:1]:
+            if column := self.columns.get(name):
+                rows = column.levels(self.length).leading(rows, direction == "asc", count)
+        return replace(self, order=rows).arranged(sorting, {})[:count]
 
     def block(self, rows: Ints) -> list[dict[str, Any]]:
         """Each row's `id` is its position in the table."""

@@ -11,11 +11,10 @@ def record_of(result: Result, row: int, findings: list[Finding]) -> dict[str, An
     """A row that repeats another is set beside that twin."""
     table = result.table
     odd = odd_cells_of(result, findings)
-    places = map(table.frame.columns.get_loc, odd["column"])
     record = {
         "names": list(table.frame.columns),
         "cells": table.written_row(row),
-        "odd": dict(zip(map(str, places), odd["expected"], strict=True)),
+        "odd": {str(table.frame.columns.get_loc(name)): text for _, name, _, text in odd},
     }
     if (twin := next((each.twin for each in findings if each.twin is not None), None)) is None:
         return record
