@@ -10,6 +10,7 @@
   const box = () => bar()?.querySelector("textarea");
   const columns = () => bar()?.querySelector("select");
   const fixesOf = (row) => (record?.fixes?.row === row ? record.fixes : null);
+  const correctable = (of) => (of?.names ?? []).filter((name) => !of.fixes?.pictures.includes(name));
   const columnOf = (row) => (chosen?.row === row ? chosen.column : (fixesOf(row)?.column ?? null));
 
   function show() {
@@ -26,6 +27,9 @@
     document.getElementById("fix-revert").hidden = !dropped && !Object.keys(fixed).length;
     if (document.activeElement !== columns()) columns().value = columnOf(row) ?? "";
     box().placeholder = typingFor?.hint ?? "Other value (E)";
+    // An odd picture has no cell to correct, unless the user picks one.
+    bar().dataset.cell = !record.fixes.pictures.length || columnOf(row) !== null || Boolean(typingFor?.rows);
+    columns().hidden = columns().length < 2;
     bar().dataset.listed = Boolean(typingFor?.rows);
   }
 
@@ -57,7 +61,7 @@
   }
 
   function edit(row, at) {
-    if (!oa.fixes.offered()) return;
+    if (!oa.fixes.offered() || record.fixes.pictures.includes(record.names[at])) return;
     chosen = { row, column: record.names[at] };
     oa.setView({ selected: row });
     oa.fixes.edit();
@@ -65,7 +69,7 @@
 
   oa.fixes = {
     offered: () => Boolean(record?.fixes) && bar().checkVisibility(),
-    edit: () => box().focus(),
+    edit: () => (box().checkVisibility() ? box() : columns()).focus(),
     /** Whether it was sent. */
     apply(how, row) {
       oa.notify(obstacle(how, row));
@@ -95,8 +99,8 @@
   });
 
   oa.on("record", (arrived) => {
-    const names = arrived?.names ?? [];
-    if (columns() && (!columns().length || String(names) !== String(record?.names))) {
+    const names = correctable(arrived);
+    if (columns() && (!columns().length || String(names) !== String(correctable(record)))) {
       const none = Object.assign(new Option("Column…", ""), { disabled: true });
       columns().replaceChildren(none, ...names.map((name) => new Option(name, name)));
     }

@@ -1,4 +1,7 @@
-"""The command and the Python lines that give a result again."""
+"""The command and the Python lines that give a result again.
+
+Lines that are `shared`, as in a report, leave out each setting that names a hidden column.
+"""
 
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +15,7 @@ from .export.writing import safe_file_name
 from .options import Option, as_tuple
 from .result import Result
 from .review.folder import is_in_data_folder
+from .rules import columns_in, parse_rule
 from .settings import Settings
 from .shells import script
 from .table import Table
@@ -23,34 +27,36 @@ _EXPORT_FIRST = "# This table is not in a file: export it as CSV, under the name
 _ONLY_PYTHON = "# This detector is a Python object, so only the Python lines can reproduce it."
 _NAME_THE_MODEL = f"# Put your model's file in place of {_MODEL_FILE}."
 _DOWNLOAD_REVIEW = "# Download the review from Export first, under the name below."
+_LEFT_OUT = "# Settings that name a hidden column are left out, so the result may differ."
 
 
-def command_line(result: Result) -> str:
+def command_line(result: Result, shared: bool = False) -> str:
     """For the user's shell."""
     table = result.table
     output = ["-o", f"{safe_file_name(Path(table.name).stem).lstrip('-')}_scored.csv"]
-    comments = _comments(result)
+    comments = _comments(result, shared)
     if result.applied_model is not None:
         words = ["apply", _MODEL_FILE, _data(table), *_flags(_read_options(table))]
     elif _has_key(result.detector):
-        words = ["score", *_table_arguments(table, _settings(result))]
+        words = ["score", *_table_arguments(table, _settings(result), shared)]
         words += _flags(_reset_settings(result))
     else:
         return script([], [_ONLY_PYTHON])
     if _is_reranked(result):
         comments.append("# This gives the ranking before the marks; the Python lines apply them.")
-    return script(["outlier-app", *words, *_review_flags(result), *output], comments)
+    return script(["outlier-app", *words, *_review_flags(result, shared), *output], comments)
 
 
-def python_lines(result: Result) -> str:
+def python_lines(result: Result, shared: bool = False) -> str:
     """They leave the result in `result`."""
     table = result.table
-    lines, data = _opening_lines(result)
-    review = "".join(f", {name}={value!r}" for name, value in _review_arguments(result).items())
+    lines, data = _opening_lines(result, shared)
+    of_review = _review_arguments(result, shared)
+    review = "".join(f", {name}={value!r}" for name, value in of_review.items())
     if result.applied_model is not None:
         lines.append(f"result = oa.load_model({_MODEL_FILE!r}).apply({data}{review})")
     else:
-        arguments = _arguments(table, _settings(result)) | _reset_settings(result)
+        arguments = _arguments(table, _settings(result), shared) | _reset_settings(result)
         if not _has_key(result.detector):
             lines.append("# Set `detector` to your own detector first.")
             data += ", detector"
@@ -60,15 +66,15 @@ def python_lines(result: Result) -> str:
     return "\n".join(lines)
 
 
-def comparison_lines(result: Result, entries: list[str]) -> tuple[str, str]:
+def comparison_lines(result: Result, entries: list[str], shared: bool = False) -> tuple[str, str]:
     """The command and the Python lines that compare `entries`; `result` is that of any of them."""
-    shared = replace(result.settings, detector=Settings.detector, params={}, scale=Settings.scale)
-    words = ["outlier-app", "compare", *_table_arguments(result.table, shared)]
+    common = replace(result.settings, detector=Settings.detector, params={}, scale=Settings.scale)
+    words = ["outlier-app", "compare", *_table_arguments(result.table, common, shared)]
     words += [word for entry in entries for word in ("-d", entry)]
-    lines, data = _opening_lines(result)
-    options = _arguments(result.table, shared)
+    lines, data = _opening_lines(result, shared)
+    options = _arguments(result.table, common, shared)
     lines.append(f"table = {_call('oa.compare', f'{data}, {entries!r}', options)}")
-    return script(words, _comments(result)), "\n".join(lines)
+    return script(words, _comments(result, shared)), "\n".join(lines)
 
 
 def review_name(result: Result) -> str:
@@ -80,16 +86,17 @@ def review_name(result: Result) -> str:
     return f"./{name}" if name.startswith("-") else name
 
 
-def _review_arguments(result: Result) -> dict[str, Any]:
+def _review_arguments(result: Result, shared: bool) -> dict[str, Any]:
     if not result.review:
         return {}
     key = result.review.match.key
-    return {"review": review_name(result)} | ({"key": [*key.columns] or None} if key.named else {})
+    is_told = key.named and not (shared and result.table.hidden_columns.intersection(key.columns))
+    return {"review": review_name(result)} | ({"key": [*key.columns] or None} if is_told else {})
 
 
-def _review_flags(result: Result) -> list[str]:
+def _review_flags(result: Result, shared: bool) -> list[str]:
     words: list[str] = []
-    for name, value in _review_arguments(result).items():
+    for name, value in _review_arguments(result, shared).items():
         pairs = ((f"--{name}", text) for text in as_tuple(value))
         words += [word for pair in pairs for word in pair] if value else [f"--no-{name}"]
     return words
@@ -112,29 +119,38 @@ def _is_reranked(result: Result) -> bool:
     return result.unrefined is not None
 
 
-def _opening_lines(result: Result) -> tuple[list[str], str]:
+def _opening_lines(result: Result, shared: bool) -> tuple[list[str], str]:
     """The Python lines that get the table, and the expression that then stands for it."""
     table = result.table
-    lines, data = ["import outlier_app as oa", "", *_comments(result)], repr(_data(table))
+    lines, data = ["import outlier_app as oa", "", *_comments(result, shared)], repr(_data(table))
     if _is_dataset(table):
         return lines, data
     return [*lines, f"frame = {_call('oa.read_table', data, _read_options(table))}"], "frame"
 
 
-def _table_arguments(table: Table, settings: Settings) -> list[str]:
+def _table_arguments(table: Table, settings: Settings, shared: bool) -> list[str]:
     """DATA and its options, not yet quoted."""
-    return [_data(table), *_flags(_read_options(table)), *_flags(_arguments(table, settings))]
+    return [_data(table), *_flags(_read_options(table) | _arguments(table, settings, shared))]
 
 
-def _comments(result: Result) -> list[str]:
+def _comments(result: Result, shared: bool) -> list[str]:
     table = result.table
     in_memory = table.path is None and not table.database and not _is_dataset(table)
     comments = {
         _EXPORT_FIRST: in_memory,
         _NAME_THE_MODEL: result.applied_model is not None,
         _DOWNLOAD_REVIEW: result.review and is_in_data_folder(result.review.path),
+        _LEFT_OUT: shared and _names_hidden_columns(result),
     }
     return [text for text, applies in comments.items() if applies]
+
+
+def _names_hidden_columns(result: Result) -> bool:
+    def given(shared: bool) -> object:
+        own = {} if result.applied_model else _arguments(result.table, result.settings, shared)
+        return _flags(own), _review_arguments(result, shared)
+
+    return bool(result.table.hidden_columns) and given(True) != given(False)
 
 
 def _is_dataset(table: Table) -> bool:
@@ -168,12 +184,29 @@ def _read_options(table: Table) -> dict[Option, Any]:
     return table.options.changed() if table.path else {}
 
 
-def _arguments(table: Table, settings: Settings) -> dict[Option, Any]:
+def _arguments(table: Table, settings: Settings, shared: bool) -> dict[Option, Any]:
     # An exported copy of a dataset or an array has lost the roles and logs that came with it.
     if not _is_dataset(table):
         log = table.log if settings.log is None else settings.log
         settings = replace(settings, roles={**table.roles, **settings.roles}, log=log or None)
-    return settings.changed()
+    arguments = settings.changed()
+    for option, value in list(arguments.items()) if shared and table.hidden_columns else ():
+        texts = option.to_texts(value)
+        told = [x for x in texts if table.hidden_columns.isdisjoint(_columns_in(option, x))]
+        if len(told) == len(texts):
+            continue
+        del arguments[option]
+        if told:
+            arguments[option] = getattr(Settings.from_texts({option.key: told}), option.name)
+    return arguments
+
+
+def _columns_in(option: Option, text: str) -> list[str]:
+    """Those that it may name. A name, like a value, may hold an equals sign."""
+    if option.name == "rules":
+        return columns_in(parse_rule(text))
+    starts = [text[:at] for at, sign in enumerate(f"{text}=") if sign == "="]
+    return starts if "COLUMN" in option.metavar else []
 
 
 def _settings(result: Result) -> Settings:

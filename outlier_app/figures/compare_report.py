@@ -78,7 +78,7 @@ def compare_report_html(
         heading("Settings"),
         bullets(_settings(comparison)),
         heading("To reproduce it"),
-        *map(code, comparison_lines(first, entries(comparison))),
+        *map(code, comparison_lines(first, entries(comparison), shared=True)),
     ]
     return document(f"Detectors compared on {first.table.name}", sections)
 

@@ -12,6 +12,7 @@ from outlier_app.incidents import Incident
 from outlier_app.notes import Note
 from outlier_app.phrases import counted
 from outlier_app.result import Result
+from outlier_app.rules import columns_in, parse_rule
 from outlier_app.table import HIDDEN_COLUMNS, HIDDEN_ROWS, Table
 
 WITHHELD = "(hidden in the workbook)"
@@ -31,9 +32,15 @@ class Hidden:
         hidden = self.result.table.hidden_columns
         return [name for name in self.result.preparation.scored if name in hidden]
 
+    @cached_property
+    def used_columns(self) -> set[str]:
+        """Those that are scored, or that a rule names."""
+        in_rules = (x for rule in self.result.settings.rules for x in columns_in(parse_rule(rule)))
+        return {*self.scored_columns, *self.result.table.hidden_columns.intersection(in_rules)}
+
     def is_named_in(self, text: str) -> bool:
         """A sentence can also quote the columns from which it expects a value."""
-        patterns = (rf"(?<!\w){re.escape(name)}(?!\w)" for name in self.scored_columns)
+        patterns = (rf"(?<!\w){re.escape(name)}(?!\w)" for name in self.used_columns)
         return any(re.search(pattern, text) for pattern in patterns)
 
     def reason(self, row: int) -> str:

@@ -130,7 +130,8 @@ def _method(hidden: Hidden, drawn: str) -> Iterator[str]:
         yield worded("h3", "Map of the rows") + drawn
     yield worded("h3", "What was done") + bullets(hidden.notes() or ["The data was used as it is."])
     yield worded("h3", "Settings") + bullets(_settings(result))
-    yield worded("h3", "To reproduce it") + code(command_line(result)) + code(python_lines(result))
+    lines = command_line(result, shared=True), python_lines(result, shared=True)
+    yield worded("h3", "To reproduce it") + "".join(map(code, lines))
 
 
 def _settings(result: Result) -> list[str]:

@@ -12,6 +12,7 @@ from outlier_app.figures.money import Money
 from outlier_app.figures.report import report_html
 from outlier_app.figures.theme import DARK
 from outlier_app.read.sources import load_table
+from outlier_app.reproduce import comparison_lines, python_lines
 from outlier_app.review.changes import Change, Picture
 from outlier_app.store.marks import Mark
 from outlier_app.table import hidden_notes
@@ -136,10 +137,39 @@ def test_nothing_hidden_shows_in_sums_groups_changes_or_corrections(tmp_path):
     page = body(result.review.correct(203, "amount", 1234.56))
     assert f"2 confirmed judged to be wrong {first['amount'][5]:,.2f}" in words(page)
     assert "Not shown: 1 change." in page
-    shown = words(page).partition("To reproduce it")[0]
+    shown = words(page)
     assert not [x for x in ("entry", "weight", "31.337", "1234.56", "00005") if x in shown]
     assert "secret" not in page
     assert str(added["amount"][3]) not in shown
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"roles": {"pay=x": "number", "amount": "number"}},
+        {"ignore": ["pay=x", "region"]},
+        {"missing": {"pay=x": [7654], "amount": [99]}, "roles": {"pay=x": "number"}},
+        {"log": ["pay=x"], "roles": {"pay=x": "number"}},
+        {"rules": ["`pay=x` < 7654", "amount > 0"]},
+        {"label": "boss=Zed"},
+        {"group": "boss"},
+    ],
+    ids=lambda given: next(iter(given)),
+)
+def test_no_report_names_a_hidden_column_through_a_setting(given):
+    frame = ledger(120).assign(**{"pay=x": range(7600, 7720), "boss": ["Ann", "Ann", "Zed"] * 40})
+    table = replace(load_table(frame), notes=hidden_notes(["pay=x", "boss"], frame.index < 0))
+    result = oa.analyze(table, **given)
+    compared = "".join(comparison_lines(result, ["knn", "lof"], shared=True))
+    for text in words(body(result)), compared:
+        assert not [x for x in ("pay=x", "boss", "Zed", "7654") if x in text]
+        assert "Settings that name a hidden column are left out" in text
+        assert all(
+            x in text.rpartition("oa.read_table")[2]
+            for x in ("amount", "region")
+            if x in str(given)
+        )
+    assert "pay=x" in python_lines(result) or "boss" in python_lines(result)
 
 
 def test_a_change_to_many_categories_shows_the_new_one_and_those_that_moved():

@@ -81,6 +81,12 @@ def listed_findings(review: Review, rows: Iterable[int], pattern: str) -> list[F
     return [each for each in found if pattern in ("", OTHERS) or _is_listed(each, pattern)]
 
 
+def correctable(review: Review, findings: Iterable[Finding]) -> list[Finding]:
+    """Those on a cell. Another file name would not mend a picture."""
+    pictures = review.first.prepared.pictures
+    return [each for each in findings if each.column and each.column not in pictures]
+
+
 def _is_listed(finding: Finding, pattern: str) -> bool:
     if finding.kind == WHOLE_ROW and any(oddity in pattern for oddity in finding.oddities):
         return True
@@ -100,7 +106,7 @@ def _correct(review: Review, rows: list[int], change: MarkChange) -> None:
             raise InputError("No value is proposed there.")
         review.set_cells("accept", values)
         return
-    cells = [(each.row or 0, each.column) for each in findings if each.column]
+    cells = [(each.row or 0, each.column or "") for each in correctable(review, findings)]
     if change.rows is None:
         cells = [(change.row, change.column)] if change.column else cells[:1]
     if not cells or any(column not in review.match.hashes.cells for _, column in cells):

@@ -16,7 +16,14 @@ from ..components.controls import action, aria, group
 from ..reviews import is_recurring
 from ..steps import Analysis
 from ..update import Update
-from .deciding import LONGEST_TEXT, MOST_ROWS_AT_ONCE, findings_of_row, listed_findings, not_fine
+from .deciding import (
+    LONGEST_TEXT,
+    MOST_ROWS_AT_ONCE,
+    correctable,
+    findings_of_row,
+    listed_findings,
+    not_fine,
+)
 
 
 def can_fix(analysis: Analysis) -> bool:
@@ -76,9 +83,11 @@ def _fixes(review: Review, row: int, pattern: str) -> dict[str, Any]:
     findings, (cleaning, _) = findings_of_row(review, row, pattern), review.corrected
     named = (name for each in findings for name in ([each.column] if each.column else each.columns))
     proposed = proposed_values(findings, review.first.prepared)
+    pictures = review.first.prepared.pictures
     return {
         "row": row,
-        "column": next(named, None),
+        "column": next((name for name in named if name not in pictures), None),
+        "pictures": list(pictures),
         "proposed": [[column, written_text(value)] for (_, column), value in proposed.items()],
         "fixed": fixed_cells(review, cleaning, row),
         "dropped": row in cleaning.dropped,
@@ -87,7 +96,7 @@ def _fixes(review: Review, row: int, pattern: str) -> dict[str, Any]:
 
 def _listed_fixes(review: Review, listed: Ints, pattern: str, key: str) -> list[Component]:
     rows = not_fine(review, listed.tolist())
-    cells = [each for each in listed_findings(review, rows, pattern) if each.column]
+    cells = correctable(review, listed_findings(review, rows, pattern))
     proposed, columns = sum(x.expected is not None for x in cells), {x.column for x in cells}
     corrected = {each.row for each in review.standing.corrections}.intersection(listed.tolist())
     offers = {

@@ -1,7 +1,9 @@
 """The Time view: the tracks in the main plot, and the incidents. See also assets/time.js."""
 
+import re
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import dash_mantine_components as dmc
 import numpy as np
@@ -150,9 +152,15 @@ def _incidents(result: Result, timeline: Timeline, current: int) -> list[Compone
         rows = rows if len(rows) else incident.rows
         oddest = int(rows[result.scores[rows].argmax()])
         shown = {"row": oddest, "span": [each * scale for each in timeline.around(oddest)]}
-        label = [html.B(incident.kind), " ", incident.sentence]
+        label: list[Any] = [html.B(incident.kind), " ", *_with_whole_dates(incident.sentence)]
         if not first <= place < first + MOST_LISTED:
             label = ["Stronger incidents…" if place < first else "More incidents…"]
         pressed = aria(pressed=place == current)
         items.append(html.Li(action(label, "showIncident", shown, "incident", **pressed)))
     return [heading, html.Ul(items)]
+
+
+def _with_whole_dates(sentence: str) -> list[Component | str]:
+    """A browser would break a line at a date's hyphen."""
+    parts = re.split(r"(\d{4}-\d\d(?:-\d\d)?)", sentence)
+    return [html.Time(part) if at % 2 else part for at, part in enumerate(parts)]
