@@ -30,8 +30,13 @@ class Services:
         self.cache = Cache(int(total_memory() * CACHE_SHARE_OF_MEMORY))
         self.runner = Runner(self.cache, self.files.folder, warm_next)
         self.idle = Idle()
+        self.visited = False
         self._wanted: dict[Hashable, tuple[int, Collection[str]]] = {}
         self._lock = threading.Lock()
+
+    def note_request(self) -> None:
+        self.visited = True
+        self.idle.postpone()
 
     def keep_jobs(self, tab: Hashable, number: int, keys: Collection[str]) -> None:
         """Stop the jobs that a tab's newest request does not need. Requests end in any order."""
@@ -41,7 +46,7 @@ class Services:
             self.runner.keep_only(tab, self._wanted[tab][1])
 
     @property
-    def has_had_a_page(self) -> bool:
+    def has_answered(self) -> bool:
         return bool(self._wanted)
 
     def wanted(self, tab: Hashable) -> Collection[str]:

@@ -1,3 +1,4 @@
+import math
 import re
 
 import numpy as np
@@ -98,6 +99,20 @@ def test_the_plot_and_the_table_select_each_other(tab):
     tab.press("Select").drag((3.4, 5.5), (3.6, 5.5), (3.6, 6.4), (3.4, 6.4))
     tab.says("#narrowing", "4 selected")
     expect(tab.page.locator("#ranking .ag-center-cols-container .ag-row")).to_have_count(4)
+
+
+def test_the_ring_follows_the_row_without_a_new_figure(tab):
+    tab.go("/?dataset=stars&top=4")
+    result, figure = oa.analyze("stars"), "document.querySelector('#plot .js-plotly-plot').data"
+    tab.page.evaluate(f"void (window.drawn = {figure})")
+    ring = tab.page.locator("#plot .scatterlayer .point:only-child").last
+    for row in result.order[1:3]:
+        tab.page.keyboard.press("j")
+        tab.says("#why-title", f"Row {row + 1} ").settle()
+        box = ring.bounding_box()
+        middle = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        assert math.dist(middle, tab.pixel(*result.table.frame.iloc[row])) < 1.5
+    assert tab.page.evaluate(f"window.drawn === {figure}")
 
 
 def test_the_cut_can_be_dragged(tab):

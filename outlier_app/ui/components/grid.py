@@ -33,7 +33,7 @@ def ranking_grid() -> Component:
             "maxBlocksInCache": 20,
             # Dash's wrapper never returns the one that it takes before grid.js connects.
             "maxConcurrentDatasourceRequests": 3,
-            "rowBuffer": 2,
+            "rowBuffer": 5,
             "rowHeight": 28,
             "headerHeight": 30,
             "rowSelection": {"mode": "singleRow", "checkboxes": False},

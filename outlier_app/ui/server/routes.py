@@ -36,7 +36,7 @@ def add_routes(server: Flask, services: Services, pages: Sequence[Page]) -> None
     def refuse(error: Exception) -> tuple[Response, int]:
         return jsonify(error=for_page(str(error))), 400
 
-    server.before_request(services.idle.postpone)
+    server.before_request(services.note_request)
 
     @server.post("/update/<key>")
     def answer(key: str) -> Response:

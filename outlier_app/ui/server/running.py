@@ -39,8 +39,10 @@ def run(services: Services, access: Access, listener: socket.socket, read: Table
         try:
             _start_first_result(services)
         except InputError as error:
-            refusals.append(error)
-            signal.raise_signal(signal.SIGTERM)
+            if not services.visited:  # or else the page says so, and offers other ways to read it
+                refusals.append(error)
+                signal.raise_signal(signal.SIGTERM)
+        services.runner.keep_only((AHEAD, ""))
 
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     app = create_app(services, access).server
@@ -57,12 +59,12 @@ def run(services: Services, access: Access, listener: socket.socket, read: Table
 
 def _start_first_result(services: Services) -> None:
     """Until a page takes over. Raises the error of a file that cannot be read before then."""
-    while not services.has_had_a_page:
+    known_detectors()
+    while not services.has_answered:
         update = Update(services, AHEAD, PageRequest(tab="", number=0, query=""), {})
         try:
             data = Data(table_of(update, update.address))
         except Pending:
-            known_detectors()
             continue
         except (AmbiguousFile, Interrupted):
             break
@@ -70,5 +72,3 @@ def _start_first_result(services: Services) -> None:
             with suppress(InputError):  # on the page, other settings may mend that
                 analysis_of(update, data, Settings())
             break
-        known_detectors()
-    services.runner.keep_only((AHEAD, ""))
