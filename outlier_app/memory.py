@@ -1,7 +1,8 @@
 """How much memory this process may use: the machine's, or less in a container or a batch job."""
 
+import gc
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 import psutil
@@ -43,3 +44,18 @@ def _cgroup_limits() -> Iterator[tuple[int, int]]:
                     lines = (folder / "memory.stat").read_text().splitlines()
                     used -= int(dict(map(str.split, lines))[reclaimable])
                 yield most, used
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For work that makes objects for each column, and no cycles.
+
+    With thousands of columns, the searches that these set off take as long as the work.
+    """
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

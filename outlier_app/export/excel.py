@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from outlier_app.arrays import Bools, Ints
+from outlier_app.arrays import Bools, Ints, batches
 from outlier_app.errors import InputError
 from outlier_app.progress import report
 from outlier_app.read.names import written_labels
@@ -30,6 +30,7 @@ SHEET_NAME = "outlier_app.sheet_name"  # in a frame's attrs
 _HIDDEN_LABELS = "outlier_app.hidden_labels"  # in a frame's attrs
 _HIDDEN_ROW = "\0hidden"  # the label of a column that is not written
 _REASON = "outlier_reason"
+_CELLS_PER_WRITE = 50_000  # few enough to stay in the cache
 _COMPRESSION = 2  # the usual 6 takes three times as long, for a fifth less
 
 
@@ -117,12 +118,15 @@ class _Sheet:
         """`cells` has the columns end to end, and `firsts` says where each begins."""
         numbers = pa.array(np.arange(first, first + len(hidden))).cast(TEXT)
         openings = joined('<row r="', numbers, pc.if_else(hidden, '" hidden="1">', '">').cast(TEXT))
-        rows, columns = np.divmod(np.arange(len(cells)), len(firsts))
-        starts = pa.array([f'<c r="{_letters(at + 1)}' for at in range(len(firsts))], TEXT)
-        cells = joined(starts.take(columns), numbers.take(rows), cells.take(firsts[columns] + rows))
-        data, offsets = text_bytes(without_nulls(cells))
-        lines = joined(openings, from_bytes(data, offsets[:: len(firsts)].copy()), "</row>")
-        self._file.write(text_bytes(lines)[0].data)
+        width = len(firsts)
+        starts = pa.array([f'<c r="{_letters(at + 1)}' for at in range(width)], TEXT)
+        for part in batches(len(hidden), max(_CELLS_PER_WRITE // width, 1)):
+            own = np.arange(len(hidden))[part]
+            rows, columns = own.repeat(width), np.tile(np.arange(width), len(own))
+            parts = starts.take(columns), numbers.take(rows), cells.take(firsts[columns] + rows)
+            data, offsets = text_bytes(without_nulls(joined(*parts)))
+            lines = joined(openings[part], from_bytes(data, offsets[::width].copy()), "</row>")
+            self._file.write(text_bytes(lines)[0].data)
 
 
 def _letters(column: int) -> str:

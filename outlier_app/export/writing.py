@@ -16,6 +16,7 @@ import pandas as pd
 
 from outlier_app.arrays import Bools, Ints
 from outlier_app.errors import InputError
+from outlier_app.memory import collector_paused
 from outlier_app.read.values.dates import year_first
 from outlier_app.table import Table
 
@@ -36,6 +37,7 @@ def format_of(path: Path | str) -> str:
     raise InputError(f"Cannot write {path}: the name must end in one of {', '.join(_FORMATS)}.")
 
 
+@collector_paused()
 def export_frame(
     table: Table, added: pd.DataFrame, format: str, rows: Ints | Bools | None = None
 ) -> pd.DataFrame:

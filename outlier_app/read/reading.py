@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from outlier_app.errors import InputError
+from outlier_app.memory import collector_paused
 from outlier_app.notes import Note
 from outlier_app.phrases import listing
 from outlier_app.progress import listening, report
@@ -76,6 +77,7 @@ def read_table(
     return read.frame
 
 
+@collector_paused()
 def read_file(
     path: Path | str | Database,
     options: ReadOptions | None = None,
@@ -183,6 +185,7 @@ class OpenFile:
             check_unchanged()
             yield chunk
 
+    @collector_paused()
     def table(
         self,
         chunk: RawChunk,

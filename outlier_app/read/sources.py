@@ -14,6 +14,7 @@ import pandas as pd
 from outlier_app.arrays import Floats
 from outlier_app.datasets.catalogue import DATASETS, load_dataset
 from outlier_app.errors import InputError
+from outlier_app.memory import collector_paused
 from outlier_app.notes import Note, Suggestion
 from outlier_app.settings import ReadOptions
 from outlier_app.table import AmbiguousFile, Kind, Table
@@ -86,6 +87,7 @@ def _frame_of(source: object) -> pd.DataFrame:
         raise InputError(f"The data is not a table: {error}") from error
 
 
+@collector_paused()
 def _from_frame(source: pd.DataFrame, options: ReadOptions, kinds: Mapping[str, Kind]) -> Table:
     limits.check_columns(source.shape[1], "The table")
     columns = Columns(source)
