@@ -12,10 +12,11 @@ import pandas as pd
 from outlier_app import progress
 from outlier_app.arrays import Floats
 from outlier_app.errors import InputError
-from outlier_app.export.csv import csv_lines
+from outlier_app.export.csv import Lines, csv_lines
 from outlier_app.export.excel import EXCEL_ROWS, check_excel_size
 from outlier_app.export.findings import findings_frame
 from outlier_app.export.writing import format_of, write_table
+from outlier_app.kernels.pipeline import one_core
 from outlier_app.model import Model
 from outlier_app.read.reading import count_rows
 from outlier_app.read.splitting import ChunkTask
@@ -28,7 +29,7 @@ from .scoring import Outcome, Scores, in_rounds, read_part, score_chunk, score_p
 
 class _Export(NamedTuple):
     frame: pd.DataFrame
-    lines: bytes = b""  # rows that a worker has spelt as CSV, and taken out of the frame
+    lines: Lines  # rows that a worker has spelt as CSV, and taken out of the frame
 
 
 @dataclass
@@ -136,10 +137,11 @@ def _export(
 ) -> tuple[_Export, Scores]:
     frame = scores.beside(chunk, format, flagged_only)
     if as_lines:
-        return _Export(frame.iloc[[]], b"".join(csv_lines(frame, guarded=True))), scores
-    return _Export(frame), scores
+        return _Export(frame.iloc[[]], list(csv_lines(frame, guarded=True))), scores
+    return _Export(frame, []), scores
 
 
+@one_core()
 def _score_task(
     part: Part,
     score: Callable[[Floats, Table], tuple[Table, Scores]],

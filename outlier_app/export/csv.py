@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from outlier_app.arrays import Ints
 from outlier_app.kernels.pipeline import map_ahead
-from outlier_app.kernels.texts import SPARE_BYTES, fill_csv
+from outlier_app.kernels.texts import SPARE_BYTES, Bytes, fill_csv
 from outlier_app.read import guards
 from outlier_app.read.names import written_labels
 from outlier_app.read.values.cells import column_text
@@ -23,10 +23,12 @@ from outlier_app.read.values.texts import TEXT, text_bytes, without_nulls
 
 from .blocks import Block, blocks_of, joined
 
+Lines = list[Bytes]  # blocks of them; Dask sends arrays without copying
+
 BYTE_ORDER_MARK = "outlier_app.byte_order_mark"  # in a frame's `attrs`, it asks for one
 
 
-def write_csv(frames: Iterable[pd.DataFrame | bytes], path: Path, compressed: bool) -> None:
+def write_csv(frames: Iterable[pd.DataFrame | Lines], path: Path, compressed: bool) -> None:
     with (
         path.open("wb") as file,
         gzip.GzipFile("", "wb", 4, file) if compressed else nullcontext(file) as stream,
@@ -34,34 +36,34 @@ def write_csv(frames: Iterable[pd.DataFrame | bytes], path: Path, compressed: bo
         stream.writelines(csv_blocks(frames, guarded=True))
 
 
-def csv_blocks(frames: Iterable[pd.DataFrame | bytes], guarded: bool) -> Iterator[bytes]:
+def csv_blocks(frames: Iterable[pd.DataFrame | Lines], guarded: bool) -> Iterator[memoryview]:
     """UTF-8 lines, in blocks of bounded size. `guarded` is for files, which spreadsheets open.
 
     After the first frame, rows may also come as they do from `csv_lines`.
     """
     for number, frame in enumerate(frames):
-        if isinstance(frame, bytes):
-            yield frame
+        if isinstance(frame, list):
+            yield from (lines.data for lines in frame)
             continue
         if not number:
             if guarded and frame.attrs.get(BYTE_ORDER_MARK):
-                yield codecs.BOM_UTF8
+                yield memoryview(codecs.BOM_UTF8)
             labels = _csv_cells(pd.Series(written_labels(frame.columns), dtype=object), guarded)
-            yield _lines(labels, np.arange(len(labels)), 1)
-        yield from csv_lines(frame, guarded)
+            yield _lines(labels, np.arange(len(labels)), 1).data
+        yield from (lines.data for lines in csv_lines(frame, guarded))
 
 
-def csv_lines(frame: pd.DataFrame, guarded: bool) -> Iterator[bytes]:
-    def lines(block: Block) -> bytes:
+def csv_lines(frame: pd.DataFrame, guarded: bool) -> Iterator[Bytes]:
+    def lines(block: Block) -> Bytes:
         return _lines(*block.text(partial(_csv_cells, guarded=guarded)), len(block.rows))
 
     return map_ahead(lines, blocks_of(frame))
 
 
-def _lines(cells: pa.Array, firsts: Ints, rows: int) -> bytes:
+def _lines(cells: pa.Array, firsts: Ints, rows: int) -> Bytes:
     data, offsets = text_bytes(without_nulls(cells))
     lines = np.empty(2 * len(data) + 3 * len(cells) + SPARE_BYTES, np.uint8)  # if all were quotes
-    return lines[: fill_csv(data, offsets, firsts, rows, lines)].tobytes()
+    return lines[: fill_csv(data, offsets, firsts, rows, lines)]
 
 
 def _csv_cells(cells: pd.Series, guarded: bool) -> pa.Array:

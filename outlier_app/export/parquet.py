@@ -12,6 +12,9 @@ import pyarrow.parquet as pq
 from outlier_app.read.formats.arrow import common_schema, conformed, from_series
 from outlier_app.read.names import unique_names
 
+# Past this, a column has too many distinct values to repay the time of a dictionary.
+_DICTIONARY_BYTES = 1 << 18
+
 
 def write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
     """A column that is whole numbers in one frame may be fractions or text in the next.
@@ -40,7 +43,7 @@ def _table(frame: pd.DataFrame) -> pa.Table:
 
 
 def _write(tables: Iterable[pa.Table], schema: pa.Schema, path: Path) -> None:
-    with pq.ParquetWriter(path, schema) as writer:
+    with pq.ParquetWriter(path, schema, dictionary_pagesize_limit=_DICTIONARY_BYTES) as writer:
         for table in tables:
             writer.write_table(table)
 

@@ -21,7 +21,7 @@ from outlier_app.read.values.dates import year_first
 from outlier_app.table import Table
 
 from .added import renamed_columns, replaced_columns, with_earlier_marks
-from .csv import BYTE_ORDER_MARK, csv_blocks, write_csv
+from .csv import BYTE_ORDER_MARK, Lines, csv_blocks, write_csv
 from .excel import with_hidden, write_excel
 from .sheet_cells import sheet_cells, stored_values
 
@@ -146,7 +146,7 @@ def cannot_write(path: Path | str, error: OSError) -> InputError:
 
 
 def write_table(
-    rows: pd.DataFrame | Iterable[pd.DataFrame | bytes], path: Path | str, inputs: Inputs = ()
+    rows: pd.DataFrame | Iterable[pd.DataFrame | Lines], path: Path | str, inputs: Inputs = ()
 ) -> None:
     """One frame, or several with the same columns, in the format that the name's ending gives.
 
@@ -169,7 +169,7 @@ def write_pipe(frames: Iterable[pd.DataFrame], stream: IO[Any]) -> None:
     stream.flush()
     target = getattr(stream, "buffer", stream)
     for block in csv_blocks(frames, guarded=False):
-        rest = block.decode() if isinstance(target, io.TextIOBase) else memoryview(block)
+        rest = str(block, "utf-8") if isinstance(target, io.TextIOBase) else block
         while rest:  # an unbuffered stream takes what fits on the disk, and raises only next time
             rest = rest[target.write(rest) :]
         target.flush()

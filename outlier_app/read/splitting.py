@@ -9,6 +9,7 @@ from itertools import tee
 from pathlib import Path
 from typing import Any
 
+from outlier_app.kernels.pipeline import one_core
 from outlier_app.progress import listening, report
 from outlier_app.settings import ReadOptions
 from outlier_app.table import Kind, Table
@@ -81,10 +82,12 @@ def split_file(
         return filled
 
 
+@one_core()
 def _tally(task: ChunkTask) -> tuple[dict[str, CellCounts], int, bool]:
     cells = task.cells().cells
     return Columns(cells).tally(), len(cells), bool(len(cells)) and may_be_totals(cells.iloc[-1])
 
 
+@one_core()
 def _totals(task: ChunkTask) -> RunningTotals:
     return RunningTotals.of(task.table())

@@ -45,7 +45,7 @@ def open_parquet(file: UnpackedFile, options: ReadOptions) -> Source:
             limits.check_columns(columns, file.name)
             if file.limited:
                 limits.check_rows(rows, file.name)
-            for more in _decoded_bytes(path, parquet.metadata, file.name):
+            for more in _decoded_bytes(path, parquet.metadata, file.name, file.limited):
                 size += more
                 if file.limited:
                     limits.check_bytes(size, file.name, " once unpacked")
@@ -71,10 +71,14 @@ def _opened(path: Path, name: str, **options: Any) -> Iterator[pq.ParquetFile]:
         raise damaged(name) from error
 
 
-def _decoded_bytes(path: Path, metadata: pq.FileMetaData, name: str) -> Iterator[int]:
-    """The file's size in memory, piece by piece, without taking that memory."""
+def _decoded_bytes(path: Path, metadata: pq.FileMetaData, name: str, exact: bool) -> Iterator[int]:
+    """The file's size in memory, piece by piece, without taking that memory.
+
+    Unless it must be `exact`, the text of the largest row group stands for that of all.
+    """
     repeating, delta = set(), set()
-    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+    groups = list(map(metadata.row_group, range(metadata.num_row_groups)))
+    for group in groups:
         for at, column in enumerate(map(group.column, range(metadata.num_columns))):
             width = _VALUE_BYTES.get(column.physical_type) or metadata.schema.column(at).length
             yield column.num_values * width
@@ -89,12 +93,14 @@ def _decoded_bytes(path: Path, metadata: pq.FileMetaData, name: str) -> Iterator
     # These encodings store a repeated text once, and the metadata does not tell how often it
     # recurs. Arrow can read the first without repeating it, and the second a few rows at a time.
     repeating -= delta
+    measured = sorted(range(len(groups)), key=lambda at: -groups[at].total_byte_size)
+    measured = measured if exact else measured[:1]
+    scale = metadata.num_rows / max(sum(groups[at].num_rows for at in measured), 1)
     with _opened(path, name, read_dictionary=list(repeating), metadata=metadata) as parquet:
         for leaves, cells in ((repeating, 1_000_000), (delta, 1000)):
-            batches = (
-                parquet.iter_batches(cells // len(leaves) + 1, None, [*leaves]) if leaves else ()
-            )
-            yield from (sum(map(_text_bytes, batch.columns)) for batch in batches)
+            rows = cells // max(len(leaves), 1) + 1
+            for batch in parquet.iter_batches(rows, sorted(measured), [*leaves]) if leaves else ():
+                yield round(scale * sum(map(_text_bytes, batch.columns)))
 
 
 def _text_bytes(cells: pa.Array) -> int:
