@@ -98,7 +98,7 @@ def _run(client: Client, work: Callable[[Any], Any], tasks: Iterable[Any]) -> It
             for number, task in islice(waiting, max(4 * max(len(threads), 1) - len(running), 0)):
                 # Dask would queue them all where the work is held. It may still move one.
                 own = threads[number % len(threads)] if threads else None
-                placing = {"workers": own, "allow_other_workers": bool(own)}
+                placing = {"workers": own, "allow_other_workers": bool(own), "priority": -number}
                 with _connected(client):
                     running.append(client.submit(call, held, task, pure=False, **placing))
             if not running:

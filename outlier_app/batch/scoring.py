@@ -138,12 +138,13 @@ def in_rounds(
     chunks: Iterable[_Chunk],
     executor: Executor,
 ) -> Iterator[tuple[_Rows, Scores]]:
-    """`score` is told the highest scores of earlier rounds, which have 2, 2, 4, 8... chunks.
+    """`score` is told the highest scores of earlier rounds, which end at 2, 16, 128... chunks.
 
     So the chunks of a round can be scored at once, with the same reasons as one after another.
+    Workers wait for each other between rounds, so there are few.
     """
     highest = np.empty(0)
-    for _, numbered in groupby(enumerate(chunks), lambda pair: max(pair[0], 1).bit_length()):
+    for _, numbered in groupby(enumerate(chunks), lambda pair: (pair[0].bit_length() + 1) // 3):
         for rows, scores in executor(partial(score, highest), (chunk for _, chunk in numbered)):
             highest = np.sort(np.concatenate([highest, scores.highest]))[-REASON_LIMIT:]
             yield rows, scores

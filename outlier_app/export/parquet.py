@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, groupby
 from pathlib import Path
 
@@ -43,9 +44,16 @@ def _table(frame: pd.DataFrame) -> pa.Table:
 
 
 def _write(tables: Iterable[pa.Table], schema: pa.Schema, path: Path) -> None:
-    with pq.ParquetWriter(path, schema, dictionary_pagesize_limit=_DICTIONARY_BYTES) as writer:
+    """Each table is encoded while the next is being made."""
+    with (
+        pq.ParquetWriter(path, schema, dictionary_pagesize_limit=_DICTIONARY_BYTES) as writer,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        written = pool.submit(lambda: None)
         for table in tables:
-            writer.write_table(table)
+            written.result()
+            written = pool.submit(writer.write_table, table)
+        written.result()
 
 
 def _read(path: Path) -> Iterator[pa.Table]:

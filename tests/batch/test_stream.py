@@ -65,7 +65,7 @@ def test_flagged_only_after_chunks_without_a_flag(tmp_path, target):
 
 def test_every_flagged_row_has_a_reason_and_the_top_ones_a_full_one(tmp_path, monkeypatch):
     monkeypatch.setattr(scoring, "REASON_LIMIT", 4)
-    frame = write_parts(tmp_path / "in", [1000])
+    frame = write_parts(tmp_path / "in", [2000])
     found, _ = written(tmp_path / "in", tmp_path / "out.csv")
     assert found["outlier_reason"].notna().equals(found["outlier_flag"] == 1)
     same = found["outlier_reason"] == model().apply(frame).to_frame()["outlier_reason"]
@@ -91,7 +91,7 @@ def test_workers_share_one_file_and_write_the_same(tmp_path, monkeypatch, suffix
         content = (tmp_path / name / f"part-00{suffix}").read_bytes(), flagged.read_bytes()
         found.append((outcome, content, draw_sample(source, 50, 0, executor).frame.to_csv()))
     assert found[0] == found[1]
-    assert sent[:5] == [10, 2, 2, 4, 2]
+    assert sent[:3] == [10, 2, 8]
 
 
 def test_workers_find_the_same_faults_in_a_file_that_leaves_its_date_order_open(tmp_path):

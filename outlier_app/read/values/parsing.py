@@ -1,20 +1,18 @@
 """Parse every column of a table, with notes on what was assumed or failed."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from itertools import chain
 from typing import TypeVar
 
 import pandas as pd
 
 from outlier_app.arrays import Ints
-from outlier_app.kernels.threads import in_blocks
+from outlier_app.kernels.threads import map_items
 from outlier_app.notes import Note, Suggestion
 
 from ..names import unique_names
 from .column import ColumnParser
 from .spelling import CellCounts, Spelling
 
-_THREADED_ROWS = 20_000  # below this, threads cost more than they save
 _NOTED_ROWS = 100  # a note lists this many rows; Table.unparsed has them all
 _T = TypeVar("_T")
 
@@ -49,10 +47,7 @@ class Columns:
         )
 
     def _map(self, work: Callable[[str], _T], names: Collection[str]) -> dict[str, _T]:
-        listed = list(names)
-        step = 1 if self._rows >= _THREADED_ROWS else len(listed)
-        blocks = in_blocks(lambda a, b: list(map(work, listed[a:b])), len(listed), step)
-        return dict(zip(listed, chain.from_iterable(blocks), strict=True))
+        return dict(zip(names, map_items(work, list(names), self._rows), strict=True))
 
 
 def _notes(name: str, spelling: Spelling, parser: ColumnParser) -> Iterable[Note]:
