@@ -172,9 +172,16 @@ def score(size: float) -> None:
 def _jobs(path: str, series: str) -> dict[str, tuple[str, str, Callable[[], object]]]:
     """Each feature's input, command, and call in Python."""
     oa.analyze(path).save("saved.model")
-    oa.analyze(path, review=(review := f"{path}.review"))
+    first = oa.analyze(path, review=(review := f"{path}.review"))
+    assert first.review
+    first.review.correct(0, "units", 1)
     return {
         "score": (path, f"score {path} -o out.csv", lambda: oa.analyze(path).to_frame()),
+        "fit and save": (
+            path,
+            f"score {path} -o out.csv --save out.model",
+            lambda: oa.analyze(path).save("out.model"),
+        ),
         "apply": (
             path,
             f"apply saved.model {path} -o out.csv",
@@ -191,6 +198,11 @@ def _jobs(path: str, series: str) -> dict[str, tuple[str, str, Callable[[], obje
             path,
             f"score {path} -o out.csv --review {review}",
             lambda: oa.analyze(path, review=review).to_frame(),
+        ),
+        "review and clean": (
+            path,
+            f"score {path} -o out.csv --review {review} --cleaned cleaned.csv",
+            lambda: oa.analyze(path, review=review).cleaned("cleaned.csv"),
         ),
     }
 
@@ -234,6 +246,9 @@ def growth(size: float) -> None:
             "Rows of orders": (orders, scaled(100_000, size)),
             "Rows of series": (shops, scaled(30_000, size)),
             "Rows with gaps": (partial(measurements, gaps=0.2), scaled(10_000, size)),
+            "Rows of a ledger": (ledger, scaled(30_000, size)),
+            "Rows of a survey": (survey, scaled(10_000, size)),
+            "Columns with gaps": (partial(measurements, scaled(3_000, size), gaps=0.2), 30),
             "Columns": (partial(measurements, scaled(3_000, size)), 30),
         }
         for name, (make, count) in cases.items():

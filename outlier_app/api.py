@@ -8,7 +8,7 @@ from .model import Model
 from .read.formats.databases import as_database
 from .read.reading import read_table
 from .read.sources import load_table
-from .result import Result, run, unreviewed
+from .result import Result, run, run_reviewed, unreviewed
 from .review.kept_settings import Given
 from .settings import AUTOMATIC, Selection, Settings
 from .ui.notebook import Dashboard, show_table
@@ -59,13 +59,7 @@ def analyze(
     """
     given = Given.of(detector=None if detector is _AUTO else detector, **settings)
     data = as_database(data, Selection.of(table=table, query=query))
-    if review is not None or key is not AUTOMATIC:
-        from .review import routine  # slow to import
-
-        if review is not None:
-            return routine.recorded(routine.analyse(routine.open_match(data, review, key), given))
-        routine.check_no_key(key)
-    return unreviewed(run(data, given.settings))
+    return run_reviewed(data, review, key, given) or unreviewed(run(data, given.settings))
 
 
 def load_model(path: Path | str) -> Model:

@@ -24,7 +24,7 @@ from .ranking.scores import row_scores
 from .read.formats.databases import as_database
 from .read.percentages import percentage_forms, require_same_forms
 from .read.sources import Read, load_table, read_like
-from .result import Counts, Result
+from .result import Counts, Result, run_reviewed
 from .settings import AUTOMATIC, ReadOptions, Selection, Settings
 from .store import archive, schema
 from .table import Table
@@ -113,13 +113,8 @@ class Model:
         [False, True]
         """
         data = as_database(data, Selection.of(table=table, query=query))
-        if review is not None or key is not AUTOMATIC:
-            from .review import routine  # slow to import
-
-            if review is not None:
-                match = routine.open_match(data, review, key, model=self)
-                return routine.recorded(routine.reviewed(self._score(match.table), match))
-            routine.check_no_key(key)
+        if result := run_reviewed(data, review, key, self):
+            return result
         reader = partial(load_table, data, kinds=self.preparation.cell_types)
         return self._score(self.read(reader, ReadOptions()))
 

@@ -33,7 +33,7 @@ from .ranking.scores import cut_scores, row_scores
 from .read.earlier import MARKED, SCORED, STATUS, exported_columns
 from .read.sources import load_table
 from .series.panel import zone_of
-from .settings import Settings
+from .settings import AUTOMATIC, Settings
 from .store.marks import NO_MARK, Mark, verdicts_of
 from .table import Table
 from .top import parse_top
@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
     from .model import Model
+    from .review.kept_settings import Given
     from .review.reviewed import Review
 
 FINDING_COLUMNS = ("row", "column", "kind", "value", "expected", "strength", "sentence")
@@ -52,6 +53,19 @@ def run(data: Any, settings: Settings) -> "Result":
     settings.check()
     prepared = prepare(load_table(data), settings)
     return Result.of(prepared, settings, fit_checks(prepared, settings))
+
+
+def run_reviewed(
+    data: Any, review: Path | str | None, key: Any, by: "Given | Model"
+) -> "Result | None":
+    """The recorded run of a review, with these settings or this model. None without a review."""
+    if review is None:
+        if key is not None and key != AUTOMATIC:
+            raise InputError("A key tells a review which row is which: give `review` too.")
+        return None
+    from .review.routine import recorded_run  # slow to import
+
+    return recorded_run(data, review, key, by)
 
 
 def unreviewed(result: "Result") -> "Result":

@@ -11,7 +11,6 @@ from outlier_app.columns.category import COMMON_ROWS, Category
 from outlier_app.columns.cells import present
 from outlier_app.findings import Evidence
 from outlier_app.kernels.searching import count_below, padded
-from outlier_app.kernels.threads import map_items
 from outlier_app.prepare.preparation import Prepared
 from outlier_app.settings import Settings
 
@@ -41,6 +40,7 @@ class Dependencies(Check):
     key = "dependencies"
     stored = ("identifiers", "rules")
     finds = "a category that another column contradicts"
+    runs_aside = True
 
     identifiers: dict[str, Category]  # those that repeat, such as postcodes
     rules: list[Dependency]
@@ -68,13 +68,11 @@ class Dependencies(Check):
             else {}
         )
         codes = {name: check._codes(rows, name, edges[name], sample) + 1 for name in edges}
-
-        def tried(pair: tuple[str, str]) -> Dependency | None:
-            column, key = pair
-            return _dependency(key, column, edges[key], codes[key], codes[column])
-
-        pairs = [(column, key) for column in targets for key in names if key != column]
-        return cls(identifiers, list(filter(None, map_items(tried, pairs, len(sample) // 10))))
+        for column in targets:
+            for key in (name for name in names if name != column):
+                if rule := _dependency(key, column, edges[key], codes[key], codes[column]):
+                    check.rules.append(rule)
+        return check
 
     def find(self, rows: Prepared) -> Iterator[Evidence]:
         for rule in self.rules:

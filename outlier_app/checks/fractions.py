@@ -33,14 +33,14 @@ class Fractions(Check):
         sample, names = rows.sample(SAMPLE_ROWS), []
         for name in rows.preparation.numeric:
             values = present(rows.values[name][sample])
-            few = np.count_nonzero(values % 1) + 0.5 < RARE * np.count_nonzero(values)
+            few = np.count_nonzero(values != np.floor(values)) + 0.5 < RARE * np.count_nonzero(values)
             if few and len(np.unique(values)) <= MOST_LEVELS:
                 names.append(name)
         return cls(names)
 
     def find(self, rows: Prepared) -> Iterator[Evidence]:
         for name in self.names:
-            found = np.flatnonzero(rows.values[name] % 1 > 0)
+            found = np.flatnonzero(rows.values[name] > np.floor(rows.values[name]))
             yield Evidence(
                 "fraction", name, found, np.full(len(found), STRENGTH), np.full(len(found), np.nan)
             )

@@ -51,6 +51,7 @@ class Isolated(Check):
     stored = ("names", "normaliser", "detector", "centre", "reach", "group")
     finds = "lying apart from the other rows"
     stage = 4
+    runs_aside = True
 
     names: list[str]
     normaliser: Normaliser | None = None
@@ -180,17 +181,16 @@ def _far_group(matrix: Floats, names: list[str]) -> Group | None:
     fewest, most = (int(share * len(matrix)) for share in GROUP_SHARES)
     if (fewest := max(fewest, FEWEST_GROUP_ROWS)) > most:
         return None
-    clipped = matrix.clip(
-        *np.quantile(matrix, [fewest / len(matrix) / 2, 1 - fewest / len(matrix) / 2], axis=0)
-    )
+    ordered, share = np.sort(np.asfortranarray(matrix), axis=0), fewest / len(matrix) / 2
+    clipped = matrix.clip(*np.quantile(ordered, [share, 1 - share], axis=0))
     centred = clipped - clipped.mean(axis=0)
     main = centred[np.abs(centred).sum(axis=1).argmax()]
     for _ in range(8):  # power iteration
         main = centred.T @ (centred @ main)
         main /= np.linalg.norm(main) or 1
     best, widest = None, GROUP_GAP
-    for sign in (1, -1):
-        along = np.sort(sign * np.column_stack([matrix @ main, matrix]), axis=0)[::-1]
+    ordered = np.vstack([np.sort(matrix @ main), ordered.T]).T
+    for sign, along in (1, ordered[::-1]), (-1, -ordered):
         # The gap is taken over a few rows, so that a stray one in between does not close it.
         strays = len(matrix) // 500
         gaps = along[fewest - 1 : most] - along[fewest + strays : most + strays + 1]

@@ -21,6 +21,7 @@ EXPLAINING_ROWS = 1_000
 class WholeRow(Check):
     key = "whole_row"
     stored = ("detector",)
+    runs_aside = True
 
     detector: Detector
 

@@ -25,6 +25,8 @@ INTERRUPTED = 130
 
 def main() -> None:
     gc.set_threshold(50_000)  # tables are arrays, so little garbage comes of many new objects
+    # Once it has freed a block this large, glibc reuses smaller ones, and spares their page faults.
+    bytes(31 << 20)
     try:
         sys.exit(run(sys.argv[1:]))
     except Exception:

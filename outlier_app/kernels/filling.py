@@ -4,16 +4,19 @@ Each row takes a linear system: the covariance of its known columns, or in a tab
 than factors, the factors' gram over those columns, which gives the same by Woodbury's identity.
 """
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numba import types
+from numba.core import cgutils
 
 from outlier_app.arrays import Floats, Ints
 
 from .threads import kernel
+from .vector_code import LANES, VectorCode, aligned, intrinsic
 
 LANDMARK_REACH = 1.5  # in variances: how far an estimate may move to a landmark
-_TILE = 40  # rows; a power of two would put their systems on the same lines of the cache
+_WIDTH = LANES + 8  # of a tile: a power of two would put a system on few lines of the cache
 
 
 class Mixture(NamedTuple):
@@ -58,11 +61,12 @@ def expect_gaps(rows: Floats, mixture: Mixture, landmarks: Floats, farthest: flo
     known = columns - np.isnan(filled).sum(axis=1)
     sizes = np.full(len(rows), rank) if mixture.by_factors else known
     order, size = np.argsort(sizes), rank * (rank + 3) // 2
+    (tiles := aligned((2, size + 1, _WIDTH))).fill(1)
     spaces = (
-        np.empty((_TILE, 2, columns), np.uint64),
-        np.zeros(_TILE, np.uint64),
+        np.empty((LANES, 2, columns), np.uint64),
+        np.zeros(LANES, np.uint64),
         np.empty(size),
-        np.ones((2, size + 1, _TILE)),
+        tiles,
         np.empty((rank + 2, columns)),
     )
     floor = 1.0 if mixture.by_factors else float(mixture.noises.min())
@@ -104,7 +108,7 @@ def _fill(
     while start < len(rows):
         lanes, size = 0, sizes[start]
         packed, offsets = size * (size + 1) // 2, system[size * (size + 1) // 2 :]
-        while lanes < _TILE and start + lanes < len(rows) and sizes[start + lanes] == size:
+        while lanes < LANES and start + lanes < len(rows) and sizes[start + lanes] == size:
             count, row = 0, order[start + lanes]
             for column in range(columns):  # without a branch, which would be mispredicted
                 places[lanes, 0, count] = places[lanes, 1, column - count] = column
@@ -176,7 +180,7 @@ def _fill_row(
     factors, nearest, variances = system[rank * (rank + 1) // 2 :], by_gap[rank], by_gap[rank + 1]
     for a in range(rank - 1, -1, -1):  # back substitution
         lower = system[a * (a + 1) // 2 :]
-        factors[a] /= lower[a]
+        factors[a] *= lower[a]
         for b in range(a):
             factors[b] -= lower[b] * factors[a]
     # A gap's variance is at least its noise. Only where that is not enough is the rest needed.
@@ -204,7 +208,7 @@ def _fill_row(
                 own[gap] -= factor * by_gap[b, gap]
         pivot = lower[a]
         for gap in range(count):
-            own[gap] /= pivot
+            own[gap] *= pivot
             variances[gap] += sign * own[gap] * own[gap]
     for gap in range(count):
         move = nearest[gap] - row[gaps[gap]]
@@ -218,23 +222,17 @@ def _factorise(
 ) -> None:
     """Cholesky in place, which as one more row also solves for the offsets.
 
+    The diagonal holds reciprocals.
     Each cost gains the log of the determinant, and loses `sign` times the solution's square.
     """
     for a in range(rank + 1):
         first = a * (a + 1) // 2
         for b in range(a + 1 if a < rank else rank):
-            own, other = tile[first + b], b * (b + 1) // 2
-            for c in range(b):
-                left, right = tile[first + c], tile[other + c]
-                for lane in range(lanes):
-                    own[lane] -= left[lane] * right[lane]
-            pivots = tile[other + b]
+            _eliminate(tile, first, b * (b + 1) // 2, b)
             if a == b:  # a pivot below the floor is rounding
-                for lane in range(lanes):
-                    own[lane] = np.sqrt(own[lane] if own[lane] > floor else floor)
-            else:
-                for lane in range(lanes):
-                    own[lane] /= pivots[lane]
+                for lane in range(LANES):
+                    square = tile[first + b, lane]
+                    tile[first + b, lane] = 1 / np.sqrt(square if square > floor else floor)
     for lane in range(lanes):
         root = 1.0
         for a in range(rank):
@@ -242,5 +240,26 @@ def _factorise(
             costs[lane] -= sign * solution * solution
             root *= tile[a * (a + 3) // 2, lane]
             if not 1e-200 < root < 1e200 or a == rank - 1:  # logarithms are slow, so few are taken
-                costs[lane] += 2 * np.log(root)
+                costs[lane] -= 2 * np.log(root)
                 root = 1.0
+
+
+@intrinsic
+def _eliminate(typing: Any, tile: Any, first: Any, other: Any, column: Any) -> Any:
+    """One entry of the factor, in the row that begins at `first`, by the row at `other`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        code = VectorCode(context, builder, signature, arguments)
+        tile, first, other, column = code.arguments
+        total = code.zeros()
+        with cgutils.for_range(builder, column) as loop:
+            pair = (code.lanes(tile, builder.add(row, loop.index)) for row in (first, other))
+            code.add_product(total, *pair)
+        entry = builder.add(first, column)
+        left = builder.fsub(code.lanes(tile, entry), builder.load(total))
+        divided = builder.fmul(left, code.lanes(tile, builder.add(other, column)))
+        found = builder.select(builder.icmp_signed("==", first, other), left, divided)
+        builder.store(found, code.vector_pointer(tile, LANES, entry), align=8)
+        return context.get_dummy_value()
+
+    return types.void(tile, types.intp, types.intp, types.intp), generate

@@ -17,7 +17,7 @@ class ColumnSpread(NamedTuple):
 
     @classmethod
     def of(cls, X: Floats) -> Self:
-        median = np.median(X, axis=0)
+        median = np.median(np.sort(np.asfortranarray(X), axis=0), axis=0)  # sorting is the quicker
         clipped, limits = _winsorised(X - median)
         deviation = clipped.std(axis=0) * limits
         return cls(median, np.where(deviation > 0, deviation, 1.0))
@@ -36,7 +36,7 @@ def skewness(offsets: Floats) -> Floats:
 
 def usual_sizes(offsets: Floats, share: float = 0.75, default: float = 1.0) -> Floats:
     """A quantile of each column's absolute values. Zeros are left out, for sparse columns."""
-    sizes = np.sort(np.abs(offsets), axis=0)
+    sizes = np.sort(np.abs(offsets, order="F"), axis=0)
     zeros = (sizes == 0).sum(axis=0)
     places = zeros + np.floor((len(sizes) - 1 - zeros) * share).astype(np.int64)
     quantiles = sizes[places, np.arange(len(zeros))]

@@ -101,6 +101,8 @@ def recorded(result: Result) -> Result:
     return result
 
 
-def check_no_key(key: Any) -> None:
-    if key is not None and key != AUTOMATIC:
-        raise InputError("A key tells a review which row is which: give `review` too.")
+def recorded_run(source: Any, review: Path | str, key: Any, by: "Given | Model") -> Result:
+    if isinstance(by, Given):
+        return recorded(analyse(open_match(source, review, key), by))
+    match = open_match(source, review, key, model=by)
+    return recorded(reviewed(by.apply(match.table), match))
