@@ -252,8 +252,8 @@ def growth(size: float) -> None:
             "Columns": (partial(measurements, scaled(3_000, size)), 30),
         }
         for name, (make, count) in cases.items():
-            few = np.min([_stage_seconds(make(count)) for _ in range(2)], axis=0)
-            many = _stage_seconds(make(10 * count))
+            tables = make(count), make(10 * count)
+            few, many = (np.min([_stage_seconds(x) for _ in range(2)], axis=0) for x in tables)
             stages = zip(map(format_seconds, many), many / few, strict=True)
             yield [f"{name}: {count:,} to {10 * count:,}", *(f"{a} ({b:.1f}x)" for a, b in stages)]
 

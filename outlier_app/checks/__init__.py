@@ -1,10 +1,9 @@
 """The checks, one to a file. Each is fitted on a table, and then gives findings for any rows."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -17,10 +16,9 @@ from outlier_app.settings import Settings
 from .check import Check, expected_by
 from .whole_row import WholeRow
 
-LARGE_TABLE = 100_000  # cells, from which a slow check is worth a thread of its own
+LARGE_TABLE = 100_000  # cells, from which the detector is worth a thread of its own
 
 _Found = tuple[Check, list[Evidence]]
-_Step = TypeVar("_Step", Check, type[Check])
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,36 +48,30 @@ def fit_checks(rows: Prepared, settings: Settings) -> Checked:
         return check, list(check.find_in_training(remaining))
 
     with one_blas_thread() if rows.preparation.for_checks else nullcontext():
-        return _in_turn(fitted, chosen, rows)
+        return _in_turn([partial(fitted, each) for each in chosen], rows)
 
 
 def apply_checks(checks: tuple[Check, ...], rows: Prepared) -> Checked:
     def applied(check: Check, remaining: Prepared) -> _Found:
         return check, list(check.find(remaining))
 
-    return _in_turn(applied, checks, rows)
+    return _in_turn([partial(applied, each) for each in checks], rows)
 
 
-def _in_turn(
-    work: Callable[[_Step, Prepared], _Found], steps: Sequence[_Step], rows: Prepared
-) -> Checked:
-    """A check waits only for the earlier ones that hide cells, so a slow one may start early."""
+def _in_turn(steps: list[Callable[[Prepared], _Found]], rows: Prepared) -> Checked:
+    """The first step is the detector's. None waits for it, so it runs beside the others."""
+    done, remaining = [], rows
     is_large = rows.preparation.for_checks and rows.matrix.size >= LARGE_TABLE
-    waits_for = np.cumsum([False, *(each.hides_cells for each in steps)])
-    results: dict[int, Callable[[], _Found]] = {}
-    remaining = rows
-    with ExitStack() as running:
-        for at in sorted(range(len(steps)), key=lambda x: (waits_for[x], not steps[x].runs_aside)):
-            own, is_aside = partial(work, steps[at], remaining), is_large and steps[at].runs_aside
-            results[at] = running.enter_context(meanwhile(own, is_aside))
-            if steps[at].hides_cells:
-                remaining = _without_wrong_cells(remaining, results[at]()[1])
-        checks, found = zip(*(results[at]() for at in range(len(steps))), strict=True)
+    with meanwhile(partial(steps[0], rows), is_large) as by_detector:
+        for step in steps[1:]:
+            done.append(step(remaining))
+            remaining = _without_wrong_cells(remaining, *done[-1])
+        checks, found = zip(by_detector(), *done, strict=True)
     return _completed(checks, list(found), remaining, rows)
 
 
-def _without_wrong_cells(rows: Prepared, found: list[Evidence]) -> Prepared:
-    for each in found:
+def _without_wrong_cells(rows: Prepared, check: Check, found: list[Evidence]) -> Prepared:
+    for each in found if check.hides_cells else ():
         rows = (
             rows.without(each.column, each.rows)
             if each.column and each.column in rows.values

@@ -42,7 +42,6 @@ class Check(Registered):
     with_any_detector: ClassVar[bool] = False  # otherwise it runs under `auto` only
     stage: ClassVar[int] = 1  # checks run in this order
     hides_cells: ClassVar[bool] = False  # whether what it finds is a gap to later checks
-    runs_aside: ClassVar[bool] = False  # whether it is worth a thread; not if it hides cells
 
     @classmethod
     def applies_to(cls, rows: Prepared) -> bool:

@@ -40,7 +40,6 @@ class Dependencies(Check):
     key = "dependencies"
     stored = ("identifiers", "rules")
     finds = "a category that another column contradicts"
-    runs_aside = True
 
     identifiers: dict[str, Category]  # those that repeat, such as postcodes
     rules: list[Dependency]

@@ -51,7 +51,6 @@ class Isolated(Check):
     stored = ("names", "normaliser", "detector", "centre", "reach", "group")
     finds = "lying apart from the other rows"
     stage = 4
-    runs_aside = True
 
     names: list[str]
     normaliser: Normaliser | None = None

@@ -21,7 +21,6 @@ EXPLAINING_ROWS = 1_000
 class WholeRow(Check):
     key = "whole_row"
     stored = ("detector",)
-    runs_aside = True
 
     detector: Detector
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from outlier_app.arrays import Bools, Floats, Ints
+from outlier_app.kernels.threads import one_blas_thread
 from outlier_app.prepare.preparation import Preparation
 
 from .background import Background
@@ -32,6 +33,7 @@ class Peers:
 
 
 class PeerFinder:
+    @one_blas_thread()
     def __init__(self, preparation: Preparation, background: Background) -> None:
         self.background = background
         widths = [kind.width for kind in preparation.kinds.values()]

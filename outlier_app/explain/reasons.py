@@ -13,6 +13,7 @@ from outlier_app.columns.cells import present
 from outlier_app.columns.kind import Clause
 from outlier_app.detectors import Detector
 from outlier_app.findings import WHOLE_ROW, Finding
+from outlier_app.kernels.threads import one_blas_thread
 from outlier_app.phrases import listing
 from outlier_app.prepare.preparation import Prepared
 
@@ -154,7 +155,8 @@ class _Explainer:
 
     def explain(self, places: range) -> Iterator[Explanation]:
         points, known = self.taken.matrix[places], ~np.isnan(self.values[places])
-        peers = map(self.finder.find, points, known, self.rows[places.start : places.stop])
+        with one_blas_thread():
+            peers = list(map(self.finder.find, points, known, self.rows[places.start : places.stop]))
         altered = [
             Perturbations.of(*each, self.background, self.finder.source)
             for each in zip(points, known, peers, strict=True)

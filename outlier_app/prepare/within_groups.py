@@ -9,6 +9,7 @@ from scipy.special import chdtri
 
 from outlier_app.arrays import Floats, Ints
 from outlier_app.columns.scaling import LARGEST
+from outlier_app.kernels.threads import one_blas_thread
 
 from .pooling import Estimates, Pooled, sample_by_group
 
@@ -104,6 +105,7 @@ def _standardised(values: Floats, levels: Floats, spreads: Floats) -> Floats:
         return ((values - levels) / spreads).clip(-LARGEST, LARGEST)
 
 
+@one_blas_thread()
 def _whitening(standard: Floats, codes: Ints) -> Floats:
     """The symmetric kind (ZCA), under which each column stays closest to itself."""
     width = standard.shape[1]
