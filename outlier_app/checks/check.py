@@ -71,13 +71,17 @@ class Check(Registered):
     def sentence(self, cell: Cell, rows: Prepared) -> str:
         raise NotImplementedError
 
+    def sentences(self, cells: list[Cell], rows: Prepared) -> list[str]:
+        """For a check that would otherwise look other cells up one by one."""
+        return [self.sentence(each, rows) for each in cells]
+
     def findings(self, evidence: Evidence, chosen: Ints, rows: Prepared) -> Iterator[Finding]:
         """The records of the `chosen` entries of the evidence."""
         column, positions = evidence.column or "", evidence.rows[chosen]
         names = tuple(filter(None, (column, *evidence.beside)))
         written = {name: rows.table.written(name, positions) for name in names}
         quotes = {name: _quoted(written[name], name, column, positions, rows) for name in names}
-        kind = rows.preparation.kinds.get(column)
+        kind, cells = rows.preparation.kinds.get(column), []
         for at, (entry, row) in enumerate(zip(chosen.tolist(), positions.tolist(), strict=True)):
             expected, detail = (
                 _entry(each, entry) for each in (evidence.expected, evidence.details)
@@ -86,15 +90,18 @@ class Check(Registered):
             value = written[column][at] if column else None
             stated = f"{column} is {texts.pop(column, None) or 'empty'}"
             beside = {name: text for name, text in texts.items() if text}
-            cell = Cell(row, column, evidence.kind, value, expected, detail, stated, beside)
+            cells.append(Cell(row, column, evidence.kind, value, expected, detail, stated, beside))
+        sentences = self.sentences(cells, rows)
+        for entry, cell, sentence in zip(chosen.tolist(), cells, sentences, strict=True):
+            expected = cell.expected
             yield Finding(
-                row=row,
+                row=cell.row,
                 column=evidence.column,
                 kind=evidence.kind,
-                value=value,
+                value=cell.written,
                 expected=kind.cell(expected) if kind and isinstance(expected, float) else expected,
                 strength=float(evidence.strengths[entry]),
-                sentence=self.sentence(cell, rows),
+                sentence=sentence,
                 oddities=(f"{column}: {evidence.kind}" if column else evidence.kind,),
                 columns=names,
                 evidence=evidence,

@@ -33,7 +33,9 @@ class Fractions(Check):
         sample, names = rows.sample(SAMPLE_ROWS), []
         for name in rows.preparation.numeric:
             values = present(rows.values[name][sample])
-            few = np.count_nonzero(values != np.floor(values)) + 0.5 < RARE * np.count_nonzero(values)
+            few = np.count_nonzero(values != np.floor(values)) + 0.5 < RARE * np.count_nonzero(
+                values
+            )
             if few and len(np.unique(values)) <= MOST_LEVELS:
                 names.append(name)
         return cls(names)

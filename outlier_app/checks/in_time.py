@@ -16,7 +16,7 @@ from outlier_app.series.forecast import Forecast
 from outlier_app.series.panel import local_times, series_of
 from outlier_app.series.sizes import FLAGGED, Sizes
 from outlier_app.series.verdicts import Band, Verdicts, caution_in, judge, learn
-from outlier_app.series.wording import evidence_of, incident_of, moment_of, summary
+from outlier_app.series.wording import evidence_of, incident_of, moments_of, summary
 from outlier_app.settings import Settings
 
 from .check import Cell, Check, roughly
@@ -37,7 +37,7 @@ class InTime(Check):
 
     @classmethod
     def fit(cls, rows: Prepared, settings: Settings) -> Self:
-        learnt = list(learn(rows)) if rows.preparation.shape.measures else []
+        learnt = learn(rows) if rows.preparation.shape.measures else []
         return cls([each for each, _ in learnt], {each.column: own for each, own in learnt})
 
     def find(self, rows: Prepared) -> Iterator[Evidence]:
@@ -71,11 +71,15 @@ class InTime(Check):
             text = f"Allowed for a rhythm: {listing(names)}."
             yield Finding(row=None, kind="rhythm", strength=0, sentence=text)
 
-    def sentence(self, cell: Cell, rows: Prepared) -> str:
+    def sentences(self, cells: list[Cell], rows: Prepared) -> list[str]:
+        moments = moments_of(np.array([each.row for each in cells], np.int64), rows)
+        return [self._sentence(*each, rows) for each in zip(cells, moments, strict=True)]
+
+    def _sentence(self, cell: Cell, moment: str, rows: Prepared) -> str:
         incident = cell.detail
         if incident and incident.kind in (kinds.SHIFT, kinds.VARIABILITY, kinds.STUCK):
             return incident.sentence
-        text = f"{cell.stated}; {moment_of(cell.row, rows)}, expect about "
+        text = f"{cell.stated}; {moment}, expect about "
         if incident and cell.kind != incident.kind:
             meant = rows.preparation.kinds[cell.column].format(cell.expected)
             return f"{text}{meant}: a {cell.kind}, perhaps"

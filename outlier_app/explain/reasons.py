@@ -156,7 +156,9 @@ class _Explainer:
     def explain(self, places: range) -> Iterator[Explanation]:
         points, known = self.taken.matrix[places], ~np.isnan(self.values[places])
         with one_blas_thread():
-            peers = list(map(self.finder.find, points, known, self.rows[places.start : places.stop]))
+            peers = list(
+                map(self.finder.find, points, known, self.rows[places.start : places.stop])
+            )
         altered = [
             Perturbations.of(*each, self.background, self.finder.source)
             for each in zip(points, known, peers, strict=True)

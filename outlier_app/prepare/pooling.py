@@ -121,7 +121,8 @@ def explained_share(codes: Floats | Ints, residuals: Floats) -> float:
     """Of the variance, by the categories, and adjusted for their number."""
     groups = np.fmax(codes + 1, 0).astype(np.int64)
     counts, centred = np.bincount(groups), residuals - residuals.mean()
-    share = (np.bincount(groups, centred) ** 2 / counts.clip(1)).sum() / (centred @ centred or 1)
+    total = (centred * centred).sum()  # a product would wake the threads of BLAS
+    share = (np.bincount(groups, centred) ** 2 / counts.clip(1)).sum() / (total or 1)
     return 1 - (1 - share) * (len(codes) - 1) / max(len(codes) - np.count_nonzero(counts), 1)
 
 

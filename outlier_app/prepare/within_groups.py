@@ -9,7 +9,7 @@ from scipy.special import chdtri
 
 from outlier_app.arrays import Floats, Ints
 from outlier_app.columns.scaling import LARGEST
-from outlier_app.kernels.threads import one_blas_thread
+from outlier_app.kernels.threads import map_items, one_blas_thread
 
 from .pooling import Estimates, Pooled, sample_by_group
 
@@ -39,11 +39,12 @@ class WithinGroups:
         """`zeros` has the columns to adjust, and where each has its zero."""
         sample = sample_by_group(codes, SAMPLE_CELLS // max(len(zeros), 1))
         matrix, codes = matrix[sample], codes[sample]
-        fits = {
-            column: pooled
-            for column, zero in zeros.items()
-            if (pooled := Pooled.of(Estimates.of(codes, matrix[:, column], groups), zero))
-        }
+
+        def fit_one(column: int) -> Pooled | None:
+            return Pooled.of(Estimates.of(codes, matrix[:, column], groups), zeros[column])
+
+        tried = zip(zeros, map_items(fit_one, list(zeros), len(codes) // 5), strict=True)
+        fits = {column: pooled for column, pooled in tried if pooled}
         levels, spreads = np.empty((2, groups + 1, len(fits)))
         for at, each in enumerate(fits.values()):
             levels[:, at] = each.levels

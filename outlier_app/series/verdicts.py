@@ -10,6 +10,7 @@ import pandas as pd
 from outlier_app.arrays import Floats, Ints
 from outlier_app.columns.cells import sample_of
 from outlier_app.kernels.running import SLACK, follow
+from outlier_app.kernels.threads import map_items
 from outlier_app.predict.profile import precision
 from outlier_app.prepare.preparation import Prepared
 
@@ -47,16 +48,17 @@ class Verdicts(NamedTuple):
     episodes: list[Episode]
 
 
-def learn(rows: Prepared) -> Iterator[tuple[Forecast, Verdicts]]:
+def learn(rows: Prepared) -> list[tuple[Forecast, Verdicts]]:
     """For each measure of the training rows, which are judged by later rows as well."""
     shape, whole = rows.preparation.shape, Panel.of(rows)
     small = np.flatnonzero(series_of(rows)[0] == whole.count)
     by_category = _category_cycles(rows)
     caution = caution_in(rows)
-    for column in (name for name in shape.measures if name in rows.preparation.numeric):
+
+    def learnt(column: str) -> tuple[Forecast, Verdicts] | None:
         panel = whole.take(~np.isnan(rows.values[column][whole.rows]))
         if len(panel) < FEWEST_POINTS:
-            continue
+            return None
         cycles = [*(calendar_cycles(panel) if shape.dated else ()), *by_category]
         values = rows.values[column][panel.rows]
         categories = _categories(by_category, rows, panel.rows)
@@ -72,7 +74,10 @@ def learn(rows: Prepared) -> Iterator[tuple[Forecast, Verdicts]]:
         clear = (at for at in found.episodes if at.strength >= caution or at.kind == STUCK)
         joined = join_neighbours(clear, shape.step)
         episodes += without_habits(joined, rows.values[column], panel)
-        yield forecast, Verdicts(band, ratios, episodes)
+        return forecast, Verdicts(band, ratios, episodes)
+
+    columns = [name for name in shape.measures if name in rows.preparation.numeric]
+    return list(filter(None, map_items(learnt, columns, len(whole) // 5, "Following the series")))
 
 
 def judge(forecast: Forecast, rows: Prepared, positions: Ints, runs: bool = True) -> Verdicts:

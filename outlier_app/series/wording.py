@@ -54,23 +54,27 @@ def incident_of(episode: Episode, column: str, rows: Prepared) -> Incident:
 
 def zone_offsets(positions: Ints, rows: Prepared) -> list[int]:
     """At the first and the last of these rows. An incident's times are given as the table's are."""
+    times = rows.values[rows.preparation.shape.time or ""][positions]
+    return _offsets(positions[[times.argmin(), times.argmax()]], rows)
+
+
+def _offsets(positions: Ints, rows: Prepared) -> list[int]:
     if not (shape := rows.preparation.shape).dated:
-        return [0, 0]
-    times = rows.values[shape.time or ""][positions]
-    cells = rows.table.written(shape.time or "", positions[[times.argmin(), times.argmax()]])
-    return [zone_offset(each or "") for each in cells]
+        return [0] * len(positions)
+    return [zone_offset(each or "") for each in rows.table.written(shape.time or "", positions)]
 
 
 def group_name(row: int, rows: Prepared) -> str:
     return f'"{rows.table.written(rows.preparation.shape.group or "", np.array([row]))[0]}"'
 
 
-def moment_of(row: int, rows: Prepared) -> str:
+def moments_of(positions: Ints, rows: Prepared) -> list[str]:
     """Such as 'for shop "north" on 2024-03-01'."""
-    shape = rows.preparation.shape
-    whose = f"for {shape.group} {group_name(row, rows)} " if shape.group else ""
-    time = rows.values[shape.time or ""][row] + zone_offsets(np.array([row]), rows)[0]
-    return whose + period(time, time, rows)
+    shape, whose = rows.preparation.shape, [""] * len(positions)
+    if shape.group:
+        whose = [f'for {shape.group} "{x}" ' for x in rows.table.written(shape.group, positions)]
+    times = rows.values[shape.time or ""][positions] + _offsets(positions, rows)
+    return [own + period(time, time, rows) for own, time in zip(whose, times.tolist(), strict=True)]
 
 
 def summary(incident: Incident, rows: Prepared) -> str:
