@@ -8,13 +8,41 @@
     Object.assign(document.body.dataset, { zoomed, explaining });
   });
 
-  Object.assign(oa.callbacks, {
-    pointClicked(click) {
-      if (oa.picturesOnMap()) return; // a point may lie hidden under the one that was clicked
-      const row = click?.points[0]?.customdata?.[0];
-      if (row) document.body.dataset.rowOpen = true;
-      if (row && onExplore()) oa.setView({ selected: row - 1 });
+  // Plotly has no way to move one point without drawing all of them again.
+  oa.on("reply", ({ ring }) => {
+    const { data = [] } = (ring && window.dash_component_api.getLayout("plot").props.figure) || {};
+    const at = data.findIndex(({ name }) => name === "Selected");
+    if (at < 0) return;
+    const [plot, [x, y]] = [graph("plot"), ring];
+    Object.assign(data[at], { x: [x], y: [y] });
+    if (plot?.data?.[at] !== data[at]) return; // it is yet to be drawn
+    Object.assign(plot._fullData[at], { x: [x], y: [y] });
+    const { xaxis, yaxis } = plot._fullLayout;
+    const point = Object.assign(plot.calcdata[at][0], { x, y });
+    const node = [...plot.querySelectorAll(".scatterlayer .point:only-child")].find((each) => each.__data__ === point);
+    node?.setAttribute("transform", `translate(${xaxis.c2p(x)},${yaxis.c2p(y)})`);
+  });
+
+  function pointClicked({ points: [point] }) {
+    if (oa.picturesOnMap()) return; // a point may lie hidden under the one that was clicked
+    const row = point?.fullData.customdata?.[point.pointNumber]?.[0];
+    if (row && onExplore()) oa.actions.chooseRow(row - 1);
+  }
+
+  // Straight from Plotly, as Dash would pass the click on some frames later.
+  const listening = new WeakSet();
+  document.addEventListener(
+    "pointerdown",
+    ({ target }) => {
+      const plot = target.closest?.("#plot .js-plotly-plot");
+      if (!plot?.on || listening.has(plot)) return;
+      listening.add(plot);
+      plot.on("plotly_click", pointClicked);
     },
+    true,
+  );
+
+  Object.assign(oa.callbacks, {
     zoomed(change) {
       if (!onExplore() || !Object.keys(change ?? {}).some((name) => /^[xy]axis\.range/.test(name))) return;
       const { xaxis, yaxis, uirevision } = graph("plot")._fullLayout;

@@ -40,6 +40,10 @@ class GridState(Message):
     sort_model: list[SortOrder] = []
     filter_model: dict[str, dict[str, Any]] = {}
 
+    @property
+    def sorting(self) -> list[tuple[str, str]]:
+        return [(by.col_id, by.sort) for by in self.sort_model]
+
 
 class RowsRequest(GridState):
     listing: str
@@ -131,6 +135,7 @@ class PageRequest(Sender):
     sent: dict[str, str] = {}
     cancelled: list[str] = []  # names of jobs
     retry: bool = False
+    polling: bool = False  # whether it only asks again, with nothing new from the user
     trial: str | None = None  # a query to go to, if it gives a result
 
 
@@ -147,6 +152,7 @@ class Reply(Message):
     sent: dict[str, str]  # a key for what each part now shows
     good: str | None  # the last query that gave a result
     stale: bool = False  # whether the result on screen is an earlier one
+    learning: bool = False  # whether all that it lacks is the re-ranking after the latest marks
     again: bool = False  # whether the page should ask again
     address: str | None = None  # what is shown, where that is to replace the query
     trial: Trial | None = None  # once it has ended
@@ -158,6 +164,7 @@ class Reply(Message):
     remedies: Remedies = []
     download: str | None = None
     listing: str | None = None  # the key of the grid's rows
+    first_rows: dict[str, Any] | None = None  # of a listing that is new to the page
     album: ShownAlbum | None = None  # if the rows have pictures
     picture_map: bool = False  # whether the browser is to draw the map's points itself
     selected: dict[Literal["row", "index"], int | None] = {}  # in the table, and in the grid
@@ -166,6 +173,7 @@ class Reply(Message):
     table: str | None = None  # with `query`, what a `MarkChange` names
     query: str = ""
     marks: Marks | None = None  # if they have changed
+    ring: tuple[float, float] | None = None  # where on the map the selected row is
     zoom_key: str | None = None
     zoomed: bool = False
     selectable: bool = False

@@ -1,6 +1,8 @@
 """The ranked table, together with assets/grid.js."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import dash_ag_grid as dag
@@ -17,6 +19,8 @@ from ..update import Update, key_of
 from .listing import BLOCK_ROWS, Listing
 from .page import changing
 
+COLUMNS_IN_VIEW = 15
+
 
 def ranking_grid() -> Component:
     grid = dag.AgGrid(
@@ -29,7 +33,7 @@ def ranking_grid() -> Component:
             "maxBlocksInCache": 20,
             # Dash's wrapper never returns the one that it takes before grid.js connects.
             "maxConcurrentDatasourceRequests": 3,
-            "blockLoadDebounceMillis": 20,
+            "rowBuffer": 2,
             "rowHeight": 28,
             "headerHeight": 30,
             "rowSelection": {"mode": "singleRow", "checkboxes": False},
@@ -49,7 +53,10 @@ def list_rows(update: Update, function: Callable[..., Listing], *args: object) -
     listing = cache.remember(key, lambda: function(*args))
     definitions = [column.definition(name) for name, column in listing.columns.items()]
     update.show("ranking.columnDefs", definitions)
-    return _arranged(cache, key, listing, update.view.grid)
+    rows = _arranged(cache, key, listing, update.view.grid)
+    if update.changed("listing", update.reply.listing):
+        update.reply.first_rows = _block(listing, rows, 0)
+    return rows
 
 
 def highlight_row(update: Update, listed: Ints, row: int) -> None:
@@ -62,12 +69,26 @@ def block_of_rows(cache: Cache, browser: Browser, request: RowsRequest) -> dict[
         listing = cache.get(key := ("listing", browser, request.listing))
     except KeyError:
         return {"expired": True}
-    rows = _arranged(cache, key, listing, request)
-    return {"rows": listing.block(rows[request.start_row :][:BLOCK_ROWS]), "count": len(rows)}
+    if request.start_row or not request.sort_model:
+        return _block(listing, _arranged(cache, key, listing, request), request.start_row)
+    rows = _arranged(cache, key, listing, GridState(filter_model=request.filter_model))
+    first = replace(listing, order=rows).leading(request.sorting, BLOCK_ROWS)
+    return _block(listing, first, 0) | {"count": len(rows)}
+
+
+def sorting_steps(update: Update) -> list[Callable[[], object]]:
+    """After these, the first sort or filter of a column in view is as quick as a later one."""
+    listing = update.services.cache.get(("listing", update.browser, update.reply.listing))
+    own = [each for each in listing.columns.values() if each.written][:COLUMNS_IN_VIEW]
+    return [partial(each.levels, listing.length) for each in own]
+
+
+def _block(listing: Listing, rows: Ints, start: int) -> dict[str, Any]:
+    return {"rows": listing.block(rows[start:][:BLOCK_ROWS]), "count": len(rows)}
 
 
 def _arranged(cache: Cache, key: object, listing: Listing, grid: GridState) -> Ints:
-    sorting, filters = [(by.col_id, by.sort) for by in grid.sort_model], grid.filter_model
+    sorting, filters = grid.sorting, grid.filter_model
     if not sorting and not filters:
         return listing.order
     return cache.remember(key_of(key, sorting, filters), lambda: listing.arranged(sorting, filters))

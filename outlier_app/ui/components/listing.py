@@ -2,9 +2,10 @@
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,46 @@ _NUMBER_FILTERS = ["greaterThan", "lessThan", "inRange", "equals", "notEqual", "
 _TEXT_FILTERS = ["contains", "notContains", "equals", "startsWith", "blank", "notBlank"]
 
 
+class Levels:
+    """A column's distinct values in order. With them, a million rows sort or filter in a moment."""
+
+    def __init__(self, cells: pd.Series) -> None:
+        places, distinct = pd.factorize(
+            cells.astype("str") if cells.dtype == object else cells, True
+        )
+        self.count = len(distinct)
+        self.places = np.where(places < 0, self.count, places).astype(np.int32)  # gaps come last
+        if cells.dtype.kind not in "fiu":  # numbers are filtered as they are
+            texts = pd.Series(distinct).astype("str").str.lower()
+            self.texts = texts.reindex(range(self.count + 1), fill_value="")
+
+    def sorted(self, rows: Ints, ascending: bool) -> Ints:
+        """Gaps come last either way, and equal cells keep their order."""
+        keys, bits = self._keys(rows, ascending).astype(np.int64), len(rows).bit_length()
+        keys <<= bits
+        keys |= np.arange(len(rows))
+        keys.sort()
+        keys &= (1 << bits) - 1
+        return rows.take(keys)
+
+    def leading(self, rows: Ints, ascending: bool, count: int) -> Ints:
+        """Those that may be among the first `count` once sorted."""
+        if len(rows) <= count:
+            return rows
+        keys = self._keys(rows, ascending)
+        return rows[keys <= np.partition(keys, count)[count]]
+
+    def _keys(self, rows: Ints, ascending: bool) -> np.ndarray:
+        places = self.places.take(rows)
+        if not ascending:
+            np.subtract(self.count - 1, places, out=places, where=places < self.count)
+        return places
+
+
+# By column. They outlast a listing, which each mark makes anew.
+_LEVELS: WeakKeyDictionary[Table, dict[str, Levels]] = WeakKeyDictionary()
+
+
 @dataclass(frozen=True)
 class GridColumn:
     """`values` has one value for each of the table's rows, or is a text for a few of them."""
@@ -38,6 +79,7 @@ class GridColumn:
     options: Mapping[str, Any] = field(default_factory=dict)  # more of AG Grid's column definition
     longest: int = LONGEST_OWN_CELL
     written: Callable[[Ints], list[str | None]] | None = None  # the cells as the file has them
+    known_levels: dict[str, Levels] = field(default_factory=dict)  # by header
 
     @property
     def numeric(self) -> bool:
@@ -46,7 +88,15 @@ class GridColumn:
     def at(self, rows: Ints) -> pd.Series:
         if isinstance(self.values, Mapping):
             return pd.Series(self.values, dtype="str").reindex(rows).reset_index(drop=True)
-        return pd.Series(self.values, copy=False).iloc[rows].reset_index(drop=True)
+        cells = self.values.array if isinstance(self.values, pd.Series) else self.values
+        return pd.Series(cells.take(rows), copy=False)
+
+    def levels(self, rows: int) -> Levels:
+        """`rows` is the length of the table."""
+        if self.header not in self.known_levels:
+            cells = self.at(np.arange(rows)) if isinstance(self.values, Mapping) else self.values
+            self.known_levels[self.header] = Levels(pd.Series(cells, copy=False))
+        return self.known_levels[self.header]
 
     def shown(self, rows: Ints) -> list[Any]:
         """A cell that could not be read is a gap to the filters, and is shown as it was written."""
@@ -62,6 +112,7 @@ class GridColumn:
             "maxNumConditions": 1,
             "inRangeInclusive": True,
             "buttons": ["reset"],
+            "debounceMs": 0,
         }
         definition = {
             "field": name,
@@ -82,19 +133,28 @@ class Listing:
     order: Ints  # the rows to list, before the user sorts or filters
     extras: Callable[[int], Mapping[str, Any]] | None = None  # more of a row's data, for renderers
 
+    @cached_property
+    def length(self) -> int:
+        """Of the table."""
+        return max(len(each.values) for each in self.columns.values())
+
     def arranged(self, sorting: Sequence[tuple[str, str]], filters: Mapping[str, Any]) -> Ints:
         rows = self.order
         for name, condition in filters.items():
             if name in self.columns:
-                rows = rows[_passes(self.columns[name], rows, condition)]
+                rows = rows[_passes(self.columns[name], self.length, condition).take(rows)]
         for name, direction in reversed(sorting):
             if column := self.columns.get(name):
-                values = column.at(rows)
-                if values.dtype == object:
-                    values = values.astype("str")
-                ascending = direction == "asc"
-                rows = rows[values.sort_values(ascending=ascending, kind="stable").index]
+                rows = column.levels(self.length).sorted(rows, direction == "asc")
         return rows
+
+    def leading(self, sorting: Sequence[tuple[str, str]], count: int) -> Ints:
+        """The first rows in that order, without sorting all the others."""
+        rows = self.order
+        for name, direction in sorting[:1]:
+            if column := self.columns.get(name):
+                rows = column.levels(self.length).leading(rows, direction == "asc", count)
+        return replace(self, order=rows).arranged(sorting, {})[:count]
 
     def block(self, rows: Ints) -> list[dict[str, Any]]:
         """Each row's `id` is its position in the table."""
@@ -115,24 +175,28 @@ def reason_column(sentences: pd.Series | None) -> GridColumn:
 def table_columns(table: Table, first: Sequence[str] = ()) -> dict[str, GridColumn]:
     """The user's own columns, under field names that AG Grid cannot mistake for paths."""
     names = [*dict.fromkeys([*first, *table.frame.columns])][:MOST_TABLE_COLUMNS]
+    levels = _LEVELS.setdefault(table, {})
     return {
         f"c{table.frame.columns.get_loc(name)}": GridColumn(
-            name, table.frame[name], {}, LONGEST_CELL, partial(table.written, name)
+            name, table.frame[name], {}, LONGEST_CELL, partial(table.written, name), levels
         )
         for name in names
     }
 
 
-def _passes(column: GridColumn, rows: Ints, condition: Mapping[str, Any]) -> Bools:
-    values, kind = column.at(rows), condition.get("type")
+def _passes(column: GridColumn, length: int, condition: Mapping[str, Any]) -> Bools:
+    """For each of the table's rows."""
+    kind = condition.get("type")
     wanted: Any = condition.get("filter")
-    if not column.numeric:
-        values, wanted = values.astype("str").fillna("").str.lower(), str(wanted).lower()
+    if column.numeric:
+        values = pd.Series(column.values, copy=False)
+    else:
+        values, wanted = column.levels(length).texts, str(wanted).lower()
     if kind in ("blank", "notBlank"):
         blank = values.isna() if column.numeric else values == ""
         passes = blank if kind == "blank" else ~blank
     elif column.numeric != (condition.get("filterType") == "number"):
-        return np.ones(len(rows), bool)  # left over from another table
+        return np.ones(length, bool)  # left over from another table
     elif kind == "inRange":
         passes = values.between(wanted, condition["filterTo"])
     elif kind == "startsWith":
@@ -141,7 +205,8 @@ def _passes(column: GridColumn, rows: Ints, condition: Mapping[str, Any]) -> Boo
         passes = values.str.contains(wanted, regex=False) == (kind == "contains")
     else:
         passes = _COMPARISONS[str(kind)](values, wanted)
-    return passes.to_numpy(bool, na_value=False)
+    passing = passes.to_numpy(bool, na_value=False)
+    return passing if column.numeric else passing.take(column.levels(length).places)
 
 
 def cell_value(value: Any, longest: int = LONGEST_CELL) -> Any:

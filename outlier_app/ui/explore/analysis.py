@@ -4,9 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from outlier_app.arrays import Floats
 from outlier_app.errors import InputError
 from outlier_app.jobs.runner import Interrupted, Task
+from outlier_app.jobs.work import applied, ranked, ranked_like
 from outlier_app.model import Model
 from outlier_app.ranking.refining import refined_scores
 from outlier_app.result import Result
@@ -26,13 +29,15 @@ from ..steps import (
     dataset_key,
     is_large,
     model_of,
-    ranked,
     reading_task,
     sources_of,
     table_of,
 )
 from ..update import Update, key_of
 from .time_view import timed_rows
+
+# Each verdict replaces this job, and would otherwise cost a new worker.
+LEARNING_GRACE_SECONDS = 3.0
 
 
 def load_analysis(update: Update) -> Analysis | Data:
@@ -83,15 +88,21 @@ def _with_marks(update: Update, analysis: Analysis, review: Review) -> Analysis:
     if ranks_anew and (verdicts := verdicts_of(review.marks)):
         task = update.key("refined", key if analysis.applied else analysis.fit_key, of_verdicts)
         work = partial(refined_scores, first.matrix, first.scores, verdicts, first.settings.seed)
-        scores = update.want(Task(task, work, "Learning from your marks", heavy=analysis.large))
+        if update.changed("verdicts", task) and analysis.large:  # the verdict is shown first
+            scores, update.reply.again = update.cached(task), True
+        else:
+            stage = "Learning from your marks"
+            scores = update.want(Task(task, work, stage, analysis.large, LEARNING_GRACE_SECONDS))
         last = update.key("last refined", first, update.browser)
         if scores is None:
+            update.reply.learning = not update.reply.stale
             update.reply.stale = True  # so that an export waits for the new ranking
             scores = update.register(*update.cached(last) or ("", None))
         else:
             update.services.cache.put(last, (task, scores))
-    marked = partial(_marked, first, scores, review.marks)
-    result = update.remember(update.key("marked", first, scores, of_marks), marked)
+    ranking = first if scores is None else update.compute(_reranked, first, scores)
+    marked = partial(_marked, ranking, review.marks)
+    result = update.remember(update.key("marked", ranking, of_marks), marked)
     key = key if scores is None else update.key(first, scores)
     return replace(analysis, result=result, key=key, review=review)
 
@@ -103,11 +114,18 @@ def _keys(review: Review) -> tuple[str, str]:
 
 
 def _pinned(review: Review) -> Result:
-    return ranked(replace(review.result, review=None))
+    result, before = replace(review.result, review=None), review.first.order
+    # Few rows have moved, and the stable sort is quick on what is nearly in order.
+    vars(result)["order"] = before[np.argsort(-result.scores[before], kind="stable")]
+    return ranked(result)
 
 
-def _marked(first: Result, scores: Floats | None, marks: Mapping[int, Mark]) -> Result:
-    return ranked(replace(first, marks=marks) if scores is None else first.reranked(scores, marks))
+def _reranked(first: Result, scores: Floats) -> Result:
+    return ranked(first.reranked(scores, {}))
+
+
+def _marked(ranking: Result, marks: Mapping[int, Mark]) -> Result:
+    return ranked_like(replace(ranking, marks=marks), ranking)
 
 
 def _with_new_file(update: Update, analysis: Analysis) -> Analysis:
@@ -120,13 +138,9 @@ def _with_new_file(update: Update, analysis: Analysis) -> Analysis:
 
 
 def _scored(update: Update, model: Model, table: Table) -> Result:
-    key, work = update.key("scored", model, table), partial(_apply, model, table)
+    key, work = update.key("scored", model, table), partial(applied, model, table)
     heavy = is_large(table) or model.preparation.plain != model.preparation.scored
     result = update.need(Task(key, work, f"Scoring {table.name}", heavy=heavy))
     for name in ("table", "prepared", "matrix"):  # the worker's copies have no keys of their own
         update.register(f"{key} {name}", getattr(result, name))
     return result
-
-
-def _apply(model: Model, table: Table) -> Result:
-    return ranked(model.apply(table))

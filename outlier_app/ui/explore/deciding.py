@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from outlier_app.arrays import Ints
 from outlier_app.errors import InputError
 from outlier_app.figures.patterns import OTHERS, in_pattern
 from outlier_app.findings import WHOLE_ROW, Finding
+from outlier_app.jobs.reasons import column_pattern
 from outlier_app.jobs.runner import Pending
 from outlier_app.review.corrections import proposed_values
 from outlier_app.review.reviewed import Review
@@ -16,7 +18,6 @@ from outlier_app.review.standing import Pattern
 from outlier_app.store.marks import NO_MARK
 
 from ..browser import Browser
-from ..reasons import column_pattern
 from ..reviews import method_of, review_of
 from ..services import Services
 from ..state import MarkChange, PageRequest
@@ -80,6 +81,12 @@ def listed_findings(review: Review, rows: Iterable[int], pattern: str) -> list[F
     return [each for each in found if pattern in ("", OTHERS) or _is_listed(each, pattern)]
 
 
+def correctable(review: Review, findings: Iterable[Finding]) -> list[Finding]:
+    """Those on a cell. Another file name would not mend a picture."""
+    pictures = review.first.prepared.pictures
+    return [each for each in findings if each.column and each.column not in pictures]
+
+
 def _is_listed(finding: Finding, pattern: str) -> bool:
     if finding.kind == WHOLE_ROW and any(oddity in pattern for oddity in finding.oddities):
         return True
@@ -99,7 +106,7 @@ def _correct(review: Review, rows: list[int], change: MarkChange) -> None:
             raise InputError("No value is proposed there.")
         review.set_cells("accept", values)
         return
-    cells = [(each.row or 0, each.column) for each in findings if each.column]
+    cells = [(each.row or 0, each.column or "") for each in correctable(review, findings)]
     if change.rows is None:
         cells = [(change.row, change.column)] if change.column else cells[:1]
     if not cells or any(column not in review.match.hashes.cells for _, column in cells):
@@ -117,7 +124,7 @@ def _review_on_screen(services: Services, browser: Browser, change: MarkChange) 
                 raise InputError("The table has changed since it was shown.")
             review = review_of(update, found, wait=True)
             assert review is not None
-            return review
+            return replace(review, only_stores=True)
 
 
 def _held_rows(services: Services, browser: Browser, key: str) -> list[int]:
