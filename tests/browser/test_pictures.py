@@ -147,8 +147,18 @@ def test_thumbnails_lie_on_their_points_and_fill_in_as_one_zooms(tab, photos, tm
     page.wait_for_selector("[data-zoomed=true]")
     assert set(tab.settle().page.locator(".on-map img").evaluate_all(rows)) - before
 
+    corner = page.locator("#plot").bounding_box()
+    spots = [centre(each) for each in loaded(tab, ".on-map:not(.current) img").all()]
     saved = np.asarray(Image.open(tab.press("Export").download("PNG").path()).convert("RGB"))
-    assert (np.ptp(saved, axis=2) > 40).mean() > 0.02
+    inside = [
+        (x, y)
+        for x, y in spots
+        if 0 < y - area["y"] < area["height"] and 0 < x - area["x"] < area["width"]
+    ]
+    assert len(inside) > 1
+    for x, y in inside:  # each thumbnail is saved where it is shown, at twice the size
+        across, down = round(2 * (x - corner["x"])), round(2 * (y - corner["y"]))
+        assert saved[down - 20 : down + 20, across - 20 : across + 20].std() > 15
 
 
 def test_free_text_is_scored_on_request_and_shown_beside_its_like(tab, tmp_path):
