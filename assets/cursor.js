@@ -25,6 +25,7 @@
   /** The rows that the list has loaded, in its order. */
   function loadedRows() {
     const rows = [];
+    if (!oa.gallery() && oa.gridIsOutdated()) return rows;
     list()?.forEachNode(({ data, rowIndex }) => data && rows.push({ row: data.id, index: rowIndex }));
     return rows.sort((a, b) => a.index - b.index);
   }

@@ -64,6 +64,7 @@
   let restoring = null;
   let navigating = false;
   let narrowed = false;
+  let outdated = false; // whether the grid still holds the rows from before it was narrowed
   let early = null; // the first block of rows, and the request that it answers
 
   function highlight() {
@@ -86,10 +87,12 @@
       const fitting = JSON.stringify([asked.sortModel, asked.filterModel]) === JSON.stringify(now);
       if (reply.firstRows && fitting) loadEarly(reply.firstRows);
       // An empty grid has no block to refresh, so it is told that rows may exist again.
-      // And once the list is narrowed, no key may move on within the last one.
-      if (api.getDisplayedRowCount() && !narrowed) api.refreshInfiniteCache();
+      // Of a list that is narrowed, only a first block stays on screen until the new one is drawn.
+      let beyond = false;
+      api.forEachNode(({ rowIndex }) => (beyond ||= rowIndex >= api.getGridOption("cacheBlockSize")));
+      [outdated, narrowed] = [outdated || narrowed, false];
+      if (api.getDisplayedRowCount() && !(outdated && beyond)) api.refreshInfiniteCache();
       else api.purgeInfiniteCache();
-      narrowed = false;
     }
     highlight();
     const { row, index } = reply.selected ?? {};
@@ -134,6 +137,7 @@
     if (!listing) return successCallback([], 0);
     const request = requestFor(startRow, sortModel, filterModel);
     const block = await (early?.request === JSON.stringify(request) ? early.block : load(request));
+    if (block.rows && request.listing === listing) outdated = false;
     if (block.rows) return successCallback(block.rows, block.count);
     failCallback();
     if (block.expired) {
@@ -191,11 +195,12 @@
   });
 
   oa.grid = () => api;
+  oa.gridIsOutdated = () => outdated;
   oa.on("reply", update);
   oa.on("view", highlight);
   oa.on("narrowed", () => (narrowed = true));
   for (const name of ["marked", "marks"]) oa.on(name, () => api?.refreshCells({ columns: ["mark"], force: true }));
-  oa.on("leaving", () => ([api, listing, shown] = [null, undefined, {}]));
+  oa.on("leaving", () => ([api, listing, shown, outdated] = [null, undefined, {}, false]));
   oa.on("address", (changed) => {
     if (!changed.some((name) => COLUMNS_CHANGE_WITH.includes(name))) return;
     delete oa.view.grid;

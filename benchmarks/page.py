@@ -29,6 +29,7 @@ from .whole_jobs import ROOT, SHAPES, scaled
 
 SMALL_ROWS = 1_000
 REPEATS = 4
+PATIENCE_MILLISECONDS = 40_000
 REST_MILLISECONDS = 250  # between gestures
 
 FIRST_ROWS = "#ranking .ag-row:is([row-index='0'], [row-index='1'], [row-index='2'])"
@@ -88,6 +89,7 @@ class Bench:
     def opened(self, file: Path | None, query: str = "") -> Iterator[tuple[Tab, list[float]]]:
         """With no review yet. Also the seconds to the address, the page and the first plot."""
         tab = Tab(self.browser, "")
+        tab.page.set_default_timeout(PATIENCE_MILLISECONDS)
         tab.page.add_init_script(FIRST_PAINTS)
         with TemporaryDirectory() as data:
             start = time.time()
@@ -207,12 +209,12 @@ def _explore(tab: Tab) -> Iterator[list[str]]:
         )
         yield line(f"Sort by {kind}", FIRST_ROWS, *[header.click] * 3)
     for kind, name, texts in (
-        ("numbers", "total", ["900", "1"]),
+        ("numbers", "units", ["17", "18"]),
         ("texts", "product", ["p17", "p2"]),
     ):
         fill = _filter_by(tab, name)
         typed = (partial(fill, text) for text in (*texts, ""))
-        yield line(f"Filter by {kind}", f"{FIRST_ROWS}, .all-listed", *typed)
+        yield line(f"Filter by {kind}", FIRST_ROWS, *typed)
         page.keyboard.press("Escape")
     page.evaluate("oa.grid().ensureColumnVisible('row')")
     yield line("Tab: Columns", "#column-list", view("Columns"))
@@ -254,9 +256,11 @@ def features(bench: Bench) -> None:
         for small in True, False:
             with bench.opened(file := bench.table("measurements", small)) as (tab, _):
                 _rest(tab)
-                for name in "CSV, all rows", "Download report", "Save model":
+                for name in "CSV, all rows", "HTML report", "Save model":
                     tab.press("Export").settle()
+                    tab.page.get_by_role("button", name=name).hover()  # once the dialog is still
                     taken = seconds(lambda name=name: tab.download(name).path())
+                    tab.page.get_by_role("dialog").wait_for(state="hidden")
                     yield [f"Export: {name}", _name(file), format_seconds(taken)]
                 compare = tab.page.get_by_role("link", name="Compare").click
                 yield ["Compare", _name(file), format_seconds(_timed(tab, compare, ".compare")[0])]
