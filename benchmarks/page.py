@@ -269,8 +269,8 @@ def features(bench: Bench) -> None:
             with bench.opened(file := bench.table("series", small)) as (tab, times):
                 yield ["A series: first plot", _name(file), format_seconds(times[-1])]
                 _rest(tab)
-                taken = _timed(tab, tab.page.locator(".incident").last.click, "#plot")[0]
-                yield ["A series: zoom to an incident", _name(file), format_seconds(taken)]
+                taken = _timed(tab, tab.cell(1, "row").click, f"{REASON}, {RING}")[0]
+                yield ["A series: select a row", _name(file), format_seconds(taken)]
 
     print_table("Other features", ["Work", "Table", "Time"], lines())
 

@@ -20,6 +20,7 @@ from .listing import BLOCK_ROWS, Listing
 from .page import changing
 
 COLUMNS_IN_VIEW = 15
+MOST_PREPARED_CELLS = 30_000_000  # of four bytes each
 
 
 def ranking_grid() -> Component:
@@ -78,9 +79,13 @@ def block_of_rows(cache: Cache, browser: Browser, request: RowsRequest) -> dict[
 
 def sorting_steps(update: Update) -> list[Callable[[], object]]:
     """After these, the first sort or filter of a column in view is as quick as a later one."""
-    listing = update.services.cache.get(("listing", update.browser, update.reply.listing))
-    own = [each for each in listing.columns.values() if each.written][:COLUMNS_IN_VIEW]
-    return [partial(each.levels, listing.length) for each in own]
+    try:
+        listing = update.services.cache.get(("listing", update.browser, update.reply.listing))
+    except KeyError:
+        return []
+    own = [each for each in listing.columns.values() if each.written]
+    count = min(COLUMNS_IN_VIEW, MOST_PREPARED_CELLS // listing.length)
+    return [partial(each.levels, listing.length) for each in own[:count]]
 
 
 def _block(listing: Listing, rows: Ints, start: int) -> dict[str, Any]:

@@ -39,9 +39,13 @@ class Levels:
         )
         self.count = len(distinct)
         self.places = np.where(places < 0, self.count, places).astype(np.int32)  # gaps come last
-        if cells.dtype.kind not in "fiu":  # numbers are filtered as they are
-            texts = pd.Series(distinct).astype("str").str.lower()
-            self.texts = texts.reindex(range(self.count + 1), fill_value="")
+        self._distinct = None if cells.dtype.kind in "fiu" else distinct
+
+    @cached_property
+    def texts(self) -> pd.Series:
+        """By place, in lower case. Numbers are filtered as they are."""
+        texts = pd.Series(self._distinct).astype("str").str.lower()
+        return texts.reindex(range(self.count + 1), fill_value="")
 
     def sorted(self, rows: Ints, ascending: bool) -> Ints:
         """Gaps come last either way, and equal cells keep their order."""

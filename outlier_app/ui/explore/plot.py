@@ -67,8 +67,9 @@ def show_plot(update: Update, analysis: Analysis, row_map: RowMap, selected: int
         update.draw("plot.figure", _under_thumbnails, result, row_map, under, names, theme)
         return
     ring = selection_traces(row_map.plane, selected, theme)
-    if ring and len(row_map.plane.axes) == 2:  # assets/explore.js moves it, and redraws nothing
-        update.reply.ring = ring[0]["x"].item(), ring[0]["y"].item()
+    place = [trace[axis].item() for trace in ring for axis in "xyz" if axis in trace]
+    if len(place) == 2 and np.isfinite(place).all():  # assets/explore.js moves it without a redraw
+        update.reply.ring = place[0], place[1]
         update.register("a ring", ring)
     update.draw("plot.figure", _figure, result, row_map, viewport, under, groups, ring, theme)
 
