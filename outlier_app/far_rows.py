@@ -60,8 +60,9 @@ def fit_ranges(X: Floats, generator: np.random.Generator) -> tuple[Floats, Float
     unbounded = np.full(X.shape[1], 2 * LARGEST_VALUE)
     if len(X) <= LARGE_TABLE:
         return np.zeros(X.shape[1]), unbounded
-    sample = X[generator.integers(len(X), size=RANGE_SAMPLE)]
-    low, high = np.sort(sample, axis=0)[[RANGE_TRIM, -1 - RANGE_TRIM]]
+    sample = X[generator.integers(len(X), size=RANGE_SAMPLE)].T.copy()
+    sample.sort()
+    low, high = sample.T[[RANGE_TRIM, -1 - RANGE_TRIM]].clip(-LARGEST_VALUE, LARGEST_VALUE)
     return (low + high) / 2, np.where(low < high, high - low, unbounded)
 
 
@@ -70,9 +71,11 @@ def range_ratios(X: Floats, middles: Floats, widths: Floats) -> Floats:
     """For rows that no tree saw: the largest offset from a middle, in widths, and at least 1."""
     ratios = np.empty(len(X))
     for row in range(len(X)):
-        largest = 1.0
-        for column in range(X.shape[1]):
-            offset = abs(X[row, column] - middles[column])
+        largest, outside = 1.0, 0
+        for column in range(X.shape[1]):  # this loop vectorises, and few rows need the next
+            outside += abs(X[row, column] - middles[column]) > widths[column]
+        for column in range(X.shape[1] if outside else 0):
+            offset = abs(min(max(X[row, column], -LARGEST_VALUE), LARGEST_VALUE) - middles[column])
             if offset > largest * widths[column]:
                 largest = offset / widths[column]
         ratios[row] = largest

@@ -14,6 +14,9 @@ from numpy.typing import ArrayLike
 
 from outlier_app.arrays import Floats
 from outlier_app.importing import when_imported
+from outlier_app.kernels.threads import in_blocks
+
+_CELLS_PER_BLOCK = 1 << 20
 
 
 def _from_scikit_learn(name: str) -> Callable[..., Any]:
@@ -69,8 +72,12 @@ class Estimator(_StandIn):
 def _is_finite_matrix(X: ArrayLike) -> bool:
     if type(X) is not np.ndarray or X.dtype != np.float64 or X.ndim != 2 or not X.size:
         return False
-    with np.errstate(over="ignore", invalid="ignore"):
-        return bool(np.isfinite(X.sum()) or np.isfinite(X).all())
+
+    def is_finite(start: int, stop: int) -> bool:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return bool(np.isfinite(X[start:stop].sum()) or np.isfinite(X[start:stop]).all())
+
+    return all(in_blocks(is_finite, len(X), _CELLS_PER_BLOCK // X.shape[1] + 1))
 
 
 def _derive_from(base: ModuleType) -> None:

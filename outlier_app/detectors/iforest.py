@@ -1,15 +1,16 @@
+from functools import partial
 from typing import Annotated
 
-from outlier_app.far_rows import fit_ranges, range_ratios
+from outlier_app.far_rows import LARGE_TABLE, fit_ranges, range_ratios
 from outlier_app.kernels.isolation import Forest, expected_lengths, grow_trees, total_path_lengths
-from outlier_app.kernels.threads import map_rows
+from outlier_app.kernels.threads import map_rows, meanwhile
 
 from ._base import Detector, Floats, Info, Paper, Param
 
 USUAL_SAMPLE = 256
 # Trees times the rows in each; the forest takes up to 64 bytes for every one.
 LARGEST_FOREST = 1 << 24
-_ROWS_PER_BLOCK = 4096
+_ROWS_PER_BLOCK, _CELLS_PER_BLOCK = 4096, 1 << 17  # the second pass finds them in the cache
 
 
 class IsolationForest(Detector):
@@ -47,9 +48,16 @@ class IsolationForest(Detector):
         size = min(USUAL_SAMPLE, most) if is_default else self._cap("max_samples", most)
         random = self._generator()
         seed = int(random.integers(1 << 32))
-        self.columns_, self.cuts_, self.lengths_ = grow_trees(X, self.n_trees, size, seed)
+        grow = partial(grow_trees, X, self.n_trees, size, seed)
+        with meanwhile(grow, worthwhile=len(X) > LARGE_TABLE) as trees:
+            self.middles_, self.widths_ = fit_ranges(X, random)
+            self.columns_, self.cuts_, self.lengths_ = trees()
         self.expected_length_ = float(expected_lengths(size)[-1])
-        self.middles_, self.widths_ = fit_ranges(X, random)
+
+    def _to_internal(self, X: Floats) -> Floats:
+        """It does not keep the rows and bounds the values itself, so most tables need no copy."""
+        is_ready = self.varying_.all() and self.unit_ == 1 and X.flags.carray
+        return X if is_ready else super()._to_internal(X)
 
     def _score(self, X: Floats) -> Floats:
         forest = Forest.of(self.columns_, self.cuts_, self.lengths_)
@@ -59,4 +67,4 @@ class IsolationForest(Detector):
             lengths = total_path_lengths(rows, forest) / ratios / len(self.cuts_)
             return 2.0 ** (-lengths / self.expected_length_)
 
-        return map_rows(scores, _ROWS_PER_BLOCK, X)
+        return map_rows(scores, min(_ROWS_PER_BLOCK, _CELLS_PER_BLOCK // X.shape[1] + 100), X)

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from outlier_app.arrays import Floats, Ints
 
 from .lanes import lowest_bit
+from .spread import LARGEST_VALUE
 from .threads import kernel
 from .vector_code import VectorCode, intrinsic
 
@@ -23,7 +24,7 @@ Columns = NDArray[np.uint32]
 Keys = NDArray[np.uint64]
 
 _GROUP = 10  # rows walked together, which hides the latency of each step; x86 has registers for 10
-_GROUPS_PER_BATCH = 12  # these share a tree while it is in the cache
+_KEYS_PER_BATCH = 2400  # they stay in the fastest cache, beside the tree that they share
 _SIGN = np.iinfo(np.int64).min
 
 
@@ -88,6 +89,7 @@ def _choose_cut(X: Floats, rows: Ints, candidates: Ints) -> tuple[int, float]:
         low, high = np.inf, -np.inf
         for row in rows:
             low, high = min(low, X[row, column]), max(high, X[row, column])
+        low, high = max(low, -LARGEST_VALUE), min(high, LARGEST_VALUE)
         if low < high:
             cut = low + np.random.random() * (high - low)
             return column, cut if cut < high else low  # rounding must not empty the right side
@@ -138,10 +140,11 @@ def _bounds(cuts: Floats) -> Keys:
 def total_path_lengths(X: Floats, forest: Forest) -> Floats:
     offsets, bounds, lengths = forest
     totals = np.zeros((-(-len(X) // _GROUP), _GROUP))
-    keys = np.zeros((min(len(totals), _GROUPS_PER_BATCH), X.shape[1], _GROUP), np.uint64)
+    batch = max(_KEYS_PER_BATCH // (_GROUP * X.shape[1]), 1)  # of groups
+    keys = np.zeros((min(len(totals), batch), X.shape[1], _GROUP), np.uint64)
     depth = lowest_bit(bounds.shape[1])
-    for start in range(0, len(totals), _GROUPS_PER_BATCH):
-        sums, rows = totals[start : start + _GROUPS_PER_BATCH], X[start * _GROUP :]
+    for start in range(0, len(totals), batch):
+        sums, rows = totals[start : start + batch], X[start * _GROUP :]
         for row in range(min(len(rows), len(sums) * _GROUP)):
             group, place = divmod(row, _GROUP)
             for column in range(X.shape[1]):
