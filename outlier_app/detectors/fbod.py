@@ -14,7 +14,7 @@ from outlier_app.kernels.threads import in_blocks, map_rows
 from ._base import Bools, Floats, Info, Paper, Param
 from ._neighbours import NeighbourDetector
 
-_ROWS_PER_BLOCK = 1 << 15  # their lists of neighbours stay in the cache
+_ROWS_PER_BLOCK = 1 << 14  # their lists of neighbours stay in the cache
 
 
 class FeatureBagging(NeighbourDetector):

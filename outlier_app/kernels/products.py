@@ -6,20 +6,24 @@ come out the same.
 """
 
 import threading
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
+from numba.core import cgutils
 
 from outlier_app.arrays import Bools, Floats, Ints, Singles
 
 from .lanes import NO_ROW, empty_lists, insert, lowest_bit
 from .spread import LARGEST_VALUE
 from .threads import in_blocks, kernel, one_blas_thread
+from .vector_code import VectorCode, intrinsic
 
 Lists = tuple[Floats, Ints]
 
 _TILE = 512
 _SPARE_CANDIDATES = 16
+_MEASURED_TOGETHER = 8  # each step of a sum waits for the last
 _ROWS_FOR_A_CENTRE = 64
 _LARGEST = 1e15  # sums of its square fit in float32; clipping to it only shortens distances
 _ROUNDING = 2.0**-24
@@ -140,7 +144,7 @@ def _offer(
                     theirs[place] = bounds[second + place, last]
 
 
-@kernel(fastmath={"contract"})
+@kernel()
 def _measure(
     points: Floats,
     queries: Floats,
@@ -157,25 +161,38 @@ def _measure(
     best_squares, best = empty_lists(1, k)
     for query in range(start, stop):
         best_squares[:], best[:] = np.inf, NO_ROW
-        for place in range(0, count, 4):  # four sums at once, as each step waits for the last
+        for place in range(0, count, _MEASURED_TOGETHER):
             if bounds[query, place] * unit * unit > best_squares[0, k - 1]:
                 break
-            a, b = listed[query, place], listed[query, min(place + 1, count - 1)]
-            c, d = (
-                listed[query, min(place + 2, count - 1)],
-                listed[query, min(place + 3, count - 1)],
-            )
-            to_a = to_b = to_c = to_d = 0.0
-            for column in range(points.shape[1]):
-                value = queries[query, column]
-                # Not `** 2`, whose rounding depends on which kernel numba first compiled it for.
-                to_a += (value - points[a, column]) * (value - points[a, column])
-                to_b += (value - points[b, column]) * (value - points[b, column])
-                to_c += (value - points[c, column]) * (value - points[c, column])
-                to_d += (value - points[d, column]) * (value - points[d, column])
-            for step, square in enumerate((to_a, to_b, to_c, to_d)):
+            measured = _squares(points, queries, query, listed, place, count)
+            for step, square in enumerate(measured):
                 if place + step < count:
                     insert(best_squares, best, 0, square, listed[query, place + step])
         certain[query] = bounds[query, -1] * unit * unit > best_squares[0, k - 1]
         for place in range(k):
             squares[query, place], found[query, place] = best_squares[0, place], best[0, place]
+
+
+@intrinsic
+def _squares(
+    typing: Any, points: Any, queries: Any, query: Any, listed: Any, first: Any, count: Any
+) -> Any:
+    """To the points from `listed[query, first]` on; the last of `count` stands in for any more."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        code, number = VectorCode(context, builder, signature, arguments), cgutils.intp_t
+        points, queries, query, listed, first, count = code.arguments
+        last = builder.sub(count, number(1))
+        wanted = [builder.add(first, number(step)) for step in range(_MEASURED_TOGETHER)]
+        places = (builder.select(builder.icmp_signed("<", at, last), at, last) for at in wanted)
+        sums = [(code.item(listed, query, place), code.zeros(1)) for place in places]
+        with cgutils.for_range(builder, code.width(points)) as loop:
+            value = code.lanes(queries, query, loop.index, size=1)
+            for point, total in sums:
+                gap = builder.fsub(value, code.lanes(points, point, loop.index, size=1))
+                code.add_product(total, gap, gap)
+        squares = [code.sum(builder.load(total)) for _, total in sums]
+        return context.make_tuple(builder, signature.return_type, squares)
+
+    index, result = types.intp, types.UniTuple(types.float64, _MEASURED_TOGETHER)
+    return result(points, queries, index, listed, index, index), generate

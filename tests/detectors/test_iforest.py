@@ -105,3 +105,13 @@ def test_only_rows_far_outside_a_large_table_get_shorter_paths(rows, shortened):
     assert near == edge
     assert far == pytest.approx(edge / shortened)
     assert rare == pytest.approx(edge, rel=0.1)
+
+
+def test_a_table_is_scored_in_place_as_its_bounded_copy_is():
+    X = np.random.default_rng(0).normal(size=(60_000, 3))
+    X[::100, 0], X[50::100, 0], X[7, 1] = 1.7e308, -1.7e308, 1e200
+    given = X.copy()
+    in_place, copied = (create("iforest", n_trees=20).fit(x) for x in (X, np.asfortranarray(X)))
+    assert np.array_equal(X, given)
+    assert np.array_equal(in_place.decision_scores_, copied.decision_scores_)
+    assert np.array_equal(in_place.cuts_, copied.cuts_)
