@@ -39,7 +39,8 @@ class Hours(EventCheck):
 
     @classmethod
     def fit(cls, rows: Prepared, settings: Settings) -> Self:
-        if (events := Events.of(rows)) is None:
+        moments = rows.values.get(rows.preparation.shape.time or "", np.zeros(0)) / SECONDS_A_DAY
+        if not (moments > np.floor(moments)).any() or (events := Events.of(rows)) is None:
             return cls()
         # A batch counts once, however many rows it has.
         firsts = np.flatnonzero(np.diff(events.occasions(SLOT), prepend=-1))

@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from outlier_app.arrays import Floats, Ints
+from outlier_app.columns.cells import present
 from outlier_app.findings import Finding
+from outlier_app.kernels.threads import map_items
 from outlier_app.phrases import number, number_range, quoted
 from outlier_app.prepare.pooling import Estimates, medians, spread_trend
 from outlier_app.prepare.preparation import Prepared
@@ -37,10 +39,13 @@ class OddGroups(Check):
             return
         codes, names = named_groups(rows)
         columns = shape.measures or [n for n in rows.preparation.numeric if n != shape.time]
-        found = []
-        for column in columns[:MOST_COLUMNS] if len(names) >= FEWEST_GROUPS else ():
-            times = rows.values[shape.time or ""] if shape.measures else None
-            for excess, code, kind, text in _odd(codes, rows.values[column], len(names), times):
+        columns, found = columns[: MOST_COLUMNS * (len(names) >= FEWEST_GROUPS)], []
+        times = rows.values[shape.time or ""] if shape.measures else None
+        by_column = map_items(
+            lambda x: list(_odd(codes, rows.values[x], len(names), times)), columns, len(codes) // 5
+        )
+        for column, own in zip(columns, by_column, strict=True):
+            for excess, code, kind, text in own:
                 sentence = f"{shape.group} {quoted(names[code])} is odd among the groups: "
                 sentence += f"its {column} {text}."
                 finding = Finding(
@@ -64,7 +69,7 @@ def _odd(
     if np.count_nonzero(seen := ~np.isnan(levels)) < FEWEST_GROUPS:
         return
     # A median of counts or ratings jumps by a whole step.
-    steps = np.diff(np.unique(values[~np.isnan(values)][:20_000]).clip(-1e150, 1e150))
+    steps = np.diff(np.unique(present(values)[:20_000]).clip(-1e150, 1e150))
     step = float(steps.min()) if len(steps) else 1.0
     errors = np.sqrt(own.level_variances(own.spreads) + (step / 2) ** 2)
     scaled = levels

@@ -3,8 +3,8 @@
 This check is about other rows by nature: it compares the rows that are scored together.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -40,7 +40,7 @@ class Repeats(Check):
     compared: list[str]  # the other columns, in all of which a repeated row agrees
     flags_rows: bool
     training_rows: int
-    in_training: _Repeats | None = None
+    in_training: dict[str | None, _Repeats] = field(default_factory=dict)  # by key, or of rows
 
     @classmethod
     def fit(cls, rows: Prepared, settings: Settings | None = None) -> Self:
@@ -49,7 +49,12 @@ class Repeats(Check):
         columns = (each for each in rows.preparation.columns if each.name in rows.table.frame)
         roles = {each.name: each.role for each in columns}
         identifiers = [name for name, role in roles.items() if role == "identifier"]
-        keys = [name for name in identifiers if _is_key(rows.cells(name).dropna())]
+        found: dict[str | None, _Repeats] = {}
+        for name in identifiers:
+            cells = rows.cells(name)
+            if _is_key(cells.dropna(), len((own := _repeated_cells(cells))[0])):
+                found[name] = own
+        keys = list(filter(None, found))
         compared = [
             name
             for name, role in roles.items()
@@ -57,34 +62,32 @@ class Repeats(Check):
         ]
         # In a series, a row that repeats another also repeats its time, which `stamps` reports.
         if len(compared) < 3 or rows.preparation.shape.measures:
-            return cls(keys, [], False, size)
+            return cls(keys, [], False, size, found)
         whole = _row_hashes(rows, compared)
-        copies = (found := repeats_in(whole))[2]
+        copies = (own := repeats_in(whole))[2]
         most = BY_CHANCE * max(len(copies), 1)
         flags_rows = (
             np.sum(copies > MOST_COPIES) <= len(copies) / 4
             and _equal_amounts(rows, len(copies)) < most
             and all(x < most for x in _repeats_by_chance(rows, compared, whole, len(copies)))
         )
-        return cls(keys, compared, bool(flags_rows), size, found if flags_rows else None)
+        return cls(
+            keys, compared, bool(flags_rows), size, found | {None: own} if flags_rows else found
+        )
 
     def find(self, rows: Prepared) -> Iterator[Evidence]:
-        return self._confirmed(rows)._evidence(rows, None)
+        return self._confirmed(rows)._evidence(rows, {})
 
     def find_in_training(self, rows: Prepared) -> Iterator[Evidence]:
         return self._evidence(rows, self.in_training)
 
-    def _evidence(self, rows: Prepared, known: _Repeats | None) -> Iterator[Evidence]:
+    def _evidence(self, rows: Prepared, known: Mapping[str | None, _Repeats]) -> Iterator[Evidence]:
         for name in filter(rows.table.frame.__contains__, self.keys):
-            filled = np.flatnonzero(rows.cells(name).notna())
-            later, first, _ = repeats_in(_hashes(rows.table.frame[name], 0)[filled])
+            later, first, _ = known.get(name) or _repeated_cells(rows.cells(name))
             strengths = np.full(len(later), 1.6)
-            twins = filled[first]
-            yield Evidence(
-                "repeated key", name, filled[later], strengths, details=twins, twins=twins
-            )
+            yield Evidence("repeated key", name, later, strengths, details=first, twins=first)
         if self.flags_rows:
-            later, first = self._repeated_rows(rows, MOST_COPIES, known)
+            later, first = self._repeated_rows(rows, MOST_COPIES, known.get(None))
             strengths = np.full(len(later), 1.01)
             yield Evidence("repeated row", None, later, strengths, details=first, twins=first)
 
@@ -133,6 +136,12 @@ def _hashes(cells: pd.Series, place: int) -> np.ndarray:
     return hashes
 
 
+def _repeated_cells(cells: pd.Series) -> _Repeats:
+    filled = np.flatnonzero(cells.notna())
+    later, first, copies = repeats_in(_hashes(cells, 0)[filled])
+    return filled[later], filled[first], copies
+
+
 def _row_hashes(rows: Prepared, names: list[str]) -> np.ndarray:
     """The sum of its cells' hashes names a row; a minus leaves a column out."""
     whole = np.zeros(len(rows.table.frame), np.uint64)
@@ -177,9 +186,8 @@ def _equal_amounts(rows: Prepared, repeats: int) -> float:
     return 0.0
 
 
-def _is_key(cells: pd.Series) -> bool:
+def _is_key(cells: pd.Series, repeats: int) -> bool:
     """Nearly unique, and a code, whose few repeats chance does not explain."""
-    repeats = len(cells) - cells.nunique()
     if len(cells) < FEWEST_ROWS or repeats > max(2, (1 - UNIQUE) * len(cells)):
         return False
     texts = cells.iloc[:: -(-len(cells) // 1000)].astype("str")

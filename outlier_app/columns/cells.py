@@ -150,17 +150,18 @@ def sample_of(values: np.ndarray, most: int) -> np.ndarray:
 
 def filled_sample(series: pd.Series) -> pd.Series:
     """Enough of a long column's filled cells to tell what it holds."""
-    if len(series) <= TEXT_SAMPLE:
-        return series
-    filled = series.dropna()
-    return filled.iloc[sample_of(np.arange(len(filled)), TEXT_SAMPLE)]
+    return series if len(series) <= TEXT_SAMPLE else _filled_cells(series, TEXT_SAMPLE)
+
+
+def _filled_cells(series: pd.Series, most: int) -> pd.Series:
+    return series.iloc[sample_of(np.flatnonzero(series.notna()), most)]
 
 
 def mostly_match(series: pd.Series, pattern: re.Pattern[str]) -> bool:
     """Whether a column of text is spelt so, apart from gaps and a few strays."""
     if kind_of(series) != "text":
         return False
-    cells = [str(cell) for cell in sample_of(series.dropna().array, 300)]
+    cells = [str(cell) for cell in _filled_cells(series, 300).tolist()]
     matches = [bool(pattern.fullmatch(cell)) for cell in cells if not is_gap(cell)]
     return sum(matches) > 0.8 * len(matches)
 

@@ -75,7 +75,9 @@ def in_blocks(
     starts = range(0, total, block)
     if getattr(_thread, "in_pool", False):  # the outer call has all the cores already
         return [work(start, min(start + block, total)) for start in starts]
-    pool = ThreadPoolExecutor(CORES, initializer=setattr, initargs=(_thread, "in_pool", True))
+    awaited = getattr(_thread, "awaited", None)
+    cores = CORES - bool(awaited and not awaited.is_set())
+    pool = ThreadPoolExecutor(cores, initializer=setattr, initargs=(_thread, "in_pool", True))
     try:
         results = []
         for result in pool.map(lambda start: work(start, min(start + block, total)), starts):
@@ -105,7 +107,8 @@ def map_items(
 def meanwhile(work: Callable[[], T], worthwhile: bool) -> Iterator[Callable[[], T]]:
     """Do `work` beside the block if `worthwhile`, or else first. Gives a call for its result.
 
-    Beside the block its progress is not shown, and it stops at its next report once the block ends.
+    It leaves the block a core until then. Beside the block its progress is not shown, and it stops
+    at its next report once the block ends.
     """
     if not worthwhile or CORES == 1:
         result = work()
@@ -116,10 +119,15 @@ def meanwhile(work: Callable[[], T], worthwhile: bool) -> Iterator[Callable[[], 
         if ended.is_set():
             raise CancelledError
 
-    ended = threading.Event()
-    with ThreadPoolExecutor(1) as pool:
+    def waiting() -> T:
+        awaited.set()
+        return future.result()
+
+    ended, awaited = threading.Event(), threading.Event()
+    with ThreadPoolExecutor(1, initializer=setattr, initargs=(_thread, "awaited", awaited)) as pool:
         try:
-            yield pool.submit(progress.listening(stop_if_ended)(work)).result
+            future = pool.submit(progress.listening(stop_if_ended)(work))
+            yield waiting
         finally:
             ended.set()
 

@@ -37,7 +37,7 @@ class Estimates(NamedTuple):
         levels = medians(codes, values, groups) + 0 * counts
         sizes = np.abs(values - levels[codes])
         # Rows at the median are left out, or a group of mostly zeros would have no spread.
-        caps = CLIP * medians(codes[sizes > 0], sizes[sizes > 0], groups)
+        caps = CLIP * medians(codes, np.where(sizes > 0, sizes, np.nan), groups)
         squares = np.bincount(codes, np.fmin(sizes, caps[codes]) ** 2, groups)
         return cls(counts, levels, np.sqrt(squares / (counts - 1)))
 
@@ -80,7 +80,9 @@ class Pooled(NamedTuple):
 
 
 def medians(codes: Ints, values: Floats, groups: int) -> Floats:
-    return pd.Series(values).groupby(codes).median().reindex(range(groups)).to_numpy()
+    """`codes` are below `groups`. As categories they are not hashed."""
+    names = pd.Categorical.from_codes(codes, pd.RangeIndex(groups), validate=False)
+    return pd.Series(values, copy=False).groupby(names, observed=False).median().to_numpy()
 
 
 def spread_trend(own: Estimates, zero: float) -> Floats:

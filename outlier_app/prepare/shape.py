@@ -120,7 +120,8 @@ def _series_by(
     for name, share in sorted(zip(groups, shares, strict=True), key=lambda each: each[1] < UNIQUE):
         if share < UNIQUE_IF_REGULAR:
             continue
-        cells = groups[name]
+        if (cells := groups[name]) is not None and _seldom_repeats(cells):
+            continue
         codes = np.zeros(len(times), np.int64) if cells is None else pd.factorize(cells)[0] + 1
         sizes = np.bincount(codes)
         if sizes.max() < FEWEST_STEPS or np.median(sizes[codes]) < FEWEST_STEPS:
@@ -148,6 +149,14 @@ def _share_alone(moments: Ints, cells: pd.Series | None) -> float:
     if is_sparse and cells is not None and cells.dtype.kind == "f" and (cells % 1).any():
         return 0.0
     return len(pd.unique(moments * (len(moments) + 1) + codes + 1)) / len(moments)
+
+
+def _seldom_repeats(cells: pd.Series) -> bool:
+    """If half the rows were in groups long enough, so many random ones would hold 1,000 pairs."""
+    if (size := int(20 * len(cells) ** 0.5)) > len(cells) / 4:
+        return False
+    rows = np.sort(np.random.default_rng(0).choice(len(cells), size, replace=False))
+    return cells.iloc[rows].is_unique
 
 
 def _usual_step(steps: Floats) -> float:

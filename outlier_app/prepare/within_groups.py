@@ -9,7 +9,7 @@ from scipy.special import chdtri
 
 from outlier_app.arrays import Floats, Ints
 from outlier_app.columns.scaling import LARGEST
-from outlier_app.kernels.threads import map_items, one_blas_thread
+from outlier_app.kernels.threads import in_blocks, map_items, one_blas_thread
 
 from .pooling import Estimates, Pooled, sample_by_group
 
@@ -19,7 +19,7 @@ FEWEST_RELATED_ROWS = 10  # and two for each column: a smaller group takes the c
 DIFFERENT = 0.5  # between two correlations, after Fisher's transformation and beyond chance
 LEAST_VARIANCE = 1e-3  # along any direction, where a column's is 1
 NORMAL_REACH, FAR = 3.3, 3.0  # of all but a thousandth of the rows, in spreads; and a multiple
-BLOCK_CELLS = 1_000_000
+BLOCK_CELLS = 250_000
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,9 @@ class WithinGroups:
 
     def apply(self, matrix: Floats, codes: Ints) -> Floats:
         """In place. A row with gaps is standardised, but not whitened."""
-        for rows in self._blocks(len(matrix)):
-            own = codes[rows]
+
+        def in_block(start: int, stop: int) -> None:
+            own = codes[rows := slice(start, stop)]
             standard = _standardised(
                 matrix[rows, self.columns], self.levels[own], self.spreads[own]
             )
@@ -70,6 +71,9 @@ class WithinGroups:
                 white = (self._matrices(own) * standard[:, None]).sum(axis=2)
                 standard = np.where(np.isnan(white), standard, white)
             matrix[rows, self.columns] = standard
+
+        block = BLOCK_CELLS // max(len(self.columns), self.whitening[:1].size, 1) + 1
+        in_blocks(in_block, len(matrix), block)
         return matrix
 
     def excess(self, encoded: Floats, codes: Ints) -> Floats:
@@ -95,10 +99,6 @@ class WithinGroups:
 
     def _matrices(self, codes: Ints | int) -> Floats:
         return self.whitening[np.minimum(codes, len(self.whitening) - 1)]
-
-    def _blocks(self, rows: int) -> list[slice]:
-        size = BLOCK_CELLS // max(len(self.columns), self.whitening[:1].size, 1) + 1
-        return [slice(start, start + size) for start in range(0, rows, size)]
 
 
 def _standardised(values: Floats, levels: Floats, spreads: Floats) -> Floats:

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from outlier_app.arrays import Floats, Ints
 from outlier_app.kernels.hashing import hash_bits, hash_texts
+from outlier_app.kernels.threads import map_items
 from outlier_app.read.percentages import is_in_hundredths
 from outlier_app.read.values.cells import column_text
 from outlier_app.store.reviews import CELL_HASH, KEY_HASH, Layout
@@ -129,8 +130,11 @@ class RowHashes:
     @classmethod
     def of(cls, table: Table, names: Sequence[str], key: tuple[str, ...]) -> Self:
         of_key = {name: column_hashes(table, name) for name in key}
-        hashes = (of_key[name] if name in key else column_hashes(table, name) for name in names)
-        cells = {name: own.astype(CELL_HASH) for name, own in zip(names, hashes, strict=True)}
+
+        def short(name: str) -> NDArray[np.uint32]:
+            return (of_key[name] if name in key else column_hashes(table, name)).astype(CELL_HASH)
+
+        cells = dict(zip(names, map_items(short, names, len(table) // 10), strict=True))
         return cls(cells, key, joined(of_key.values()).astype(KEY_HASH) if key else None)
 
     def __len__(self) -> int:

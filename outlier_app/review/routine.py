@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from outlier_app.errors import InputError
+from outlier_app.kernels.threads import meanwhile
 from outlier_app.notes import Note
 from outlier_app.phrases import counted
 from outlier_app.read.sources import load_table, read_like
@@ -32,6 +33,8 @@ from .standing import Grounds
 if TYPE_CHECKING:
     from outlier_app.model import Model
 
+LONG_TABLE = 100_000  # rows, from which pairing them is worth a thread
+
 
 def open_match(
     source: Any,
@@ -54,7 +57,10 @@ def open_match(
 def analyse(match: Match, given: Given) -> Result:
     """With the review's settings wherever none is given."""
     settings, notes = given.over(match.settings, match.table)
-    return reviewed(run(match.table, settings), match, given.to_store(match.settings), notes)
+    # The match keeps both for later.
+    with meanwhile(lambda: (match.pairing, match.digest), len(match.table) >= LONG_TABLE):
+        result = run(match.table, settings)
+    return reviewed(result, match, given.to_store(match.settings), notes)
 
 
 def reviewed(

@@ -5,7 +5,7 @@ from scipy.stats import multivariate_normal
 from outlier_app.kernels.filling import LANDMARK_REACH, Mixture, expect_gaps
 
 
-@pytest.mark.parametrize(("columns", "rank"), [(4, 4), (40, 5)])
+@pytest.mark.parametrize(("columns", "rank"), [(4, 4), (20, 20), (40, 5)])
 def test_a_gap_gets_its_conditional_mean_or_a_landmark_within_reach(columns, rank):
     random = np.random.default_rng(0)
     weights, means = np.array([0.3, 0.7]), random.normal(size=(2, columns))
