@@ -58,7 +58,7 @@ def expect_gaps(rows: Floats, mixture: Mixture, landmarks: Floats, farthest: flo
     allows, the nearest of the column's `landmarks` is taken instead.
     """
     filled, (columns, rank) = np.array(rows, np.float64, order="C"), mixture.terms.shape[1:]
-    known = columns - np.isnan(filled).sum(axis=1)
+    known = columns - np.isnan(filled.reshape(len(rows), columns)).sum(axis=1)
     sizes = np.full(len(rows), rank) if mixture.by_factors else known
     order, size = np.argsort(sizes), rank * (rank + 3) // 2
     (tiles := aligned((2, size + 1, _WIDTH))).fill(1)

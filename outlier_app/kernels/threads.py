@@ -34,8 +34,8 @@ def kernel(**options: Any) -> Callable[[Callable[..., T]], Callable[..., T]]:
     """`numba.njit`, cached on disk and free of the GIL."""
 
     def compiled(function: Callable[..., T]) -> Callable[..., T]:
-        own = {"error_model": "numpy", "no_cfunc_wrapper": True}  # no C code calls a kernel
-        dispatcher = numba.njit(nogil=True, **own, **options)(function)
+        own = options | {"no_cfunc_wrapper": True}  # no C code calls a kernel
+        dispatcher = numba.njit(nogil=True, error_model="numpy", **own)(function)
         dispatcher._cache = cache_for(function)  # all that `cache=True` does
         return dispatcher
 

@@ -120,7 +120,7 @@ def _best_repairs(
     """The best repair of each surprising row, the log odds in its favour, and the surprise left."""
     judged = model.judge(values, folds)
     surprise = judged.surprise
-    slipped = []
+    slipped: list[Repairs] = []
     for own in dict.fromkeys(by_source := [slips[column] for column in model.columns]):
         sources = np.flatnonzero([each == own for each in by_source])
         slipped += _likeliest_slips(model, judged, values, sources, own, surprise)

@@ -7,7 +7,7 @@ sought in small samples, some of which hold no wrong cell, and are then tried on
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -57,6 +57,7 @@ class Equation:
         """What the other cells make of this column, and how far rounding alone can move that."""
         with np.errstate(all="ignore"):
             bases = [term.offset + term.slope * values[:, term.column] for term in self.terms]
+            slopes: list[Any]
             if self.is_product:
                 parts = [base**term.weight for base, term in zip(bases, self.terms, strict=True)]
                 others = [
@@ -71,7 +72,7 @@ class Equation:
             else:
                 slopes = [term.weight for term in self.terms]
                 parts = [slope * base for slope, base in zip(slopes, bases, strict=True)]
-                total = self.constant + sum(parts)
+                total = np.asarray(self.constant + sum(parts))
             moves = (abs(x) * step for x, step in zip(slopes, self.steps[1:], strict=True))
             slack = (self.steps[0] + sum(moves)) / 2
             slack = slack + 1e-9 * np.abs(total)

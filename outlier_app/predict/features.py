@@ -68,7 +68,8 @@ class Layout:
     def bins(self, values: Floats, columns: Ints | int) -> Bins:
         """For trees. `columns` names the column for each place along the last axis."""
         bins = count_below(self._edges, columns, values).astype(np.uint8)
-        return bins + np.isnan(values) * np.uint8(GAP_BIN)
+        bins += np.isnan(values) * np.uint8(GAP_BIN)
+        return bins
 
     @cached_property
     def _scales(self) -> Scale:

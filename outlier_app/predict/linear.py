@@ -100,7 +100,7 @@ class Regressions:
 
     @cached_property
     def _by_gaps(self) -> tuple[Floats, Floats]:
-        """The slopes, and the explained variance that is lost, by regression and pattern of gaps."""
+        """The slopes, and the explained variance that is lost, for each pattern of gaps."""
         count = len(self._features)
         known = 1 - (np.arange(1 << count)[:, None] >> np.arange(count + 1) & 1)
         slopes = _solve(self._covariances[:, None] * known[:, None] * known[:, :, None])

@@ -37,6 +37,8 @@ def fit_predictor(
         narrow.take(judged),
         correlations[features][:, features],
     )
+    gap_variances, importance = np.zeros((2, len(kept)))
+    gap_variances[columns], importance[columns] = own.gap_variances, own.importance
     return replace(
         own,
         column=column,
@@ -44,8 +46,8 @@ def fit_predictor(
         effects=[replace(each, column=int(columns[each.column])) for each in own.effects],
         trees=replace(own.trees, splits=columns[own.trees.splits]),
         spread_trees=replace(own.spread_trees, splits=columns[own.spread_trees.splits]),
-        gap_variances=np.bincount(columns, own.gap_variances, len(kept)),
-        importance=np.bincount(columns, own.importance, len(kept)),
+        gap_variances=gap_variances,
+        importance=importance,
     )
 
 
@@ -77,8 +79,9 @@ def fit_within(
         return predictor
     _, refitted, forecast, misses = min(fits, key=lambda fit: fit[0])
     known = refitted.effects[0].known[refitted.effects[0].places(rows.values)[judged]]
-    cells = (each[known] for each in (values, *forecast.in_units()))
-    fences = Fences.fit(layout.profile(predictor.column).scales, *cells, rows=size)
+    expected, spreads = (each[known] for each in forecast.in_units())
+    scales = layout.profile(predictor.column).scales
+    fences = Fences.fit(scales, values[known], expected, spreads, size)
     return replace(refitted, tails=Tails.fit(within_reach(misses[known]), 0.6), fences=fences)
 
 

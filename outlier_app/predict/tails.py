@@ -100,9 +100,8 @@ def _fit_side(sizes: Floats, least: float) -> tuple[float, float]:
     """`sizes` ascend."""
     own = float(sizes[int(BODY * len(sizes))])
     unit = max(own, least)
-    ends = np.searchsorted(sizes / unit, EDGES, "right")
-    ends[0], ends[-1] = 0, len(sizes)
-    counts = ends[1:] - ends[:-1]
+    ends = np.concatenate([[0], np.searchsorted(sizes / unit, EDGES[1:], "right")])
+    counts = np.diff(ends)
     scales, degrees, log_shares, log_priors = _candidates()
     best = (log_shares @ counts + log_priors).argmax()
     # Sizes that are mostly rounding say nothing of the tail.

@@ -40,4 +40,4 @@ def test_a_forest_repeats_each_ensembles_held_out_predictions():
     predicted = np.zeros((len(bins), 3), order="F")
     Forest.of({2: deep, 0: shallow}).add_to(predicted, bins, folds)
     assert np.std(targets - first) < 0.15 and second.any()
-    assert predicted.T == pytest.approx(np.array([second, 0 * first, first]))
+    assert pytest.approx(np.array([second, 0 * first, first])) == predicted.T

@@ -25,7 +25,7 @@ def test_each_column_is_looked_up_in_its_own_list(order):
     )
     values = random.normal(size=(300, 4)).copy(order)
     expected = [np.searchsorted(lists[at], own) for at, own in zip(which, values.T, strict=True)]
-    assert (count_below(padded(lists), which, values).T == expected).all()
+    assert (expected == count_below(padded(lists), which, values).T).all()
 
 
 @pytest.mark.parametrize("size", [0, 1, 64, 5000])
