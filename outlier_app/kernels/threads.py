@@ -32,10 +32,10 @@ _limiting_blas = threading.Lock()
 
 def kernel(**options: Any) -> Callable[[Callable[..., T]], Callable[..., T]]:
     """`numba.njit`, cached on disk and free of the GIL."""
+    options["no_cfunc_wrapper"] = True  # no C code calls a kernel, and it takes time to compile
 
     def compiled(function: Callable[..., T]) -> Callable[..., T]:
-        own = options | {"no_cfunc_wrapper": True}  # no C code calls a kernel
-        dispatcher = numba.njit(nogil=True, error_model="numpy", **own)(function)
+        dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
         dispatcher._cache = cache_for(function)  # all that `cache=True` does
         return dispatcher
 

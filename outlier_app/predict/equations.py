@@ -74,8 +74,7 @@ class Equation:
                 parts = [slope * base for slope, base in zip(slopes, bases, strict=True)]
                 total = np.asarray(self.constant + sum(parts))
             moves = (abs(x) * step for x, step in zip(slopes, self.steps[1:], strict=True))
-            slack = (self.steps[0] + sum(moves)) / 2
-            slack = slack + 1e-9 * np.abs(total)
+            slack = (self.steps[0] + sum(moves)) / 2 + 1e-9 * np.abs(total)
             if column != self.result:
                 at, result = self.columns.index(column) - 1, values[:, self.result]
                 term = self.terms[at]
