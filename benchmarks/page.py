@@ -197,7 +197,7 @@ def _explore(tab: Tab) -> Iterator[list[str]]:
         return page.get_by_role("tab", name=name).click
 
     def clicks(*selectors: str) -> list[Callable[[], object]]:
-        return [page.locator(each).first.click for each in selectors]
+        return [page.locator(each).last.click for each in selectors]
 
     yield line("Select: click a row", REASON, *(tab.cell(x, "row").click for x in (2, 1, 4, 3)))
     yield line("Select: next row by key", REASON, *keys("j" * REPEATS))

@@ -1,8 +1,11 @@
 """The work behind most pages. It is kept out of `ui`, so that a worker need not import Dash."""
 
 import time
+from collections.abc import Callable
+from pathlib import Path
 
 from outlier_app.checks import Checked, fit_checks
+from outlier_app.export.writing import export_frame, format_of, write_table
 from outlier_app.model import Model
 from outlier_app.prepare.preparation import Prepared
 from outlier_app.result import Result
@@ -17,6 +20,16 @@ def timed_fit(prepared: Prepared, settings: Settings) -> tuple[Checked, float]:
 
 def applied(model: Model, table: Table) -> Result:
     return ranked(model.apply(table))
+
+
+def written(write: Callable[[Path], None], path: Path) -> bool:
+    write(path)
+    return True
+
+
+def write_rows(result: Result, flagged: bool, path: Path) -> None:
+    rows = result.flags.nonzero()[0] if flagged else None
+    write_table(export_frame(result.table, result.added_columns(), format_of(path), rows), path)
 
 
 def ranked_like(result: Result, other: Result) -> Result:

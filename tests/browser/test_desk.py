@@ -54,7 +54,7 @@ def test_a_wide_table_opens_on_what_was_found_and_proves_each_finding(tab, order
     assert len(names) >= 5
     assert result.reasons[result.order[0]].column in map(str.strip, names)
 
-    tab.press("7 zero in weight")
+    tab.press("7 zero in weight").settle()
     rows = page.locator("#ranking .ag-center-cols-container [col-id=row]")
     expect(rows).to_have_count(7)
     assert sorted(int(text) - 1 for text in rows.all_text_contents()) == faults.ZEROS

@@ -13,7 +13,7 @@ from outlier_app.ui.browser import Browser
 from outlier_app.ui.compare.page import COMPARE
 from outlier_app.ui.steps import prepared_of, table_of
 from tests.embed import samples
-from tests.ui.asking import BROWSER, ask, listed, new_update, upload
+from tests.ui.asking import BROWSER, ask, change, listed, new_update, upload
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +33,13 @@ def test_every_view_opens_on_a_folder(opened, photos, query):
     server = opened(photos)
     reply, _ = ask(server, query, columns_open=True)
     assert query or listed(server, reply)[0] == 0
+
+
+def test_a_file_name_is_not_offered_for_correction(opened, photos):
+    reply, parts = ask(server := opened(photos), "", selected=0)
+    assert parts["record-cells.data"]["odd"] and not parts["record-cells.data"]["fixes"]["column"]
+    with pytest.raises(InputError, match="Choose the column"):
+        change(server, reply, do="blank", row=0)
 
 
 def test_compare_opens_on_a_folder(opened, photos):

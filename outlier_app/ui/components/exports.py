@@ -11,6 +11,7 @@ from dash.development.base_component import Component
 
 from outlier_app.export.writing import safe_file_name
 from outlier_app.jobs.runner import Task
+from outlier_app.jobs.work import written
 
 from ..update import Update
 from .controls import action, aria, caption, row
@@ -51,14 +52,9 @@ def deliver(update: Update, table_name: str, ending: str, write: Callable[[Path]
     key = update.key(update.browser, update.view.export) + "." + ending.partition(".")[2]
     name = safe_file_name(Path(table_name).stem) + ending
     path = update.services.files.export(key, name, update.browser)
-    if update.want(Task(key, partial(_written, write, path), f"Writing {name}", heavy=True)):
+    if update.want(Task(key, partial(written, write, path), f"Writing {name}", heavy=True)):
         update.reply.download = f"/download/{key}"
 
 
 def _line(*children: Component) -> Component:
     return html.Div(children, className="export-line")
-
-
-def _written(write: Callable[[Path], None], path: Path) -> bool:
-    write(path)
-    return True

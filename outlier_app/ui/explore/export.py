@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from dash.development.base_component import Component
 
 from outlier_app.detectors import built_in
-from outlier_app.export.writing import export_frame, format_of, write_table
 from outlier_app.figures.plane import Plane
 from outlier_app.figures.report import report_html, write_report
+from outlier_app.jobs.work import write_rows
 from outlier_app.model import Model
 from outlier_app.read.limits import MAX_BYTES
 from outlier_app.reproduce import command_line, python_lines
@@ -43,7 +42,7 @@ def show_exports(update: Update, analysis: Analysis, plane: Plane | None, plotte
     else:
         flagged = request.what == "flagged"
         ending = f"_{'flagged' if flagged else 'scored'}.{request.format}"
-        deliver(update, name, ending, partial(_write_rows, result, flagged))
+        deliver(update, name, ending, partial(write_rows, result, flagged))
 
 
 def _reviewed(result: Result, review: Review | None) -> Result:
@@ -70,11 +69,6 @@ def _dialog(
         *[export_line("Model", [*save, *scoring], _about_model(result))] * (not saved),
         *code_lines(command_line(result), python_lines(result)),
     ]
-
-
-def _write_rows(result: Result, flagged: bool, path: Path) -> None:
-    rows = result.flags.nonzero()[0] if flagged else None
-    write_table(export_frame(result.table, result.added_columns(), format_of(path), rows), path)
 
 
 def _about_model(result: Result) -> str:
