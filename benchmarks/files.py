@@ -8,11 +8,13 @@ CPU time counts every thread. `--size` multiplies the rows; at 10, the workbooks
 
 import argparse
 import csv
+import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from pydoc_data.topics import topics
 
 import numpy as np
 import pandas as pd
@@ -24,7 +26,12 @@ from outlier_app.read.reading import read_file
 from .common import format_seconds, print_table
 
 Row = list[str]
-SENTENCE = "the order came late and one of its boxes was open so we sent it back on day 12"
+# What each kind of text has in place of some characters.
+PUNCTUATION: dict[str, dict[str, str | None]] = {
+    "plain": dict.fromkeys(',"\n', " "),
+    "with commas": dict.fromkeys('"\n', " "),
+    "with quotes, line breaks and accents": {"'": "’", "q": "é"},
+}
 
 
 def business(rows: int) -> pd.DataFrame:
@@ -69,17 +76,19 @@ def numbers(rows: int, columns: int = 10) -> pd.DataFrame:
     return pd.DataFrame(values).add_prefix("x")
 
 
-def long_texts(rows: int, characters: int = 1000) -> pd.DataFrame:
-    random = np.random.default_rng(3)
-    words = np.array([*SENTENCE.split(), "late,"], dtype=object)
-    texts = [" ".join(random.choice(words, characters // 3))[:characters] for _ in range(rows)]
+def long_texts(rows: int, characters: int = 1000, kind: str = "with commas") -> pd.DataFrame:
+    """Passages of Python's manual, each from the start of a word."""
+    manual = re.sub(r"[^ -~\n]| +", " ", " ".join(topics.values()))
+    manual = manual.translate(str.maketrans(PUNCTUATION[kind]))
+    starts = [word.start() for word in re.finditer(r"(?<= )\w", manual[:-characters])]
+    texts = [manual[at : at + characters] for at in np.random.default_rng(3).choice(starts, rows)]
     return pd.DataFrame({"id": np.arange(rows), "text": texts})
 
 
-def timed(work: Callable[[], object], repeats: int = 3) -> tuple[float, float]:
+def timed(work: Callable[[], object], repeats: int = 5, budget: float = 3) -> tuple[float, float]:
     """The least wall time and CPU time. Slow work is run once."""
     runs: list[tuple[float, float]] = []
-    while len(runs) < repeats and sum(wall for wall, _ in runs) < 2:
+    while len(runs) < repeats and sum(wall for wall, _ in runs) < budget:
         wall, cpu = time.perf_counter(), time.process_time()
         work()
         runs.append((time.perf_counter() - wall, time.process_time() - cpu))
@@ -99,7 +108,10 @@ def read_csv(folder: Path, size: float) -> Iterator[Row]:
         "The same, every cell quoted": (partial(business, rows // 3), {"quoting": csv.QUOTE_ALL}),
         "Semicolons, decimal commas, accents": (partial(european, rows), {"sep": ";"}),
         "Plain numbers": (partial(numbers, rows), {}),
-        "Texts of 1,000 characters": (partial(long_texts, rows // 10), {}),
+        **{
+            f"Texts of 1,000 characters, {kind}": (partial(long_texts, rows // 10, kind=kind), {})
+            for kind in PUNCTUATION
+        },
         "Texts of 60 characters": (partial(long_texts, rows // 3, 60), {}),
     }
     for name, (make, dialect) in cases.items():
@@ -188,7 +200,7 @@ def dask(folder: Path, size: float) -> Iterator[Row]:
 
     def walls(scheduler: str | None) -> list[float]:
         apply("small.csv", scheduler, copies=4)
-        return [timed(partial(apply, name, scheduler), 1)[0] for name in names]
+        return [timed(partial(apply, name, scheduler), 2, budget=30)[0] for name in names]
 
     columns = [walls(None)]
     for workers in (1, 2):

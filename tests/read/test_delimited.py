@@ -149,6 +149,14 @@ def test_header_row_and_separator_can_be_given(tmp_path):
     assert read(tmp_path, TABLE.replace(",", "\t"), separator="tab").frame.shape == (3, 3)
 
 
+def test_quotes_within_a_long_quoted_cell_say_nothing_of_the_dialect(tmp_path):
+    """The lines from which the dialect is told end within the second cell."""
+    texts = ["a, 'b', c", "\n".join(['said, "so"'] * 300), " indented"]
+    rows = "1,{},x\n2,{},y\n".format(*('"' + x.replace('"', '""') + '"' for x in texts[:2]))
+    table = read(tmp_path, f"id,text,kind\n{rows}3,{texts[2]},z\n")
+    assert table.original["text"].tolist() == texts
+
+
 @pytest.mark.parametrize("size", [1, 7, 50])
 def test_blocks_may_end_inside_quotes(tmp_path, monkeypatch, size):
     monkeypatch.setattr(delimited, "BLOCK_BYTES", size)

@@ -57,13 +57,15 @@ def find_alignment(lines: Sequence[str]) -> Alignment | None:
     padded = [line for line in lines if "  " in line]
     if len(padded) < max(len(lines) / 2, 2) or any("\t" in line or '"' in line for line in lines):
         return None
+    if _are_separated(lines):
+        return None
     # The later rows are past any titles, and the very last may be footnotes.
     spans = _stretches(padded[len(padded) // 3 :][: max(len(padded) // 2, 2)])
     rows = [line for line in lines if _is_row(line, spans)]
     if len(rows) < max(_ENOUGH_LINES * len(lines) - 4, 3):
         return None
-    if any(all(mark in line for line in rows) for mark in ";|,"):
-        return None  # separated, and padded as well
+    if _are_separated(rows):
+        return None  # and padded as well
     spans = _stretches(rows)
     if not any(map(is_value, rows[0].split())):
         spans = _under_names(spans, rows[0], rows[1:])
@@ -77,6 +79,10 @@ def find_alignment(lines: Sequence[str]) -> Alignment | None:
     if phrases and (even or any("  " in cell and not is_value(cell) for cell in phrases)):
         return None  # blanks separate these cells without lining them up
     return Alignment(tuple(spans), bool(phrases))
+
+
+def _are_separated(lines: Sequence[str]) -> bool:
+    return any(all(mark in line for line in lines) for mark in ";|,")
 
 
 def _words(line: str) -> list[Span]:

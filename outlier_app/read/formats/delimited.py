@@ -21,7 +21,7 @@ from ..guards import unguarded
 from ..values.cells import empty_as_null
 from ..values.spelling import Convention
 from .body import data_rows
-from .dialect import ONE_COLUMN, Dialect, detect_dialect
+from .dialect import ONE_COLUMN, Dialect, Utf8, detect_dialect
 from .footer import FOOTER_ROWS, is_footer
 from .layout import SAMPLE_ROWS, Layout, find_layout
 from .rows import is_comment
@@ -118,7 +118,7 @@ class _Bookmark:
 
 
 class _Piece(NamedTuple):
-    lines: bytes  # closed by `_END_LINE`
+    lines: bytearray  # closed by `_END_LINE`
     well_quoted: bool
     at_end: bool
     after: _Bookmark  # without the rows above, and as if the lines ended a row
@@ -187,14 +187,14 @@ class _DelimitedReader:
         for more, offset in utf8_blocks(self.file, self.encoding, size, start.offset):
             at_end, byte = offset.byte == byte, offset.byte
             more, skipped = more[skipped:], max(skipped - len(more), 0)
-            text = unfinished + more
+            text = bytearray().join([unfinished, more])
             cut, well_quoted = self.dialect.last_row_end(text)
             if not cut and not at_end:
-                _check_line(len(unfinished := text), self.file.name)
+                _check_line(len(unfinished := bytes(text)), self.file.name)
                 continue
             cut = len(text) if at_end else cut
-            lines, unfinished = b"".join([memoryview(text)[:cut], _END_LINE]), text[cut:]
-            yield _Piece(lines, well_quoted, at_end, _Bookmark(offset, 0, unfinished, skipped))
+            unfinished, text[cut:] = bytes(text[cut:]), _END_LINE
+            yield _Piece(text, well_quoted, at_end, _Bookmark(offset, 0, unfinished, skipped))
 
     def _parsed_ahead(self, piece: _Piece) -> tuple[_Piece, _Parsed | None]:
         """It may yet turn out to begin within a row, so it is too early to refuse it."""
@@ -203,7 +203,7 @@ class _DelimitedReader:
         except InputError:
             return piece, None
 
-    def _parsed(self, lines: bytes, well_quoted: bool) -> _Parsed:
+    def _parsed(self, lines: Utf8, well_quoted: bool) -> _Parsed:
         dialect, width = self.dialect, len(self.layout.labels)
         block = dialect.parse(lines, self.file.name, width, well_quoted=well_quoted)
         rows, begun = block[:-1], b""

@@ -20,6 +20,8 @@ from ..values.cells import is_gap, is_value
 from ..values.texts import TEXT
 from .aligned import Alignment, find_alignment
 
+Utf8 = bytes | bytearray
+
 ONE_COLUMN = "\x1f"  # a separator that does not occur
 
 _QUOTED = re.compile(r'"(?<![^\n\t;|, ]")(?:[^"\\]++|""|\\.)*"', re.DOTALL)
@@ -37,7 +39,7 @@ class Dialect:
 
     def parse(
         self,
-        lines: bytes,
+        lines: Utf8,
         name: str,
         width: int = 1,
         blank_lines: bool = False,
@@ -87,7 +89,7 @@ class Dialect:
             return pa.table(restored, table.column_names)
         return table
 
-    def last_row_end(self, text: bytes) -> tuple[int, bool]:
+    def last_row_end(self, text: Utf8) -> tuple[int, bool]:
         """Just past the last line end that seems outside quotes, or else any; 0 if there is none.
 
         And whether quotes stand only around whole cells, or doubled within them.
@@ -95,7 +97,7 @@ class Dialect:
         end, regular = 0, True
         if self.quote and self.quote.encode() in text:
             separator = self.separator if self.separator.isascii() else self.quote
-            data = np.frombuffer(text, np.uint8)
+            data = np.frombuffer(memoryview(text).toreadonly(), np.uint8)
             end, regular = follow_quotes(data, ord(self.quote), ord(separator))
             regular &= not self.escape
         if not (end and regular):
@@ -103,7 +105,7 @@ class Dialect:
             end = max(end, text.rfind(b"\r", end) + 1)
         return end, regular
 
-    def has_stray_quote(self, lines: bytes, parsed: pa.Table) -> bool:
+    def has_stray_quote(self, lines: Utf8, parsed: pa.Table) -> bool:
         """Whether a stray quote pairs with a later one. Arrow joins the rows between silently."""
         if len(parsed) >= np.count_nonzero(np.frombuffer(lines, np.uint8) == ord("\n")):
             return False
@@ -124,7 +126,7 @@ class Dialect:
         escaped = r"\\.|" if self.escape else ""
         return f"{self.quote}(?:{escaped}[^{self.quote}]|{self.quote * 2})*+"
 
-    def _with_literal_quotes(self, lines: bytes) -> bytes:
+    def _with_literal_quotes(self, lines: Utf8) -> Utf8:
         """Arrow drops the quotes from a cell that only begins with some: "Best" buy."""
         if self.last_row_end(lines)[1]:
             return lines
@@ -142,7 +144,7 @@ class Dialect:
         cell = rf"{self._start}{self._quoted}{quote}?([^{ends}]*)"
         return re.sub(cell, requoted, lines.decode()).encode()
 
-    def _unpadded(self, lines: bytes) -> bytes:
+    def _unpadded(self, lines: Utf8) -> Utf8:
         """Remove the blanks before each cell, for which Arrow has no option."""
         blanks = rf"{self._start}(?: *({self._quoted}.?)| +)"
         if self.separator == " ":
@@ -170,9 +172,8 @@ def detect_dialect(lines: Sequence[str], separator: str | None) -> Dialect:
     # CleverCSV can take the apostrophe in 't Hooft for a quote, and C:\ for an escape.
     in_single = rf"{edge}'[^'\n]*' *(?:$|{re.escape(separator)})"
     exported = earlier_results(lines[0].strip().split(separator))
-    single = (
-        not exported and "'" in text and re.search(in_single, text, re.M) and guess().quote == "'"
-    )
+    outside = re.sub(_quoted_cell(re.escape(separator), '"'), "", text) if "'" in text else ""
+    single = not exported and re.search(in_single, outside, re.M) and guess().quote == "'"
     escaped = re.search(rf'\\"(?!"|{edge}|$)', text, re.M) and guess().escape == "\\"
     quote = "'" if single else '"'
     return Dialect(
@@ -185,8 +186,13 @@ def detect_dialect(lines: Sequence[str], separator: str | None) -> Dialect:
 
 def _is_padded(text: str, separator: str, quote: str) -> bool:
     """Quoted cells are passed over whole, as one may end in a separator and a blank."""
-    cells = rf"(?:^|{separator}){quote}(?:[^{quote}]++|{quote * 2})*+{quote}|({separator} +{quote})"
-    return f" {quote}" in text and any(re.findall(cells, text, re.MULTILINE))
+    cells = rf"{_quoted_cell(separator, quote)}|({separator} +{quote})"
+    return f" {quote}" in text and any(re.findall(cells, text))
+
+
+def _quoted_cell(separator: str, quote: str) -> str:
+    """A pattern. The first lines of a file may end within such a cell."""
+    return rf"{quote}(?<![^\n{separator}]{quote})(?:[^{quote}]++|{quote * 2})*+(?:{quote}|\Z)"
 
 
 def _guess(text: str, separators: list[str]) -> Dialect:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from outlier_app.arrays import Bools, Ints
+from outlier_app.arrays import Bools, Ints, batches
 from outlier_app.kernels.texts import SPARE_BYTES, Bytes, copy_and_hash, encode
 from outlier_app.lazy import lazy_property
 
@@ -17,6 +17,7 @@ TEXT = pa.large_string()
 _PADDING = " \t\r\n\0\u00a0\u202f\u3000\u200b\u200e\u200f\ufeff"
 _SAMPLE_SHARE = 24  # one cell in so many shows whether a column repeats itself
 _MOST_DISTINCT = 0.7  # of that sample
+_CACHED_BYTES = 1 << 18
 _FIRST_ACCENT = "\u0300".encode()[0]  # in UTF-8, no accent begins with a lower byte
 
 
@@ -123,7 +124,9 @@ def composed(cells: pa.LargeStringArray) -> pa.LargeStringArray:
     if highest_byte(cells) < _FIRST_ACCENT:
         return cells
     data = text_bytes(cells)[0]
-    wide = np.frombuffer(data[data > 127].tobytes().decode().encode("utf-32-le"), "<u4")
+    parts = (data[part] for part in batches(len(data), _CACHED_BYTES))
+    beyond_ascii = b"".join(part.compress(part > 127).data for part in parts)
+    wide = np.frombuffer(beyond_ascii.decode().encode("utf-32-le"), "<u4")
     if not (marks := "".join(filter(_may_compose, map(chr, np.flatnonzero(np.bincount(wide)))))):
         return cells
     suspects = pc.match_substring_regex(cells, f"[{marks}]")
