@@ -420,7 +420,8 @@ def _bounded(X: Floats, columns: Bools, unit: float) -> Floats:
 def _varying_columns(X: Floats, unit: float) -> Bools:
     # Most columns show that they vary in their first rows, which spares a pass over a large table.
     varying = np.zeros(X.shape[1], bool)
-    for rows in X[:1000], X:
-        own = _bounded(rows, ~varying, unit)
-        varying[~varying] = [(column != column[0]).any() for column in own.T]
+    for rows in X[:10], X[:1000], X:
+        if not varying.all():
+            own = _bounded(rows, ~varying, unit)
+            varying[~varying] = (own != own[0]).any(axis=0)
     return varying

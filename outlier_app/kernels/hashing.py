@@ -5,12 +5,19 @@ from numpy.typing import NDArray
 
 from outlier_app.arrays import Floats
 
-from .threads import kernel
+from .threads import kernel, map_rows
+
+_ROWS_TOGETHER = 8
+_CELLS_PER_BLOCK = 1 << 18
 
 
 def hash_rows(X: Floats) -> NDArray[np.uint64]:
     """Saved models store these hashes, so the function must never change."""
-    return hash_bits(np.ascontiguousarray(X + 0.0).view(np.uint64))  # -0.0 + 0.0 is 0.0
+
+    def hashes(rows: Floats) -> NDArray[np.uint64]:
+        return hash_bits(np.ascontiguousarray(rows + 0.0).view(np.uint64))  # -0.0 + 0.0 is 0.0
+
+    return map_rows(hashes, _CELLS_PER_BLOCK // max(X.shape[1], 1) + 1, X)
 
 
 @kernel()
@@ -26,7 +33,7 @@ def hash_texts(data: NDArray[np.uint8], offsets: NDArray[np.int64]) -> NDArray[n
 
 
 def hash_bits(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    _fill_hashes(bits, np.uint64(0), hashes := np.empty(len(bits), np.uint64))
+    _fill_hashes(bits, np.uint64(0), hashes := np.zeros(len(bits), np.uint64))
     return hashes
 
 
@@ -38,12 +45,13 @@ def hash_column(bits: NDArray[np.uint64], place: int, hashes: NDArray[np.uint64]
 
 @kernel()
 def _fill_hashes(bits: NDArray[np.uint64], seed: np.uint64, hashes: NDArray[np.uint64]) -> None:
-    for row in range(len(bits)):
-        state = seed
+    # Each step waits for the one before it in its row, so several rows take turns.
+    for first in range(0, len(bits), _ROWS_TOGETHER):
         for column in range(bits.shape[1]):
-            # The SplitMix64 finaliser: every input bit reaches every output bit.
-            state = (state ^ bits[row, column]) + np.uint64(0x9E3779B97F4A7C15)
-            state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-            state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-            state ^= state >> np.uint64(31)
-        hashes[row] = state
+            for row in range(np.uint64(first), np.uint64(min(first + _ROWS_TOGETHER, len(bits)))):
+                # The SplitMix64 finaliser: every input bit reaches every output bit.
+                state = hashes[row] if column else seed
+                state = (state ^ bits[row, column]) + np.uint64(0x9E3779B97F4A7C15)
+                state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+                state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+                hashes[row] = state ^ state >> np.uint64(31)
