@@ -53,7 +53,7 @@ def boost(
     fitted, held_out = np.zeros((FOLDS, rows)), np.zeros(rows)
     gains, kept_gains = np.zeros((2, bins.shape[1]))
     spaces = (
-        np.empty((1 << depth, len(columns), BINS), np.int64),
+        np.empty((1 << depth, len(columns) * BINS), np.int64),
         np.empty((3, max(rows, 2 << depth)), np.int64),
         np.empty((2, max(rows, BINS)), np.uint32),
         np.empty(BINS),
@@ -206,9 +206,8 @@ def _grow(
         totals[1], is_counted[1], width = total, 1, 1
         while width < splits.shape[1]:
             for node in range(width, 2 * width):
-                for at in range(len(columns) * is_counted[node]):
-                    for each in range(BINS):
-                        histograms[node, at, each] = 0
+                for at in range(len(columns) * BINS * is_counted[node]):
+                    histograms[node, at] = 0
             count = 0
             for row in range(len(bins)):
                 scratch[count] = row
@@ -217,12 +216,12 @@ def _grow(
                 counted = scratch[place]
                 reached, tally = nodes[counted], tallies[counted]
                 for at in range(len(columns)):
-                    histograms[reached, at, bins[counted, at]] += tally
+                    histograms[reached, np.uint64(at * BINS + bins[counted, at])] += tally
             for node in range(width, 2 * width):
-                own, parent, sibling = histograms[node], histograms[node // 2], histograms[node ^ 1]
-                for at in range(len(columns) * (1 - is_counted[node])):
-                    for each in range(BINS):  # the larger child is its parent less its sibling
-                        own[at, each] = parent[at, each] - sibling[at, each]
+                own, parent, sibling = histograms[node], np.uint64(node // 2), np.uint64(node ^ 1)
+                # The larger child is its parent less its sibling.
+                for at in range(len(columns) * BINS * (1 - is_counted[node])):
+                    own[at] = histograms[parent, at] - histograms[sibling, at]
                 gain, splits[fold, node], masks[fold, node], right = _split(
                     own, totals[node], bits, unordered, leaf_rows, scratch, means
                 )
@@ -264,9 +263,9 @@ def _split(
     total, count = float(tally >> bits), float(tally & low)
     best, best_at, best_mask, best_tally = 0.0, 0, np.uint64(0), 0
     for at in range(len(unordered) if count >= 2 * leaf_rows else 0):
-        is_unordered = unordered[at]
+        is_unordered, start = unordered[at], np.uint64(at * BINS)
         for each in range(BINS if is_unordered else 0):  # insertion sort
-            own, place = histograms[at, each], each
+            own, place = histograms[at * BINS + each], each
             mean = ((own >> bits) + RIDGE * total / count) / ((own & low) + RIDGE)
             while place > 0 and means[place - 1] > mean:
                 order[place], means[place] = order[place - 1], means[place - 1]
@@ -276,7 +275,7 @@ def _split(
         for place in range(BINS):
             chosen = np.uint64(order[place] if is_unordered else place)
             mask |= np.uint64(1) << chosen
-            right += histograms[at, chosen]
+            right += histograms[start + chosen]
             rows = float(right & low)
             lead, weight = (right >> bits) * count - total * rows, rows * (count - rows)
             # Compared before dividing, which is slow. Of equal splits the first stays.

@@ -1,6 +1,7 @@
 import threading
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import outlier_app as oa
@@ -49,9 +50,18 @@ def test_work_beside_a_block_takes_every_core_once_it_is_awaited():
         assert result() == (1, [0, 1])
 
 
-def test_the_detector_beside_the_checks_gives_the_same_scores(monkeypatch):
-    rows = np.random.default_rng(0).normal(size=(300, 3))
-    rows[5, 1] = 40
-    in_turn = oa.analyze(rows)
+@pytest.mark.parametrize("is_series", [False, True])
+def test_threads_give_the_same_scores(monkeypatch, is_series):
+    random = np.random.default_rng(0)
+    day, shop = np.divmod(np.arange(600), 6)
+    frame = pd.DataFrame(random.normal(50, 3, (600, 3)) + 9 * shop[:, None], columns=list("abc"))
+    frame["shop"] = np.array(list("uvwxyz"))[shop]
+    frame.loc[5, "b"], frame.loc[20:26, "c"] = 400, -999
+    if is_series:
+        frame["day"] = np.datetime64("2024-01-01") + day
+    in_turn = oa.analyze(frame)
     monkeypatch.setattr(checks, "LARGE_TABLE", 0)
-    assert in_turn.flags[5] and (oa.analyze(rows).scores == in_turn.scores).all()
+    monkeypatch.setattr(threads, "FEWEST_SHARED_ROWS", 0)
+    shared = oa.analyze(frame)
+    assert in_turn.flags[5] and bool(in_turn.preparation.shape.measures) == is_series
+    assert (shared.scores == in_turn.scores).all() and shared.notes == in_turn.notes
