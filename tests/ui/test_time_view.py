@@ -118,7 +118,8 @@ def test_a_chosen_row_is_brought_into_the_plot_with_its_incident(app):
     buttons = [item.children for item in parts["incidents"][1].children]
     assert len(buttons) == 3
     [pressed] = (each for each in buttons if getattr(each, "aria-pressed") == "true")
-    assert "is 0 from 2023-04-12 to 2023-04-14" in pressed.children[-1]
+    text = "".join(getattr(each, "children", each) for each in pressed.children)
+    assert "is 0 from 2023-04-12 to 2023-04-14" in text
 
 
 def test_the_proof_of_a_series_finding_is_the_line_around_it(app):
