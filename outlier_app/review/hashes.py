@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from outlier_app.arrays import Floats, Ints
 from outlier_app.kernels.hashing import hash_bits, hash_texts
-from outlier_app.kernels.threads import map_items
+from outlier_app.kernels.threads import map_items, map_rows
 from outlier_app.read.percentages import is_in_hundredths
 from outlier_app.read.values.cells import column_text
 from outlier_app.store.reviews import CELL_HASH, KEY_HASH, Layout
@@ -27,10 +27,11 @@ Hashes = NDArray[np.uint64]
 
 DIGITS = 12  # spreadsheets and databases change a number's later ones
 SINGLE_PRECISION_DIGITS = 7
+_BLOCK_ROWS = 1 << 16  # few enough to stay in the cache
 _MOST_DECIMALS = 22  # higher powers of ten are not exact
 _POWERS = np.array([float(10**power) for power in range(_MOST_DECIMALS + 1)])
 _WHOLE, _FRACTION, _MOMENT, _TEXT = (np.uint64(kind << 60) for kind in (0, 5, 6, 7))
-_NUMBER_STARTS = np.frombuffer(b"-0123456789", np.uint8)
+_STARTS_NUMBER = np.isin(np.arange(256), list(b"-0123456789"))
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -48,7 +49,8 @@ def column_hashes(table: Table, name: str) -> Hashes:
         source = table.frame if table.original is None else table.original
         single = source.dtypes.iloc[table.frame.columns.get_loc(name)] == np.float32
         values = cells.to_numpy(float, na_value=np.nan)
-        hashes = _of_numbers(values, SINGLE_PRECISION_DIGITS if single else DIGITS)
+        digits = SINGLE_PRECISION_DIGITS if single else DIGITS
+        hashes = map_rows(lambda own: _of_numbers(own, digits), _BLOCK_ROWS, values)
     else:
         hashes = _of_texts(column_text(cells).fill_null("").combine_chunks())
     hashes[cells.isna().to_numpy()] = 0
@@ -66,8 +68,8 @@ def _mixed(bits: np.ndarray, kind: np.uint64) -> Hashes:
 
 def _of_numbers(values: Floats, digits: int = DIGITS) -> Hashes:
     with np.errstate(all="ignore"):
-        decimals = np.nan_to_num(digits - 1 - np.floor(np.log10(np.abs(values))))
-        scale = _POWERS[decimals.clip(2, _MOST_DECIMALS).astype(np.int64)]
+        decimals = digits - 1 - np.floor(np.log10(np.abs(values)))
+        scale = _POWERS[np.fmax(decimals, 2).clip(2, _MOST_DECIMALS).astype(np.int64)]
         rounded = np.where(np.abs(values) < 1e13, np.rint(values * scale) / scale, values)
         integers = rounded.astype(np.int64)
     whole = (integers == rounded) & (np.abs(rounded) < 2.0**63)
@@ -82,7 +84,7 @@ def _of_texts(texts: pa.Array) -> Hashes:
     # pandas makes some buffers writable, for which the kernel would be compiled once more.
     offsets.flags.writeable = data.flags.writeable = False
     hashes = _mixed(hash_texts(data, offsets), _TEXT)
-    rows = np.flatnonzero(np.isin(data.take(offsets[:-1], mode="clip"), _NUMBER_STARTS))
+    rows = np.flatnonzero(_STARTS_NUMBER[data.take(offsets[:-1], mode="clip")])
     suspects = texts.take(rows)
     whole = pc.match_substring_regex(suspects, r"^-?0*[0-9]{1,18}$").to_numpy(False)
     hashes[rows[whole]] = _mixed(suspects.filter(whole).cast(pa.int64()).to_numpy(), _WHOLE)
