@@ -88,6 +88,7 @@ def _run(client: Client, work: Callable[[Any], Any], tasks: Iterable[Any]) -> It
     with _connected(client):
         # As a task of its own it is sent once and outlives any worker; scattered data would not.
         held = client.submit(bytes, pickle.dumps(work), pure=False)
+        _wait(client, held)  # tasks that are released together start in any order
     waiting = enumerate(map(pickle.dumps, tasks))
     running: deque[Future] = deque()
     try:
