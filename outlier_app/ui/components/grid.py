@@ -20,6 +20,7 @@ from .listing import BLOCK_ROWS, Listing
 from .page import changing
 
 COLUMNS_IN_VIEW = 15
+MOST_PREPARED_CELLS = 30_000_000  # of four bytes each
 
 
 def ranking_grid() -> Component:
@@ -33,7 +34,7 @@ def ranking_grid() -> Component:
             "maxBlocksInCache": 20,
             # Dash's wrapper never returns the one that it takes before grid.js connects.
             "maxConcurrentDatasourceRequests": 3,
-            "rowBuffer": 2,
+            "rowBuffer": 5,
             "rowHeight": 28,
             "headerHeight": 30,
             "rowSelection": {"mode": "singleRow", "checkboxes": False},
@@ -78,9 +79,13 @@ def block_of_rows(cache: Cache, browser: Browser, request: RowsRequest) -> dict[
 
 def sorting_steps(update: Update) -> list[Callable[[], object]]:
     """After these, the first sort or filter of a column in view is as quick as a later one."""
-    listing = update.services.cache.get(("listing", update.browser, update.reply.listing))
-    own = [each for each in listing.columns.values() if each.written][:COLUMNS_IN_VIEW]
-    return [partial(each.levels, listing.length) for each in own]
+    try:
+        listing = update.services.cache.get(("listing", update.browser, update.reply.listing))
+    except KeyError:
+        return []
+    own = [each for each in listing.columns.values() if each.written]
+    count = min(COLUMNS_IN_VIEW, MOST_PREPARED_CELLS // listing.length)
+    return [partial(each.levels, listing.length) for each in own[:count]]
 
 
 def _block(listing: Listing, rows: Ints, start: int) -> dict[str, Any]:
