@@ -59,7 +59,8 @@ def analyze(
     """
     given = Given.of(detector=None if detector is _AUTO else detector, **settings)
     data = as_database(data, Selection.of(table=table, query=query))
-    return run_reviewed(data, review, key, given) or unreviewed(run(data, given.settings))
+    reviewed = run_reviewed(data, review, key, given)
+    return unreviewed(run(data, given.settings)) if reviewed is None else reviewed
 
 
 def load_model(path: Path | str) -> Model:

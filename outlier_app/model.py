@@ -113,8 +113,8 @@ class Model:
         [False, True]
         """
         data = as_database(data, Selection.of(table=table, query=query))
-        if result := run_reviewed(data, review, key, self):
-            return result
+        if (reviewed := run_reviewed(data, review, key, self)) is not None:
+            return reviewed
         reader = partial(load_table, data, kinds=self.preparation.cell_types)
         return self._score(self.read(reader, ReadOptions()))
 
