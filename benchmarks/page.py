@@ -82,6 +82,7 @@ class Bench:
         make, rows = SHAPES[shape]
         rows = SMALL_ROWS if small else scaled(rows, self.size)
         if not (path := self.folder / f"{shape}-{rows}.csv").exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
             make(rows).to_csv(path, index=False)
         return path
 

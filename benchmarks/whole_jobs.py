@@ -124,9 +124,10 @@ class Usage(NamedTuple):
 
 
 def process(*words: str, **environment: str) -> Usage:
-    """The fastest of up to five runs, or of one in another environment."""
+    """The fastest of two to five runs, or one run in another environment."""
     runs: list[Usage] = []
-    while len(runs) < (1 if environment else 5) and sum(each.wall for each in runs) < 2.5:
+    fewest, most = (1, 1) if environment else (2, 5)
+    while len(runs) < fewest or (len(runs) < most and sum(each.wall for each in runs) < 2.5):
         command = [sys.executable, "-c", LAUNCHER, *words]
         variables = os.environ | {"PYTHONPATH": str(ROOT)} | environment
         done = subprocess.run(command, env=variables, capture_output=True, text=True)
