@@ -179,7 +179,7 @@ def growth(folder: Path, size: float) -> Iterator[Row]:
 
 
 def dask(folder: Path, size: float) -> Iterator[Row]:
-    """A saved model on one file. Each worker has one core, and has scored a file before."""
+    """A saved model on one file. Each worker has one thread, and has scored a file before."""
     from outlier_app.batch.cluster import local_cluster
     from outlier_app.batch.executors import open_executor
     from outlier_app.batch.parts import find_parts

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 
 from outlier_app.arrays import Bools, Ints, batches
 from outlier_app.errors import InputError
+from outlier_app.memory import collector_paused
 from outlier_app.progress import report
 from outlier_app.read.names import written_labels
 from outlier_app.read.values.texts import TEXT, from_bytes, text_bytes, without_nulls
@@ -72,6 +73,7 @@ class _Sheet:
         self._hidden: set[str] = set()
         self._rows = 0  # below the header
 
+    @collector_paused()
     def append(self, frame: pd.DataFrame) -> None:
         self._hidden.update(frame.attrs.get(_HIDDEN_LABELS, ()))
         hidden = np.asarray(frame.get(_HIDDEN_ROW, np.zeros(len(frame))), bool)
