@@ -23,6 +23,7 @@ _FIRST_EXAGGERATION = 12
 _STEPS_PER_LAYOUT = 20
 _ROWS_PER_TASK = 4096
 _RADIUS = 50
+_SLACK = 0.01  # any of the tied neighbours will do, and to choose among them is slow
 
 
 def perplexity_for(rows: int) -> int:
@@ -48,7 +49,7 @@ def _neighbour_graph(rows: Floats) -> tuple[Ints, Graph]:
     """The order in which the graph numbers the rows, and the graph."""
     count, perplexity = len(rows), perplexity_for(len(rows))
     if count <= EXACT_ROWS:
-        distances, found = nearest(build_index(rows), 3 * perplexity)
+        distances, found = nearest(build_index(rows, _SLACK), 3 * perplexity)
         order, squares = np.arange(count), np.square(distances, dtype=np.float32)
         others = found.astype(np.int32)
     else:

@@ -42,13 +42,14 @@ class Index:
     first_rows: Ints  # the lowest row of each point
     next_rows: Ints  # for each row, the next one equal to it, or -1
     point_of_row: Ints
+    slack: float  # a search may miss a point whose squared distance is smaller by this share
 
     @lazy_property
     def tree(self) -> Tree:
         return build_tree(self.points)
 
 
-def build_index(X: Floats) -> Index:
+def build_index(X: Floats, slack: float = 0.0) -> Index:
     X = np.require(X, np.float64, ["C", "W"])
     point_of_row = pd.factorize(hash_rows(X))[0]
     by_point = np.argsort(point_of_row, kind="stable")
@@ -56,7 +57,7 @@ def build_index(X: Floats) -> Index:
     first_rows, next_rows = by_point[np.append(True, ~repeats)], np.full(len(X), -1)
     next_rows[by_point[:-1][repeats]] = by_point[1:][repeats]
     points = X[first_rows] if repeats.any() else X
-    return Index(points, np.bincount(point_of_row), first_rows, next_rows, point_of_row)
+    return Index(points, np.bincount(point_of_row), first_rows, next_rows, point_of_row, slack)
 
 
 def nearest(index: Index, k: int, queries: Floats | None = None) -> Found:
@@ -99,7 +100,7 @@ def _search(index: Index, k: int, queries: Floats, own: bool) -> Found:
     """By the tree or by matrix products, whichever is quicker; the result is the same."""
     if not _products_pay(index, k, queries, own):
         return search(index.tree, k, queries, own)
-    squares, found, certain = search_by_products(index.points, k, queries, own)
+    squares, found, certain = search_by_products(index.points, k, queries, own, index.slack)
     if not certain.all():
         squares[~certain], found[~certain] = search(index.tree, k, queries[~certain], False)
     return squares, found

@@ -36,11 +36,12 @@ class _Rounded(NamedTuple):
 
 
 def search_by_products(
-    points: Floats, k: int, queries: Floats, own: bool
+    points: Floats, k: int, queries: Floats, own: bool, slack: float = 0.0
 ) -> tuple[Floats, Ints, Bools]:
     """As `kd_tree.search`, and for each query whether its result is certain.
 
-    It is not where too many points are tied, or nearer together than float32 can tell.
+    It is not where too many points are tied, or nearer together than float32 can tell, unless
+    the `slack` covers that.
     """
     sample = points[:: -(-len(points) // _ROWS_FOR_A_CENTRE)]
     centre = np.median(sample, axis=0)
@@ -52,7 +53,7 @@ def search_by_products(
     certain = np.empty(len(queries), bool)
 
     def measure(start: int, stop: int) -> None:
-        _measure(points, queries, candidates, unit, start, stop, (squares, found), certain)
+        _measure(points, queries, candidates, unit, slack, start, stop, (squares, found), certain)
 
     in_blocks(measure, len(queries), _TILE // 2)
     return squares, found, certain
@@ -150,6 +151,7 @@ def _measure(
     queries: Floats,
     candidates: Lists,
     unit: float,
+    slack: float,
     start: int,
     stop: int,
     results: Lists,
@@ -168,7 +170,7 @@ def _measure(
             for step, square in enumerate(measured):
                 if place + step < count:
                     insert(best_squares, best, 0, square, listed[query, place + step])
-        certain[query] = bounds[query, -1] * unit * unit > best_squares[0, k - 1]
+        certain[query] = bounds[query, -1] * unit * unit > best_squares[0, k - 1] * (1 - slack)
         for place in range(k):
             squares[query, place], found[query, place] = best_squares[0, place], best[0, place]
 

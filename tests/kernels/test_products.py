@@ -69,3 +69,11 @@ def test_products_are_chosen_only_where_the_tree_prunes_little():
     assert chosen(normal(9000, 64))
     assert not chosen(normal(9000, 2) @ normal(2, 64))
     assert not chosen(normal(9000, 10))
+
+
+def test_with_slack_any_of_many_tied_rows_will_do():
+    X = np.unique(np.random.default_rng(0).random((600, 60)) < 0.04, axis=0).astype(float)
+    assert certain_share(X, 12) < 0.7
+    squares, _, certain = search_by_products(X, 12, X, True, slack=0.01)
+    assert certain.all()
+    assert_array_equal(squares, np.sort(np.square(X[:, None] - X).sum(axis=2))[:, :12])
