@@ -20,11 +20,12 @@ from .lanes import (
     near_point,
     smallest,
 )
-from .threads import in_blocks, kernel
+from .threads import in_blocks, kernel, map_items
 from .vector_code import LANES, aligned
 
 # Each side of a cut gets at least one leaf in this many, which keeps the depth logarithmic.
 _MOST_UNEVEN = 16
+_LEAVES_PER_TASK = 512
 _QUERIES_PER_TASK = 64 * LANES
 _QUERIES_PER_TRIAL = 2048
 _MOST_TRIALS = 256
@@ -57,16 +58,24 @@ def build_tree(points: Floats) -> Tree:
         rights=np.zeros(n_nodes, np.int64),
         leaves=np.zeros(n_nodes, np.int64),
     )
-    _build(points, tree)
+    sizes = np.full(n_nodes, n_leaves)  # in leaves
+
+    def grow(node: int) -> list[int]:
+        """Build a small subtree whole, or else its root. Returns the nodes that are left."""
+        is_small = sizes[node] <= _LEAVES_PER_TASK
+        _build(points, tree, sizes, node, node + (2 * sizes[node] - 1 if is_small else 1))
+        return [] if is_small else [node + 1, int(tree.rights[node])]
+
+    level = [0]
+    while level:
+        level = [child for children in map_items(grow, level, len(points)) for child in children]
     return tree
 
 
 @kernel()
-def _build(points: Floats, tree: Tree) -> None:
-    keys = np.empty(len(points))
-    sizes = np.empty(len(tree.cuts), np.int64)  # in leaves
-    sizes[0] = len(tree.blocks)
-    for node in range(len(tree.cuts)):
+def _build(points: Floats, tree: Tree, sizes: Ints, start: int, stop: int) -> None:
+    keys = np.empty(sizes[start] * LANES)
+    for node in range(start, stop):
         leaf, size = tree.leaves[node], sizes[node]
         members = tree.order[leaf * LANES : (leaf + size) * LANES]
         low, high = tree.lows[node], tree.highs[node]

@@ -12,10 +12,15 @@ RACERS = [f"{KMEANS}2", f"{KMEANS}3", f"{KMEANS}5", "lof"]
 
 def numbers_beside(chart, label):
     """The texts that a heatmap draws level with this label, from the left."""
-    level = chart.locator(".ytick text").get_by_text(label, exact=True).bounding_box()["y"]
-    cells = [(each.bounding_box(), each) for each in chart.locator(".heatmap-label text").all()]
-    beside = [(box["x"], each.text_content()) for box, each in cells if abs(box["y"] - level) < 8]
-    return [text for _, text in sorted(beside)]
+    # In one call, as the chart is drawn again when its frame takes its size.
+    texts = chart.evaluate(
+        """chart => [...chart.querySelectorAll(".ytick text, .heatmap-label text")].map(each => {
+            const {x, y} = each.getBoundingClientRect();
+            return [x, y, each.textContent];
+        })"""
+    )
+    level = next(y for _, y, text in texts if text == label)
+    return [text for _, y, text in sorted(texts) if abs(y - level) < 8 and text != label]
 
 
 def ranges(page):

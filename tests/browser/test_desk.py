@@ -19,7 +19,7 @@ IN_FULL_VIEW = """elements => new Promise(done => {
 
 @pytest.fixture(scope="module")
 def orders(tmp_path_factory):
-    path = tmp_path_factory.mktemp("desk") / "orders.csv"
+    path = tmp_path_factory.mktemp("desk") / "desk_orders.csv"
     faults.faulty_orders().to_csv(path, index=False)
     return path
 
@@ -125,8 +125,8 @@ def test_the_columns_view_lists_findings_and_takes_a_missing_code(tab, orders):
 
 def test_notes_come_by_importance_and_no_message_names_an_option(tab, tmp_path):
     lines = [f"0{1 + n % 4}/0{1 + n % 5}/2024,{round(1.2**n)},{n % 7}" for n in range(40)]
-    (tmp_path / "dates.csv").write_text("\n".join(["day,amount,other", *lines]))
-    tab.go("/").upload(tmp_path / "dates.csv").says("#message", "“Day first” or “Month first”")
+    (tmp_path / "growth.csv").write_text("\n".join(["day,amount,other", *lines]))
+    tab.go("/").upload(tmp_path / "growth.csv").says("#message", "“Day first” or “Month first”")
     expect(tab.page.locator("#message")).not_to_contain_text("--")
     tab.press("Day first").says("#headline", "of 40 rows").settle()
 

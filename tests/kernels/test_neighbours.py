@@ -43,7 +43,8 @@ def test_any_number_of_rows_fills_the_leaves(rows):
     assert_first_of_sorted(nearest(build_index(X), rows, X), cdist(X, X), rows)
 
 
-def test_agrees_with_scipy_when_the_work_is_split_among_threads():
+def test_agrees_with_scipy_when_the_work_is_split_among_threads(monkeypatch):
+    monkeypatch.setattr("outlier_app.kernels.kd_tree._LEAVES_PER_TASK", 8)
     X, queries = np.random.default_rng(0).normal(size=(2, 9000, 5))
     index, tree = build_index(X), KDTree(X)
     assert_array_equal(nearest(index, 6)[1], tree.query(X, 7)[1][:, 1:])
