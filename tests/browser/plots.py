@@ -35,7 +35,7 @@ def plot(tab, name, expression):
 
 
 def flagged(tab, place):
-    return sorted(plot(tab, f"panel-{place}", "trace('Flagged').customdata.map(([row]) => row)"))
+    return sorted(plot(tab, f"panel-{place}", "trace('Flagged')?.customdata.map(([row]) => row)"))
 
 
 def stars_beyond_the_line(graph):

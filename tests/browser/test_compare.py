@@ -69,7 +69,7 @@ def test_zoom_hover_and_selection_are_linked(tab):
     plot(tab, "panel-0", "graph.layout.dragmode === 'zoom'")
     tab.drag((4.2, 4.0), (4.6, 5.5))
     # The other panel's contour is drawn anew for the part in view.
-    plot(tab, "panel-1", "trace('Score').x[0] > 4")
+    plot(tab, "panel-1", "trace('Score')?.x[0] > 4")
     view = plot(tab, "panel-1", "graph._fullLayout.xaxis.range")
     assert view == pytest.approx([4.2, 4.6], abs=0.02)
     tab.press("Reset zoom")
@@ -109,7 +109,7 @@ def test_a_failing_panel_says_why_and_the_rest_finish(tab):
 def test_a_sweep_and_the_leaderboard(tab):
     tab.go("/compare?dataset=smiley&detector=lof,mahalanobis&top=6&tracks=stars")
     tab.press("Sweep n_neighbors of panel A")
-    assert plot(tab, "sweep", "Math.max(...trace('Stability').x)") == 59
+    assert plot(tab, "sweep", "Math.max(...trace('Stability')?.x)") == 59
     tab.page.locator("#sweep .point").first.click(force=True)
     tab.says("#panel-0-head", "n_neighbors 2")
 

@@ -90,7 +90,7 @@ def test_panels_open_with_an_equal_cut_on_columns_that_vary(tab):
 @pytest.mark.parametrize(("path", "graph"), [("/", "plot"), ("/compare", "panel-0")])
 def test_the_stars_of_the_random_sample_move_with_scaling(tab, path, graph):
     tab.go(f"{path}?dataset=random")
-    stars = "trace('Flagged').customdata.map(([row]) => row).sort().join()"
+    stars = "trace('Flagged')?.customdata.map(([row]) => row).sort().join()"
     scaled = plot(tab, graph, stars)
     tab.page.get_by_role("switch", name="Scaling").click()
     unscaled = plot(tab, graph, f"{stars} !== '{scaled}' && {stars}")
