@@ -16,7 +16,7 @@ from outlier_app.export.csv import Lines, csv_lines
 from outlier_app.export.excel import EXCEL_ROWS, check_excel_size
 from outlier_app.export.findings import findings_frame
 from outlier_app.export.writing import format_of, write_table
-from outlier_app.kernels.pipeline import one_core
+from outlier_app.kernels.threads import one_core
 from outlier_app.model import Model
 from outlier_app.read.reading import count_rows
 from outlier_app.read.splitting import ChunkTask

@@ -2,8 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Future
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -18,15 +17,13 @@ _MOST_THREADS = 8  # one thread feeds them all, and each holds an item and its r
 def map_ahead(work: Callable[[Item], T], items: Iterable[Item]) -> Iterator[T]:
     """Like `map`, but other threads work on the next few items meanwhile."""
     items = iter(items)
-    count = 1 if getattr(threads._thread, "in_pool", False) else min(threads.CORES, _MOST_THREADS)
+    count = 1 if threads.in_pool() else min(threads.CORES, _MOST_THREADS)
     first = list(islice(items, 2 if count > 1 else 0))
     if len(first) < 2:
         yield from map(work, chain(first, items))
         return
     running: deque[Future[T]] = deque()
-    pool = ThreadPoolExecutor(
-        count, initializer=setattr, initargs=(threads._thread, "in_pool", True)
-    )
+    pool = threads.pool_of(count)
     try:
         for item in chain(first, items):
             running.append(pool.submit(work, item))
@@ -36,13 +33,3 @@ def map_ahead(work: Callable[[Item], T], items: Iterable[Item]) -> Iterator[T]:
             yield running.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
-
-
-@contextmanager
-def one_core() -> Iterator[None]:
-    """For a task of a scheduler that runs one on each core."""
-    before, threads._thread.in_pool = getattr(threads._thread, "in_pool", False), True
-    try:
-        yield
-    finally:
-        threads._thread.in_pool = before

@@ -63,6 +63,26 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def pool_of(cores: int) -> ThreadPoolExecutor:
+    """Its threads start no pools of their own."""
+    return ThreadPoolExecutor(cores, initializer=setattr, initargs=(_thread, "in_pool", True))
+
+
+def in_pool() -> bool:
+    """Whether an outer call has all the cores already."""
+    return getattr(_thread, "in_pool", False)
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """For a task of a scheduler that runs one on each core."""
+    before, _thread.in_pool = in_pool(), True
+    try:
+        yield
+    finally:
+        _thread.in_pool = before
+
+
 def in_blocks(
     work: Callable[[int, int], T], total: int, block: int, stage: str | None = None
 ) -> list[T]:
@@ -73,11 +93,11 @@ def in_blocks(
     if total <= block:
         return [work(0, total)]
     starts = range(0, total, block)
-    if getattr(_thread, "in_pool", False):  # the outer call has all the cores already
+    if in_pool():
         return [work(start, min(start + block, total)) for start in starts]
     awaited = getattr(_thread, "awaited", None)
     cores = CORES - bool(awaited and not awaited.is_set())
-    pool = ThreadPoolExecutor(cores, initializer=setattr, initargs=(_thread, "in_pool", True))
+    pool = pool_of(cores)
     try:
         results = []
         for result in pool.map(lambda start: work(start, min(start + block, total)), starts):

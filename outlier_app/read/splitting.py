@@ -9,7 +9,7 @@ from itertools import tee
 from pathlib import Path
 from typing import Any
 
-from outlier_app.kernels.pipeline import one_core
+from outlier_app.kernels.threads import one_core
 from outlier_app.progress import listening, report
 from outlier_app.settings import ReadOptions
 from outlier_app.table import Kind, Table
